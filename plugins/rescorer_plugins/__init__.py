@@ -1,0 +1,50 @@
+"""The built-in plugins. They are found through the same entry point as anyone's."""
+
+from rescorer import hookimpl
+
+
+def _plugins(package: str, targets: dict[str, str]) -> dict[str, str]:
+    return {name: f"{__name__}.{package}.{target}" for name, target in targets.items()}
+
+
+@hookimpl
+def rescorer_tokenizers() -> dict[str, str]:
+    return _plugins("tokenizers", {"whitespace": "whitespace:Whitespace", "words": "words:Words"})
+
+
+@hookimpl
+def rescorer_smoothings() -> dict[str, str]:
+    return _plugins(
+        "smoothing",
+        {"modified-kneser-ney": "kneser_ney:ModifiedKneserNey", "mle": "mle:MaximumLikelihood"},
+    )
+
+
+@hookimpl
+def rescorer_models() -> dict[str, str]:
+    return _plugins(
+        "models",
+        {"rlm": "rlm:Rlm", "arpa": "arpa:Arpa", "sphinx": "sphinx:Sphinx", "en": "english:English"},
+    )
+
+
+@hookimpl
+def rescorer_features() -> dict[str, str]:
+    return _plugins("features", {"scores": "scores:Scores", "length": "length:Length"})
+
+
+@hookimpl
+def rescorer_formats() -> dict[str, str]:
+    return _plugins("formats", {"jsonl": "jsonl:JsonLines"})
+
+
+@hookimpl
+def rescorer_metrics() -> dict[str, str]:
+    return _plugins(
+        "metrics", {"wer": "error_rate:WordErrorRate", "cer": "error_rate:CharacterErrorRate"}
+    )
+
+
+@hookimpl
+def rescorer_applications() -> dict[str, str]:
+    return _plugins("applications", {"asr": "asr:SpeechRecognition"})

@@ -1,0 +1,19 @@
+import re
+from collections.abc import Mapping
+from typing import ClassVar
+
+from rescorer.plugin_api import Application
+
+_WRITTEN_WITHOUT_SPACES = {"zh", "yue", "ja", "th", "lo", "km", "my"}
+
+
+class SpeechRecognition(Application):
+    """Rescores the N-best lists of a speech recogniser."""
+
+    features = ("scores", "length")
+    # Round numbers near the optimum for total log probabilities: see docs/rescoring.md.
+    weights: ClassVar[Mapping[str, float]] = {"score": 1.0, "lm": 0.3, "length": 0.0, "oov": -1.0}
+
+    def metric(self, language: str) -> str:
+        primary = re.split("[-_]", language.lower())[0]
+        return "cer" if primary in _WRITTEN_WITHOUT_SPACES else "wer"

@@ -1,0 +1,52 @@
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+from rapidfuzz.distance import Levenshtein
+
+from rescorer.plugin_api import Array, Metric
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60]"
+_SEGMENTING_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
+
+
+class ErrorRate(Metric):
+    """The edits of a whole corpus over its reference length, in percent.
+
+    With several references, the edits are to the nearest and the length is the mean.
+    """
+
+    @abstractmethod
+    def units(self, text: str) -> Sequence[str]: ...
+
+    def statistics(self, texts: Sequence[str], references: Sequence[str]) -> Array:
+        targets = [self.units(reference) for reference in references]
+        hypotheses = [self.units(text) for text in texts]
+        edits = [[Levenshtein.distance(h, target) for h in hypotheses] for target in targets]
+        rows = np.empty((len(texts), 2))
+        rows[:, 0] = [min(column) for column in zip(*edits, strict=True)]
+        rows[:, 1] = sum(map(len, targets)) / len(targets)
+        return rows
+
+    def figure(self, statistics: Array) -> Array:
+        edits, length = statistics[..., 0], statistics[..., 1]
+        return 100 * edits / np.where(length > 0, length, 1)
+
+
+class WordErrorRate(ErrorRate):
+    """Word error rate, over the words between white space."""
+
+    label = "WER (% of words)"
+
+    def units(self, text: str) -> list[str]:
+        return text.split()
+
+
+class CharacterErrorRate(ErrorRate):
+    """Character error rate. A space counts, except beside Chinese or Japanese."""
+
+    label = "CER (% of characters)"
+
+    def units(self, text: str) -> str:
+        return _SEGMENTING_SPACE.sub("", " ".join(text.split()))

@@ -1,0 +1,161 @@
+"""Reads ARPA files, a chunk of lines at a time."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, tee
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer import RescorerError
+from rescorer.plugin_api import (
+    MAX_ORDER,
+    Array,
+    Listing,
+    NgramModel,
+    StringIndex,
+    at,
+    log,
+    new_vocabulary,
+    quote,
+    read_chunks,
+    split_text,
+    thread_map,
+)
+from rescorer_plugins.models.arpa.numbers import parse_logs
+
+_MARK = re.compile(r"\n[ \t]*\\(data\\|\d{1,9}-grams:|end\\)[ \t]*(?=\n)", re.IGNORECASE)
+_COUNT = re.compile(r"\s*ngram\s+(\d{1,9})\s*=\s*(\d{1,18})\s*", re.IGNORECASE)
+_AGAIN = "Copy or write the model again"
+_DATA = "data\\"
+_MARKERS = {
+    "<unk>": "<unk>, so an unknown word gets the probability 1e-7",
+    "<s>": "<s>, so a sentence's first word has no context",
+    "</s>": "</s>, so a sentence's end gets the probability 1e-7 unless you pass --no-eos",
+}
+
+
+class _Piece(NamedTuple):
+    """Lines of the file, and the mark that they are under."""
+
+    mark: str
+    text: str
+    first_line: int
+
+
+def read_arpa(path: str) -> NgramModel:
+    sections = groupby(_pieces(path), attrgetter("mark"))
+
+    def section(expected: str) -> tuple[str, Iterator[_Piece]]:
+        mark, pieces = next(sections)
+        where = at(path, next(pieces).first_line)
+        if mark != expected:
+            raise RescorerError(f"{where}: \\{mark} in place of \\{expected}. {_AGAIN}.")
+        return where, pieces
+
+    counts = _read_counts(section(_DATA)[1], path)
+    if not 1 <= len(counts) <= MAX_ORDER:
+        raise RescorerError(f"{path}: the header must list 1 to {MAX_ORDER} orders. {_AGAIN}.")
+    listings = []
+    for order, count in enumerate(counts, 1):
+        where, pieces = section(f"{order}-grams:")
+        if order == 1:
+            pieces, unigrams = tee(pieces)
+            entries = _EntryParser(unigrams, path)
+        listings.append(entries.read(pieces, order))
+        if len(listings[-1].words) != count:
+            raise RescorerError(
+                f"{where}: the header promises {count:,} {order}-grams, and "
+                f"{len(listings[-1].words):,} follow. If the file is cut off, copy it again; "
+                "if it was edited, correct the header."
+            )
+    section("end\\")
+    model = NgramModel.from_listings(entries.vocabulary, listings, path)
+    if entries.missing:
+        log.warning("%s lacks %s.", path, "; and ".join(map(_MARKERS.__getitem__, entries.missing)))
+    return model
+
+
+def _pieces(path: str) -> Iterator[_Piece]:
+    """The file from \\data\\ on. Each mark comes first as a piece with no lines."""
+    mark, line = "", 1
+    for chunk in read_chunks(path, remedy="Convert it to UTF-8, with iconv for example"):
+        text, start, line = "\n" + chunk.text, 1, chunk.first_line
+        for match in _MARK.finditer(text) if "\\" in text else ():
+            lines = text[start : match.start() + 1]
+            if mark:
+                yield _Piece(mark, lines, line)
+            line += lines.count("\n")
+            if mark or match[1].lower() == _DATA:
+                mark = match[1].lower()
+                yield _Piece(mark, "", line)
+            start, line = match.end() + 1, line + 1
+        if mark:
+            yield _Piece(mark, text[start:], line)
+    if mark:
+        line += text.count("\n", start) - 1
+    raise RescorerError(f"{at(path, line)}: the model is cut off before \\end\\. {_AGAIN}.")
+
+
+def _read_counts(pieces: Iterator[_Piece], path: str) -> list[int]:
+    counts: list[int] = []
+    for _, text, first in pieces:
+        for number, line in enumerate(text.split("\n"), first):
+            if (match := _COUNT.fullmatch(line)) and int(match[1]) == len(counts) + 1:
+                counts.append(int(match[2]))
+            elif line.strip():
+                raise RescorerError(
+                    f"{at(path, number)}: {quote(line)} in place of "
+                    f"`ngram {len(counts) + 1}=COUNT`. Correct the header."
+                )
+    return counts
+
+
+class _EntryParser:
+    """Parses lines of a log probability, n words and perhaps a back-off weight."""
+
+    def __init__(self, unigrams: Iterator[_Piece], path: str) -> None:
+        self._path = path
+        rows = (line.split() for _, text, _ in unigrams for line in text.encode().split(b"\n"))
+        words = [row[1].decode() for row in rows if len(row) > 1]
+        self._upper_case_unk = "<unk>" not in words and "<UNK>" in words
+        if self._upper_case_unk:
+            words = [word.replace("<UNK>", "<unk>") for word in words]
+        self.vocabulary: StringIndex = new_vocabulary(words)[0]
+        self.missing = [marker for marker in _MARKERS if marker not in words]
+
+    def read(self, pieces: Iterator[_Piece], order: int) -> Listing:
+        parts = [
+            self._parse("", 0, order),
+            *thread_map(lambda piece: self._parse(piece.text, piece.first_line, order), pieces),
+        ]
+        return Listing(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _parse(self, text: str, first_line: int, order: int) -> Listing:
+        fields = split_text(text.replace("<UNK>", "<unk>") if self._upper_case_unk else text)
+        lines = np.flatnonzero(np.diff(fields.lines))
+        firsts = fields.lines[lines]
+        widths = fields.lines[lines + 1] - firsts
+
+        def refuse(wrong: Array, problem: str) -> None:
+            if wrong.any():
+                index = int(lines[wrong.reshape(len(lines), -1).any(axis=1).argmax()])
+                line = quote(text.split("\n")[index])
+                raise RescorerError(
+                    f"{at(self._path, first_line + index)}: {line} {problem}. "
+                    "If the file is cut off, copy it again; otherwise correct the line."
+                )
+
+        weighted = widths == order + 2
+        refuse(~weighted & (widths != order + 1), f"is not a {order}-gram entry")
+        log_probability = parse_logs(fields, firsts)
+        # SRILM's rounding can leave a certain word a hair above 0.
+        refuse(~(log_probability <= 1e-3), "does not start with a log probability of 0 or less")
+        backoff = np.zeros(len(lines), np.float32)
+        backoff[weighted] = parse_logs(fields, firsts[weighted] + order + 1)
+        refuse(np.isnan(backoff), "has a word too many, or a back-off weight that is no number")
+        spans = fields.spans.take((firsts[:, None] + np.arange(1, order + 1)).ravel(), axis=0)
+        words = self.vocabulary.find(fields.data, spans).reshape(-1, order)
+        refuse(words < 0, "has a word that is not among the 1-grams")
+        return Listing(words, np.minimum(log_probability, 0), backoff)

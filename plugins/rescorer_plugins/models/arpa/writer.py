@@ -1,0 +1,87 @@
+"""Writes ARPA files."""
+
+from functools import partial
+from typing import BinaryIO
+
+import numpy as np
+
+from rescorer.plugin_api import (
+    Array,
+    Listing,
+    NgramModel,
+    kernel,
+    log,
+    progress,
+    slices,
+    thread_map,
+)
+from rescorer_plugins.models.arpa.numbers import to_base_10
+
+_BATCH_LINES = 1 << 16
+_DECIMALS = 7
+_NUMBER_BYTES = len("-99.") + _DECIMALS
+_TAB, _LINE_FEED, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
+
+
+def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
+    facts = model.info()
+    if facts["tokenizer"] != "whitespace":
+        log.warning(
+            "An ARPA file holds no tokenizer. Load this one with --tokenizer %s.",
+            facts["tokenizer"],
+        )
+    words = [word.encode() for word in model.words()]
+    spellings = np.frombuffer(b"".join(words), np.uint8)
+    starts = np.cumsum([0, *map(len, words)])
+    counts = "".join(f"ngram {n}={count}\n" for n, count in enumerate(facts["ngrams"], 1))
+    stream.write(f"\\data\\\n{counts}".encode())
+
+    def lines(listing: Listing, part: slice) -> tuple[Array, int]:
+        rows = listing.words[part]
+        columns = [listing.log_probability[part], listing.backoff[part]]
+        numbers = to_base_10(np.column_stack(columns[: 1 if rows.shape[1] == model.order else 2]))
+        size = (starts[rows + 1] - starts[rows] + 1).sum() + numbers.size * (_NUMBER_BYTES + 1)
+        text = np.empty(size, np.uint8)
+        return text[: _format(rows, numbers, spellings, starts, text)], len(rows)
+
+    with progress("Writing the ARPA file", sum(facts["ngrams"])) as advance:
+        for order, listing in enumerate(model.listings(), 1):
+            stream.write(f"\n\\{order}-grams:\n".encode())
+            parts = slices(len(listing.words), _BATCH_LINES)
+            for text, count in thread_map(partial(lines, listing), parts):
+                stream.write(text.data)
+                advance(count)
+    stream.write(b"\n\\end\\\n")
+
+
+@kernel
+def _format(rows: Array, numbers: Array, spellings: Array, starts: Array, text: Array) -> int:
+    """Write each line's first number, its words and any second number. Returns the length."""
+    end = 0
+    for row in range(len(rows)):
+        for column in range(numbers.shape[1]):
+            units = round(numbers[row, column] * 10**_DECIMALS)
+            text[end] = _MINUS
+            end += units < 0
+            whole, fraction = divmod(abs(units), 10**_DECIMALS)
+            text[end] = _ZERO + whole // 10
+            end += whole >= 10
+            text[end], text[end + 1] = _ZERO + whole % 10, _POINT
+            end += 1
+            if fraction:
+                for place in range(_DECIMALS, 0, -1):
+                    text[end + place] = _ZERO + fraction % 10
+                    fraction //= 10
+                end += 1 + _DECIMALS
+            text[end] = _TAB
+            end += 1
+            if column == 0:
+                for word in rows[row]:
+                    for position in range(starts[word], starts[word + 1]):
+                        text[end] = spellings[position]
+                        end += 1
+                    text[end] = _SPACE
+                    end += 1
+                text[end - 1] = _TAB
+        text[end - 1] = _LINE_FEED
+    return end

@@ -1,0 +1,18 @@
+from typing import BinaryIO
+
+from rescorer.plugin_api import RLM_MAGIC, ModelSource, NgramModel
+
+
+class Rlm(ModelSource):
+    """rescorer's own memory-mapped .rlm files."""
+
+    suffix = ".rlm"
+
+    def matches_file(self, head: bytes) -> bool:
+        return head.startswith(RLM_MAGIC[:4])  # The rest is there to show damage.
+
+    def load(self, source: str) -> NgramModel:
+        return NgramModel.read(source)
+
+    def write(self, model: NgramModel, stream: BinaryIO) -> None:
+        model.write(stream)

@@ -1,0 +1,25 @@
+"""Pick the most likely of several candidate sentences.
+
+Names are imported on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rescorer.api import load, rank, rescore, train, tune
+    from rescorer.errors import RescorerError
+    from rescorer.hookspecs import hookimpl
+
+__all__ = ["RescorerError", "hookimpl", "load", "rank", "rescore", "train", "tune"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = {"RescorerError": "errors", "hookimpl": "hookspecs"}.get(name, "api")
+    return getattr(import_module(f"rescorer.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from rescorer.cli.main import main
+
+main()

@@ -1,0 +1,133 @@
+"""Results go to standard output; notes and progress go to standard error."""
+
+import json
+import logging
+import math
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rescorer.files import writing
+from rescorer.reporting import Advance, log, show_progress
+
+# How long work runs before it shows: as a bar on a terminal, and elsewhere as a line each time.
+_BAR_SECONDS = 0.4
+_LINE_SECONDS = 10.0
+
+
+def write(text: str) -> None:
+    with writing("-") as stream:
+        stream.write(text.encode(errors="surrogateescape"))
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def as_json(value: Any) -> str:
+    """One line of JSON, with an infinite figure as the string "inf" or "-inf"."""
+
+    def finite(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {key: finite(inner) for key, inner in item.items()}
+        if isinstance(item, list):
+            return [finite(inner) for inner in item]
+        return str(item) if isinstance(item, float) and not math.isfinite(item) else item
+
+    return json.dumps(finite(value), ensure_ascii=False) + "\n"
+
+
+def as_table(rows: Sequence[Sequence[str]], align: str) -> str:
+    """Rows in columns, each aligned by its character of `align`: < or >."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    cells = (zip(row, align, widths, strict=True) for row in rows)
+    return "".join("  ".join(f"{c:{a}{w}}" for c, a, w in row).rstrip() + "\n" for row in cells)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(f"note: {record.getMessage()}")
+
+
+@contextmanager
+def _lines(description: str, total: int | None) -> Iterator[Advance]:
+    done, shown = 0, time.monotonic()
+
+    def advance(amount: int) -> None:
+        nonlocal done, shown
+        done += amount
+        if time.monotonic() - shown > _LINE_SECONDS:
+            shown = time.monotonic()
+            tell(f"{description}: {done / total:.0%}" if total else f"{description}...")
+
+    yield advance
+
+
+class _Bars:
+    """A bar for each piece of work. rich is imported only once there is time to see one."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._bars: Any = None
+
+    @contextmanager
+    def __call__(self, description: str, total: int | None) -> Iterator[Advance]:
+        done, task = 0, None
+
+        def advance(amount: int) -> None:
+            nonlocal done, task
+            done += amount
+            if task is None and time.monotonic() - self._started > _BAR_SECONDS:
+                task = self._start().add_task(description, total=total)
+            if task is not None:
+                self._bars.update(task, completed=done)
+
+        try:
+            yield advance
+        finally:
+            if task is not None:
+                self._bars.remove_task(task)
+                if not self._bars.tasks:
+                    self.stop()
+
+    def _start(self) -> Any:
+        from rich import progress
+        from rich.console import Console
+
+        self._bars = self._bars or progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._bars.start()
+        return self._bars
+
+    def stop(self) -> None:
+        if self._bars and self._bars.live.is_started:
+            self._bars.stop()
+
+
+def results_are_streaming() -> None:
+    """Stop showing progress if it would mix with results on the terminal."""
+    if sys.stdout.isatty():
+        show_progress(None)
+
+
+@contextmanager
+def attached() -> Iterator[None]:
+    """Show the library's notes and progress."""
+    notes, bars = _Notes(), _Bars()
+    log.addHandler(notes)
+    show_progress(bars if sys.stderr.isatty() else _lines)
+    try:
+        yield
+    finally:
+        bars.stop()
+        show_progress(None)
+        log.removeHandler(notes)

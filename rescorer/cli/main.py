@@ -1,0 +1,98 @@
+"""The program: its commands, and how it ends."""
+
+import gc
+import os
+import signal
+import sys
+from types import FrameType
+from typing import Annotated, NoReturn
+
+import typer
+
+from rescorer.cli import console, models, plugins, ranking
+from rescorer.errors import RescorerError
+from rescorer.registry import registry
+
+_COMMANDS = [
+    ranking.rescore,
+    ranking.rank,
+    ranking.tune,
+    models.train,
+    models.score,
+    models.perplexity,
+    models.convert,
+    models.info,
+    plugins.plugins,
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        console.write(f"rescorer {version('rescorer')}\n")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Pick the most likely of several candidate sentences.
+
+    Log probabilities are natural logs. A missing file or - is standard input, and .gz, .bz2 and
+    .xz files are read and written by their extension.
+    """
+
+
+def _application() -> typer.Typer:
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    commands = {command.__name__: command for command in _COMMANDS}
+    for entry, command in registry().load_all("command"):
+        if commands.setdefault(entry.name, command) is not command:
+            raise RescorerError(f"{entry} has the name of one of rescorer's own. Rename it.")
+    for name, command in commands.items():
+        app.command(name)(command)
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and return its exit status."""
+    with console.attached():
+        try:
+            _application()(arguments, prog_name="rescorer")
+        except RescorerError as error:
+            console.tell(f"error: {error}")
+            return 2
+        except MemoryError:
+            console.tell("error: Out of memory. Use less text or a lower --order.")
+            return 2
+        except SystemExit as stop:
+            if isinstance(stop.code, str):
+                raise
+            return stop.code or 0
+    return 0
+
+
+def _terminate(number: int, frame: FrameType | None) -> NoReturn:
+    raise SystemExit(128 + number)  # Unwinding removes any half-written file.
+
+
+def main() -> NoReturn:
+    # Our threads do the parallel work, and BLAS would only spend time on starting its own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and candidate lists make many objects and few cycles.
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, _terminate)
+    status = run(sys.argv[1:])
+    gc.freeze()  # Spares the collections at exit, which numba's modules make slow.
+    sys.exit(status)

@@ -1,0 +1,40 @@
+"""The options that several commands share, and checks on their values."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from rescorer.errors import RescorerError
+from rescorer.reporting import log
+
+_MODEL_HELP = "A model's name or file: .rlm, ARPA or Sphinx."
+
+Model = Annotated[str, Option("--model", "-m", metavar="MODEL", help=_MODEL_HELP)]
+Models = Annotated[
+    list[str] | None,
+    Option("--model", "-m", metavar="MODEL", help=f"{_MODEL_HELP} May be repeated.  [default: en]"),
+]
+Tokenizer = Annotated[
+    str | None,
+    Option(metavar="NAME", help="A tokenizer to use in place of the model's own."),
+]
+Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+NoBos = Annotated[bool, Option("--no-bos", help="Do not start each line with <s>.")]
+NoEos = Annotated[bool, Option("--no-eos", help="Do not score </s> at the end of each line.")]
+
+
+def check_files(inputs: Iterable[str | None], output: str | None = None) -> None:
+    """Refuse to overwrite an input, or to read standard input twice."""
+    paths = [path for path in inputs if path]
+    if paths.count("-") > 1:
+        raise RescorerError("Standard input can be read only once. Name a file.")
+    if "-" in paths and sys.stdin.isatty():
+        log.warning("Reading standard input. End it with Ctrl-D, or name a file.")
+    if output and output != "-" and Path(output).is_file():
+        for path in paths:
+            if path != "-" and Path(path).exists() and Path(path).samefile(output):
+                raise RescorerError(f"{output}: this is also an input. Name another output.")

@@ -1,0 +1,32 @@
+"""Candidates, and the lists that they compete in."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Candidate(Struct):
+    """A sentence with the scores that it came with; once ranked, also its features and total."""
+
+    text: str
+    scores: dict[str, float] = {}
+    fields: dict[str, Any] = {}
+    """The candidate as it was read, with any keys that pass through."""
+    position: int = 0
+    """Its place in the input, from 0. The ranker sets this, `features` and `total`."""
+    features: dict[str, float] = {}
+    total: float = 0.0
+
+    def __repr__(self) -> str:
+        return f"Candidate(text={self.text!r}, total={self.total!r}, features={self.features!r})"
+
+
+class CandidateList(Struct):
+    """One or more candidates for one input. As read, the first is the first pass."""
+
+    candidates: list[Candidate]
+    references: list[str] = []
+    fields: dict[str, Any] = {}
+    """The record as it was read: its id, its source and any other keys, which pass through."""
+    where: str = "the given list"
+    """Its file and line, for messages."""

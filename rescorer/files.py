@@ -1,0 +1,107 @@
+"""Binary files: `-` is a standard stream, compression follows the extension, writes are atomic."""
+
+import bz2
+import gzip
+import lzma
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from rescorer.errors import RescorerError
+
+FilePath = str | os.PathLike[str]
+
+_CODECS: dict[str, Callable[[BinaryIO, str], Any]] = {
+    # No name or time in the header, so that equal content gives equal files.
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0),
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+
+
+def is_standard(path: FilePath) -> bool:
+    """Whether the path stands for standard input or output."""
+    return os.fspath(path) == "-"
+
+
+def name_of(path: FilePath) -> str:
+    """A file to read, as messages name it."""
+    return "standard input" if is_standard(path) else os.fspath(path)
+
+
+def is_compressed(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in _CODECS
+
+
+def uncompressed(path: FilePath) -> Path:
+    """The path without its compression extension."""
+    return Path(path).with_suffix("") if is_compressed(path) else Path(path)
+
+
+@contextmanager
+def _coded(path: FilePath, file: BinaryIO, mode: str) -> Iterator[BinaryIO]:
+    codec = _CODECS.get(Path(path).suffix.lower())
+    with codec(file, mode) if codec else nullcontext(file) as stream:
+        yield stream
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[BinaryIO]:
+    """Open a file to read."""
+    try:
+        with (
+            nullcontext(sys.stdin.buffer) if is_standard(path) else Path(path).open("rb") as file,
+            _coded(path, file, "rb") as stream,
+        ):
+            yield stream
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        if reason := getattr(error, "strerror", None):
+            raise RescorerError(f"{name_of(path)}: {reason}. Check the path.") from error
+        raise RescorerError(
+            f"{name_of(path)}: cannot be decompressed ({error}). If it is cut off or damaged, "
+            "copy it again; if it is not compressed, take the extension off its name."
+        ) from error
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[BinaryIO]:
+    """Open a file to write. An earlier file stays whole until the new one is complete."""
+    try:
+        with ExitStack() as stack:
+            file: BinaryIO
+            if is_standard(path):
+                file = sys.stdout.buffer
+                stack.callback(file.flush)
+            elif Path(path).exists() and not Path(path).is_file():  # A pipe or a device.
+                file = stack.enter_context(Path(path).open("wb"))
+            else:
+                file = stack.enter_context(_replacing(Path(path).resolve()))
+            yield stack.enter_context(_coded(path, file, "wb"))
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = "standard output" if is_standard(path) else path
+        raise RescorerError(
+            f"{name}: cannot be written ({error.strerror}). "
+            "Name a file in a folder that exists, is writable and has room."
+        ) from error
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

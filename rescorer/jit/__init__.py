@@ -1,0 +1,81 @@
+"""Kernels: functions over arrays that numba compiles on first use and caches on disk.
+
+Starting numba takes most of a second even with a warm cache. So nothing here imports it until a
+kernel runs, and a kernel may ask for a process's first few small calls to be interpreted.
+"""
+
+import threading
+from collections.abc import Callable
+from functools import update_wrapper
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from rescorer.arrays import Array
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+# How many more array elements may be interpreted: at first, some tens of milliseconds of work.
+interpreter_budget = 4_000
+
+# How many iterations ahead of its use a random memory access is prefetched.
+LOOKAHEAD = 16
+
+_unregistered_helpers: list[Callable[..., Any]] = []
+_lock = threading.Lock()
+
+
+class kernel(Generic[P, R]):
+    """Decorates a function that is compiled, and runs without the GIL."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        update_wrapper(self, function)
+        self._function = function
+        self._compiled: Callable[P, R] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return (self._compiled or self._compile())(*args, **kwargs)
+
+    def _compile(self) -> Callable[P, R]:
+        global interpreter_budget
+        with _lock:
+            from rescorer.jit import compiler
+
+            interpreter_budget = 0
+            while _unregistered_helpers:
+                compiler.register_helper(_unregistered_helpers.pop())
+            self._compiled = self._compiled or compiler.dispatcher(self._function)
+        return self._compiled
+
+
+class tiered_kernel(kernel[P, R]):
+    """A kernel whose work is the length of its first argument, and may be interpreted.
+
+    It must mean the same to numpy's scalars as to numba, which widens small integers.
+    """
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        global interpreter_budget
+        work = len(args[0]) + 1  # type: ignore[arg-type]
+        if work > interpreter_budget:
+            return super().__call__(*args, **kwargs)
+        interpreter_budget -= work
+        with np.errstate(over="ignore", invalid="ignore"):  # Hashes wrap around.
+            return self._function(*args, **kwargs)
+
+
+def helper(function: F) -> F:
+    """Decorates a function that kernels call."""
+    _unregistered_helpers.append(function)
+    return function
+
+
+def prefetch(array: Array, index: Any) -> None:
+    """Start loading `array[index]` into the processor's cache. Any index is harmless."""
+
+
+def load_uint64(data: Array, index: Any) -> np.uint64:
+    """The eight bytes from `data[index]` on, as one little-endian number."""
+    return np.uint64(int.from_bytes(data[index : index + 8].tobytes(), "little"))

@@ -1,0 +1,89 @@
+# mypy: disable-error-code="misc, untyped-decorator"
+"""The numba side of kernels: compiling, and the machine code of the two intrinsics."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, event, types
+from numba.extending import intrinsic, overload, register_jitable
+
+from rescorer import jit
+from rescorer.reporting import log
+
+# No fastmath: minus infinity is a value.
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_BYTE_POINTER = ir.IntType(8).as_pointer()
+
+
+class _Notice(event.Listener):
+    """Explains the pause, once, when a kernel is not in the cache."""
+
+    def __init__(self) -> None:
+        self.dispatchers: list[Any] = []
+        self._given = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self._given and compilation.data["dispatcher"] in self.dispatchers:
+            self._given = True
+            log.warning("Compiling the engine for this machine: a few seconds, on first use only.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+_notice = _Notice()
+event.register("numba:compile", _notice)
+
+
+def dispatcher(function: Callable[..., Any]) -> Any:
+    try:
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
+        log.warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder.")
+        compiled = numba.njit(**_OPTIONS)(function)
+    _notice.dispatchers.append(compiled)
+    return compiled
+
+
+def register_helper(function: Callable[..., Any]) -> None:
+    # Helpers allocate nothing, so they need not count references to their arrays.
+    register_jitable(forceinline=True, _nrt=False, error_model="numpy")(function)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(data, [arguments[1]])
+
+
+@intrinsic
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), _BYTE_POINTER)
+        int32 = ir.IntType(32)
+        function_type = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, int32, int32, int32])
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+        # A read, to keep in every level of the data cache.
+        builder.call(function, [address, int32(0), int32(3), int32(1)])
+
+    return types.void(array, types.int64), generate
+
+
+@intrinsic
+def _load_uint64(typing_context: Any, data: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(data, types.int64), generate
+
+
+@overload(jit.prefetch, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+def _compiled_prefetch(array: Any, index: Any) -> Any:
+    return lambda array, index: _prefetch(array, index)
+
+
+@overload(jit.load_uint64, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+def _compiled_load_uint64(data: Any, index: Any) -> Any:
+    return lambda data, index: _load_uint64(data, index)

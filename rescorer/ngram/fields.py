@@ -1,0 +1,60 @@
+"""Splits UTF-8 text into lines and fields without making a string for each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.jit import tiered_kernel
+
+# Kernels read eight bytes at a time, so this much follows the last field of any buffer.
+PADDING = 8
+
+
+class Fields(NamedTuple):
+    """Runs of bytes between ASCII white space."""
+
+    data: Array
+    spans: Array
+    """Each field's start and end in `data`."""
+    lines: Array
+    """Line i has the fields from `lines[i]` to `lines[i + 1]`."""
+
+    def text(self, field: int) -> str:
+        start, end = self.spans[field]
+        return self.data[start:end].tobytes().decode()
+
+
+def split_text(text: str) -> Fields:
+    """Split text in which every line ends in a line feed."""
+    data = np.frombuffer(text.encode(errors="replace") + bytes(PADDING), np.uint8)
+    size = len(data) - PADDING
+    edges = np.empty(size + 1, np.int64)
+    lines = np.zeros(np.count_nonzero(data == 10) + 1, np.int64)
+    _find_edges(data[:size], edges, lines)
+    return Fields(data, edges[: 2 * lines[-1]].reshape(-1, 2), lines)
+
+
+def split_lines(lines: Sequence[str]) -> Fields:
+    """Split each string as one line, whatever line feeds it holds."""
+    fields = split_text("\n".join([*lines, ""]))
+    if len(fields.lines) == len(lines) + 1:
+        return fields
+    return split_lines([line.replace("\n", " ") for line in lines])
+
+
+@tiered_kernel
+def _find_edges(data: Array, edges: Array, lines: Array) -> None:
+    # Storing always, and advancing only at an edge, spares a mispredicted branch for each field.
+    count, line = np.uint64(0), 0
+    was_space = True
+    for position in range(len(data)):
+        byte = data[position]
+        is_space = (byte == 32) | ((byte >= 9) & (byte <= 13))
+        edges[count] = position
+        count += np.uint64(is_space != was_space)
+        was_space = is_space
+        if byte == 10:
+            line += 1
+            lines[line] = count >> np.uint64(1)

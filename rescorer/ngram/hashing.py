@@ -1,0 +1,32 @@
+"""What the engine's open-addressed tables share: the hash function and linear probing."""
+
+from typing import Any
+
+import numpy as np
+
+from rescorer.jit import helper
+
+# At most two slots in three are taken, where a run this long has a chance below 1e-20. The bound
+# keeps a look-up in a damaged table short.
+MAX_PROBES = 1024
+
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+
+
+@helper
+def mix(value: np.uint64) -> np.uint64:
+    value = value * _GOLDEN_RATIO
+    return (value ^ (value >> _HALF)) * _GOLDEN_RATIO
+
+
+@helper
+def home_slot(hashed: np.uint64, capacity: int) -> np.uint64:
+    """Scale a hash to a slot by multiplying, which suits any capacity below 2**32."""
+    return ((hashed >> _HALF) * np.uint64(capacity)) >> _HALF
+
+
+@helper
+def next_slot(slot: Any, capacity: int) -> np.uint64:
+    following = np.uint64(slot) + np.uint64(1)
+    return following if following < np.uint64(capacity) else np.uint64(0)

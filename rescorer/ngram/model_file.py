@@ -1,0 +1,163 @@
+"""The .rlm file: a header, then the model's arrays as they lie in memory. See docs/formats.md."""
+
+import mmap
+import struct
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, NamedTuple
+
+import msgspec
+import numpy as np
+
+from rescorer.arrays import Array, starts_of
+from rescorer.errors import RescorerError
+from rescorer.files import FilePath, is_compressed, reading
+from rescorer.ngram.fields import PADDING
+from rescorer.ngram.strings import STRING_SLOT, StringIndex
+from rescorer.ngram.tables import MAX_ORDER, NGRAM_SLOT, Tables
+from rescorer.ngram.vocabulary import MARKERS
+from rescorer.parallel import slices
+from rescorer.reporting import progress
+
+# As in PNG, the high byte and the line ends show a transfer that took the file for text.
+MAGIC = b"\x89RLM\r\n\x1a\n"
+VERSION = 1
+
+_PREAMBLE = struct.Struct("<8sIII")  # Magic, version, and the header's length and CRC-32.
+_CHECKSUM = struct.Struct("<I")
+_ALIGNMENT = 64
+_WRITE_BYTES = 1 << 24
+
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+_Capacity = Annotated[int, msgspec.Meta(ge=1, lt=2**32)]
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """What a model holds beside its numbers."""
+
+    tokenizer: str = "whitespace"
+    tokenizer_options: dict[str, Any] = {}
+    language: str = "en"
+    smoothing: str | None = None
+
+
+class _Header(msgspec.Struct):
+    settings: Settings
+    ngrams: Annotated[list[_Count], msgspec.Meta(min_length=1, max_length=MAX_ORDER)]
+    ngram_slots: list[_Capacity]
+    word_bytes: Annotated[int, msgspec.Meta(ge=PADDING)]
+    word_slots: _Capacity
+
+
+class Stored(NamedTuple):
+    """A model file's content, not yet checked against its checksum."""
+
+    settings: Settings
+    vocabulary: StringIndex
+    tables: Tables
+    path: str
+    content: memoryview
+
+    @property
+    def checksum(self) -> int:
+        return int(_CHECKSUM.unpack(self.content[-_CHECKSUM.size :])[0])
+
+    def verify(self) -> None:
+        if zlib.crc32(self.content[: -_CHECKSUM.size]) != self.checksum:
+            raise damaged(self.path, "its checksum is wrong")
+
+
+def damaged(path: FilePath, reason: str) -> RescorerError:
+    return RescorerError(
+        f"{path}: the model file is cut off or damaged ({reason}). Copy, train or convert it again."
+    )
+
+
+def write_model(
+    stream: BinaryIO, settings: Settings, vocabulary: StringIndex, tables: Tables
+) -> None:
+    capacities = np.diff(tables.bounds).tolist()
+    header = msgspec.json.encode(
+        _Header(
+            settings, list(tables.sizes), capacities, len(vocabulary.data), len(vocabulary.slots)
+        )
+    )
+    parts = [memoryview(_PREAMBLE.pack(MAGIC, VERSION, len(header), zlib.crc32(header)) + header)]
+    for array in (vocabulary.data, vocabulary.starts, vocabulary.slots, tables.slots):
+        parts.append(memoryview(bytes(-sum(map(len, parts)) % _ALIGNMENT)))
+        parts.append(array.view(np.uint8).data)
+    checksum = 0
+    with (
+        progress("Writing the model", sum(map(len, parts))) as advance,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        for part in parts:
+            for piece in slices(len(part), _WRITE_BYTES):
+                summing = pool.submit(zlib.crc32, part[piece], checksum)
+                advance(stream.write(part[piece]))
+                checksum = summing.result()
+    stream.write(_CHECKSUM.pack(checksum))
+
+
+def read_model(path: str) -> Stored:
+    """Map a model, in a time that does not depend on its size."""
+    content = _map(path)
+    header, offset = _read_header(content, path)
+    words = header.ngrams[0]
+    if len(header.ngram_slots) != len(header.ngrams) or not (
+        len(MARKERS) <= words == header.ngram_slots[0]
+    ):
+        raise damaged(path, "its sizes disagree")
+    layout: list[tuple[np.dtype[Any], int]] = [
+        (np.dtype(np.uint8), header.word_bytes),
+        (np.dtype("<i8"), words + 1),
+        (STRING_SLOT, header.word_slots),
+        (NGRAM_SLOT, sum(header.ngram_slots)),
+    ]
+    offsets = []
+    for dtype, count in layout:
+        offsets.append(offset + -offset % _ALIGNMENT)
+        offset = offsets[-1] + dtype.itemsize * count
+    if len(content) != offset + _CHECKSUM.size:
+        raise damaged(path, f"{len(content):,} bytes, not {offset + _CHECKSUM.size:,}")
+    arrays: list[Array] = [
+        np.frombuffer(content, dtype, count, start)
+        for (dtype, count), start in zip(layout, offsets, strict=True)
+    ]
+    tables = Tables(arrays[3], starts_of(header.ngram_slots), tuple(header.ngrams))
+    return Stored(
+        header.settings, StringIndex(*arrays[:3]), tables, str(Path(path).resolve()), content
+    )
+
+
+def _map(path: str) -> memoryview:
+    with reading(path) as stream:
+        if is_compressed(path):
+            return memoryview(stream.read())
+        if not stream.read(1):
+            raise damaged(path, "it is empty")
+        mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    with suppress(AttributeError, OSError):  # Only some systems offer it.
+        mapped.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(mapped)
+
+
+def _read_header(content: memoryview, path: str) -> tuple[_Header, int]:
+    if len(content) < _PREAMBLE.size or content[: len(MAGIC)] != MAGIC:
+        raise damaged(path, "its first bytes are wrong")
+    _, version, length, checksum = _PREAMBLE.unpack_from(content)
+    if version != VERSION:
+        raise RescorerError(
+            f"{path}: the model has format version {version}, and this rescorer reads version "
+            f"{VERSION}. Upgrade rescorer."
+        )
+    end = _PREAMBLE.size + length
+    header = content[_PREAMBLE.size : end]
+    if zlib.crc32(header) != checksum:
+        raise damaged(path, "its header's checksum is wrong")
+    try:
+        return msgspec.json.decode(header, type=_Header), end
+    except msgspec.DecodeError as error:
+        raise damaged(path, str(error)) from error

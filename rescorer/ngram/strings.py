@@ -1,0 +1,178 @@
+"""Numbers byte strings in the order in which they are first seen."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from rescorer.arrays import Array, read_only, starts_of
+from rescorer.jit import LOOKAHEAD, helper, kernel, load_uint64, prefetch, tiered_kernel
+from rescorer.ngram.fields import PADDING
+from rescorer.ngram.hashing import MAX_PROBES, home_slot, mix, next_slot
+
+# `head` is the first eight bytes, so that most words are compared without a second cache miss.
+# `number` counts from 1, and 0 marks a free slot.
+STRING_SLOT = np.dtype([("head", "<u8"), ("length", "<u4"), ("number", "<u4")], align=True)
+
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+
+
+def pack(strings: Sequence[bytes]) -> tuple[Array, Array]:
+    """Strings as the padded data and the spans that a `StringIndex` takes."""
+    starts = starts_of([len(string) for string in strings])
+    data = np.frombuffer(b"".join([*strings, bytes(PADDING)]), np.uint8)
+    return data, np.column_stack([starts[:-1], starts[1:]])
+
+
+class StringIndex:
+    """An exact hash table of strings. String i is `data[starts[i]:starts[i + 1]]`."""
+
+    def __init__(self, data: Array, starts: Array, slots: Array) -> None:
+        self.data, self.starts, self.slots = data, starts, slots
+        self._size = len(starts) - 1
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros(PADDING, np.uint8), np.zeros(1, np.int64), np.zeros(1, STRING_SLOT))
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, index: int) -> bytes:
+        return self.data[self.starts[index] : self.starts[index + 1]].tobytes()
+
+    @property
+    def nbytes(self) -> int:
+        return self.data.nbytes + self.starts.nbytes + self.slots.nbytes
+
+    def find(self, data: Array, spans: Array) -> Array:
+        """The index of each span of the padded data, or -1."""
+        indices = np.empty(len(spans), np.int32)
+        stored = map(read_only, (self.data, self.starts[: self._size + 1], self.slots))
+        _find(spans, read_only(data), *stored, indices)
+        return indices
+
+    def add(self, data: Array, spans: Array) -> Array:
+        """The index of each span of the padded data, adding the strings that are new."""
+        indices = self.find(data, spans)
+        if len(new := np.flatnonzero(indices < 0)):
+            spans = spans[new]
+            size = self._size + len(new)
+            used = self.starts[self._size] + (spans[:, 1] - spans[:, 0]).sum()
+            self.data = _at_least(self.data, used + PADDING)
+            self.starts = _at_least(self.starts, size + 1)
+            if 2 * size > len(self.slots):
+                self._rehash(max(2 * size, 2 * len(self.slots)))
+            indices[new] = self._insert(data, spans)
+        return indices
+
+    def compact(self) -> None:
+        """Give back the room for growth. The arrays then depend on the strings alone."""
+        self.starts = self.starts[: self._size + 1].copy()
+        self.data = self.data[: self.starts[-1] + PADDING].copy()
+        self._rehash(3 * self._size + 1)
+
+    def _rehash(self, capacity: int) -> None:
+        starts = self.starts[: self._size + 1]
+        self.slots, self._size = np.zeros(capacity, STRING_SLOT), 0
+        self._insert(self.data, np.column_stack([starts[:-1], starts[1:]]))
+
+    def _insert(self, data: Array, spans: Array) -> Array:
+        indices = np.empty(len(spans), np.int32)
+        stored = self.data, self.starts, self.slots
+        self._size = _insert(spans, read_only(data), *stored, self._size, indices)
+        return indices
+
+
+def _at_least(array: Array, size: int) -> Array:
+    if len(array) >= size:
+        return array
+    grown = np.zeros(max(size, 2 * len(array)), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+@helper
+def _chunk(data: Array, start: Any, end: Any) -> np.uint64:
+    """Up to eight bytes as a number."""
+    return np.uint64(load_uint64(data, start) & _LOW_BYTES[min(end - start, 8)])
+
+
+@helper
+def _home(data: Array, start: Any, end: Any, slots: Array) -> np.uint64:
+    """The slot where the search for a string starts, which is prefetched."""
+    hashed = mix(_chunk(data, start, end) + np.uint64(end - start))
+    for position in range(start + 8, end, 8):
+        hashed = mix(hashed ^ _chunk(data, position, end))
+    home = home_slot(hashed, len(slots))
+    prefetch(slots, home)
+    return home
+
+
+@helper
+def _tails_equal(data: Array, start: Any, end: Any, stored: Array, stored_start: Any) -> bool:
+    length = end - start
+    if stored_start < 0 or stored_start > len(stored) - PADDING - length:
+        return False
+    for offset in range(8, length, 8):
+        ours = _chunk(stored, stored_start + offset, stored_start + length)
+        if ours != _chunk(data, start + offset, end):
+            return False
+    return True
+
+
+@helper
+def _probe(
+    data: Array, start: Any, end: Any, slot: Any, stored: Array, starts: Array, slots: Array
+) -> Any:
+    """The string's slot, or the free one where it belongs, or -1 in a damaged table."""
+    head, length = _chunk(data, start, end), end - start
+    for _ in range(MAX_PROBES):
+        entry = slots[slot]
+        number = np.int64(entry["number"])
+        if number == 0:
+            return np.int64(slot)
+        if (entry["head"] == head) & (entry["length"] == length) & (number < len(starts)) and (
+            length <= 8 or _tails_equal(data, start, end, stored, starts[number - 1])
+        ):
+            return np.int64(slot)
+        slot = next_slot(slot, len(slots))
+    return np.int64(-1)
+
+
+@tiered_kernel
+def _find(
+    spans: Array, data: Array, stored: Array, starts: Array, slots: Array, indices: Array
+) -> None:
+    homes = np.empty(LOOKAHEAD, np.uint64)
+    for ahead in range(len(spans) + LOOKAHEAD):
+        ring = ahead & (LOOKAHEAD - 1)
+        if ahead >= LOOKAHEAD:
+            i = ahead - LOOKAHEAD
+            slot = _probe(data, spans[i, 0], spans[i, 1], homes[ring], stored, starts, slots)
+            indices[i] = np.int64(slots[slot]["number"]) - 1 if slot >= 0 else -1
+        if ahead < len(spans):
+            homes[ring] = _home(data, spans[ahead, 0], spans[ahead, 1], slots)
+
+
+@kernel
+def _insert(
+    spans: Array, data: Array, stored: Array, starts: Array, slots: Array, size: int, indices: Array
+) -> int:
+    for i in range(len(spans)):
+        ahead = min(i + LOOKAHEAD, len(spans) - 1)
+        _home(data, spans[ahead, 0], spans[ahead, 1], slots)
+        start, end = spans[i, 0], spans[i, 1]
+        slot = _probe(data, start, end, _home(data, start, end, slots), stored, starts, slots)
+        if slot < 0:
+            raise OverflowError("too many strings share a hash")
+        if slots[slot]["number"] == 0:
+            for offset in range(end - start):
+                stored[starts[size] + offset] = data[start + offset]
+            starts[size + 1] = starts[size] + end - start
+            size += 1
+            slots[slot]["head"] = _chunk(data, start, end)
+            slots[slot]["length"] = end - start
+            slots[slot]["number"] = size
+        indices[i] = slots[slot]["number"] - 1
+    return size

@@ -1,0 +1,67 @@
+"""A model's words, and sentences as arrays of their ids."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.jit import helper, kernel, tiered_kernel
+from rescorer.ngram.strings import StringIndex, pack
+
+MARKERS = ("<unk>", "<s>", "</s>")
+UNK, BOS, EOS = range(3)
+
+
+def new_vocabulary(words: Sequence[str] = ()) -> tuple[StringIndex, Array]:
+    """A vocabulary of the markers and these words, and the id of each of the words."""
+    vocabulary = StringIndex.empty()
+    ids = vocabulary.add(*pack([word.encode() for word in (*MARKERS, *words)]))
+    return vocabulary, ids[len(MARKERS) :]
+
+
+@helper
+def without_markers(ids: Array, start: Any, end: Any) -> tuple[Any, Any]:
+    """A line's range, less the markers that some corpora have around every sentence."""
+    if start < end and ids[start] == BOS:
+        start += 1
+    if start < end and ids[end - 1] == EOS:
+        end -= 1
+    return start, end
+
+
+@kernel
+def frame_for_training(ids: Array, lines: Array) -> tuple[Array, int]:
+    """Each line that has words, as `<s> ... </s>`; and the first marker in mid-line, or -1."""
+    tokens = np.empty(len(ids) + 2 * len(lines), np.int32)
+    count = 0
+    for line in range(len(lines) - 1):
+        start, end = without_markers(ids, lines[line], lines[line + 1])
+        if start == end:
+            continue
+        tokens[count] = BOS
+        for i in range(start, end):
+            if ids[i] == BOS or ids[i] == EOS:
+                return tokens[:count], i
+            tokens[count + 1 + i - start] = ids[i]
+        count += end - start + 2
+        tokens[count - 1] = EOS
+    return tokens[:count], -1
+
+
+@tiered_kernel
+def frame_for_scoring(ids: Array, lines: Array, eos: bool) -> tuple[Array, Array]:
+    """The tokens to predict, and where each line's start. A marker in mid-line is unknown."""
+    tokens = np.empty(len(ids) + len(lines), np.int32)
+    starts = np.empty(len(lines), np.int64)
+    starts[0] = count = 0
+    for line in range(len(lines) - 1):
+        start, end = without_markers(ids, lines[line], lines[line + 1])
+        for i in range(start, end):
+            tokens[count] = ids[i] if ids[i] > EOS else UNK
+            count += 1
+        if eos:
+            tokens[count] = EOS
+            count += 1
+        starts[line + 1] = count
+    return tokens[:count], starts

@@ -1,0 +1,1 @@
+"""From candidate lists to features, to weights, to a ranking."""

@@ -1,0 +1,101 @@
+"""Batches of candidate lists as matrices of feature values."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.arrays import Array, segment_sums, starts_of
+from rescorer.contracts import Feature, Scorer
+from rescorer.contracts.candidates import CandidateList
+from rescorer.errors import RescorerError
+from rescorer.registry import registry
+
+# The least that a token's log probability counts for, so that an unsmoothed model can rank.
+LOG_PROBABILITY_FLOOR = -30.0
+
+_BATCH_CANDIDATES = 10_000
+
+
+class FeatureBatch(NamedTuple):
+    """`values` has a row for each name, and list i has columns `starts[i]` to `starts[i + 1]`."""
+
+    lists: list[CandidateList]
+    names: list[str]
+    values: Array
+    starts: Array
+
+
+class RankFeature(Feature):
+    """A candidate's place in the input, from 0. With it, weights can restore the first pass."""
+
+    def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
+        starts = starts_of([len(item.candidates) for item in lists])
+        return {"rank": np.arange(starts[-1]) - np.repeat(starts[:-1], np.diff(starts))}
+
+
+class ModelFeature(Feature):
+    """A model's log probability, and the number of words that it does not know."""
+
+    def __init__(self, label: str, model: Scorer) -> None:
+        self._label, self._model = label, model
+
+    def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
+        scores = self._model.score_tokens([c.text for item in lists for c in item.candidates])
+        floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
+        return {
+            f"lm:{self._label}": segment_sums(floored, scores.starts),
+            f"oov:{self._label}": segment_sums(scores.unknown, scores.starts),
+        }
+
+
+def labelled(models: Iterable[Scorer]) -> dict[str, Scorer]:
+    """Models by name. A second model of one name is `name#2`."""
+    seen = Counter[str]()
+    labels = {}
+    for model in models:
+        seen[model.name] += 1
+        labels[model.name + (f"#{seen[model.name]}" if seen[model.name] > 1 else "")] = model
+    return labels
+
+
+def feature_batches(
+    lists: Iterable[CandidateList], plugins: Sequence[str], models: dict[str, Scorer]
+) -> Iterator[FeatureBatch]:
+    """Stream the values of the named feature plugins, the rank, and each model's features."""
+    features: list[Feature] = [registry().create("feature", name) for name in plugins]
+    features += [RankFeature(), *(ModelFeature(*item) for item in models.items())]
+    names: list[str] = []
+    for batch in _batches(lists):
+        starts = starts_of([len(item.candidates) for item in batch])
+        columns: dict[str, Array] = {}
+        for feature in features:
+            for name, values in feature.columns(batch).items():
+                column = np.asarray(values, np.float64)
+                if (
+                    name in columns
+                    or column.shape != (starts[-1],)
+                    or not np.isfinite(column).all()
+                ):
+                    raise RescorerError(
+                        f"The column {name!r} of {type(feature).__name__} needs a name of its own "
+                        "and one finite value for each candidate."
+                    )
+                columns[name] = column
+        names = names or list(columns)
+        if changed := columns.keys() ^ names:
+            raise RescorerError(f"The feature {min(changed)!r} must be given for every list.")
+        yield FeatureBatch(batch, names, np.stack([columns[name] for name in names]), starts)
+
+
+def _batches(lists: Iterable[CandidateList]) -> Iterator[list[CandidateList]]:
+    batch, size = [], 0
+    for item in lists:
+        batch.append(item)
+        size += len(item.candidates)
+        if size >= _BATCH_CANDIDATES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

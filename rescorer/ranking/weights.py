@@ -1,0 +1,46 @@
+"""Feature weights: the defaults, the user's, and the sum that they make."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.errors import RescorerError
+from rescorer.reporting import log
+
+MAX_WEIGHT = 1e150
+
+
+def weighted_sum(values: Array, weights: Array) -> Array:
+    """Each candidate's total. Unlike BLAS, this gives equal features equal totals to the bit."""
+    totals = np.zeros(values.shape[1])
+    for row, weight in zip(values, weights, strict=True):
+        totals += weight * row
+    return totals
+
+
+def untuned_weights(defaults: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
+    """An application's defaults for these features. Several models share one model's weight."""
+    families = [name.partition(":")[0] for name in names]
+    return {
+        name: defaults.get(name, defaults.get(family, 0.0))
+        / (families.count(family) if family in ("lm", "oov") else 1)
+        for name, family in zip(names, families, strict=True)
+    }
+
+
+def matched_weights(
+    weights: Mapping[str, float], names: Sequence[str], where: str
+) -> dict[str, float]:
+    """The given weights in the order of these features, which must include all that they name."""
+    if absent := [name for name in weights if name not in names]:
+        raise RescorerError(
+            f"{where}: there is a weight for {', '.join(absent)}, but the features here are "
+            f"{', '.join(names)}. Use the models (-m) and scores that the weights were tuned with, "
+            "or tune again."
+        )
+    if not all(abs(weight) <= MAX_WEIGHT for weight in weights.values()):
+        raise RescorerError(f"Every weight must be a finite number within ±{MAX_WEIGHT:g}.")
+    if unweighted := [name for name in names if name not in weights]:
+        log.warning("No weight is given for %s, so it is 0.", ", ".join(unweighted))
+    return {name: float(weights.get(name, 0.0)) for name in names}

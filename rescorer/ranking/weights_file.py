@@ -1,0 +1,72 @@
+"""The YAML file that keeps weights. See docs/formats.md."""
+
+from collections.abc import Mapping
+from typing import BinaryIO
+
+import yaml
+
+from rescorer.errors import RescorerError, at, quote
+from rescorer.files import FilePath, name_of
+from rescorer.ranking.weights import MAX_WEIGHT
+from rescorer.text import read_chunks
+
+VERSION = 1
+_MAX_LENGTH = 1 << 20
+_REMEDY = "Give a file like those that `rescorer tune` writes"
+
+
+def write_weights(weights: Mapping[str, float], stream: BinaryIO) -> None:
+    content = {"version": VERSION, "weights": dict(weights)}
+    stream.write(yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode())
+
+
+def read_weights(path: FilePath) -> dict[str, float]:
+    """Read the file as YAML nodes, which know their lines and construct no objects."""
+    name = name_of(path)
+    sections = _mapping(_parse(path), name)
+    if (version := sections.pop("version", None)) and _number(version, name) != VERSION:
+        raise _error(version, name, f"this rescorer reads version {VERSION}. Upgrade rescorer")
+    weights = sections.pop("weights", None)
+    if sections:
+        key, node = next(iter(sections.items()))
+        raise _error(node, name, f"the key {quote(key)} is neither version nor weights. {_REMEDY}")
+    return {feature: _number(node, name) for feature, node in _mapping(weights, name).items()}
+
+
+def _parse(path: FilePath) -> yaml.Node | None:
+    name, text = name_of(path), ""
+    for chunk in read_chunks(path, remedy=f"{_REMEDY}, in UTF-8"):
+        if len(text := text + chunk.text) > _MAX_LENGTH:
+            raise RescorerError(f"{name}: too large for a weights file. {_REMEDY}.")
+    try:
+        root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        where = at(name, error.problem_mark.line + 1) if error.problem_mark else name
+        raise RescorerError(f"{where}: not valid YAML ({error.problem}). {_REMEDY}.") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise RescorerError(f"{name}: not valid YAML. {_REMEDY}.") from error
+    return root
+
+
+def _mapping(node: yaml.Node | None, name: str) -> dict[str, yaml.Node]:
+    if not isinstance(node, yaml.MappingNode) or not node.value:
+        raise _error(node, name, f"no weights, as lines of `name: number`. {_REMEDY}")
+    entries: dict[str, yaml.Node] = {}
+    for key, value in node.value:
+        if not isinstance(key, yaml.ScalarNode) or key.value in entries:
+            raise _error(key, name, "the key is repeated or is not a name. Remove the line")
+        entries[key.value] = value
+    return entries
+
+
+def _number(node: yaml.Node, name: str) -> float:
+    try:
+        if abs(number := float(node.value)) <= MAX_WEIGHT:
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise _error(node, name, "the value is not a finite number. Write it like 0.25 or -1e-3")
+
+
+def _error(node: yaml.Node | None, name: str, message: str) -> RescorerError:
+    return RescorerError(f"{at(name, node.start_mark.line + 1) if node else name}: {message}.")

@@ -1,0 +1,125 @@
+"""Finds the installed plugins, and imports one when it is chosen."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+import pluggy
+
+from rescorer import hookspecs
+from rescorer.errors import RescorerError
+from rescorer.reporting import log
+
+# Each kind of plugin, and the class in rescorer.contracts that its plugins extend.
+KINDS = {
+    "tokenizer": "Tokenizer",
+    "smoothing": "Smoothing",
+    "model": "ModelSource",
+    "feature": "Feature",
+    "format": "Format",
+    "metric": "Metric",
+    "application": "Application",
+    "command": None,
+}
+
+
+class Entry(NamedTuple):
+    """A plugin that is registered, and perhaps not yet imported."""
+
+    kind: str
+    name: str
+    provider: str
+    target: object
+
+    def __str__(self) -> str:
+        return f"The {self.kind} {self.name!r} from {self.provider}"
+
+    def load(self) -> Any:
+        try:
+            plugin = resolve_name(self.target) if isinstance(self.target, str) else self.target
+        except Exception as error:
+            raise RescorerError(
+                f"{self} failed to import ({error!r}). Repair or uninstall it."
+            ) from error
+        if contract := KINDS[self.kind]:
+            base = resolve_name(f"rescorer.contracts:{contract}")
+            if not (isinstance(plugin, type) and issubclass(plugin, base)):
+                raise RescorerError(f"{self} must be a subclass of plugin_api.{contract}.")
+            if inspect.isabstract(plugin):
+                missing = ", ".join(sorted(vars(plugin)["__abstractmethods__"]))
+                raise RescorerError(f"{self} must define {missing}.")
+        return plugin
+
+
+class Registry:
+    """The plugins of every package in the entry-point group `rescorer`."""
+
+    def __init__(self) -> None:
+        self._manager = pluggy.PluginManager("rescorer")
+        self._manager.add_hookspecs(hookspecs)
+        self._entries: dict[str, dict[str, Entry]] = {}
+        for point in entry_points(group="rescorer"):
+            provider = point.value
+            try:
+                self._manager.register(point.load(), provider)
+                self._manager.check_pending()
+            except Exception as error:
+                log.warning("The plugin %s failed to load and is left out: %r", provider, error)
+                if self._manager.has_plugin(provider):
+                    self._manager.unregister(name=provider)
+
+    def entries(self, kind: str) -> Mapping[str, Entry]:
+        """The plugins of a kind, by name."""
+        if kind not in self._entries:
+            found: dict[str, Entry] = {}
+            for entry in self._offered(kind):
+                if (earlier := found.setdefault(entry.name, entry)) is not entry:
+                    raise RescorerError(
+                        f"Two plugins offer the {kind} {entry.name!r}: {earlier.provider} and "
+                        f"{entry.provider}. Uninstall one, or rename its {kind}."
+                    )
+            self._entries[kind] = dict(sorted(found.items()))
+        return self._entries[kind]
+
+    def _offered(self, kind: str) -> Iterator[Entry]:
+        # Calling each implementation by itself tells which provider a name or a failure is from.
+        for hook in getattr(self._manager.hook, f"rescorer_{kind}s").get_hookimpls():
+            try:
+                targets = dict(hook.function() or {})
+            except Exception as error:
+                log.warning("The %ss of %s are left out: %r", kind, hook.plugin_name, error)
+                continue
+            for name, target in targets.items():
+                yield Entry(kind, name, hook.plugin_name, target)
+
+    def create(self, kind: str, name: str, options: Mapping[str, Any] | None = None) -> Any:
+        """An instance of the plugin with this name."""
+        entries = self.entries(kind)
+        if name not in entries:
+            raise RescorerError(
+                f"There is no {kind} {name!r}. Choose from {', '.join(entries)}, "
+                "or install the plugin that offers it."
+            )
+        return entries[name].load()(**(options or {}))
+
+    def load_all(self, kind: str) -> Iterator[tuple[Entry, Any]]:
+        """Every plugin of a kind that works, with a warning for each that does not."""
+        for entry in self.entries(kind).values():
+            try:
+                plugin = entry.load()
+            except RescorerError as error:
+                log.warning("%s", error)
+            else:
+                yield entry, plugin
+
+    def create_all(self, kind: str) -> list[Any]:
+        return [plugin() for _, plugin in self.load_all(kind)]
+
+
+@cache
+def registry() -> Registry:
+    """The registry of this process, built on first use."""
+    return Registry()

@@ -1,0 +1,29 @@
+"""Notes and progress. The library reports them here, and the command line shows them."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+log = logging.getLogger("rescorer")
+
+Advance = Callable[[int], None]
+Display = Callable[[str, int | None], AbstractContextManager[Advance]]
+
+
+@contextmanager
+def _hidden(description: str, total: int | None) -> Iterator[Advance]:
+    yield lambda amount: None
+
+
+_display: Display = _hidden
+
+
+def show_progress(display: Display | None) -> None:
+    """Send progress to a display from now on, or nowhere."""
+    global _display
+    _display = display or _hidden
+
+
+def progress(description: str, total: int | None) -> AbstractContextManager[Advance]:
+    """Track a piece of work: call the context's value with each amount that is finished."""
+    return _display(description, total)

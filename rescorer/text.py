@@ -1,0 +1,100 @@
+"""Text files, streamed as chunks of whole lines that know their line numbers."""
+
+import codecs
+import io
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from rescorer.errors import RescorerError, at
+from rescorer.files import FilePath, is_standard, name_of, reading
+from rescorer.reporting import progress
+
+DEFAULT_ENCODING = "utf-8-sig"
+MAX_LINE_LENGTH = 200_000_000
+_CHUNK_BYTES = 1 << 20
+
+
+class Chunk(NamedTuple):
+    """Whole lines, each ending in a line feed."""
+
+    text: str
+    first_line: int
+
+    def lines(self) -> list[str]:
+        return self.text.split("\n")[:-1]
+
+
+def read_chunks(
+    path: FilePath,
+    encoding: str = DEFAULT_ENCODING,
+    *,
+    inspect: Callable[[bytes], None] | None = None,
+    remedy: str = "Name its encoding with --encoding (such as utf-16, cp1252 or gbk)",
+) -> Iterator[Chunk]:
+    """Read text with any line ends.
+
+    `inspect` sees the first bytes and may refuse the file. `remedy` ends the message for a file
+    that is not in this encoding.
+    """
+    name = name_of(path)
+    decoder = _decoder(encoding)
+    line, unfinished, unfinished_length = 1, [], 0
+    for index, data in enumerate(_read_bytes(path)):
+        if index == 0 and inspect:
+            inspect(data)
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            label = "UTF-8" if encoding == DEFAULT_ENCODING else encoding
+            raise RescorerError(f"{at(name, line)}: this is not {label} text. {remedy}.") from error
+        if index == 0:
+            text = text.removeprefix("\ufeff")
+        if (nul := text.find("\0")) >= 0:
+            line += text.count("\n", 0, nul)
+            raise RescorerError(
+                f"{at(name, line)}: a NUL byte, so this is a binary file or another encoding. "
+                f"{remedy}."
+            )
+        if not data and unfinished_length and not text.endswith("\n"):
+            text += "\n"
+        if cut := text.rfind("\n") + 1:
+            yield Chunk("".join([*unfinished, text[:cut]]), line)
+            line, unfinished, unfinished_length = line + text.count("\n"), [], 0
+        unfinished.append(text[cut:])
+        unfinished_length += len(text) - cut
+        if unfinished_length > MAX_LINE_LENGTH:
+            raise RescorerError(
+                f"{at(name, line)}: the line is longer than {MAX_LINE_LENGTH:,} characters. "
+                "Put each sentence or record on a line of its own."
+            )
+
+
+def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
+    try:
+        "".encode(encoding)  # Also refuses codecs that are not for text, such as zlib.
+    except LookupError:
+        raise RescorerError(
+            f"{encoding!r} is not a text encoding. Try utf-8, utf-16, cp1252 or gbk."
+        ) from None
+    return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+
+
+def _read_bytes(path: FilePath) -> Iterator[bytes]:
+    """The file in pieces, the last of which is empty."""
+    with reading(path) as stream:
+        regular = not is_standard(path) and Path(path).is_file()
+        size = Path(path).stat().st_size if regular else None
+        # From a pipe or a terminal take what is there, so that a line is answered at once.
+        read = stream.read if regular else cast(io.BufferedReader, stream).read1
+        with progress(f"Reading {Path(name_of(path)).name}", size) as advance:
+            done = 0
+            while data := read(_CHUNK_BYTES):
+                yield data
+                position = os.lseek(stream.fileno(), 0, os.SEEK_CUR) if regular else done
+                advance(position - done)
+                done = position
+    yield b""
