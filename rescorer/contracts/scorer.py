@@ -42,7 +42,8 @@ class Scorer(ABC):
         if isinstance(texts, str):
             raise TypeError("score takes a list of texts; for one, use score([text])[0]")
         texts = texts if isinstance(texts, list) else list(texts)
-        return self.score_tokens(texts, bos=bos, eos=eos).totals()
+        scores = self.score_tokens(texts, bos=bos, eos=eos)
+        return scores.sums(scores.log_probabilities)
 
     def perplexity(
         self,

@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rescorer.arrays import Array, segment_sums, starts_of
+from rescorer.arrays import Array, starts_of
+from rescorer.jit import tiered_kernel
 
 
 class ScoredToken(NamedTuple):
@@ -37,9 +38,22 @@ class TokenScores(NamedTuple):
             starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
         )
 
-    def totals(self) -> Array:
-        """Each text's log probability."""
-        return segment_sums(self.log_probabilities, self.starts)
+    def sums(self, values: Array) -> Array:
+        """Add up a value of each token over each text."""
+        if len(values) != self.starts[-1] or self.starts[0] or (np.diff(self.starts) < 0).any():
+            raise ValueError("starts must rise from 0 to the number of tokens")
+        return _sums(values, self.starts)
+
+
+@tiered_kernel
+def _sums(values: Array, starts: Array) -> Array:
+    sums = np.empty(len(starts) - 1)
+    for text in range(len(sums)):
+        total = 0.0
+        for i in range(starts[text], starts[text + 1]):
+            total += np.float64(values[i])
+        sums[text] = total
+    return sums
 
 
 @dataclass(frozen=True)

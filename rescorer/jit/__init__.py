@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 interpreter_budget = 4_000
 
 # How many iterations ahead of its use a random memory access is prefetched.
-LOOKAHEAD = 16
+LOOKAHEAD = 32
 
 _unregistered_helpers: list[Callable[..., Any]] = []
 _lock = threading.Lock()

@@ -96,7 +96,7 @@ def _left_words(occurrences: Array, tokens: Array, vocabulary_size: int) -> tupl
     words = np.empty(len(occurrences), np.uint32)
     histogram = np.zeros(vocabulary_size, np.uint32)
     for i in range(len(occurrences)):
-        prefetch(tokens, occurrences[min(i + 4 * LOOKAHEAD, len(occurrences) - 1)]["position"] - 1)
+        prefetch(tokens, occurrences[min(i + 2 * LOOKAHEAD, len(occurrences) - 1)]["position"] - 1)
         words[i] = tokens[occurrences[i]["position"] - 1]  # Before the first token is the last.
         histogram[words[i]] += 1
     return words, histogram

@@ -16,6 +16,7 @@ from rescorer.models import writer_for
 from rescorer.ngram.fields import split_lines
 from rescorer.ngram.listing import Listing, listings_from_tables, tables_from_listings
 from rescorer.ngram.model_file import Settings, Stored, damaged, read_model, write_model
+from rescorer.ngram.scoring import score_sentences
 from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import Tables
 from rescorer.ngram.vocabulary import BOS, EOS, MARKERS, UNK, frame_for_scoring
@@ -23,7 +24,7 @@ from rescorer.parallel import slices, thread_map
 from rescorer.registry import registry
 from rescorer.reporting import log
 
-_BATCH_TEXTS = 2_000
+_BATCH_TEXTS = 4_000
 
 
 class NgramModel(Scorer):
@@ -125,7 +126,7 @@ class NgramModel(Scorer):
         fields = split_lines(self.tokenizer.spaced(texts))
         ids = self._vocabulary.find(fields.data, fields.spans)
         tokens, starts = frame_for_scoring(ids, fields.lines, bool(eos))
-        values = self._tables.score(tokens, starts, bool(bos))
+        values = score_sentences(self._tables, tokens, starts, bool(bos))
         if not values.max(initial=0) < np.inf:
             raise damaged(self._stored.path if self._stored else self.name, "a score is invalid")
         return TokenScores(values, tokens == UNK, starts)

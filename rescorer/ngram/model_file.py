@@ -16,7 +16,7 @@ from rescorer.errors import RescorerError
 from rescorer.files import FilePath, is_compressed, reading
 from rescorer.ngram.fields import PADDING
 from rescorer.ngram.strings import STRING_SLOT, StringIndex
-from rescorer.ngram.tables import MAX_ORDER, NGRAM_SLOT, Tables
+from rescorer.ngram.tables import BUCKET, MAX_ORDER, NGRAM_SLOT, Tables
 from rescorer.ngram.vocabulary import MARKERS
 from rescorer.parallel import slices
 from rescorer.reporting import progress
@@ -46,7 +46,7 @@ class Settings(msgspec.Struct, frozen=True):
 class _Header(msgspec.Struct):
     settings: Settings
     ngrams: Annotated[list[_Count], msgspec.Meta(min_length=1, max_length=MAX_ORDER)]
-    ngram_slots: list[_Capacity]
+    ngram_slots: list[Annotated[_Capacity, msgspec.Meta(multiple_of=BUCKET)]]
     word_bytes: Annotated[int, msgspec.Meta(ge=PADDING)]
     word_slots: _Capacity
 
@@ -107,7 +107,7 @@ def read_model(path: str) -> Stored:
     header, offset = _read_header(content, path)
     words = header.ngrams[0]
     if len(header.ngram_slots) != len(header.ngrams) or not (
-        len(MARKERS) <= words == header.ngram_slots[0]
+        len(MARKERS) <= words <= header.ngram_slots[0]
     ):
         raise damaged(path, "its sizes disagree")
     layout: list[tuple[np.dtype[Any], int]] = [

@@ -1,4 +1,4 @@
-"""A back-off model as one open-addressed hash table for each order, and scoring with it.
+"""A back-off model as one open-addressed hash table for each order.
 
 An n-gram's key is the slot of its prefix one order down, with its last word: exact at any order.
 A unigram's slot is its word id. The prefix and the suffix of every n-gram are in the tables.
@@ -9,13 +9,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rescorer.arrays import Array, read_only, starts_of
-from rescorer.jit import LOOKAHEAD, helper, kernel, prefetch, tiered_kernel
+from rescorer.arrays import Array, starts_of
+from rescorer.jit import LOOKAHEAD, helper, kernel, prefetch
 from rescorer.ngram.hashing import MAX_PROBES, home_slot, mix, next_slot
-from rescorer.ngram.vocabulary import BOS
+from rescorer.parallel import slices, thread_map
 from rescorer.reporting import progress
 
 MAX_ORDER = 100
+
+# Probing is linear, from the start of a bucket: the slots of one cache line.
+BUCKET = 4
+_MAX_BUCKETS = MAX_PROBES // BUCKET
+_BATCH_ENTRIES = 1 << 17
 
 # The key 0 marks a free slot.
 NGRAM_SLOT = np.dtype([("key", "<u8"), ("log_probability", "<f4"), ("backoff", "<f4")], align=True)
@@ -41,19 +46,18 @@ class Tables(NamedTuple):
 
     @classmethod
     def build(cls, sizes: Sequence[int], orders: Iterable[Ngrams]) -> Self:
-        bounds = starts_of([sizes[0], *(size + size // 2 + 1 for size in sizes[1:])])
-        slots = np.zeros(bounds[-1], NGRAM_SLOT)
+        capacities = [sizes[0], *(size + size // 2 for size in sizes[1:])]
+        bounds = starts_of([(capacity // BUCKET + 1) * BUCKET for capacity in capacities])
+        slots = _aligned_slots(bounds[-1])
         lower_slots = np.arange(sizes[0], dtype=np.uint32)
         with progress("Building tables", sum(sizes)) as advance:
             for index, ngrams in enumerate(orders):
                 table = slots[bounds[index] : bounds[index + 1]]
                 if index == 0:
-                    table["log_probability"] = ngrams.log_probability
-                    table["backoff"] = ngrams.backoff
+                    table["log_probability"][: sizes[0]] = ngrams.log_probability
+                    table["backoff"][: sizes[0]] = ngrams.backoff
                 else:
-                    placed = np.empty(sizes[index], np.uint32)
-                    _insert(*ngrams, lower_slots, table, placed)
-                    lower_slots = placed
+                    lower_slots = _fill(table, ngrams, lower_slots)
                 advance(sizes[index])
                 del ngrams
         return cls(slots, bounds, tuple(sizes))
@@ -78,109 +82,105 @@ class Tables(NamedTuple):
                 prefix[ranking], word[ranking], entries["log_probability"], entries["backoff"]
             )
 
-    def score(self, tokens: Array, starts: Array, bos: bool) -> Array:
-        """The log probability of each token, for sentences that begin at `starts`."""
-        return _score(tokens, starts, bos, read_only(self.slots), self.bounds)
+
+def _aligned_slots(count: int) -> Array:
+    """Free slots whose buckets coincide with cache lines."""
+    line = BUCKET * NGRAM_SLOT.itemsize
+    raw = np.zeros(count * NGRAM_SLOT.itemsize + line, np.uint8)
+    return raw[-raw.ctypes.data % line :][: count * NGRAM_SLOT.itemsize].view(NGRAM_SLOT)
+
+
+def _fill(table: Array, ngrams: Ngrams, lower_slots: Array) -> Array:
+    """Insert the entries and return their slots, which do not depend on the number of threads."""
+    placed = np.empty(len(ngrams.word), np.uint32)
+    taken = np.zeros(len(table) // BUCKET, np.uint8)
+
+    def place(part: slice) -> slice:
+        _place(ngrams.prefix[part], ngrams.word[part], lower_slots, taken, placed[part])
+        return part
+
+    def store(part: slice) -> None:
+        _store(*(column[part] for column in ngrams), lower_slots, placed[part], table)
+
+    list(thread_map(store, map(place, slices(len(placed), _BATCH_ENTRIES))))
+    return placed
 
 
 @helper
-def _key(prefix_slot: Any, word: Any) -> np.uint64:
+def key_of(prefix_slot: Any, word: Any) -> np.uint64:
     return (np.uint64(prefix_slot) + np.uint64(1)) << np.uint64(32) | np.uint64(word)
 
 
 @helper
-def _home(key: Any, table: Array) -> np.uint64:
-    return home_slot(mix(key), len(table))
-
-
-@helper
-def _prefetch(key: Any, table: Array) -> None:
-    # A search often runs on into the next cache line, which holds the next four slots.
-    home = _home(key, table)
-    prefetch(table, home)
-    prefetch(table, home + np.uint64(3))
-
-
-@helper
-def _probe(key: Any, table: Array) -> np.uint64:
-    """The key's slot, or the free one where it belongs, or in a damaged table another's."""
-    slot = _home(key, table)
-    for _ in range(MAX_PROBES):
-        found = table[slot]["key"]
-        if (found == key) | (found == 0):
-            break
-        slot = next_slot(slot, len(table))
-    return slot
+def _bucket(key: Any, probe: int, buckets: int) -> np.uint64:
+    """The bucket that the search for a key reaches after this many full ones."""
+    bucket = home_slot(mix(key), buckets) + np.uint64(probe)
+    return bucket if bucket < np.uint64(buckets) else bucket % np.uint64(buckets)
 
 
 @kernel
-def _insert(
+def _place(prefix: Array, word: Array, lower_slots: Array, taken: Array, placed: Array) -> None:
+    """Choose slots from the number taken in each bucket, which unlike the table fits the cache."""
+    for i in range(len(word)):
+        placed[i] = _bucket(key_of(lower_slots[prefix[i]], word[i]), 0, len(taken))
+    for i in range(len(word)):
+        prefetch(taken, placed[min(i + LOOKAHEAD, len(word) - 1)])
+        bucket, probes = np.uint64(placed[i]), 1
+        while taken[bucket] == BUCKET:
+            bucket, probes = next_slot(bucket, len(taken)), probes + 1
+        if probes > _MAX_BUCKETS:
+            raise OverflowError("too many n-grams share a hash")
+        placed[i] = bucket * np.uint64(BUCKET) + taken[bucket]
+        taken[bucket] += 1
+
+
+@kernel
+def _store(
     prefix: Array,
     word: Array,
     log_probability: Array,
     backoff: Array,
     lower_slots: Array,
-    table: Array,
     placed: Array,
+    table: Array,
 ) -> None:
     for i in range(len(word)):
-        ahead = min(i + 2 * LOOKAHEAD, len(word) - 1)
-        _prefetch(_key(lower_slots[prefix[ahead]], word[ahead]), table)
-        key = _key(lower_slots[prefix[i]], word[i])
-        placed[i] = slot = _probe(key, table)
-        entry = table[slot]
-        if entry["key"] != 0:
-            raise OverflowError("too many n-grams share a hash")
-        entry["key"] = key
+        prefetch(table, placed[min(i + LOOKAHEAD, len(word) - 1)])
+        entry = table[placed[i]]
+        entry["key"] = key_of(lower_slots[prefix[i]], word[i])
         entry["log_probability"] = log_probability[i]
         entry["backoff"] = backoff[i]
 
 
-@tiered_kernel
-def _score(tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array) -> Array:
-    """Apply log P(w | h) = the entry `h w` if there is one, else backoff(h) + log P(w | h').
+@helper
+def find_keys(keys: Array, table: Array, found: Array, values: Array, pending: Array) -> None:
+    """Set `found` to each key's slot or -1, and `values` to its log probability and back-off.
 
-    Look-ups wait on memory. Going one order at a time over the whole batch makes them independent
-    of each other, so that they can be prefetched.
+    Each round looks at one prefetched bucket for each pending key. Nothing branches on what it
+    holds, so the processor never stops fetching. `pending` is scratch space.
     """
-    scores = np.empty(len(tokens), np.float32)
-    matched = np.ones(len(tokens), np.uint8)
-    continues = np.ones(len(tokens), np.uint8)
-    # The queue of tokens whose context is an entry of the order below.
-    positions = np.empty(len(tokens) + 1, np.uint32)
-    contexts = np.empty(len(tokens) + 1, np.uint32)
-    backoffs = np.empty(len(tokens) + 1, np.float32)
-    keys = np.empty(len(tokens) + 1, np.uint64)
-    queued = 0
-
-    for sentence in range(len(starts) - 1):
-        previous = np.uint32(BOS)
-        for i in range(starts[sentence], starts[sentence + 1]):
-            positions[queued], contexts[queued] = i, previous
-            backoffs[queued] = slots[previous]["backoff"]
-            queued += 1 if bos or i > starts[sentence] else 0
-            previous = np.uint32(tokens[i])
-            scores[i] = slots[previous]["log_probability"]
-        if starts[sentence + 1] > 0:
-            continues[starts[sentence + 1] - 1] = 0
-
-    for order in range(2, len(bounds)):
-        table = slots[bounds[order - 1] : bounds[order]]
-        wanted = 0
-        for k in range(queued):
-            position = positions[k]
-            scores[position] += backoffs[k]
-            positions[wanted], keys[wanted] = position, _key(contexts[k], tokens[position])
-            wanted += 1 if matched[position] == order - 1 else 0  # Else its suffix is absent.
-        queued = 0
-        for k in range(wanted):
-            _prefetch(keys[min(k + LOOKAHEAD, wanted - 1)], table)
-            slot = _probe(keys[k], table)
+    buckets, count = len(table) // BUCKET, len(keys)
+    for k in range(count):
+        pending[k] = k
+    for probe in range(min(buckets, _MAX_BUCKETS)):
+        remaining = 0
+        for k in range(count):
+            ahead = keys[pending[min(k + LOOKAHEAD, count - 1)]]
+            prefetch(table, _bucket(ahead, probe, buckets) * np.uint64(BUCKET))
+            index = pending[k]
+            key = keys[index]
+            first = _bucket(key, probe, buckets) * np.uint64(BUCKET)
+            slot = first
+            for offset in range(1, BUCKET):
+                other = first + np.uint64(offset)
+                slot += np.uint64(offset) * np.uint64(table[other]["key"] == key)
+            slot = min(slot, first + np.uint64(BUCKET - 1))  # A damaged bucket may repeat a key.
             entry = table[slot]
-            if entry["key"] == keys[k]:
-                position = positions[k]
-                scores[position], matched[position] = entry["log_probability"], order
-                positions[queued], contexts[queued] = position + 1, slot
-                backoffs[queued] = entry["backoff"]
-                queued += np.int64(continues[position])
-    return scores
+            missed = np.int64(entry["key"] != key)
+            found[index] = np.int64(slot) | -missed
+            values[index, 0], values[index, 1] = entry["log_probability"], entry["backoff"]
+            pending[remaining] = index
+            remaining += missed & np.int64(table[first + np.uint64(BUCKET - 1)]["key"] != 0)
+        count = remaining
+        if count == 0:
+            break

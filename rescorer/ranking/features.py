@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array, segment_sums, starts_of
+from rescorer.arrays import Array, starts_of
 from rescorer.contracts import Feature, Scorer
 from rescorer.contracts.candidates import CandidateList
 from rescorer.errors import RescorerError
@@ -45,8 +45,8 @@ class ModelFeature(Feature):
         scores = self._model.score_tokens([c.text for item in lists for c in item.candidates])
         floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
         return {
-            f"lm:{self._label}": segment_sums(floored, scores.starts),
-            f"oov:{self._label}": segment_sums(scores.unknown, scores.starts),
+            f"lm:{self._label}": scores.sums(floored),
+            f"oov:{self._label}": scores.sums(scores.unknown.astype(floored.dtype)),
         }
 
 
