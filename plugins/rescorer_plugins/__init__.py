@@ -30,7 +30,14 @@ def rescorer_models() -> dict[str, str]:
 
 @hookimpl
 def rescorer_features() -> dict[str, str]:
-    return _plugins("features", {"scores": "scores:Scores", "length": "length:Length"})
+    return _plugins(
+        "features",
+        {
+            "scores": "scores:Scores",
+            "length": "length:Length",
+            "punctuation": "punctuation:Punctuation",
+        },
+    )
 
 
 @hookimpl

@@ -14,6 +14,7 @@ from rescorer.reporting import progress
 RESTARTS = 16
 _MAX_SWEEPS = 25
 _DIGITS = 6
+_MARGIN = 0.1  # Radians.
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,13 @@ class Objective:
         widths = np.diff(edges)
         losses = np.where(widths > 1e-9, self.metric.loss(sums), np.inf)
         best = np.argmax(widths * (losses == losses.min()))
-        angle = edges[best] + widths[best] / 2
+        low, high = edges[best], edges[best + 1]
+        # Nothing in the data says how far to go past the last corner, so stay close to it.
+        if best == 0:
+            low = max(low, min(high - _MARGIN, -high))
+        if best == len(steps):
+            high = min(high, max(low + _MARGIN, -low))
+        angle = (low + high) / 2
         return _unit(np.cos(angle) * weights + np.sin(angle) * direction)
 
 
@@ -62,7 +69,7 @@ def minimise(objective: Objective, guesses: list[Array], seed: int) -> Array:
     """
     values, starts = objective.values, objective.starts
     differences = values - values[:, np.repeat(starts[:-1], np.diff(starts))]
-    scales = np.abs(differences).mean(axis=1)
+    scales = np.abs(differences).sum(axis=1) / np.maximum(np.count_nonzero(differences, axis=1), 1)
     varies = scales > 1e-100
     if not varies.any():
         return guesses[0]

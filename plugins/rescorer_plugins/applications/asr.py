@@ -10,7 +10,7 @@ _WRITTEN_WITHOUT_SPACES = {"zh", "yue", "ja", "th", "lo", "km", "my"}
 class SpeechRecognition(Application):
     """Rescores the N-best lists of a speech recogniser."""
 
-    features = ("scores", "length")
+    features = ("scores", "length", "punctuation")
     # Round numbers near the optimum for total log probabilities: see docs/rescoring.md.
     weights: ClassVar[Mapping[str, float]] = {"score": 1.0, "lm": 0.3, "length": 0.0, "oov": -1.0}
 
