@@ -22,7 +22,7 @@ from rescorer_plugins.models.english import English
 
 FOLDER = Path(__file__).parent
 VOICES = ("slt", "rms", "awb")
-LIST_SIZE = 8
+LIST_SIZE = 10
 SCORE_SHIFT = 1024  # pocketsphinx reports path scores divided by this.
 
 

@@ -40,7 +40,8 @@ def read_chunks(
     """
     name = name_of(path)
     decoder = _decoder(encoding)
-    line, unfinished, unfinished_length = 1, [], 0
+    unfinished: list[str] = []
+    line, unfinished_length = 1, 0
     for index, data in enumerate(_read_bytes(path)):
         if index == 0 and inspect:
             inspect(data)

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Annotated, NoReturn
 
@@ -13,7 +14,7 @@ from rescorer.cli import console, models, plugins, ranking
 from rescorer.errors import RescorerError
 from rescorer.registry import registry
 
-_COMMANDS = [
+_COMMANDS: list[Callable[..., None]] = [
     ranking.rescore,
     ranking.rank,
     ranking.tune,
@@ -79,7 +80,8 @@ def run(arguments: list[str]) -> int:
         except SystemExit as stop:
             if isinstance(stop.code, str):
                 raise
-            return stop.code or 0
+            # typer gives a closed pipe the status 1, and a shell would give it 128 + SIGPIPE.
+            return 141 if isinstance(stop.__context__, BrokenPipeError) else stop.code or 0
     return 0
 
 

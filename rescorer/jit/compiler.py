@@ -2,6 +2,7 @@
 """The numba side of kernels: compiling, and the machine code of the two intrinsics."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
@@ -41,10 +42,15 @@ def dispatcher(function: Callable[..., Any]) -> Any:
     try:
         compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        log.warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder.")
+        _warn_of_no_cache()
         compiled = numba.njit(**_OPTIONS)(function)
     _notice.dispatchers.append(compiled)
     return compiled
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    log.warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder.")
 
 
 def register_helper(function: Callable[..., Any]) -> None:

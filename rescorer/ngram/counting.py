@@ -6,6 +6,7 @@ context. Nothing is hashed or compared, and each order takes linear time.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -82,12 +83,11 @@ def _distinct(occurrences: Array, buckets: Array, lower: Counts) -> Counts:
     ends = np.zeros(len(occurrences) + 1, np.int32)
     firsts = _number_runs(occurrences, buckets, suffix, ends[1:])
     suffix, count = suffix[: firsts[-1]], np.diff(ends[: firsts[-1] + 1])
-    prefix = np.empty_like(suffix)
     tasks = [
-        lambda: _find_prefixes(count, lower.count, lower.word, prefix),
-        lambda: lower.word[suffix],
+        partial(_prefixes, count, lower.count, lower.word),
+        partial(lower.word.__getitem__, suffix),
     ]
-    _, word = thread_map(lambda task: task(), tasks)
+    prefix, word = thread_map(lambda task: task(), tasks)
     return Counts(prefix, suffix, word, count, slice(int(firsts[BOS]), int(firsts[BOS + 1])))
 
 
@@ -133,8 +133,9 @@ def _number_runs(occurrences: Array, buckets: Array, suffix: Array, ends: Array)
 
 
 @kernel
-def _find_prefixes(count: Array, lower_count: Array, lower_word: Array, prefix: Array) -> None:
+def _prefixes(count: Array, lower_count: Array, lower_word: Array) -> Array:
     """Both orders are sorted, and an n-gram's count is its extensions' unless it ends in `</s>`."""
+    prefix = np.empty(len(count), np.int32)
     context, remaining = -1, 0
     for i in range(len(count)):
         context += remaining == 0
@@ -142,3 +143,4 @@ def _find_prefixes(count: Array, lower_count: Array, lower_word: Array, prefix: 
             context += 1
         remaining = (lower_count[context] if remaining == 0 else remaining) - count[i]
         prefix[i] = context
+    return prefix

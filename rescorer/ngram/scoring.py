@@ -32,7 +32,7 @@ def _score(tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array)
     contexts = np.empty(spare + 1, np.int64)
     values = np.empty((spare + 1, 2), np.float32)
     keys, scratch = np.empty(spare + 1, np.uint64), np.empty(spare + 1, np.uint32)
-    queued = 0
+    queued = np.int64(0)
 
     for sentence in range(len(starts) - 1):
         previous = np.uint32(BOS)
@@ -46,7 +46,7 @@ def _score(tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array)
         continues[starts[sentence + 1] - 1] = 0
 
     for order in range(2, len(bounds)):
-        wanted = 0
+        wanted = np.int64(0)
         for k in range(queued):
             position = positions[k]
             scores[position] += values[k, 1]
@@ -54,7 +54,7 @@ def _score(tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array)
             wanted += np.int64(matched[position] == order - 1)  # Else its suffix is absent.
         table = slots[bounds[order - 1] : bounds[order]]
         find_keys(keys[:wanted], table, contexts, values, scratch)
-        queued = 0
+        queued = np.int64(0)
         for k in range(wanted):
             position, hit = np.int64(positions[k]), np.int64(contexts[k] >= 0)
             target = np.uint32(spare + hit * (position - spare))

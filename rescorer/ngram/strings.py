@@ -48,8 +48,8 @@ class StringIndex:
     def find(self, data: Array, spans: Array) -> Array:
         """The index of each span of the padded data, or -1."""
         indices = np.empty(len(spans), np.int32)
-        stored = map(read_only, (self.data, self.starts[: self._size + 1], self.slots))
-        _find(spans, read_only(data), *stored, indices)
+        stored, starts, slots = map(read_only, (self.data, self.starts, self.slots))
+        _find(spans, read_only(data), stored, starts[: self._size + 1], slots, indices)
         return indices
 
     def add(self, data: Array, spans: Array) -> Array:

@@ -100,7 +100,8 @@ def _fill(table: Array, ngrams: Ngrams, lower_slots: Array) -> Array:
         return part
 
     def store(part: slice) -> None:
-        _store(*(column[part] for column in ngrams), lower_slots, placed[part], table)
+        prefix, word, log_probability, backoff = (column[part] for column in ngrams)
+        _store(prefix, word, log_probability, backoff, lower_slots, placed[part], table)
 
     list(thread_map(store, map(place, slices(len(placed), _BATCH_ENTRIES))))
     return placed
@@ -163,7 +164,7 @@ def find_keys(keys: Array, table: Array, found: Array, values: Array, pending: A
     for k in range(count):
         pending[k] = k
     for probe in range(min(buckets, _MAX_BUCKETS)):
-        remaining = 0
+        remaining = np.int64(0)
         for k in range(count):
             ahead = keys[pending[min(k + LOOKAHEAD, count - 1)]]
             prefetch(table, _bucket(ahead, probe, buckets) * np.uint64(BUCKET))
@@ -181,6 +182,6 @@ def find_keys(keys: Array, table: Array, found: Array, values: Array, pending: A
             values[index, 0], values[index, 1] = entry["log_probability"], entry["backoff"]
             pending[remaining] = index
             remaining += missed & np.int64(table[first + np.uint64(BUCKET - 1)]["key"] != 0)
-        count = remaining
+        count = int(remaining)
         if count == 0:
             break

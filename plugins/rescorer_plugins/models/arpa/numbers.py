@@ -35,7 +35,7 @@ def _parse_plain_decimals(data: Array, spans: Array) -> Array:
     for i in range(len(spans)):
         start, end = spans[i, 0], spans[i, 1]
         negative = data[start] == 45
-        digits, mantissa, point, plain = 0, 0, -1, True
+        digits, mantissa, point, plain = 0, np.int64(0), -1, True
         for position in range(start + negative, end):
             if 48 <= data[position] <= 57 and digits < 18:
                 digits, mantissa = digits + 1, 10 * mantissa + np.int64(data[position]) - 48

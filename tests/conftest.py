@@ -1,0 +1,135 @@
+import io
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis.configuration import set_hypothesis_home_dir
+
+import rescorer
+from rescorer import jit
+from rescorer.cli.main import run
+from rescorer.registry import registry
+
+set_hypothesis_home_dir(Path(__file__).parents[1] / ".hypothesis")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    if report.skipped and collector.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache():
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RESCORER_CACHE", folder)
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _scratch_folder_and_compiled_kernels(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(jit, "interpreter_budget", 0)
+
+
+@pytest.fixture(scope="session")
+def en(_private_cache):
+    return rescorer.load("en")
+
+
+@pytest.fixture
+def tiny():
+    """The bigram model of two lines. Its figures agree with KenLM's."""
+    return rescorer.train(["red fox", "red hen"], order=2)
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs a command in this process, and checks its exit status."""
+
+    def command(*arguments, stdin="", status=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        capsys.readouterr()
+        result = Result(run([str(argument) for argument in arguments]), *capsys.readouterr())
+        assert result.status == status, result.err
+        return result
+
+    return command
+
+
+@pytest.fixture
+def refused(cli):
+    """Runs a command that must end with one error, and returns it."""
+
+    def command(*arguments, stdin=""):
+        lines = cli(*arguments, stdin=stdin, status=2).err.splitlines()
+        [error] = [line for line in lines if not line.startswith("note: ")]
+        return error.removeprefix("error: ")
+
+    return command
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Installs a module as a plugin package, through the public entry point."""
+    modules = []
+
+    def package(name, source):
+        folder = tmp_path / "site"
+        (folder / f"{name}-1.dist-info").mkdir(parents=True)
+        (folder / f"{name}-1.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+        (folder / f"{name}-1.dist-info/entry_points.txt").write_text(f"[rescorer]\nx = {name}\n")
+        (folder / f"{name}.py").write_text(source)
+        monkeypatch.syspath_prepend(folder)
+        modules.append(name)
+        registry.cache_clear()
+
+    yield package
+    registry.cache_clear()
+    for name in modules:
+        sys.modules.pop(name, None)
+
+
+@pytest.fixture
+def kenlm():
+    return pytest.importorskip("kenlm", reason="the peer kenlm is not installed")
+
+
+@pytest.fixture
+def lmplz():
+    return shutil.which("lmplz") or pytest.skip("the peer lmplz is not installed")

@@ -1,0 +1,50 @@
+"""Inputs that several test modules share."""
+
+import json
+import random
+from pathlib import Path
+
+from hypothesis import strategies as st
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+
+sentences = st.lists(st.sampled_from("abcde"), min_size=1, max_size=7).map(" ".join)
+corpora = st.lists(sentences, min_size=1, max_size=25)
+queries = st.lists(st.lists(st.sampled_from("abcdez"), max_size=8).map(" ".join), max_size=8)
+
+
+def zipf_corpus(lines, seed=0, words=2_000):
+    """Text with Zipf's word frequencies and recurring phrases, so that discounts are defined."""
+    rng = random.Random(seed)
+
+    def word():
+        return f"w{int(words ** rng.random())}"
+
+    def sentence():
+        tokens = [word()]
+        while rng.random() < 0.9:
+            follower = f"w{(int(tokens[-1][1:]) * 7 + rng.randrange(2)) % words}"
+            tokens.append(follower if rng.random() < 0.5 else word())
+        return " ".join(tokens)
+
+    return [sentence() for _ in range(lines)]
+
+
+def write(name, lines):
+    Path(name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return name
+
+
+def write_lists(name, records):
+    return write(name, [json.dumps(record, ensure_ascii=False) for record in records])
+
+
+def read_lists(name):
+    return [json.loads(line) for line in Path(name).read_text(encoding="utf-8").splitlines()]
+
+
+def scored(reference, *candidates):
+    """A record from pairs of a text and its first-pass score."""
+    items = [{"text": text, "scores": {"first_pass": score}} for text, score in candidates]
+    return {"reference": reference, "candidates": items}

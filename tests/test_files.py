@@ -1,0 +1,65 @@
+import bz2
+import gzip
+import lzma
+import stat
+from pathlib import Path
+
+import pytest
+
+from rescorer import text
+from rescorer.files import writing
+from samples import write
+
+CODECS = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_compression_follows_the_extension(cli, refused, suffix):
+    with writing(name := f"a{suffix}") as stream:
+        stream.write(b"red fox\n")
+    content = Path(name).read_bytes()
+    assert CODECS[suffix].decompress(content) == b"red fox\n"
+    assert cli("score", name).out.endswith("\tred fox\n")
+    for wrong in (content[:-9], b"red fox\n"):
+        Path(name).write_bytes(wrong)
+        assert refused("score", name).startswith(f"{name}: cannot be decompressed")
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7, 100])
+def test_chunks_hold_whole_numbered_lines(monkeypatch, size):
+    monkeypatch.setattr(text, "_CHUNK_BYTES", size)
+    Path("a").write_bytes("\ufeffé今\r\n\r\nb\u2028c\rlast".encode())
+    found = [x for c in text.read_chunks("a") for x in enumerate(c.lines(), c.first_line)]
+    assert found == [(1, "é今"), (2, ""), (3, "b\u2028c"), (4, "last")]
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1), ("utf-16-le", 2)])
+def test_another_encoding_needs_the_option(cli, refused, encoding, line):
+    Path("a.txt").write_text("the\ncafé\n", encoding=encoding)
+    error = refused("score", "a.txt")
+    assert error.startswith(f"a.txt, line {line}:") and "--encoding" in error
+    assert cli("score", "a.txt", "--encoding", encoding).out.endswith("\tcafé\n")
+
+
+def test_a_line_past_the_limit_is_refused(refused, monkeypatch):
+    monkeypatch.setattr(text, "MAX_LINE_LENGTH", 10)
+    assert "line 2: the line is longer than" in refused("score", stdin="a\n" + "b" * 11)
+
+
+def test_writing_keeps_the_mode_and_follows_a_link():
+    Path(write("real", ["old"])).chmod(0o600)
+    Path("link").symlink_to("real")
+    with writing("link") as stream:
+        stream.write(b"new")
+    assert Path("link").is_symlink() and Path("real").read_text() == "new"
+    assert stat.S_IMODE(Path("real").stat().st_mode) == 0o600
+
+
+def test_paths_that_cannot_work(refused):
+    write("a.txt", ["red fox"])
+    assert refused("score", "absent.txt").startswith("absent.txt: No such file")
+    assert refused("score", ".").startswith(".: Is a directory")
+    assert refused("train", "a.txt", "-o", "no/m.rlm").startswith("no/m.rlm: cannot be written")
+    assert refused("train", "a.txt", "-o", "a.txt").startswith("a.txt: this is also an input")
+    assert "only once" in refused("rescore", "--tune", "-")
+    assert "not a text encoding" in refused("score", "a.txt", "--encoding", "zlib")

@@ -1,0 +1,135 @@
+import json
+import math
+
+import pytest
+
+import rescorer
+
+PLUGINS = '''
+import numpy as np
+from rescorer import hookimpl
+from rescorer.plugin_api import *
+
+class Letters(Tokenizer):
+    """Each letter."""
+    def tokenize(self, text):
+        return [Token(c, i, i + 1) for i, c in enumerate(text) if c.isalpha()]
+
+class Uniform(Smoothing):
+    def estimate(self, block, parameters):
+        return block.lower, np.ones(block.context[-1] + 1)
+
+class Faulty(Smoothing):
+    def estimate(self, block, parameters):
+        return -block.lower, np.ones(block.context[-1] + 1)
+
+class Brevity(Scorer):
+    def score_tokens(self, texts, *, bos=True, eos=True):
+        values = np.array([-1.0 * len(text) for text in texts])
+        return TokenScores(values, np.zeros(len(texts), bool), np.arange(len(texts) + 1))
+
+class BrevitySource(ModelSource):
+    def matches_name(self, name):
+        return name == "brevity"
+    def load(self, source):
+        return Brevity()
+
+class Capitals(Feature):
+    def columns(self, lists):
+        return {"capitals": [c.text.isupper() for item in lists for c in item.candidates]}
+
+class Bars(Format):
+    def read(self, path, encoding):
+        for chunk in read_chunks(path, encoding):
+            for reference, *texts in (line.split("|") for line in chunk.lines()):
+                yield CandidateList([Candidate(text) for text in texts], [reference])
+
+class Exact(Metric):
+    label, higher_is_better = "Exact (% of lists)", True
+    def statistics(self, texts, references):
+        return [[text in references, 1] for text in texts]
+    def figure(self, statistics):
+        return 100 * statistics[..., 0] / statistics[..., 1]
+
+class Shouting(Application):
+    features, weights = ["capitals"], {}
+    def metric(self, language):
+        return "exact"
+
+def hello(name: str):
+    """Greet."""
+    print("hello", name)
+
+@hookimpl
+def rescorer_tokenizers(): return {"letters": Letters}
+@hookimpl
+def rescorer_smoothings(): return {"uniform": "extra:Uniform", "faulty": Faulty}
+@hookimpl
+def rescorer_models(): return {"brevity": BrevitySource}
+@hookimpl
+def rescorer_features(): return {"capitals": Capitals}
+@hookimpl
+def rescorer_formats(): return {"bars": Bars}
+@hookimpl
+def rescorer_metrics(): return {"exact": Exact}
+@hookimpl
+def rescorer_applications(): return {"shouting": Shouting}
+@hookimpl
+def rescorer_commands(): return {"hello": hello}
+'''
+HOOK = "from rescorer import hookimpl\n@hookimpl\ndef rescorer_{}(): return {}\n"
+
+
+def test_the_built_ins_are_listed_beside_others(cli, install):
+    install("extra", PLUGINS)
+    found = {tuple(p.values())[:3] for p in json.loads(cli("plugins", "--json").out)["plugins"]}
+    assert {("smoothing", "mle", "rescorer_plugins"), ("tokenizer", "letters", "extra")} <= found
+    assert "Each letter." in cli("plugins").out
+
+
+def test_a_tokenizer_and_a_smoothing(cli, refused, install):
+    install("extra", PLUGINS)
+    cli("train", "-o", "m.rlm", "--tokenizer", "letters", "--smoothing", "uniform", stdin="abc")
+    assert rescorer.load("m.rlm").score(["c, a"])[0] == pytest.approx(3 * math.log(1 / 5))
+    error = refused("train", "-o", "m.rlm", "--smoothing", "faulty", stdin="abc")
+    assert error.startswith("Faulty.estimate must return a probability")
+
+
+def test_a_model_a_feature_a_format_a_metric_and_an_application(cli, install, tmp_path):
+    install("extra", PLUGINS)
+    (tmp_path / "a").write_text("NO|no|NO\nYES|YES|yes\n")
+    options = ["--app", "shouting", "--format", "bars", "-m", "brevity", "--json", "-o", "out"]
+    summary = json.loads(cli("rescore", "a", "--tune", "a", *options).out)
+    assert (summary["metric"], summary["first_pass"], summary["rescored"]) == ("exact", 50, 100)
+
+
+def test_a_command(cli, install):
+    install("extra", PLUGINS)
+    assert cli("hello", "world").out == "hello world\n"
+
+
+def test_an_unknown_name_lists_the_known_ones(refused):
+    error = refused("train", "-o", "m.rlm", "--smoothing", "knesser", stdin="a")
+    assert "no smoothing 'knesser'" in error and "mle, modified-kneser-ney" in error
+
+
+def test_two_plugins_with_one_name_are_both_named(refused, install):
+    install("rival", HOOK.format("smoothings", {"mle": "rival:Mle"}))
+    error = refused("train", "-o", "m.rlm", stdin="a")
+    assert "'mle'" in error and "rival" in error and "rescorer_plugins" in error
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import absent_library",
+        HOOK.format("modles", {}),
+        HOOK.format("models", "1 / 0"),
+        HOOK.format("models", {"x": "absent_library:Source"}),
+        HOOK.format("models", "{'x': int}"),
+    ],
+)
+def test_a_broken_plugin_is_named_and_the_rest_work(cli, install, source):
+    install("broken", source)
+    result = cli("rank", "I am happy")
+    assert "broken" in result.err and result.out.endswith("\tI am happy\n")
