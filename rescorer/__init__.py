@@ -7,17 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rescorer.api import load, rank, rescore, train, tune
+    from rescorer.api import load, mix, prune, rank, rescore, tune
     from rescorer.errors import RescorerError
     from rescorer.hookspecs import hookimpl
+    from rescorer.ngram.training import train
 
-__all__ = ["RescorerError", "hookimpl", "load", "rank", "rescore", "train", "tune"]
+__all__ = ["RescorerError", "hookimpl", "load", "mix", "prune", "rank", "rescore", "train", "tune"]
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = {"RescorerError": "errors", "hookimpl": "hookspecs"}.get(name, "api")
+    module = {"RescorerError": "errors", "hookimpl": "hookspecs", "train": "ngram.training"}.get(
+        name, "api"
+    )
     return getattr(import_module(f"rescorer.{module}"), name)
 
 

@@ -1,22 +1,25 @@
 """The functions of the public API, which the commands are built on too."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from rescorer.contracts import Application, Scorer
 from rescorer.contracts.candidates import Candidate, CandidateList
+from rescorer.corpus import Corpus, refuse_model
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath
+from rescorer.files import FilePath, reading
 from rescorer.models import DEFAULT_MODEL, open_model
+from rescorer.ngram import interpolation, pruning
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.training import train
+from rescorer.ngram.scorer import NgramScorer
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.records import RecordParser
 from rescorer.registry import registry
+from rescorer.specs import Spec
 from rescorer.text import DEFAULT_ENCODING
-
-__all__ = ["load", "make_ranker", "rank", "read_lists", "rescore", "train", "tune"]
 
 Model = Scorer | FilePath
 Models = Model | Sequence[Model] | None
@@ -26,18 +29,47 @@ Lists = FilePath | Iterable[dict[str, Any]]
 class _Likelihood(Application):
     """Sentences in no particular order, which only the models judge."""
 
-    features = ()
     weights = {"lm": 1.0}  # noqa: RUF012
-
-    def metric(self, language: str) -> str:
-        return "wer"
+    untuned_note = None
 
 
-def load(model: FilePath = DEFAULT_MODEL, *, tokenizer: str | None = None) -> Scorer:
+def load(model: FilePath = DEFAULT_MODEL, *, tokenizer: Spec | None = None) -> Scorer:
     """Load a model by name or path. `tokenizer` replaces an n-gram model's own."""
     scorer = open_model(model)
-    if tokenizer and isinstance(scorer, NgramModel):
+    if tokenizer and isinstance(scorer, NgramScorer):
         return scorer.configured(tokenizer=tokenizer)
+    return scorer
+
+
+def mix(
+    models: Sequence[Model],
+    weights: Sequence[float] | None = None,
+    *,
+    held_out: Corpus | None = None,
+    encoding: str = DEFAULT_ENCODING,
+) -> NgramModel:
+    """Interpolate n-gram models, with weights that are given, fitted to held-out text, or equal."""
+    if weights is not None and held_out is not None:
+        raise RescorerError("Give --weights or --held-out, not both.")
+    parts = [load_ngrams(model) for model in load_models(models)]
+    interpolation.check_mixable(parts)
+    if held_out is not None:
+        weights = interpolation.fit_weights(parts, held_out, encoding)
+    return interpolation.interpolate(parts, [1] * len(parts) if weights is None else weights)
+
+
+def prune(model: Model, *, threshold: float | None = None, size: int | None = None) -> NgramModel:
+    """Prune by relative entropy: to a threshold, or to a number of n-grams."""
+    return pruning.prune(load_ngrams(model), threshold, size)
+
+
+def load_ngrams(model: Model, tokenizer: Spec | None = None) -> NgramModel:
+    scorer = model if isinstance(model, Scorer) else load(model, tokenizer=tokenizer)
+    if not isinstance(scorer, NgramModel):
+        raise RescorerError(
+            f"The model {scorer.name} can only score text, and this needs its n-grams. "
+            "Give an .rlm, ARPA or Sphinx model."
+        )
     return scorer
 
 
@@ -48,7 +80,8 @@ def rank(sentences: Iterable[str], models: Models = None) -> list[Candidate]:
     candidates = [Candidate(text) for text in sentences]
     if not candidates:
         return []
-    [ranked] = Ranker(_Likelihood(), _scorers(models)).rank([CandidateList(candidates)])
+    scorers = load_models(models)
+    [ranked] = Ranker(_Likelihood(), scorers).rank([CandidateList(candidates)])
     return ranked.candidates
 
 
@@ -85,22 +118,31 @@ def make_ranker(
         from rescorer.ranking.weights_file import read_weights
 
         weights = read_weights(weights)
-    return Ranker(registry().create("application", app), _scorers(models), metric, weights)
+    return Ranker(registry().create("application", app), load_models(models), metric, weights)
 
 
 def read_lists(
     lists: Lists, format: str = "jsonl", encoding: str = DEFAULT_ENCODING
 ) -> Iterator[CandidateList]:
     if isinstance(lists, str | os.PathLike):
+        if os.path.isfile(lists):  # noqa: PTH113
+            with reading(lists) as stream:
+                refuse_model(os.fspath(lists), stream.read(1 << 16))
         read: Iterator[CandidateList] = registry().create("format", format).read(lists, encoding)
         return read
     parser = RecordParser()
     return (parser.parse(record, f"list {number}") for number, record in enumerate(lists, 1))
 
 
-def _scorers(models: Models) -> list[Scorer]:
+def load_models(models: Models, tokenizer: Spec | None = None) -> list[Scorer]:
+    """Load any that are names or paths. Files of one name go by their paths."""
     if models is None or isinstance(models, Scorer | str | os.PathLike):
         models = [DEFAULT_MODEL if models is None else models]
     if not models:
         raise RescorerError("No model is given. Give one, or None for the default.")
-    return [model if isinstance(model, Scorer) else load(model) for model in models]
+    scorers = [m if isinstance(m, Scorer) else load(m, tokenizer=tokenizer) for m in models]
+    names = Counter(scorer.name for scorer in scorers)
+    for scorer, source in zip(scorers, models, strict=True):
+        if names[scorer.name] > 1 and not isinstance(source, Scorer):
+            scorer.name = Path(source).as_posix()
+    return scorers

@@ -1,68 +1,118 @@
-"""A corpus is files or lines, one sentence a line."""
+"""A corpus is files or lines, with one sentence a line or as running prose."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from operator import attrgetter
 from typing import NamedTuple, cast
 
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, TextError, at
 from rescorer.files import FilePath, name_of
+from rescorer.prose import sentence_spans, unwrapped
 from rescorer.registry import registry
 from rescorer.text import DEFAULT_ENCODING, read_chunks
 
 Corpus = FilePath | Iterable[FilePath]
 
 _BATCH_LINES = 10_000
-_TEXT_FILE_NAME = re.compile(r"\S+\.(txt|gz|bz2|xz)")
+_MAX_SENTENCE_LENGTH = 100_000  # Prose with no sentence end is cut where a batch ends.
+_FILE_NAME = re.compile(r"\S+\.[a-z][a-z0-9]{1,4}|\S+( \S+)?\.(txt|gz|bz2|xz)")
 
 
 class Sentences(NamedTuple):
-    """Consecutive lines of one source."""
+    """Consecutive sentences of one source, and the number of the line on which each starts."""
 
     lines: list[str]
     source: str
-    first_line: int
+    numbers: Sequence[int]
+
+    def where(self, index: int) -> str:
+        return at(self.source, self.numbers[index])
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Add the file and line to a model's error about one of these sentences."""
+        try:
+            yield
+        except TextError as error:
+            raise RescorerError(f"{self.where(self.lines.index(error.text))}: {error}") from None
 
 
-def read_corpus(corpus: Corpus, encoding: str = DEFAULT_ENCODING) -> Iterator[Sentences]:
+def read_corpus(
+    corpus: Corpus, encoding: str = DEFAULT_ENCODING, split_sentences: bool = False
+) -> Iterator[Sentences]:
     """Read a path, several paths, or lines, in batches. Each source gives at least one."""
+    batches = _read_lines(corpus, encoding)
+    return _split(batches) if split_sentences else batches
+
+
+def _split(batches: Iterator[Sentences]) -> Iterator[Sentences]:
+    for source, group in groupby(batches, attrgetter("source")):
+        rest, line = "", 1  # The last sentence so far, which the next batch may go on with.
+        for batch in group:
+            text = rest + "".join(each.rstrip("\r\n") + "\n" for each in batch.lines)
+            spans = list(sentence_spans(text))
+            numbers, counted = [], 0
+            for start, _ in [*spans, (len(text), 0)]:
+                numbers.append(line := line + text.count("\n", counted, start))
+                counted = start
+            rest = ""
+            if spans and len(text) - spans[-1][0] < _MAX_SENTENCE_LENGTH:
+                rest, line = text[spans.pop()[0] :], numbers[-2]
+            yield Sentences([unwrapped(text[start:end]) for start, end in spans], source, numbers)
+        if rest:
+            yield Sentences([unwrapped(rest.rstrip())], source, [line])
+
+
+def _read_lines(corpus: Corpus, encoding: str) -> Iterator[Sentences]:
     if isinstance(corpus, str | os.PathLike):
         yield from _read_file(corpus, encoding)
         return
     items = iter(corpus)
     first = list(islice(items, 1))
-    if first and _is_path(first[0], listed=isinstance(corpus, list | tuple)):
+    if first and not isinstance(first[0], str | os.PathLike):
+        raise TypeError("a corpus is paths or lines of text; join a list of tokens with spaces")
+    if first and all(map(_is_path, corpus if isinstance(corpus, list | tuple) else first)):
         for path in chain(first, items):
             yield from _read_file(path, encoding)
         return
     lines = cast(Iterator[str], chain(first, items))
     number = 1
     while (batch := list(islice(lines, _BATCH_LINES))) or number == 1:
-        yield Sentences(batch, "the given text", number)
+        yield Sentences(batch, "the given text", range(number, number + _BATCH_LINES))
         number += _BATCH_LINES
 
 
-def _is_path(item: FilePath, listed: bool) -> bool:
-    if not isinstance(item, str):
-        return isinstance(item, os.PathLike)
+def _is_path(item: FilePath) -> bool:
     # Unlike Path.is_file, isfile accepts a sentence that is too long to be a file's name.
-    return os.path.isfile(item) or (listed and bool(_TEXT_FILE_NAME.fullmatch(item)))  # noqa: PTH113
+    return not isinstance(item, str) or os.path.isfile(item) or bool(_FILE_NAME.fullmatch(item))  # noqa: PTH113
 
 
 def _read_file(path: FilePath, encoding: str) -> Iterator[Sentences]:
     name, empty = name_of(path), True
-    for chunk in read_chunks(path, encoding, inspect=partial(_refuse_model, name)):
+    for chunk in read_chunks(path, encoding, inspect=partial(_refuse_other_files, name)):
         empty = False
-        yield Sentences(chunk.lines(), name, chunk.first_line)
+        lines = chunk.lines()
+        yield Sentences(lines, name, range(chunk.first_line, chunk.first_line + len(lines)))
     if empty:
-        yield Sentences([], name, 1)
+        yield Sentences([], name, [])
 
 
-def _refuse_model(name: str, head: bytes) -> None:
+def _refuse_other_files(name: str, head: bytes) -> None:
+    refuse_model(name, head)
+    if re.match(rb'[^\n]{0,4}\{[^\n]*"candidates"\s*:\s*\[', head):
+        raise RescorerError(
+            f"{name}: these are candidate lists, not text. Give them to `rescorer rescore`, or "
+            "take out their sentences, as `jq -r .reference` does."
+        )
+
+
+def refuse_model(name: str, head: bytes) -> None:
     if any(source.matches_file(head) for source in registry().create_all("model")):
         raise RescorerError(
-            f"{name}: this is a language model, not text. Give text with one sentence a line "
-            "here. A model goes after -m, and `rescorer convert` changes its format."
+            f"{name}: this is a language model. A model goes after -m, and `rescorer convert` "
+            "changes its format."
         )

@@ -5,6 +5,21 @@ class RescorerError(Exception):
     """Bad input or usage. The message says where, what is wrong and what to do about it."""
 
 
+class TextError(RescorerError):
+    """A text that a model cannot take. Whoever knows its file and line adds those."""
+
+    def __init__(self, message: str, text: str = "") -> None:
+        super().__init__(message)
+        self.text = text
+
+
+def check_count(what: str, value: int | None, limit: int | None = None) -> None:
+    """Refuse a number that is below 1 or above the limit."""
+    if value is not None and not 1 <= value <= (limit or value):
+        choice = f"from 1 to {limit:,}" if limit else "of 1 or more"
+        raise RescorerError(f"{what} is {value}. Choose a number {choice}.")
+
+
 def at(source: str, line: int) -> str:
     """A place in a file, as messages name it."""
     return f"{source}, line {line}"

@@ -1,6 +1,7 @@
 """Binary files: `-` is a standard stream, compression follows the extension, writes are atomic."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import os
@@ -22,6 +23,15 @@ _CODECS: dict[str, Callable[[BinaryIO, str], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+_SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh91AY", ".xz": b"\xfd7zXZ"}
+
+
+def hidden_compression(head: bytes) -> str | None:
+    """For a message: what to do if these first bytes, which could not be read, are compressed."""
+    for suffix, signature in _SIGNATURES.items():
+        if head.startswith(signature):
+            return f"this is compressed. Decompress it, or give a file whose name ends in {suffix}."
+    return None
 
 
 def is_standard(path: FilePath) -> bool:
@@ -74,7 +84,9 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
     try:
         with ExitStack() as stack:
             file: BinaryIO
-            if is_standard(path):
+            if os.fspath(path).endswith(os.sep):
+                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+            if is_standard(path) or os.fspath(path) in ("/dev/stdout", "/dev/fd/1"):
                 file = sys.stdout.buffer
                 stack.callback(file.flush)
             elif Path(path).exists() and not Path(path).is_file():  # A pipe or a device.

@@ -4,8 +4,9 @@ import os
 
 from rescorer.contracts import ModelSource, Scorer
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath, is_standard, reading, uncompressed
+from rescorer.files import FilePath, hidden_compression, is_standard, reading, uncompressed
 from rescorer.registry import registry
+from rescorer.reporting import log
 
 DEFAULT_MODEL = "en"
 _HEAD_BYTES = 1 << 16
@@ -38,12 +39,10 @@ def open_model(source: FilePath) -> Scorer:
 def _diagnose(head: bytes) -> str:
     if not head:
         return "the file is empty. Copy or train the model again."
-    if head.startswith(b"mmap lm "):
-        return "a KenLM binary model cannot be read. Give the ARPA file that it was built from."
-    if head.startswith(b"\x1f\x8b"):
-        return "the file is compressed with gzip. Add .gz to its name."
+    if problem := hidden_compression(head):
+        return problem
     return (
-        "not a model in a known format. Give an .rlm, ARPA (in UTF-8) or Sphinx binary file. "
+        "not a model in a known format. Give an .rlm, ARPA (in UTF-8), Sphinx or KenLM file. "
         "To make a model from text, use `rescorer train`."
     )
 
@@ -52,5 +51,13 @@ def writer_for(path: FilePath) -> ModelSource:
     """The plugin that writes files with this extension: ARPA for `-`, and by default .rlm."""
     writers = {plugin.suffix: plugin for plugin in registry().create_all("model")}
     suffix = ".arpa" if is_standard(path) else uncompressed(path).suffix.lower()
-    writer: ModelSource = writers.get(suffix, writers[".rlm"])
-    return writer
+    if suffix not in writers and os.path.isfile(path):  # noqa: PTH113
+        with reading(path) as stream:
+            if (head := stream.read(_HEAD_BYTES)) and not writers[".rlm"].matches_file(head):
+                raise RescorerError(
+                    f"{path}: the file exists and is not an .rlm model, so it is left alone. "
+                    "Name an output that ends in .rlm or .arpa."
+                )
+    if suffix not in writers:
+        log.warning("%s is written in the .rlm format. For ARPA, end its name in .arpa.", path)
+    return writers.get(suffix, writers[".rlm"])

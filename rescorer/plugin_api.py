@@ -14,21 +14,26 @@ from rescorer.contracts import (
 )
 from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.contracts.scores import ScoredToken, TokenScores
-from rescorer.contracts.smoothing import Block, OrderStatistics
+from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.contracts.tokenizer import Token
 from rescorer.errors import at, quote
+from rescorer.extras import require
 from rescorer.files import FilePath, name_of, reading
 from rescorer.jit import kernel
 from rescorer.ngram.fields import Fields, split_text
 from rescorer.ngram.listing import Listing
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.model_file import MAGIC as RLM_MAGIC
+from rescorer.ngram.normalising import katz_backoffs
+from rescorer.ngram.scorer import NgramScorer
 from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import MAX_ORDER
+from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.vocabulary import new_vocabulary
 from rescorer.parallel import slices, thread_map
 from rescorer.ranking.records import RecordParser
 from rescorer.reporting import log, progress
+from rescorer.specs import Spec
 from rescorer.text import read_chunks
 
 __all__ = [
@@ -43,22 +48,27 @@ __all__ = [
     "Fields",
     "FilePath",
     "Format",
+    "HeldOut",
     "Listing",
     "Metric",
     "ModelSource",
     "NgramModel",
+    "NgramScorer",
     "OrderStatistics",
     "RecordParser",
     "ScoredToken",
     "Scorer",
     "Smoothing",
+    "Spec",
     "StringIndex",
     "Token",
     "TokenScores",
     "Tokenizer",
     "at",
     "cached",
+    "choose_tokenizer",
     "fingerprint",
+    "katz_backoffs",
     "kernel",
     "log",
     "name_of",
@@ -67,6 +77,7 @@ __all__ = [
     "quote",
     "read_chunks",
     "reading",
+    "require",
     "slices",
     "split_text",
     "thread_map",

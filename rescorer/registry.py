@@ -12,6 +12,7 @@ import pluggy
 from rescorer import hookspecs
 from rescorer.errors import RescorerError
 from rescorer.reporting import log
+from rescorer.specs import Spec, checked_options, parse_spec
 
 # Each kind of plugin, and the class in rescorer.contracts that its plugins extend.
 KINDS = {
@@ -95,15 +96,21 @@ class Registry:
             for name, target in targets.items():
                 yield Entry(kind, name, hook.plugin_name, target)
 
-    def create(self, kind: str, name: str, options: Mapping[str, Any] | None = None) -> Any:
-        """An instance of the plugin with this name."""
+    def choose(self, kind: str, spec: Spec) -> tuple[str, Any, dict[str, Any]]:
+        """The name, the class and all the options of a plugin."""
         entries = self.entries(kind)
+        name, given = parse_spec(spec)
         if name not in entries:
             raise RescorerError(
                 f"There is no {kind} {name!r}. Choose from {', '.join(entries)}, "
                 "or install the plugin that offers it."
             )
-        return entries[name].load()(**(options or {}))
+        plugin = entries[name].load()
+        return name, plugin, checked_options(plugin, given, f"The {kind} {name}")
+
+    def create(self, kind: str, spec: Spec) -> Any:
+        _, plugin, options = self.choose(kind, spec)
+        return plugin(**options)
 
     def load_all(self, kind: str) -> Iterator[tuple[Entry, Any]]:
         """Every plugin of a kind that works, with a warning for each that does not."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from rescorer.errors import RescorerError, at
-from rescorer.files import FilePath, is_standard, name_of, reading
+from rescorer.files import FilePath, hidden_compression, is_standard, name_of, reading
 from rescorer.reporting import progress
 
 DEFAULT_ENCODING = "utf-8-sig"
@@ -43,6 +43,8 @@ def read_chunks(
     unfinished: list[str] = []
     line, unfinished_length = 1, 0
     for index, data in enumerate(_read_bytes(path)):
+        if index == 0 and (problem := hidden_compression(data)):
+            raise RescorerError(f"{name}: {problem}")
         if index == 0 and inspect:
             inspect(data)
         try:

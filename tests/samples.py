@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -48,3 +49,17 @@ def scored(reference, *candidates):
     """A record from pairs of a text and its first-pass score."""
     items = [{"text": text, "scores": {"first_pass": score}} for text, score in candidates]
     return {"reference": reference, "candidates": items}
+
+
+def assert_sums_to_one(model, contexts, tolerance=1e-4):
+    for context in contexts:
+        for bos in (True, False):
+            total = sum(p for _, p in model.predict(context, None, bos=bos))
+            assert abs(total - 1) < tolerance, (context, total)
+
+
+def run_lmplz(lmplz, corpus, *options):
+    files = ["--text", write("corpus.txt", corpus), "--arpa", "peer.arpa"]
+    options = [*map(str, options), "-S", "50M", "--discount_fallback", *files]
+    subprocess.run([lmplz, *options], check=True, capture_output=True)
+    return "peer.arpa"

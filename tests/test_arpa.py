@@ -1,6 +1,5 @@
 import math
 import random
-import subprocess
 from itertools import product
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import reference
 import rescorer
 from rescorer.plugin_api import split_text
 from rescorer_plugins.models.arpa.numbers import parse_logs
-from samples import queries, write, zipf_corpus
+from samples import queries, run_lmplz, zipf_corpus
 
 ARPA = """\\data\\
 ngram 1=5
@@ -155,13 +154,6 @@ def test_kenlm_reads_our_file(kenlm, order):
     for bos, eos in product([True, False], repeat=2):
         expected = [peer.score(line, bos=bos, eos=eos) * math.log(10) for line in lines]
         assert model.score(lines, bos=bos, eos=eos) == pytest.approx(expected, abs=1e-3)
-
-
-def run_lmplz(lmplz, corpus, *options):
-    files = ["--text", write("corpus.txt", corpus), "--arpa", "peer.arpa"]
-    options = [*map(str, options), "-S", "50M", "--discount_fallback", *files]
-    subprocess.run([lmplz, *options], check=True, capture_output=True)
-    return "peer.arpa"
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 5])

@@ -63,3 +63,21 @@ def test_paths_that_cannot_work(refused):
     assert refused("train", "a.txt", "-o", "a.txt").startswith("a.txt: this is also an input")
     assert "only once" in refused("rescore", "--tune", "-")
     assert "not a text encoding" in refused("score", "a.txt", "--encoding", "zlib")
+
+
+def test_a_model_never_replaces_a_file_of_another_kind(cli, refused):
+    write("a.txt", ["red fox"])
+    assert "left alone" in refused("train", "-o", "a.txt", stdin="red hen")
+    assert Path("a.txt").read_text() == "red fox\n"
+    for _ in range(2):
+        assert "in the .rlm format" in cli("train", "a.txt", "-o", "my.lm").err
+
+
+def test_a_file_of_the_wrong_kind_is_named(refused, tiny):
+    tiny.save("t.arpa")
+    Path("a.txt").write_bytes(lzma.compress(b"red fox"))
+    assert refused("score", "a.txt").startswith("a.txt: this is compressed")
+    assert refused("rescore", "t.arpa").startswith("t.arpa: this is a language model")
+    assert "candidate lists" in refused("perplexity", stdin='{"id": 1, "candidates": ["a"]}')
+    assert "name is empty" in refused("rescore", "--tune", "")
+    assert "Is a directory" in refused("convert", "t.arpa", "new/")

@@ -47,7 +47,7 @@ def test_strings_are_numbered_like_a_dict(tier, batches, others):
     index.compact()
     tier()
     assert index.find(*pack(others)).tolist() == [numbers.get(string, -1) for string in others]
-    assert [index[number] for number in range(len(index))] == list(numbers)
+    assert index.data[:-8].tobytes() == b"".join(numbers)
 
 
 @given(st.lists(st.lists(st.integers(3, 6), min_size=1), min_size=1), st.integers(1, 6))

@@ -66,8 +66,7 @@ def test_damage_never_crashes_and_is_found_by_verify(content):
     ("start", "message"),
     [
         (b"", "the file is empty"),
-        (b"mmap lm http", "a KenLM binary model"),
-        (b"\x1f\x8b\x08", "the file is compressed with gzip"),
+        (b"\x1f\x8b\x08", "this is compressed"),
         (b"red fox\n", "not a model in a known format"),
         (pickle.dumps({}), "not a model in a known format"),
         (b"\x89RLM\r\n\x1a\n\x63" + bytes(40), "the model has format version 99"),

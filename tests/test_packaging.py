@@ -69,3 +69,16 @@ def test_an_install_from_a_git_url(source, tmp_path, en):
         subprocess.run([git, *command], cwd=source, check=True, capture_output=True)
     pip("install", "--no-deps", "--target", tmp_path / "site", f"git+{source.as_uri()}")
     assert_the_main_job_runs(tmp_path / "site")
+
+
+def test_the_example_plugin_installs_and_passes_its_own_tests(tmp_path):
+    folder = shutil.copytree(EXAMPLES / "plugin", tmp_path / "plugin")
+    pip("install", "--target", tmp_path / "site", folder)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    subprocess.run([sys.executable, "-m", "pytest", folder / "tests"], env=environment, check=True)
+
+
+def test_the_tutorial_builds_the_example_plugin():
+    tutorial = (ROOT / "docs/plugin-tutorial.md").read_text()
+    files = [*EXAMPLES.glob("plugin/**/*.py"), EXAMPLES / "plugin/pyproject.toml"]
+    assert [path.name for path in files if path.read_text() not in tutorial] == []

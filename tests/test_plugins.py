@@ -1,9 +1,12 @@
 import json
 import math
+import shutil
 
 import pytest
 
 import rescorer
+from rescorer import testing
+from rescorer.registry import registry
 
 PLUGINS = '''
 import numpy as np
@@ -133,3 +136,44 @@ def test_a_broken_plugin_is_named_and_the_rest_work(cli, install, source):
     install("broken", source)
     result = cli("rank", "I am happy")
     assert "broken" in result.err and result.out.endswith("\tI am happy\n")
+
+
+def test_a_model_opens_without_its_tokenizer(cli, refused, install, tmp_path):
+    install("extra", PLUGINS)
+    cli("train", "-o", "m.rlm", "--tokenizer", "letters", stdin="abc")
+    shutil.rmtree(tmp_path / "site")
+    registry.cache_clear()
+    assert "letters" in cli("info", "m.rlm").out
+    assert cli("score", "-m", "m.rlm", "--tokenizer", "words", stdin="a b").out
+    assert refused("score", "-m", "m.rlm", stdin="a").startswith("The model m needs its tokenizer")
+
+
+def test_the_contract_tests_pass_sound_plugins(install):
+    install("extra", PLUGINS)
+    for check, names in [
+        (testing.check_tokenizer, ["letters"]),
+        (testing.check_smoothing, ["uniform"]),
+        (testing.check_model, ["brevity", "en"]),
+        (testing.check_feature, registry().entries("feature")),
+        (testing.check_metric, registry().entries("metric")),
+    ]:
+        for name in names:
+            check(name)
+
+
+@pytest.mark.parametrize(
+    ("check", "name", "sound", "faulty", "message"),
+    [
+        ("tokenizer", "letters", "if c.isalpha()", "", "holds a space"),
+        ("tokenizer", "letters", "i, i + 1", "i, i + 9", "offsets"),
+        ("smoothing", "uniform", "return block.lower", "return block.lower / 2", "sum to 0.[45]"),
+        ("model", "brevity", "* len(text)", "* len(texts)", "in a batch"),
+        ("feature", "capitals", "c.text.isupper()", "len(lists)", "batched"),
+        ("metric", "exact", "[..., ", "[", "each row"),
+        ("metric", "exact", ", True", ", False", "higher_is_better"),
+    ],
+)
+def test_the_contract_tests_find_faults(install, check, name, sound, faulty, message):
+    install("extra", PLUGINS.replace(sound, faulty))
+    with pytest.raises(AssertionError, match=message):
+        getattr(testing, f"check_{check}")(name)

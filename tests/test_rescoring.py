@@ -102,6 +102,7 @@ def test_files_as_people_save_them(cli, text):
         (GOOD.replace("-1.5", '"-1,5"'), "the score \"first_pass\" of candidate 2 is '-1,5'"),
         (GOOD.replace("reference", "Reference"), 'the key "Reference" must be written'),
         ('{"candidates": ["a"]}', 'candidate 1 lacks the score "first_pass"'),
+        ('{"candidates": ["a"], "reference": ["a", "b"]}', '"reference" is a list'),
         ('{"candidates": []}', 'the "candidates" list is empty'),
         ('{"candidates": [1]}', "candidate 1 has no text"),
         ('{"hyps": ["a"]}', 'there is no "candidates" list'),
@@ -121,6 +122,34 @@ def test_a_bad_record_is_named_and_the_earlier_output_stays(refused, line, messa
     assert sorted(path.name for path in Path().iterdir()) == ["a.jsonl", "out.jsonl"]
 
 
-def test_a_score_under_the_wrong_key_is_not_dropped_in_silence(cli):
-    result = cli("rescore", stdin='{"candidates": [{"text": "a", "score": -1}]}')
-    assert 'the key "score" is not used' in result.err
+@pytest.mark.parametrize(
+    ("record", "key"),
+    [
+        ({"candidates": ["a", "b"], "scores": [-1, -2]}, "scores"),
+        ({"candidates": [{"text": "a", "am_score": -3}]}, "am_score"),
+        ({"score": 1, "reference": "a", "candidates": [{"text": "a", "score": -3}]}, "score"),
+        ({"ref": "a", "candidates": ["a"]}, "ref"),
+    ],
+)
+def test_a_key_that_looks_meant_for_us_is_not_dropped_in_silence(cli, record, key):
+    assert f'the key "{key}" is not used' in cli("rescore", stdin=json.dumps(record)).err
+
+
+def test_references_in_another_case_get_a_note(cli):
+    record = {"reference": "THE CAT IS CUTE", "candidates": ["the cat is cute"]}
+    assert "differ mostly in case" in cli("rescore", stdin=json.dumps(record)).err
+
+
+def test_weights_follow_files_of_one_name_in_any_order(cli, tiny):
+    for folder, model in (("a", tiny), ("b", rescorer.train(EXAMPLES / "sentences.txt"))):
+        Path(folder).mkdir()
+        model.save(f"{folder}/lm.rlm")
+    cli("tune", EXAMPLES / "dev.jsonl", "-m", "a/lm.rlm", "-m", "b/lm.rlm", "-o", "w.yaml")
+    results = [
+        [
+            item.candidates[0].text
+            for item in rescorer.rescore(EXAMPLES / "dev.jsonl", models, weights="w.yaml")
+        ]
+        for models in (["a/lm.rlm", "b/lm.rlm"], ["b/lm.rlm", "a/lm.rlm"])
+    ]
+    assert results[0] == results[1]

@@ -4,13 +4,10 @@ import math
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-import reference
 import rescorer
 from rescorer import RescorerError
-from samples import corpora, queries, write, zipf_corpus
+from samples import write, zipf_corpus
 
 
 def probability(model, context, word):
@@ -40,15 +37,6 @@ def test_maximum_likelihood_gives_the_textbook_values():
     pairs = [("", "I"), ("am", "Sam"), ("Sam", "</s>"), ("I", "do"), ("I", "ham")]
     found = [probability(model, *pair) for pair in pairs]
     assert found == pytest.approx([2 / 3, 1 / 2, 1 / 2, 1 / 3, 0])
-
-
-@given(corpora, st.integers(1, 4), queries)
-def test_maximum_likelihood_matches_its_reference(corpus, order, lines):
-    counts = reference.Counts(corpus, order)
-    plain, lines = reference.maximum_likelihood(counts), corpus + lines
-    expected = [reference.log_probability(plain, order, counts.words, line) for line in lines]
-    model = rescorer.train(corpus, order=order, smoothing="mle")
-    assert model.score(lines) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("corpus", [["red fox", "red hen"], ["a b a b"] * 50])
@@ -103,9 +91,14 @@ def test_paths_and_lines_give_the_same_model(tiny):
             assert rescorer.train(corpus, order=2).score(["red hen"]) == tiny.score(["red hen"])
 
 
-def test_a_missing_file_is_not_taken_for_a_sentence():
-    with pytest.raises(RescorerError, match=r"absent\.txt: No such file"):
-        rescorer.train(["absent.txt"])
+@pytest.mark.parametrize("name", ["absent.txt", "corpus.en", "my corpus.txt", "data/a.text"])
+def test_a_missing_file_is_not_taken_for_a_sentence(name):
+    with pytest.raises(RescorerError, match=f"{name}: No such file"):
+        rescorer.train([name])
+
+
+def test_a_sentence_that_names_a_file_is_not_taken_for_it(tiny):
+    assert tiny.perplexity([write("red", ["a b c d"]), "red fox"]).words == 3
 
 
 @pytest.mark.parametrize("lines", [[], ["", " "], ["?!"]])

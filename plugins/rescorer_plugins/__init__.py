@@ -9,14 +9,34 @@ def _plugins(package: str, targets: dict[str, str]) -> dict[str, str]:
 
 @hookimpl
 def rescorer_tokenizers() -> dict[str, str]:
-    return _plugins("tokenizers", {"whitespace": "whitespace:Whitespace", "words": "words:Words"})
+    return _plugins(
+        "tokenizers",
+        {
+            "whitespace": "whitespace:Whitespace",
+            "words": "words:Words",
+            "characters": "characters:Characters",
+            "jieba": "chinese:Jieba",
+            "subword": "subword:Subword",
+            "hf": "hugging_face:HuggingFace",
+        },
+    )
 
 
 @hookimpl
 def rescorer_smoothings() -> dict[str, str]:
     return _plugins(
         "smoothing",
-        {"modified-kneser-ney": "kneser_ney:ModifiedKneserNey", "mle": "mle:MaximumLikelihood"},
+        {
+            "modified-kneser-ney": "discounting:ModifiedKneserNey",
+            "kneser-ney": "discounting:KneserNey",
+            "absolute-discounting": "discounting:AbsoluteDiscounting",
+            "add-k": "additive:AddK",
+            "good-turing": "good_turing:GoodTuring",
+            "witten-bell": "witten_bell:WittenBell",
+            "jelinek-mercer": "jelinek_mercer:JelinekMercer",
+            "stupid-backoff": "stupid_backoff:StupidBackoff",
+            "mle": "mle:MaximumLikelihood",
+        },
     )
 
 
@@ -24,7 +44,13 @@ def rescorer_smoothings() -> dict[str, str]:
 def rescorer_models() -> dict[str, str]:
     return _plugins(
         "models",
-        {"rlm": "rlm:Rlm", "arpa": "arpa:Arpa", "sphinx": "sphinx:Sphinx", "en": "english:English"},
+        {
+            "rlm": "rlm:Rlm",
+            "arpa": "arpa:Arpa",
+            "sphinx": "sphinx:Sphinx",
+            "kenlm": "kenlm_binary:KenLm",
+            "en": "english:English",
+        },
     )
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rescorer.cli import console, models, plugins, ranking
+from rescorer.cli import console, plugins, querying, ranking, scoring, training
 from rescorer.errors import RescorerError
 from rescorer.registry import registry
 
@@ -18,11 +18,16 @@ _COMMANDS: list[Callable[..., None]] = [
     ranking.rescore,
     ranking.rank,
     ranking.tune,
-    models.train,
-    models.score,
-    models.perplexity,
-    models.convert,
-    models.info,
+    training.train,
+    scoring.score,
+    scoring.perplexity,
+    training.mix,
+    training.prune,
+    training.convert,
+    querying.predict,
+    querying.generate,
+    querying.ngrams,
+    querying.info,
     plugins.plugins,
 ]
 

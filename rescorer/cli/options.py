@@ -8,11 +8,13 @@ from typing import Annotated
 from typer import Option
 
 from rescorer.errors import RescorerError
-from rescorer.reporting import log
+from rescorer.reporting import log, show_progress
 
-_MODEL_HELP = "A model's name or file: .rlm, ARPA or Sphinx."
+_MODEL_HELP = "A model's name or file: .rlm, ARPA, Sphinx or KenLM."
 
-Model = Annotated[str, Option("--model", "-m", metavar="MODEL", help=_MODEL_HELP)]
+Model = Annotated[
+    list[str] | None, Option("--model", "-m", metavar="MODEL", help=f"{_MODEL_HELP}  [default: en]")
+]
 Models = Annotated[
     list[str] | None,
     Option("--model", "-m", metavar="MODEL", help=f"{_MODEL_HELP} May be repeated.  [default: en]"),
@@ -25,15 +27,30 @@ Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 NoBos = Annotated[bool, Option("--no-bos", help="Do not start each line with <s>.")]
 NoEos = Annotated[bool, Option("--no-eos", help="Do not score </s> at the end of each line.")]
+SplitSentences = Annotated[
+    bool, Option("--split-sentences", help="The text is running prose, to split into sentences.")
+]
+
+
+def one_model(models: list[str] | None) -> str:
+    """The option is a list so that a second -m is refused, and not dropped in silence."""
+    if models and len(models) > 1:
+        raise RescorerError("This command takes one model. Run it for each, or `mix` them first.")
+    return models[0] if models else "en"
 
 
 def check_files(inputs: Iterable[str | None], output: str | None = None) -> None:
     """Refuse to overwrite an input, or to read standard input twice."""
-    paths = [path for path in inputs if path]
+    paths = [path for path in inputs if path is not None]
+    if "" in (*paths, output):
+        raise RescorerError("A file's name is empty. Name a file, or - for a standard stream.")
+    if "-" in paths and sys.stdin is None:
+        raise RescorerError("Standard input is closed. Name a file.")
     if paths.count("-") > 1:
         raise RescorerError("Standard input can be read only once. Name a file.")
     if "-" in paths and sys.stdin.isatty():
         log.warning("Reading standard input. End it with Ctrl-D, or name a file.")
+        show_progress(None)  # A bar would draw over what is typed.
     if output and output != "-" and Path(output).is_file():
         for path in paths:
             if path != "-" and Path(path).exists() and Path(path).samefile(output):

@@ -1,22 +1,32 @@
 """The command that lists plugins."""
 
-import inspect
-
 from rescorer.cli import console, options
 from rescorer.registry import KINDS, registry
+from rescorer.specs import default_options, format_spec
 
 
 def plugins(json: options.Json = False) -> None:
-    """List the installed plugins."""
-    found = [
-        {
-            "kind": kind,
-            "name": entry.name,
-            "provider": entry.provider,
-            "description": (inspect.getdoc(plugin) or "").partition("\n")[0],
-        }
-        for kind in KINDS
-        for entry, plugin in registry().load_all(kind)
-    ]
-    rows = [("Kind", "Name", "From", "Description"), *(tuple(item.values()) for item in found)]
-    console.write(console.as_json({"plugins": found}) if json else console.as_table(rows, "<<<<"))
+    """List the installed plugins and their options."""
+    found, text = [], ""
+    for kind in KINDS:
+        rows = []
+        for entry, plugin in registry().load_all(kind):
+            description = (plugin.__doc__ or "").strip().partition("\n")[0]
+            defaults = {} if kind == "command" else default_options(plugin)
+            shown = {key: "" if value in (None, ...) else value for key, value in defaults.items()}
+            found.append(
+                {
+                    "kind": kind,
+                    "name": entry.name,
+                    "provider": entry.provider,
+                    "description": description,
+                    "options": shown,
+                }
+            )
+            outside = not entry.provider.startswith("rescorer_plugins")
+            rows.append((f"  {entry.name}", description + f" [from {entry.provider}]" * outside))
+            if shown:
+                rows.append(("", format_spec(entry.name, shown)))
+        if rows:
+            text += f"{kind.capitalize()}s\n{console.as_table(rows, '<<')}\n"
+    console.write(console.as_json({"plugins": found}) if json else text[:-1])

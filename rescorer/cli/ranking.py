@@ -2,7 +2,7 @@
 
 from collections import deque
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,11 +11,7 @@ from rescorer.cli import console, options
 from rescorer.errors import RescorerError
 from rescorer.files import writing
 from rescorer.registry import registry
-from rescorer.reporting import log
 from rescorer.text import DEFAULT_ENCODING
-
-if TYPE_CHECKING:
-    from rescorer.contracts import Scorer
 
 App = Annotated[str, Option(metavar="NAME", help="The application, which picks the features.")]
 Metric = Annotated[
@@ -28,7 +24,7 @@ Seed = Annotated[int, Option(metavar="N", help="The seed of the tuner's restarts
 
 def rescore(
     lists: Annotated[
-        str, Argument(metavar="[LISTS]", help="Candidate lists.", show_default=False)
+        str, Argument(metavar="LISTS", help="Candidate lists.", show_default=False)
     ] = "-",
     model: options.Models = None,
     tune: Annotated[
@@ -49,14 +45,14 @@ def rescore(
     encoding: options.Encoding = DEFAULT_ENCODING,
     json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
-    """Put the best candidate of each list first, and report the accuracy."""
-    from rescorer.api import make_ranker, read_lists
+    """Rank candidate lists, and report the accuracy."""
+    from rescorer.api import load_models, make_ranker, read_lists
     from rescorer.evaluation.summary import Summary
 
     if tune and weights:
         raise RescorerError("Give --tune or --weights, not both.")
     options.check_files([lists, tune, weights, *(model or [])], output)
-    ranker = make_ranker(_load(model, tokenizer), app, metric, weights)
+    ranker = make_ranker(load_models(model, tokenizer), app, metric, weights)
     summary = Summary(ranker)
     with writing(output) as stream:
         if tune:
@@ -72,10 +68,6 @@ def rescore(
         origin = f"from {weights}"
     else:
         origin = "untuned"
-        log.warning(
-            "The weights are untuned. They suit scores that are total natural log probabilities, "
-            "and can do harm with others. Pass --tune DEV or --weights FILE."
-        )
     _show(_report(summary.as_dict(), ranker.metric.label, origin, json), output)
 
 
@@ -84,7 +76,7 @@ def tune(
         str, Option("--output", "-o", metavar="FILE", help="Where the weights go, as YAML.")
     ],
     dev: Annotated[
-        str, Argument(metavar="[DEV]", help="Candidate lists with references.", show_default=False)
+        str, Argument(metavar="DEV", help="Candidate lists with references.", show_default=False)
     ] = "-",
     model: options.Models = None,
     app: App = "asr",
@@ -95,13 +87,13 @@ def tune(
     encoding: options.Encoding = DEFAULT_ENCODING,
     json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
-    """Fit the feature weights to lists with references, and save them."""
-    from rescorer.api import make_ranker, read_lists
+    """Fit feature weights to lists with references."""
+    from rescorer.api import load_models, make_ranker, read_lists
     from rescorer.evaluation.summary import Summary
     from rescorer.ranking.weights_file import write_weights
 
     options.check_files([dev, *(model or [])], output)
-    ranker = make_ranker(_load(model, tokenizer), app, metric)
+    ranker = make_ranker(load_models(model, tokenizer), app, metric)
     summary = Summary(ranker)
     with writing(output) as stream:
         lists = list(read_lists(dev, format, encoding))
@@ -118,17 +110,15 @@ def rank(
     tokenizer: options.Tokenizer = None,
     json: options.Json = False,
 ) -> None:
-    """Print sentences best first, each after its natural log probability."""
-    ranked = rescorer.rank(sentences, _load(model, tokenizer))
+    """Order sentences by their natural log probability."""
+    from rescorer.api import load_models
+
+    ranked = rescorer.rank(sentences, load_models(model, tokenizer))
     if json:
         items = [{"text": c.text, "total": c.total, "features": c.features} for c in ranked]
         console.write(console.as_json({"candidates": items}))
     else:
         console.write("".join(f"{c.total:.6f}\t{c.text}\n" for c in ranked))
-
-
-def _load(models: list[str] | None, tokenizer: str | None) -> "list[Scorer]":
-    return [rescorer.load(model, tokenizer=tokenizer) for model in models or ["en"]]
 
 
 def _show(report: str, output: str) -> None:
@@ -162,6 +152,8 @@ def _report(summary: dict[str, Any], metric: str, origin: str, json: bool) -> st
         ]
         heading = ("On the references", "Perplexity", "Without unknown", "Unknown words")
         parts.append(console.as_table([heading, *figures], "<>>>"))
+    if "tuning" in summary and "these same" not in origin:
+        origin += " (there, from {first_pass:.2f} to {rescored:.2f})".format_map(summary["tuning"])
     weights = [(f"  {name}", f"{weight:.6g}") for name, weight in summary["weights"].items()]
     parts.append(f"Weights, {origin}\n{console.as_table(weights, '<>')}")
     return "\n".join(parts)

@@ -1,8 +1,12 @@
 """Candidates, and the lists that they compete in."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from msgspec import Struct
+
+from rescorer.errors import RescorerError, TextError
 
 
 class Candidate(Struct):
@@ -30,3 +34,15 @@ class CandidateList(Struct):
     """The record as it was read: its id, its source and any other keys, which pass through."""
     where: str = "the given list"
     """Its file and line, for messages."""
+
+
+@contextmanager
+def located(lists: Iterable[CandidateList]) -> Iterator[None]:
+    """Add the file and line to a model's error about a text of these lists."""
+    try:
+        yield
+    except TextError as error:
+        for item in lists:
+            if error.text in (*item.references, *(c.text for c in item.candidates)):
+                raise RescorerError(f"{item.where}: {error}") from None
+        raise

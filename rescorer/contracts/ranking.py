@@ -34,7 +34,7 @@ class Format(ABC):
 class Metric(ABC):
     """A corpus figure that is computed from a sum of statistics."""
 
-    label: ClassVar[str]
+    label: ClassVar[str] = "Metric"
     """A heading for the figure, with its unit."""
     higher_is_better: ClassVar[bool] = False
 
@@ -53,14 +53,16 @@ class Metric(ABC):
         return -self.figure(statistics) if self.higher_is_better else self.figure(statistics)
 
 
-class Application(ABC):
+class Application:
     """What is particular to one task."""
 
-    features: ClassVar[Sequence[str]]
+    features: ClassVar[Sequence[str]] = ()
     """The feature plugins to use. Each model adds `lm:NAME` and `oov:NAME` to their columns."""
-    weights: ClassVar[Mapping[str, float]]
+    weights: ClassVar[Mapping[str, float]] = {}
     """Weights for use without tuning, by column or by family. Any other column gets 0."""
+    untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
+    """What to tell a user of these weights."""
 
-    @abstractmethod
     def metric(self, language: str) -> str:
         """The name of the metric for a language."""
+        return "wer"

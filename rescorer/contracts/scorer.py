@@ -4,10 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, BinaryIO, ClassVar
 
+import numpy as np
+
 from rescorer.arrays import Array
-from rescorer.contracts.scores import Perplexity, ScoredToken, TokenScores
-from rescorer.corpus import Corpus, read_corpus
-from rescorer.errors import RescorerError
+from rescorer.contracts.perplexity import Perplexity
+from rescorer.contracts.scores import ScoredToken, TokenScores
+from rescorer.corpus import Corpus, Sentences, read_corpus
+from rescorer.errors import RescorerError, quote
+from rescorer.reporting import log
 from rescorer.text import DEFAULT_ENCODING
 
 if TYPE_CHECKING:
@@ -26,6 +30,8 @@ class Scorer(ABC):
     language: str = "en"
     normalised: bool = True
     """Whether the scores are probabilities, so that perplexity has a meaning."""
+    order: int | None = None
+    """For an n-gram model, the length of its longest n-grams."""
 
     @abstractmethod
     def score_tokens(
@@ -51,6 +57,7 @@ class Scorer(ABC):
         *,
         bos: bool = True,
         eos: bool = True,
+        split_sentences: bool = False,
         encoding: str = DEFAULT_ENCODING,
     ) -> Perplexity:
         """Perplexity on files or lines, one sentence a line."""
@@ -59,12 +66,32 @@ class Scorer(ABC):
                 f"The scores of {self.name} are not probabilities, so it has no perplexity. "
                 "Compare it with other models by a task's accuracy."
             )
-        total = Perplexity()
-        for batch in read_corpus(corpus, encoding):
-            total += Perplexity.of(self.score_tokens(batch.lines, bos=bos, eos=eos), eos)
+        total = Perplexity(hits=(0,) * (self.order or 0))
+        for batch in read_corpus(corpus, encoding, split_sentences):
+            with batch.located():
+                scores = self.score_tokens(batch.lines, bos=bos, eos=eos)
+            total += Perplexity.of(batch.lines, scores, eos)
+            if self.order and total.log_probability == -np.inf and not total.first_unseen:
+                total += Perplexity(first_unseen=self._first_unseen(batch, scores, bos, eos))
         if not total.words:
             raise RescorerError(f"{batch.source}: no words. Give text with one sentence a line.")
         return total
+
+    def _first_unseen(self, batch: Sentences, scores: TokenScores, bos: bool, eos: bool) -> str:
+        impossible = scores.sums(scores.log_probabilities) == -np.inf
+        line = int(np.argmax(impossible & (np.diff(scores.starts) > eos)))
+        words = ["<s>"] * bos
+        for token in self.explain(batch.lines[line], bos=bos, eos=eos):
+            words.append(token.text)
+            if token.log_probability == -np.inf:
+                break
+        ngram = " ".join(words[-(self.order or 0) :])
+        log.warning(
+            "%s: %s has probability 0, so the perplexity is infinite. Smoothing avoids that.",
+            batch.where(line),
+            quote(ngram),
+        )
+        return ngram
 
 
 class ModelSource(ABC):

@@ -3,11 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rescorer.arrays import Array
+
+
+class HeldOut(NamedTuple):
+    """For each token w of held-out text, after its context h of one order: counts in training."""
+
+    counts: Array
+    """c(h w)."""
+    context_counts: Array
+    """c(h). It is 0 if h was never seen, or would start before the sentence."""
 
 
 @dataclass(frozen=True)
@@ -16,17 +25,19 @@ class OrderStatistics:
 
     order: int
     vocabulary_size: int
-    """V, which counts `<unk>` and `</s>` but not `<s>`."""
+    """V, which counts `<unk>` and `</s>` but not `<s>`. A closed vocabulary has no `<unk>`."""
     counts_of_counts: Array
     """Element k is the number of n-grams seen k times. The last, at 255, takes all higher k."""
     continuation_counts_of_counts: Array
+    held_out: HeldOut | None
+    """Given if the smoothing `fits_held_out`."""
 
 
 @dataclass(frozen=True)
 class Block:
     """All the n-grams `h w` of some contexts `h` of one order. Arrays have an element for each.
 
-    Order 1 is one block, with one context and every word but `<s>`. Only there can a count be 0.
+    Order 1 is one block, with one context and all V words. Only there can a count be 0.
     """
 
     order: int
@@ -47,7 +58,18 @@ class Block:
 
 
 class Smoothing(ABC):
-    """Counts to probabilities. Blocks come lowest order first, from several threads at once."""
+    """Counts to probabilities. Blocks come lowest order first, from several threads at once.
+
+    The constructor's parameters are the options.
+    """
+
+    normalised: bool = True
+    """Whether the estimates are probabilities that sum to one."""
+    interpolated: bool = False
+    """Whether seen n-grams also get backoff(h) times their lower-order probability. If so, pruning
+    by count gives the freed mass to all words, and otherwise only to those that are not listed."""
+    fits_held_out: bool = False
+    """Whether `parameters` needs the counts of held-out tokens."""
 
     def parameters(self, orders: Sequence[OrderStatistics]) -> Any:
         """Whatever `estimate` needs to know about the whole corpus, such as discounts."""

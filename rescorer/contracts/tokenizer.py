@@ -1,8 +1,8 @@
 """The contract of tokenizers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 
 class Token(NamedTuple):
@@ -16,7 +16,8 @@ class Token(NamedTuple):
 class Tokenizer(ABC):
     """Text to tokens. A token is not empty and holds no ASCII white space.
 
-    Several threads may use one tokenizer at once.
+    The constructor's parameters are the options, which a model stores as JSON. Several threads may
+    use one tokenizer at once.
     """
 
     @abstractmethod
@@ -26,7 +27,15 @@ class Tokenizer(ABC):
         """Each text's tokens with ASCII white space between them. Override this for speed."""
         return [" ".join(token.text for token in self.tokenize(text)) for text in texts]
 
-    @property
-    def options(self) -> dict[str, Any]:
-        """The constructor's arguments as JSON values, which a model stores to rebuild it."""
-        return {}
+    def join(self, tokens: Sequence[str]) -> str:
+        """Tokens as text to read."""
+        return " ".join(tokens)
+
+    def learn(self, lines: Iterable[str]) -> str | None:
+        """Any state that the tokenizer needs, from the training text or from files, for a model to
+        store. There are no lines when no model is being trained."""
+        return None
+
+    def restore(self, state: str) -> None:
+        """Take the state that `learn` gave. If it gave one, this is called before any use."""
+        raise NotImplementedError

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rescorer.arrays import Array
-from rescorer.contracts.candidates import CandidateList
-from rescorer.contracts.scores import Perplexity
+from rescorer.contracts.candidates import CandidateList, located
+from rescorer.contracts.perplexity import Perplexity
 from rescorer.ranking.ranker import Ranker
 
 _BATCH_REFERENCES = 5_000
@@ -20,7 +20,7 @@ class Summary:
         self._ranker = ranker
         self._lists = self._candidates = self._changed = self._measured = 0
         self._sums: Array | float = 0.0
-        self._references: list[str] = []
+        self._references: list[CandidateList] = []  # Lists whose references await scoring.
         self._perplexities = {
             label: Perplexity() for label, model in ranker.models.items() if model.normalised
         }
@@ -34,24 +34,26 @@ class Summary:
             self._candidates += len(texts)
             self._changed += texts[first] != texts[0]
             if item.references:
-                self._measure(texts, first, item.references)
+                self._measure(texts, first, item)
             yield item
         self._score_references()
 
-    def _measure(self, texts: list[str], first: int, references: list[str]) -> None:
+    def _measure(self, texts: list[str], first: int, item: CandidateList) -> None:
         metric = self._ranker.metric
-        statistics = np.asarray(metric.statistics(texts, references), float)
+        statistics = np.asarray(metric.statistics(texts, item.references), float)
         oracle = int(np.argmin(metric.loss(statistics)))
         self._sums = self._sums + statistics[[first, 0, oracle]]
         self._measured += 1
-        self._references += references
+        self._references.append(CandidateList([], item.references, where=item.where))
         if len(self._references) >= _BATCH_REFERENCES:
             self._score_references()
 
     def _score_references(self) -> None:
+        texts = [text for item in self._references for text in item.references]
         for label in self._perplexities:
-            scores = self._ranker.models[label].score_tokens(self._references)
-            self._perplexities[label] += Perplexity.of(scores)
+            with located(self._references):
+                scores = self._ranker.models[label].score_tokens(texts)
+            self._perplexities[label] += Perplexity.of(texts, scores)
         self._references = []
 
     def as_dict(self) -> dict[str, Any]:
@@ -70,4 +72,6 @@ class Summary:
                 for label, figure in self._perplexities.items()
                 if figure.words
             }
-        return summary | {"weights": self._ranker.weights}
+        if self._ranker.tuning:
+            summary["tuning"] = self._ranker.tuning
+        return summary | {"weights": self._ranker.weights or {}}

@@ -28,7 +28,7 @@ class _Notice(event.Listener):
     def on_start(self, compilation: Any) -> None:
         if not self._given and compilation.data["dispatcher"] in self.dispatchers:
             self._given = True
-            log.warning("Compiling the engine for this machine: a few seconds, on first use only.")
+            log.warning("Compiling the part of the engine that this needs: seconds, and only once.")
 
     def on_end(self, compilation: Any) -> None:
         pass

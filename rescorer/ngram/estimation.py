@@ -1,136 +1,147 @@
 """Runs a smoothing plugin over counts, in blocks that fit the processor's cache."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from rescorer.arrays import Array
-from rescorer.contracts.smoothing import Block, OrderStatistics, Smoothing
+from rescorer.arrays import Array, logarithm
+from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics, Smoothing
 from rescorer.errors import RescorerError
 from rescorer.jit import kernel
 from rescorer.ngram.counting import Counts
-from rescorer.ngram.tables import Ngrams
-from rescorer.ngram.vocabulary import BOS
+from rescorer.ngram.cutoffs import cut_off
+from rescorer.ngram.tables import Ngrams, Tables
+from rescorer.ngram.vocabulary import BOS, UNK
 from rescorer.parallel import thread_map
 
 _BLOCK_SIZE = 1 << 16
 _COUNTS_OF_COUNTS = 256
 
 
-def estimate(orders: list[Counts], smoothing: Smoothing) -> Iterator[Ngrams]:
-    """Yield the model one order at a time. The list is emptied on the way, to free memory."""
-    continuations = list(thread_map(lambda k: _continuation_counts(orders, k), range(len(orders))))
-    parameters = smoothing.parameters(
-        list(thread_map(lambda k: _statistics(orders, continuations, k), range(len(orders))))
-    )
-    counts = orders.pop(0)
-    probabilities = _estimate_unigrams(counts, continuations.pop(0), smoothing, parameters)
-    order = 1
-    while True:
-        backoffs = np.ones(len(probabilities), np.float32)
-        finished = counts.prefix, counts.word, probabilities, backoffs
-        last = not orders
-        if not last:
-            order, counts = order + 1, orders.pop(0)
-            probabilities = _estimate_order(
-                order, counts, continuations.pop(0), probabilities, backoffs, smoothing, parameters
-            )
-        list(thread_map(_take_logarithm, finished[2:]))
-        yield Ngrams(*finished)
-        if last:
-            return
+class Estimator:
+    """Turns counts into tables. It empties the list of counts on the way, to free memory."""
 
+    def __init__(
+        self,
+        orders: list[Counts],
+        smoothing: Smoothing,
+        *,
+        closed: bool,
+        cutoffs: Sequence[int],
+        held_out: Sequence[HeldOut],
+    ) -> None:
+        self._orders, self._smoothing, self._cutoffs = orders, smoothing, cutoffs
+        # The words that can be predicted.
+        self._words = np.delete(orders[0].word, [UNK, BOS] if closed else [BOS])
+        self._continuations = list(thread_map(self._continuation_counts, range(len(orders))))
+        statistics = thread_map(lambda k: self._statistics(k, held_out), range(len(orders)))
+        self._parameters = smoothing.parameters(list(statistics))
 
-def _continuation_counts(orders: list[Counts], index: int) -> Array:
-    counts = orders[index]
-    if index + 1 == len(orders):
-        return counts.count
-    continuation = np.zeros_like(counts.count)
-    _tally(orders[index + 1].suffix, continuation)
-    continuation[counts.sentence_starts] = counts.count[counts.sentence_starts]
-    return continuation
+    def tables(self) -> Tables:
+        sizes = [
+            int(np.count_nonzero(counts.count > cutoff)) if cutoff else len(counts.count)
+            for counts, cutoff in zip(self._orders, self._cutoffs, strict=True)
+        ]
+        return Tables.build(sizes, self._ngrams())
 
+    def _ngrams(self) -> Iterator[Ngrams]:
+        """Each order, once the order above has given it back-off weights."""
+        counts = self._orders.pop(0)
+        probabilities = self._estimate_unigrams(counts)
+        renumbered = None  # Each index one order down, as it is without the rare n-grams.
+        for order, cutoff in enumerate(self._cutoffs, 1):
+            prefix = counts.prefix if renumbered is None else renumbered[counts.prefix]
+            kept = counts.count > cutoff if cutoff else slice(None)
+            renumbered = np.cumsum(counts.count > cutoff, dtype=np.int32) - 1 if cutoff else None
+            word, finished = counts.word, probabilities
+            backoffs = np.ones(len(word), np.float32)
+            if self._orders:
+                counts = self._orders.pop(0)
+                probabilities = self._estimate_order(order + 1, counts, finished, backoffs)
+            finished, backoffs = thread_map(logarithm, [finished[kept], backoffs[kept]])
+            yield Ngrams(prefix[kept], word[kept], finished, backoffs)
 
-def _statistics(orders: list[Counts], continuations: list[Array], index: int) -> OrderStatistics:
-    def counts_of(values: Array) -> Array:
-        histogram = np.zeros(_COUNTS_OF_COUNTS, np.int32)
-        _tally(np.delete(values, BOS) if index == 0 else values, histogram)
-        return histogram.astype(np.int64)
+    def _continuation_counts(self, index: int) -> Array:
+        counts = self._orders[index]
+        if index + 1 == len(self._orders):
+            return counts.count
+        continuation = np.zeros_like(counts.count)
+        _tally(self._orders[index + 1].suffix, continuation)
+        continuation[counts.sentence_starts] = counts.count[counts.sentence_starts]
+        # A file of counts may list none of the words before an n-gram, but there was one.
+        return np.maximum(continuation, counts.count > 0, out=continuation)
 
-    plain, continuation = counts_of(orders[index].count), counts_of(continuations[index])
-    return OrderStatistics(index + 1, len(orders[0].word) - 1, plain, continuation)
+    def _statistics(self, index: int, held_out: Sequence[HeldOut]) -> OrderStatistics:
+        def counts_of(values: Array) -> Array:
+            histogram = np.zeros(_COUNTS_OF_COUNTS, np.int32)
+            _tally(values if index else values[self._words], histogram)
+            return histogram.astype(np.int64)
 
+        return OrderStatistics(
+            order=index + 1,
+            vocabulary_size=len(self._words),
+            counts_of_counts=counts_of(self._orders[index].count),
+            continuation_counts_of_counts=counts_of(self._continuations[index]),
+            held_out=held_out[index] if held_out else None,
+        )
 
-def _estimate_unigrams(
-    counts: Counts, continuation: Array, smoothing: Smoothing, parameters: Any
-) -> Array:
-    size = len(counts.word) - 1
-    block = Block(
-        order=1,
-        counts=np.delete(counts.count, BOS).astype(np.int64),
-        continuation_counts=np.delete(continuation, BOS).astype(np.int64),
-        lower=np.full(size, 1 / size),
-        starts_sentence=np.zeros(size, bool),
-        context=np.zeros(size, np.intp),
-    )
-    probabilities, _ = _estimate_block(block, smoothing, parameters)
-    return np.insert(probabilities, BOS, 0).astype(np.float32)
-
-
-def _estimate_order(
-    order: int,
-    counts: Counts,
-    continuation: Array,
-    lower: Array,
-    lower_backoffs: Array,
-    smoothing: Smoothing,
-    parameters: Any,
-) -> Array:
-    """Return this order's probabilities, and fill in its contexts' back-off weights."""
-    probabilities = np.empty(len(counts.word), np.float32)
-
-    def run(ends: tuple[int, int]) -> None:
-        part = slice(*ends)
-        context, contexts = _number_contexts(counts.prefix[part])
-        starts_sentence = np.zeros(len(context), bool)
-        first, last = counts.sentence_starts.start, counts.sentence_starts.stop
-        starts_sentence[max(first - part.start, 0) : max(last - part.start, 0)] = True
+    def _estimate_unigrams(self, counts: Counts) -> Array:
+        size = len(self._words)
         block = Block(
-            order=order,
-            counts=counts.count[part].astype(np.int64),
-            continuation_counts=continuation[part].astype(np.int64),
-            lower=lower.take(counts.suffix[part]).astype(np.float64),
-            starts_sentence=starts_sentence,
-            context=context,
+            order=1,
+            counts=counts.count[self._words].astype(np.int64),
+            continuation_counts=self._continuations.pop(0)[self._words].astype(np.int64),
+            lower=np.full(size, 1 / size),
+            starts_sentence=np.zeros(size, bool),
+            context=np.zeros(size, np.intp),
         )
-        probabilities[part], lower_backoffs[contexts] = _estimate_block(
-            block, smoothing, parameters
-        )
+        probabilities = np.zeros(len(counts.word))
+        probabilities[self._words], _ = self._estimate_block(block)
+        return probabilities
 
-    cuts = np.searchsorted(counts.prefix, counts.prefix[::_BLOCK_SIZE])
-    list(thread_map(run, pairwise(sorted({*cuts.tolist(), len(probabilities)}))))
-    return probabilities
+    def _estimate_order(
+        self, order: int, counts: Counts, lower: Array, lower_backoffs: Array
+    ) -> Array:
+        """Return this order's probabilities, and fill in its contexts' back-off weights."""
+        continuation = self._continuations.pop(0)
+        # The order above may need 1 minus a sum of these, which takes 64 bits.
+        probabilities = np.empty(len(counts.word), np.float64 if self._orders else np.float32)
 
-
-def _estimate_block(block: Block, smoothing: Smoothing, parameters: Any) -> tuple[Array, Array]:
-    probabilities, backoffs = map(np.asarray, smoothing.estimate(block, parameters))
-    for values, size, limit, what in (
-        (probabilities, len(block.context), 1 + 1e-6, "a probability for each n-gram"),
-        (backoffs, block.context[-1] + 1, 1e38, "a finite weight of 0 or more for each context"),
-    ):
-        if values.shape != (size,) or not 0 <= values.min() <= values.max() <= limit:
-            raise RescorerError(
-                f"{type(smoothing).__name__}.estimate must return {what}, "
-                f"and at order {block.order} it did not."
+        def run(ends: tuple[int, int]) -> None:
+            part = slice(*ends)
+            context, contexts = _number_contexts(counts.prefix[part])
+            starts_sentence = np.zeros(len(context), bool)
+            first, last = counts.sentence_starts.start, counts.sentence_starts.stop
+            starts_sentence[max(first - part.start, 0) : max(last - part.start, 0)] = True
+            block = Block(
+                order=order,
+                counts=counts.count[part].astype(np.int64),
+                continuation_counts=continuation[part].astype(np.int64),
+                lower=lower.take(counts.suffix[part]),
+                starts_sentence=starts_sentence,
+                context=context,
             )
-    return probabilities, backoffs
+            probabilities[part], lower_backoffs[contexts] = self._estimate_block(block)
 
+        cuts = np.searchsorted(counts.prefix, counts.prefix[::_BLOCK_SIZE])
+        list(thread_map(run, pairwise(sorted({*cuts.tolist(), len(probabilities)}))))
+        return probabilities
 
-def _take_logarithm(values: Array) -> None:
-    with np.errstate(divide="ignore"):
-        np.log(values, out=values)
+    def _estimate_block(self, block: Block) -> tuple[Array, Array]:
+        probabilities, backoffs = map(np.asarray, self._smoothing.estimate(block, self._parameters))
+        for values, size, limit, what in (
+            (probabilities, len(block.context), 1 + 1e-6, "a probability for each n-gram"),
+            (backoffs, block.context[-1] + 1, 1e38, "a weight of 0 or more for each context"),
+        ):
+            if values.shape != (size,) or not 0 <= values.min() <= values.max() <= limit:
+                raise RescorerError(
+                    f"{type(self._smoothing).__name__}.estimate must return {what}, "
+                    f"and at order {block.order} it did not."
+                )
+        if cutoff := self._cutoffs[block.order - 1]:
+            return cut_off(block, probabilities, backoffs, cutoff, self._smoothing)
+        return probabilities, backoffs
 
 
 @kernel

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.arrays import Array
-from rescorer.jit import tiered_kernel
+from rescorer.jit import kernel, tiered_kernel
 
 # Kernels read eight bytes at a time, so this much follows the last field of any buffer.
 PADDING = 8
+
+_POWERS_OF_TEN = 10.0 ** np.arange(19)
 
 
 class Fields(NamedTuple):
@@ -24,6 +26,13 @@ class Fields(NamedTuple):
     def text(self, field: int) -> str:
         start, end = self.spans[field]
         return self.data[start:end].tobytes().decode()
+
+    def decimals(self, fields: Array) -> Array:
+        """These fields as numbers, with NaN for any that is not of the plain form -1.25."""
+        return _parse_decimals(self.data, self.spans[fields])
+
+    def line_of(self, field: int) -> int:
+        return int(np.searchsorted(self.lines, field, "right")) - 1
 
 
 def split_text(text: str) -> Fields:
@@ -58,3 +67,22 @@ def _find_edges(data: Array, edges: Array, lines: Array) -> None:
         if byte == 10:
             line += 1
             lines[line] = count >> np.uint64(1)
+
+
+@kernel
+def _parse_decimals(data: Array, spans: Array) -> Array:
+    values = np.empty(len(spans))
+    for i in range(len(spans)):
+        start, end = spans[i, 0], spans[i, 1]
+        negative = data[start] == 45
+        digits, mantissa, point, plain = 0, np.int64(0), -1, True
+        for position in range(start + negative, end):
+            if 48 <= data[position] <= 57 and digits < 18:
+                digits, mantissa = digits + 1, 10 * mantissa + np.int64(data[position]) - 48
+            elif data[position] == 46 and point < 0:
+                point = digits
+            else:
+                plain = False
+        value = mantissa / _POWERS_OF_TEN[digits - point if point >= 0 else 0]
+        values[i] = (-value if negative else value) if plain and digits else np.nan
+    return values

@@ -15,6 +15,7 @@ from rescorer.arrays import Array, starts_of
 from rescorer.errors import RescorerError
 from rescorer.files import FilePath, is_compressed, reading
 from rescorer.ngram.fields import PADDING
+from rescorer.ngram.settings import Settings
 from rescorer.ngram.strings import STRING_SLOT, StringIndex
 from rescorer.ngram.tables import BUCKET, MAX_ORDER, NGRAM_SLOT, Tables
 from rescorer.ngram.vocabulary import MARKERS
@@ -32,15 +33,6 @@ _WRITE_BYTES = 1 << 24
 
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 _Capacity = Annotated[int, msgspec.Meta(ge=1, lt=2**32)]
-
-
-class Settings(msgspec.Struct, frozen=True):
-    """What a model holds beside its numbers."""
-
-    tokenizer: str = "whitespace"
-    tokenizer_options: dict[str, Any] = {}
-    language: str = "en"
-    smoothing: str | None = None
 
 
 class _Header(msgspec.Struct):

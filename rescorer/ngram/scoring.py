@@ -12,15 +12,32 @@ from rescorer.arrays import Array, read_only
 from rescorer.jit import LOOKAHEAD, prefetch, tiered_kernel
 from rescorer.ngram.tables import Tables, find_keys, key_of
 from rescorer.ngram.vocabulary import BOS
+from rescorer.parallel import slices, thread_map
+
+_BATCH_TOKENS = 1 << 16
 
 
-def score_sentences(tables: Tables, tokens: Array, starts: Array, bos: bool) -> Array:
-    """The log probability of each token, for sentences that begin at `starts`."""
+def score_sentences(tables: Tables, tokens: Array, starts: Array, bos: bool) -> tuple[Array, Array]:
+    """Each token's log probability and matched order, for sentences that begin at `starts`."""
     return _score(tokens, starts, bos, read_only(tables.slots), tables.bounds)
 
 
+def score_rows(tables: Tables, rows: Array, last: int) -> Array:
+    """The log probability of the `last` words of each row of ids, given the words before them."""
+    width = rows.shape[1]
+
+    def score(part: slice) -> Array:
+        tokens = rows[part].ravel()
+        values, _ = score_sentences(tables, tokens, np.arange(0, len(tokens) + 1, width), False)
+        return values.reshape(-1, width)[:, -last:].sum(axis=1, dtype=float)
+
+    return np.concatenate(list(thread_map(score, slices(len(rows), _BATCH_TOKENS // width))))
+
+
 @tiered_kernel
-def _score(tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array) -> Array:
+def _score(
+    tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array
+) -> tuple[Array, Array]:
     # The element past the last token takes the writes for n-grams that were not found.
     spare = len(tokens)
     scores = np.empty(spare + 1, np.float32)
@@ -62,4 +79,4 @@ def _score(tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array)
             positions[queued], contexts[queued] = position + 1, contexts[k]
             values[queued, 1] = values[k, 1]
             queued += hit & np.int64(continues[position])
-    return scores[:spare]
+    return scores[:spare], matched[:spare]

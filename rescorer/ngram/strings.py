@@ -38,8 +38,10 @@ class StringIndex:
     def __len__(self) -> int:
         return self._size
 
-    def __getitem__(self, index: int) -> bytes:
-        return self.data[self.starts[index] : self.starts[index + 1]].tobytes()
+    def texts(self, indices: Array) -> list[str]:
+        ends = zip(self.starts[indices].tolist(), self.starts[indices + 1].tolist(), strict=True)
+        data = self.data.data
+        return [str(data[start:end], "utf-8", "replace") for start, end in ends]
 
     @property
     def nbytes(self) -> int:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
+from rescorer.arrays import Array, read_only, starts_of
 from rescorer.jit import LOOKAHEAD, helper, kernel, prefetch
 from rescorer.ngram.hashing import MAX_PROBES, home_slot, mix, next_slot
+from rescorer.ngram.trie import sort_keys
 from rescorer.parallel import slices, thread_map
 from rescorer.reporting import progress
 
@@ -62,18 +63,32 @@ class Tables(NamedTuple):
                 del ngrams
         return cls(slots, bounds, tuple(sizes))
 
+    def table(self, order: int) -> Array:
+        return read_only(self.slots[self.bounds[order - 1] : self.bounds[order]])
+
+    def find(self, order: int, prefix_slot: int, words: Array) -> tuple[Array, Array]:
+        """For each word after one prefix, the n-gram's slot or -1, and its log probability."""
+        return _find(words, prefix_slot, self.table(order))
+
+    def slot_of(self, ngram: Sequence[int]) -> int:
+        """The slot of an n-gram of word ids, or -1."""
+        slot = ngram[0]
+        for order, word in enumerate(ngram[1:], 2):
+            if slot >= 0:
+                slot = int(self.find(order, slot, np.array([word], np.int32))[0][0])
+        return slot
+
     def ngrams(self) -> Iterator[Ngrams]:
         """The entries of each order, sorted by word ids."""
         size = self.sizes[0]
         table, index_of = self.slots[:size], np.arange(size, dtype=np.int32)
         yield Ngrams(np.zeros_like(index_of), index_of, table["log_probability"], table["backoff"])
         for order in range(2, len(self.sizes) + 1):
-            table = self.slots[self.bounds[order - 1] : self.bounds[order]]
+            table = self.table(order)
             taken = np.flatnonzero(table["key"])
-            keys = table["key"][taken]
-            prefix = index_of[(keys >> 32).astype(np.intp) - 1]
-            word = keys.astype(np.uint32).view(np.int32)
-            ranking = np.argsort(prefix.astype(np.int64) << 32 | word)
+            prefix_slots, word = split_keys(table["key"][taken])
+            prefix = index_of[prefix_slots]
+            ranking = np.argsort(sort_keys(prefix, word))
             taken = taken[ranking]
             index_of = np.zeros(len(table), np.int32)
             index_of[taken] = np.arange(len(taken), dtype=np.int32)
@@ -110,6 +125,11 @@ def _fill(table: Array, ngrams: Ngrams, lower_slots: Array) -> Array:
 @helper
 def key_of(prefix_slot: Any, word: Any) -> np.uint64:
     return (np.uint64(prefix_slot) + np.uint64(1)) << np.uint64(32) | np.uint64(word)
+
+
+def split_keys(keys: Array) -> tuple[Array, Array]:
+    """The prefix's slot and the last word of each key."""
+    return (keys >> 32).astype(np.intp) - 1, keys.astype(np.uint32).view(np.int32)
 
 
 @helper
@@ -185,3 +205,13 @@ def find_keys(keys: Array, table: Array, found: Array, values: Array, pending: A
         count = int(remaining)
         if count == 0:
             break
+
+
+@kernel
+def _find(words: Array, prefix_slot: int, table: Array) -> tuple[Array, Array]:
+    keys = np.empty(len(words), np.uint64)
+    for i in range(len(words)):
+        keys[i] = key_of(prefix_slot, words[i])
+    found, values = np.empty(len(words), np.int64), np.empty((len(words), 2), np.float32)
+    find_keys(keys, table, found, values, np.empty(len(words), np.uint32))
+    return found, values[:, 0]

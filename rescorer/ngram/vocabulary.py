@@ -31,7 +31,7 @@ def without_markers(ids: Array, start: Any, end: Any) -> tuple[Any, Any]:
 
 
 @kernel
-def frame_for_training(ids: Array, lines: Array) -> tuple[Array, int]:
+def frame_for_training(ids: Array, lines: Array, backward: bool) -> tuple[Array, int]:
     """Each line that has words, as `<s> ... </s>`; and the first marker in mid-line, or -1."""
     tokens = np.empty(len(ids) + 2 * len(lines), np.int32)
     count = 0
@@ -43,14 +43,14 @@ def frame_for_training(ids: Array, lines: Array) -> tuple[Array, int]:
         for i in range(start, end):
             if ids[i] == BOS or ids[i] == EOS:
                 return tokens[:count], i
-            tokens[count + 1 + i - start] = ids[i]
+            tokens[count + (end - i if backward else 1 + i - start)] = ids[i]
         count += end - start + 2
         tokens[count - 1] = EOS
     return tokens[:count], -1
 
 
 @tiered_kernel
-def frame_for_scoring(ids: Array, lines: Array, eos: bool) -> tuple[Array, Array]:
+def frame_for_scoring(ids: Array, lines: Array, eos: bool, backward: bool) -> tuple[Array, Array]:
     """The tokens to predict, and where each line's start. A marker in mid-line is unknown."""
     tokens = np.empty(len(ids) + len(lines), np.int32)
     starts = np.empty(len(lines), np.int64)
@@ -58,7 +58,8 @@ def frame_for_scoring(ids: Array, lines: Array, eos: bool) -> tuple[Array, Array
     for line in range(len(lines) - 1):
         start, end = without_markers(ids, lines[line], lines[line + 1])
         for i in range(start, end):
-            tokens[count] = ids[i] if ids[i] > EOS else UNK
+            word = ids[start + end - 1 - i if backward else i]
+            tokens[count] = word if word > EOS else UNK
             count += 1
         if eos:
             tokens[count] = EOS

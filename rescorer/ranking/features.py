@@ -8,7 +8,7 @@ import numpy as np
 
 from rescorer.arrays import Array, starts_of
 from rescorer.contracts import Feature, Scorer
-from rescorer.contracts.candidates import CandidateList
+from rescorer.contracts.candidates import CandidateList, located
 from rescorer.errors import RescorerError
 from rescorer.registry import registry
 
@@ -42,7 +42,8 @@ class ModelFeature(Feature):
         self._label, self._model = label, model
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
-        scores = self._model.score_tokens([c.text for item in lists for c in item.candidates])
+        with located(lists):
+            scores = self._model.score_tokens([c.text for item in lists for c in item.candidates])
         floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
         return {
             f"lm:{self._label}": scores.sums(floored),

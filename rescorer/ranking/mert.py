@@ -31,8 +31,14 @@ class Objective:
     metric: Metric
 
     def loss(self, weights: Array) -> float:
+        return float(self.metric.loss(self._sums(weights)))
+
+    def figure(self, weights: Array) -> float:
+        return float(self.metric.figure(self._sums(weights)))
+
+    def _sums(self, weights: Array) -> Array:
         winners = _winners(weighted_sum(self.values, weights), self.starts)
-        return float(self.metric.loss(self.statistics[winners].sum(axis=0)))
+        return self.statistics[winners].sum(axis=0)
 
     def line_search(self, weights: Array, direction: Array) -> Array:
         """The best point on the line through `weights`, at unit length.

@@ -12,6 +12,7 @@ from rescorer.ranking.features import feature_batches, labelled
 from rescorer.ranking.mert import Objective, minimise
 from rescorer.ranking.weights import matched_weights, untuned_weights, weighted_sum
 from rescorer.registry import registry
+from rescorer.reporting import log
 
 
 class Ranker:
@@ -29,11 +30,15 @@ class Ranker:
         self.metric_name = metric or application.metric(models[0].language)
         self.metric: Metric = registry().create("metric", self.metric_name)
         self.weights = weights
+        self.tuning: dict[str, float] = {}
+        """Once tuned, the metric on the tuning set before and after."""
 
     def rank(self, lists: Iterable[CandidateList]) -> Iterator[CandidateList]:
         """Stream the lists with their candidates best first. Ties keep the input order."""
         for batch in feature_batches(lists, self.application.features, self.models):
             if self.weights is None:
+                if note := self.application.untuned_note:
+                    log.warning("The weights are untuned. %s", note)
                 self.weights = untuned_weights(self.application.weights, batch.names)
             self.weights = matched_weights(self.weights, batch.names, batch.lists[0].where)
             totals = weighted_sum(batch.values, np.array(list(self.weights.values())))
@@ -69,5 +74,9 @@ class Ranker:
         first_pass = np.array([-1.0 if name == "rank" else 0.0 for name in batch.names])
         untuned = np.array(list(untuned_weights(self.application.weights, batch.names).values()))
         best = minimise(objective, [first_pass, untuned], seed)
+        self.tuning = {
+            "first_pass": objective.figure(first_pass),
+            "rescored": objective.figure(best),
+        }
         self.weights = dict(zip(batch.names, best.tolist(), strict=True))
         return self.weights

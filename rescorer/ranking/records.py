@@ -12,8 +12,8 @@ MAX_SCORE = 1e100  # So that no weighted sum overflows.
 _EXAMPLE = '{"candidates": [{"text": "a b", "scores": {"first_pass": -4.1}}, ...]}'
 _LIST_KEYS = frozenset({"candidates", "reference", "references"})
 _CANDIDATE_KEYS = frozenset({"text", "scores"})
+_USE_SCORE = 'To use it, give each candidate "scores": {"first_pass": NUMBER}.'
 _NEAR_MISSES = {
-    "score": 'To use it, write "scores": {"first_pass": NUMBER}.',
     "ref": 'To measure against it, name it "reference".',
     "refs": 'To measure against it, name it "references".',
 }
@@ -23,7 +23,7 @@ class RecordParser:
     """Turns the records of one input into candidate lists."""
 
     def __init__(self) -> None:
-        self._checked_keys = set(_LIST_KEYS | _CANDIDATE_KEYS)
+        self._checked_keys = {known: set(known) for known in (_LIST_KEYS, _CANDIDATE_KEYS)}
 
     def parse(self, record: Any, where: str) -> CandidateList:
         """`where` is the record's file and line, for messages."""
@@ -61,18 +61,31 @@ class RecordParser:
 
     def _check_keys(self, record: dict[str, Any], known: frozenset[str], where: str) -> None:
         """Unknown keys pass through, but not in silence when they look meant for us."""
-        if self._checked_keys.issuperset(record):
+        checked = self._checked_keys[known]
+        if checked.issuperset(record):
             return
-        for key in record.keys() - self._checked_keys:
-            self._checked_keys.add(key)
+        for key in [key for key in record if key not in checked]:
+            checked.add(key)
             folded = str(key).strip().lower()
             if folded in known and folded not in record:
                 raise RescorerError(f'the key "{key}" must be written "{folded}".')
-            if folded in _NEAR_MISSES and len(known & record.keys()) < 2:
-                log.warning('%s: the key "%s" is not used. %s', where, key, _NEAR_MISSES[folded])
+            if known is _CANDIDATE_KEYS:
+                number = type(record[key]) in (int, float) and folded not in ("id", "rank", "total")
+                remedy = _USE_SCORE if number and not record.get("scores") else None
+            elif folded.startswith("score"):
+                remedy = _USE_SCORE if isinstance(record[key], list) else None
+            else:
+                remedy = None if len(known & record.keys()) > 1 else _NEAR_MISSES.get(folded)
+            if remedy:
+                log.warning('%s: the key "%s" is not used. %s', where, key, remedy)
 
 
 def _references(record: dict[str, Any]) -> list[str]:
+    if isinstance(record.get("reference"), list | tuple):
+        raise RescorerError(
+            '"reference" is a list. Join its words into a string, or name it "references" if it '
+            "holds several texts."
+        )
     references: list[str] = []
     for key in ("reference", "references"):
         value = record.get(key)

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from rescorer.plugin_api import Application
 
-_WRITTEN_WITHOUT_SPACES = {"zh", "yue", "ja", "th", "lo", "km", "my"}
+_WRITTEN_WITHOUT_SPACES = {"zh", "zho", "cmn", "yue", "ja", "th", "lo", "km", "my"}
 
 
 class SpeechRecognition(Application):
@@ -13,6 +13,10 @@ class SpeechRecognition(Application):
     features = ("scores", "length", "punctuation")
     # Round numbers near the optimum for total log probabilities: see docs/rescoring.md.
     weights: ClassVar[Mapping[str, float]] = {"score": 1.0, "lm": 0.3, "length": 0.0, "oov": -1.0}
+    untuned_note = (
+        "They suit scores that are total natural log probabilities, and can do harm with others. "
+        "Pass --tune DEV or --weights FILE."
+    )
 
     def metric(self, language: str) -> str:
         primary = re.split("[-_]", language.lower())[0]

@@ -5,7 +5,7 @@ import numpy as np
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from rescorer.plugin_api import Array, Metric
+from rescorer.plugin_api import Array, Metric, log, quote
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60]"
 _SEGMENTING_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
@@ -17,6 +17,8 @@ class ErrorRate(Metric):
     With several references, the edits are to the nearest and the length is the mean.
     """
 
+    _warned = False
+
     @abstractmethod
     def units(self, text: str) -> Sequence[str]: ...
 
@@ -27,7 +29,22 @@ class ErrorRate(Metric):
         rows = np.empty((len(texts), 2))
         rows[:, 0] = [min(column) for column in zip(*edits, strict=True)]
         rows[:, 1] = sum(map(len, targets)) / len(targets)
+        if rows[0, 0] > max(rows[0, 1] / 2, 3) and not self._warned:
+            self._warn_of_case(texts[0], references[0], rows[0, 0])
         return rows
+
+    def _warn_of_case(self, text: str, reference: str, edits: float) -> None:
+        if (
+            Levenshtein.distance(self.units(text.lower()), self.units(reference.lower()))
+            < edits / 2
+        ):
+            self._warned = True
+            log.warning(
+                "%s and its reference %s differ mostly in case, which counts as errors. "
+                "Put both in one case.",
+                quote(text, 30),
+                quote(reference, 30),
+            )
 
     def figure(self, statistics: Array) -> Array:
         edits, length = statistics[..., 0], statistics[..., 1]

@@ -9,8 +9,11 @@ _FIELD = re.compile(r"\S+", re.ASCII)
 class Whitespace(Tokenizer):
     """Text as it is, split at ASCII white space."""
 
+    def __init__(self, lowercase: bool = False) -> None:
+        self._lowercase = lowercase
+
     def tokenize(self, text: str) -> list[Token]:
-        return [Token(match[0], *match.span()) for match in _FIELD.finditer(text)]
+        return [Token(self.spaced([match[0]])[0], *match.span()) for match in _FIELD.finditer(text)]
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
-        return texts
+        return [text.lower() for text in texts] if self._lowercase else texts

@@ -1,56 +1,66 @@
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from rescorer.plugin_api import Token, Tokenizer
+from rescorer_plugins.tokenizers.writing import (
+    APOSTROPHES,
+    MARKER,
+    SOFT_HYPHEN,
+    as_prose,
+    normal_form,
+)
 
 if TYPE_CHECKING:
     import regex
 
-_APOSTROPHES = "’‘ʼ′＇"
-_SOFT_HYPHEN = "\u00ad"
-_FOLDED = str.maketrans(_APOSTROPHES, "'" * len(_APOSTROPHES), _SOFT_HYPHEN)
-_TO_FOLD = re.compile(f"[{_APOSTROPHES}{_SOFT_HYPHEN}]")
-
-# What `_word` leaves out of lower-case ASCII. Replacing that is far quicker than finding words.
-_ASCII_GAP = re.compile(r"[^a-z0-9 ](?!(?<=[a-z0-9]')[a-z]|(?<=[0-9][.,])[0-9])")
+# What `_token` leaves out of ASCII, or sets apart. Finding that is far quicker than finding words.
+_ASCII_MARK = re.compile(r"[^a-zA-Z0-9 ](?!(?<=[a-zA-Z0-9]')[a-zA-Z]|(?<=[0-9][.,])[0-9])")
 
 
 @cache
-def _word() -> "regex.Pattern[str]":
+def _token(punctuation: bool) -> "regex.Pattern[str]":
     import regex
 
     alone = r"[\p{Han}\p{Hiragana}]"  # As in Unicode's word boundaries, each is a word.
-    letter = rf"[\p{{L}}--{alone}--[{_APOSTROPHES}]]"
+    letter = rf"[\p{{L}}--{alone}--[{APOSTROPHES}]]"
     base = rf"[{letter}[\p{{N}}--{alone}]]"
     rest = rf"[{base}\p{{M}}]*+"
     joiner = (
-        rf"['{_APOSTROPHES}](?={letter})|(?<=\d)[.,](?=\d)|[{_SOFT_HYPHEN}\u200c\u200d](?={base})"
+        rf"['{APOSTROPHES}](?={letter})|(?<=\d)[.,](?=\d)|[{SOFT_HYPHEN}\u200c\u200d](?={base})"
     )
-    marker = "</?[sS]>|<[uU][nN][kK]>"
-    return regex.compile(rf"(?V1){base}{rest}(?:(?:{joiner}){rest})*+|{alone}\p{{M}}*+|{marker}")
+    mark = rf"|[\p{{P}}\p{{S}}{APOSTROPHES}]" if punctuation else ""
+    return regex.compile(
+        rf"(?V1){base}{rest}(?:(?:{joiner}){rest})*+|{alone}\p{{M}}*+|{MARKER}{mark}"
+    )
 
 
-def _fold(text: str) -> str:
-    text = text.translate(_FOLDED) if _TO_FOLD.search(text) else text
-    return unicodedata.normalize("NFC", text.lower())
+def _set_apart(mark: re.Match[str]) -> str:
+    return f" {mark[0]} " if mark[0].isprintable() else " "
 
 
 class Words(Tokenizer):
-    """Unicode words in lower case and NFC, without punctuation.
+    """Unicode words in NFC: by default in lower case, and without punctuation.
 
     An apostrophe before a letter, and a point or comma between digits, stay inside a word.
     """
 
+    def __init__(self, lowercase: bool = True, punctuation: bool = False) -> None:
+        self._lowercase, self._punctuation = lowercase, punctuation
+
     def tokenize(self, text: str) -> list[Token]:
-        return [Token(_fold(match[0]), *match.span()) for match in _word().finditer(text)]
+        matches = _token(self._punctuation).finditer(text)
+        return [Token(normal_form(match[0], self._lowercase), *match.span()) for match in matches]
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
+        lowercase, punctuation = self._lowercase, self._punctuation
         return [
-            _ASCII_GAP.sub(" ", text.lower())
+            _ASCII_MARK.sub(_set_apart if punctuation else " ", text.lower() if lowercase else text)
             if text.isascii() and "<" not in text
-            else _fold(" ".join(_word().findall(text)))
+            else normal_form(" ".join(_token(punctuation).findall(text)), lowercase)
             for text in texts
         ]
+
+    def join(self, tokens: Sequence[str]) -> str:
+        return as_prose(tokens)

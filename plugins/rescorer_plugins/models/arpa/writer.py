@@ -25,11 +25,7 @@ _TAB, _LINE_FEED, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 
 def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
     facts = model.info()
-    if facts["tokenizer"] != "whitespace":
-        log.warning(
-            "An ARPA file holds no tokenizer. Load this one with --tokenizer %s.",
-            facts["tokenizer"],
-        )
+    _warn_of_lost_settings(model)
     words = [word.encode() for word in model.words()]
     spellings = np.frombuffer(b"".join(words), np.uint8)
     starts = np.cumsum([0, *map(len, words)])
@@ -52,6 +48,21 @@ def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
                 stream.write(text.data)
                 advance(count)
     stream.write(b"\n\\end\\\n")
+
+
+def _warn_of_lost_settings(model: NgramModel) -> None:
+    facts = model.info()
+    if facts["tokenizer"] != "whitespace":
+        log.warning(
+            "An ARPA file holds no tokenizer. Load this one with --tokenizer %s.",
+            "MODEL.rlm, from the same model"
+            if model.settings.tokenizer.state
+            else facts["tokenizer"],
+        )
+    if facts["backward"]:
+        log.warning("An ARPA file holds no direction. Restore it with `convert --backward`.")
+    if not facts["normalised"]:
+        log.warning("An ARPA file cannot say that these scores are not probabilities.")
 
 
 @kernel

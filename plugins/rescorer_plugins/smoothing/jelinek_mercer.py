@@ -1,0 +1,63 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from rescorer.plugin_api import Array, Block, OrderStatistics, Smoothing
+
+_BUCKETS = 16
+_ITERATIONS = 30
+
+
+class JelinekMercer(Smoothing):
+    """Interpolates relative frequencies, with weights fitted on held-out text by EM.
+
+    Each order has a weight for each power of two of c(h), unless one weight is given for all.
+    """
+
+    interpolated = True
+
+    def __init__(self, weight: Annotated[float, Meta(gt=0, lt=1)] | None = None) -> None:
+        self._weight, self.fits_held_out = weight, weight is None
+
+    def parameters(self, orders: Sequence[OrderStatistics]) -> Array:
+        weights = np.full((len(orders), _BUCKETS), self._weight or 0.5)
+        if held_out := [order.held_out for order in orders if order.held_out]:
+            frequencies = [counts / np.maximum(totals, 1) for counts, totals in held_out]
+            buckets = [_bucket(totals) for _, totals in held_out]
+            weights[:, 0] = 0  # For a context that was never seen.
+            for _ in range(_ITERATIONS):
+                _improve(weights, frequencies, buckets, 1 / orders[0].vocabulary_size)
+        return weights
+
+    def estimate(self, block: Block, parameters: Array) -> tuple[Array, Array]:
+        """P(w | h) = λ c / c(h) + (1 - λ) P(w | h')."""
+        totals = block.total(block.counts)
+        weights = parameters[block.order - 1][_bucket(totals)]
+        own = (weights / totals)[block.context] * block.counts
+        return own + (1 - weights)[block.context] * block.lower, 1 - weights
+
+
+def _bucket(context_counts: Array) -> Array:
+    """0 for 0, 1 for 1, 2 for 2 and 3, 3 for 4 to 7, and so on."""
+    return np.minimum(np.frexp(context_counts)[1], _BUCKETS - 1, dtype=np.intp)
+
+
+def _improve(
+    weights: Array, frequencies: list[Array], buckets: list[Array], uniform: float
+) -> None:
+    """One step of EM: of the tokens that reach an order, λ becomes the share that it explains."""
+    probability, shares = np.full(len(buckets[0]), uniform), []
+    for row, frequency, bucket in zip(weights, frequencies, buckets, strict=True):
+        own = (weight := row[bucket]) * frequency
+        probability = own + (1 - weight) * probability
+        shares.append(own / probability)
+    reaching = np.ones(len(probability))
+    for row, share, bucket in zip(weights[::-1], shares[::-1], buckets[::-1], strict=True):
+        explained = reaching * share
+        # Half a token on either side keeps a weight from 0 and 1 where there is little text.
+        fitted = (np.bincount(bucket, explained, _BUCKETS) + 0.5) / (
+            np.bincount(bucket, reaching, _BUCKETS) + 1
+        )
+        row[1:], reaching = fitted[1:], reaching - explained

@@ -1,0 +1,40 @@
+from collections.abc import Sequence
+
+import regex
+
+from rescorer.plugin_api import Token, Tokenizer
+from rescorer_plugins.tokenizers.writing import APOSTROPHES, UNSPACED, normal_form
+
+SPACE = "▁"
+
+
+class Characters(Tokenizer):
+    """Each character in NFC, with ▁ for a space that is not beside Chinese or Japanese."""
+
+    def __init__(self, lowercase: bool = False, punctuation: bool = True) -> None:
+        self._lowercase = lowercase
+        kept = r"\p{L}\p{N}\p{P}\p{S}" if punctuation else r"\p{L}\p{N}'" + APOSTROPHES
+        # A letter with its marks, or the Hangul letters of one syllable, is one character.
+        character = rf"[{kept}][\p{{M}}\u1160-\u11ff]*+"
+        gap = rf"(?<=[{kept}\p{{M}}])(?<!{UNSPACED})[^{kept}\s]*+\s[^{kept}]*+(?!{UNSPACED}|\Z)"
+        self._token = regex.compile(rf"({character})|(?!\p{{M}}){gap}")
+        self._ascii = punctuation
+
+    def tokenize(self, text: str) -> list[Token]:
+        return [
+            Token(normal_form(match[1], self._lowercase) if match[1] else SPACE, *match.span())
+            for match in self._token.finditer(text)
+        ]
+
+    def spaced(self, texts: Sequence[str]) -> Sequence[str]:
+        return [
+            " ".join(SPACE.join((text.lower() if self._lowercase else text).split()))
+            if self._ascii and text.isascii() and text.isprintable()
+            else normal_form(
+                " ".join([c or SPACE for c in self._token.findall(text)]), self._lowercase
+            )
+            for text in texts
+        ]
+
+    def join(self, tokens: Sequence[str]) -> str:
+        return "".join(tokens).replace(SPACE, " ")

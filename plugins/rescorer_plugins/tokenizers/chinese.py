@@ -1,0 +1,79 @@
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from rescorer import RescorerError
+from rescorer.plugin_api import Token, Tokenizer, at, name_of, quote, read_chunks
+from rescorer_plugins.tokenizers.writing import MARKER, as_prose, normal_form
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # Its escapes and its use of pkg_resources are out of date.
+    import jieba
+
+# jieba's time grows with the square of a run's length, so a long one is taken in parts.
+_RUN = re.compile(rf"({MARKER})|(?:(?!{MARKER})[^\s\u00ad]){{1,500}}")
+_ENTRY = re.compile(r'"?([^\s,;"]+)"?(?:[\s,;]+(\d+)?)?(?:[\s,;]+([a-zA-Z]+)?)?')
+
+
+@cache
+def _main_dictionary() -> tuple[dict[str, int], int]:
+    """Reading it is as quick as reading jieba's cache, which would log and write a file."""
+    return jieba.Tokenizer.gen_pfdict(jieba.Tokenizer().get_dict_file())
+
+
+def _segmenter(frequencies: dict[str, int], total: int) -> Any:
+    segmenter = jieba.Tokenizer()
+    segmenter.FREQ, segmenter.total, segmenter.initialized = frequencies, total, True
+    return segmenter
+
+
+class Jieba(Tokenizer):
+    """Chinese words by jieba, with the words of your own dictionary file if you give one."""
+
+    def __init__(
+        self, dictionary: str | None = None, lowercase: bool = True, punctuation: bool = True
+    ) -> None:
+        self._dictionary, self._lowercase, self._punctuation = dictionary, lowercase, punctuation
+        self._segmenter = _segmenter(*_main_dictionary())
+
+    def learn(self, lines: Iterable[str]) -> str | None:
+        """The dictionary, as lines of a word, a space and perhaps a frequency."""
+        if self._dictionary is None:
+            return None
+        entries = []
+        for chunk in read_chunks(self._dictionary, remedy="Save the dictionary as UTF-8"):
+            for number, line in enumerate(map(str.strip, chunk.lines()), chunk.first_line):
+                if match := _ENTRY.fullmatch(line):
+                    entries.append(f"{match[1]} {match[2] or ''}")
+                elif line.strip(",;"):
+                    raise RescorerError(
+                        f"{at(name_of(self._dictionary), number)}: {quote(line)} is not a word "
+                        "with perhaps a frequency and a tag. Write it like `云计算 5 n`."
+                    )
+        return "\n".join(entries)
+
+    def restore(self, state: str) -> None:
+        frequencies, total = _main_dictionary()
+        self._segmenter = _segmenter(dict(frequencies), total)
+        for word, _, frequency in (line.partition(" ") for line in state.splitlines()):
+            if frequency and not int(frequency):
+                self._segmenter.FREQ[word] = 0  # add_word would also record this globally.
+            else:
+                self._segmenter.add_word(word, frequency or None)
+
+    def tokenize(self, text: str) -> list[Token]:
+        tokens = []
+        for run in _RUN.finditer(text):
+            start = run.start()
+            for word in [run[1]] if run[1] else self._segmenter.cut(run[0]):
+                if self._punctuation or any(map(str.isalnum, word)):
+                    tokens.append(
+                        Token(normal_form(word, self._lowercase), start, start + len(word))
+                    )
+                start += len(word)
+        return tokens
+
+    def join(self, tokens: Sequence[str]) -> str:
+        return as_prose(tokens)

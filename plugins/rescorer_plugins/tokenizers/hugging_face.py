@@ -1,0 +1,58 @@
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from rescorer import RescorerError
+from rescorer.plugin_api import Token, Tokenizer, require
+
+_WHITE_SPACE = re.compile(r"\s", re.ASCII)
+_ESCAPE = re.compile(r"<(09|0a|0b|0c|0d|20)>")
+
+
+class HuggingFace(Tokenizer):
+    """A Hugging Face tokenizer, by its name on the hub or its folder. The model stores a copy."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._class = require("tokenizers", "subword").Tokenizer
+        self._tokenizer: Any = None
+
+    def learn(self, lines: Iterable[str]) -> str:
+        path = Path(self._source)
+        try:
+            if path.exists():
+                tokenizer = self._class.from_file(
+                    str(path / "tokenizer.json" if path.is_dir() else path)
+                )
+            else:
+                tokenizer = self._class.from_pretrained(self._source)
+        except Exception as error:  # The library raises no narrower class.
+            raise RescorerError(
+                f"{self._source}: the tokenizer cannot be loaded ({str(error).splitlines()[0]}). "
+                "Give the name of a model on the hub, or a folder, that has a tokenizer.json."
+            ) from error
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        return tokenizer.to_str()
+
+    def restore(self, state: str) -> None:
+        self._tokenizer = self._class.from_str(state)
+
+    def tokenize(self, text: str) -> list[Token]:
+        # Some tokenizers make tokens of the white space around a line, such as its line feed.
+        shift = len(text) - len(text.lstrip())
+        found = self._tokenizer.encode(
+            text.strip().encode(errors="replace").decode(), add_special_tokens=False
+        )
+        return [
+            Token(
+                _WHITE_SPACE.sub(lambda m: f"<{ord(m[0]):02x}>", token), start + shift, end + shift
+            )
+            for token, (start, end) in zip(found.tokens, found.offsets, strict=True)
+        ]
+
+    def join(self, tokens: Sequence[str]) -> str:
+        tokens = [_ESCAPE.sub(lambda m: chr(int(m[1], 16)), token) for token in tokens]
+        decoder = self._tokenizer.decoder
+        return decoder.decode(tokens) if decoder and tokens else " ".join(tokens)

@@ -1,0 +1,130 @@
+"""Commands that ask an n-gram model what it holds."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rescorer.cli import console, options
+from rescorer.errors import check_count
+
+Top = Annotated[int, Option("--top", "-n", metavar="N", help="How many to show.")]
+All = Annotated[bool, Option("--all", help="Show them all.")]
+
+
+def predict(
+    text: Annotated[
+        str, Argument(metavar="TEXT", help="A sentence's start, or a sentence with _ for a word.")
+    ] = "",
+    model: options.Model = None,
+    top: Top = 10,
+    everything: All = False,
+    tokenizer: options.Tokenizer = None,
+    no_bos: options.NoBos = False,
+    json: options.Json = False,
+) -> None:
+    """Show the likeliest next words, or fillers for a gap."""
+    from rescorer.api import load_ngrams
+
+    loaded = load_ngrams(options.one_model(model), tokenizer)
+    found = loaded.predict(text, None if everything else top, bos=not no_bos)
+    if json:
+        console.write(console.as_json({"predictions": [item._asdict() for item in found]}))
+    else:
+        console.write("".join(f"{item.probability:.6g}\t{item.word}\n" for item in found))
+
+
+def generate(
+    prompt: Annotated[str, Argument(metavar="PROMPT", help="The words to go on from.")] = "",
+    model: options.Model = None,
+    length: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="Write this many tokens, across sentences.  [default: a sentence]"
+        ),
+    ] = None,
+    samples: Annotated[int, Option("--samples", "-n", metavar="N", help="How many texts.")] = 1,
+    greedy: Annotated[bool, Option("--greedy", help="Always take the likeliest word.")] = False,
+    temperature: Annotated[
+        float, Option(metavar="T", help="Below 1 favours likely words, above 1 rare ones.")
+    ] = 1.0,
+    top_k: Annotated[int | None, Option(metavar="K", help="Draw from the K likeliest.")] = None,
+    top_p: Annotated[
+        float, Option(metavar="P", help="Draw from the likeliest words that together have P.")
+    ] = 1.0,
+    seed: Annotated[
+        int | None, Option(metavar="N", min=0, help="The same seed gives the same text.")
+    ] = None,
+    tokenizer: options.Tokenizer = None,
+) -> None:
+    """Write random text from a model."""
+    import numpy as np
+
+    from rescorer.api import load_ngrams
+
+    check_count("--samples", samples)
+    loaded, random = load_ngrams(options.one_model(model), tokenizer), np.random.default_rng(seed)
+    for number in range(samples):
+        text = loaded.generate(
+            prompt,
+            length=length,
+            temperature=0 if greedy else temperature,
+            top_k=top_k,
+            top_p=top_p,
+            seed=random,
+        )
+        console.write(f"\n{text}\n" if number and length else f"{text}\n")
+
+
+def ngrams(
+    pattern: Annotated[
+        str, Argument(metavar="PATTERN", help="Words, with * for any one: 'university of *'.")
+    ],
+    model: options.Model = None,
+    top: Top = 20,
+    everything: All = False,
+    tokenizer: options.Tokenizer = None,
+    json: options.Json = False,
+) -> None:
+    """Look up n-grams, with wildcards.
+
+    Each line has the natural log probability of the whole n-gram, that of its last word, and the
+    n-gram.
+    """
+    from rescorer.api import load_ngrams
+
+    loaded = load_ngrams(options.one_model(model), tokenizer)
+    found = loaded.ngrams(pattern, None if everything else top)
+    if json:
+        console.write(console.as_json({"ngrams": [item._asdict() for item in found]}))
+    elif found:
+        console.write("".join("{1:.6f}\t{2:.6f}\t{0}\n".format(*item) for item in found))
+    else:
+        console.tell(f"No n-gram of {loaded.name} fits the pattern.")
+
+
+def info(
+    model: Annotated[str, Argument(metavar="MODEL", help="A model's name or file.")] = "en",
+    verify: Annotated[
+        bool, Option("--verify", help="Read all of an .rlm file and check its checksum.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Describe an n-gram model."""
+    from rescorer.api import load_ngrams
+
+    loaded = load_ngrams(model)
+    facts = loaded.info()
+    caveat = "" if facts["normalised"] else " (its scores are not probabilities)"
+    rows = [
+        ("Order", f"{facts['order']}{', backward' if facts['backward'] else ''}"),
+        *((f"{n}-grams", f"{count:,}") for n, count in enumerate(facts["ngrams"], 1)),
+        ("Vocabulary", "closed" if facts["closed"] else "open, with <unk>"),
+        ("Smoothing", (facts["smoothing"] or "not recorded") + caveat),
+        ("Tokenizer", facts["tokenizer"]),
+        ("Language", facts["language"]),
+        ("Size in memory", f"{facts['bytes']:,} bytes"),
+    ]
+    if verify:
+        facts["verified"] = loaded.verify()
+        rows.append(("Checksum", "correct" if facts["verified"] else "none in this format"))
+    console.write(console.as_json(facts) if json else console.as_table(rows, "<<"))

@@ -1,0 +1,90 @@
+"""Commands that measure text with a model."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import rescorer
+from rescorer.cli import console, options
+from rescorer.text import DEFAULT_ENCODING
+
+if TYPE_CHECKING:
+    from rescorer.contracts.scores import ScoredToken
+
+Text = Annotated[str, Argument(metavar="TEXT", help="One sentence a line.", show_default=False)]
+
+
+def score(
+    text: Text = "-",
+    model: options.Model = None,
+    tokenizer: options.Tokenizer = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Also show each token's probability and matched order.")
+    ] = False,
+    no_bos: options.NoBos = False,
+    no_eos: options.NoEos = False,
+    split_sentences: options.SplitSentences = False,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+) -> None:
+    """Print each line after its natural log probability."""
+    from rescorer.corpus import read_corpus
+
+    scorer = rescorer.load(options.one_model(model), tokenizer=tokenizer)
+    options.check_files([text])
+    console.results_are_streaming()
+    for batch in read_corpus(text, encoding, split_sentences):
+        with batch.located():
+            scores = scorer.score(batch.lines, bos=not no_bos, eos=not no_eos).tolist()
+        lines = map("{:.6f}\t{}\n".format, scores, batch.lines)
+        if explain:
+            for line, sentence in zip(lines, batch.lines, strict=True):
+                tokens = scorer.explain(sentence, bos=not no_bos, eos=not no_eos)
+                console.write(line + _explanation(tokens))
+        else:
+            console.write("".join(lines))
+
+
+def _explanation(tokens: list["ScoredToken"]) -> str:
+    rows = [
+        (
+            f"    {token.log_probability:.6f}",
+            f"p={token.probability:.3g}",
+            "unknown" if token.unknown else f"{token.order}-gram" if token.order else "",
+            token.text,
+        )
+        for token in tokens
+    ]
+    return console.as_table(rows, "><<<")
+
+
+def perplexity(
+    text: Text = "-",
+    model: options.Model = None,
+    tokenizer: options.Tokenizer = None,
+    no_bos: options.NoBos = False,
+    no_eos: options.NoEos = False,
+    split_sentences: options.SplitSentences = False,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+    json: options.Json = False,
+) -> None:
+    """Measure a model's perplexity on text."""
+    scorer = rescorer.load(options.one_model(model), tokenizer=tokenizer)
+    options.check_files([text])
+    result = scorer.perplexity(
+        text, bos=not no_bos, eos=not no_eos, split_sentences=split_sentences, encoding=encoding
+    )
+    rows = [
+        ("Perplexity", f"{result.perplexity:.4f}"),
+        ("Without unknown words", f"{result.perplexity_without_oov:.4f}"),
+        ("Cross-entropy", f"{result.cross_entropy:.4f} bits per token"),
+        ("Bits per character", f"{result.bits_per_character:.4f}"),
+        ("Sentences", f"{result.sentences:,}"),
+        ("Tokens", f"{result.tokens:,}" + ("" if no_eos else " (with </s>)")),
+        ("Unknown words", f"{result.oov:,} of {result.words:,} ({result.oov_rate:.2%})"),
+        *(
+            (f"{order}-gram hits", f"{hits:,} ({hits / result.tokens:.2%})")
+            for order, hits in enumerate(result.hits, 1)
+        ),
+        ("Log probability", f"{result.log_probability:.4f} (natural log)"),
+    ]
+    console.write(console.as_json(result.as_dict()) if json else console.as_table(rows, "<<"))

@@ -1,0 +1,170 @@
+"""Commands that make a model."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+from typer import Argument, Option
+
+import rescorer
+from rescorer.cli import console, options
+from rescorer.errors import RescorerError
+from rescorer.files import writing
+from rescorer.text import DEFAULT_ENCODING
+
+if TYPE_CHECKING:
+    from rescorer.ngram.model import NgramModel
+
+N = TypeVar("N", int, float)
+
+_TARGET_HELP = "The model to write: .rlm or .arpa, or - for ARPA on standard output."
+_LANGUAGE_HELP = "The model's language, such as en or zh, which picks WER or CER."
+
+Output = Annotated[str, Option("--output", "-o", metavar="MODEL", help=_TARGET_HELP)]
+Source = Annotated[str, Argument(metavar="MODEL", help="A model's name or file.")]
+
+
+def train(
+    output: Output,
+    text: Annotated[list[str] | None, Argument(metavar="TEXT", help="One sentence a line.")] = None,
+    order: Annotated[int, Option(metavar="N", help="The length of the longest n-gram.")] = 3,
+    smoothing: Annotated[
+        str,
+        Option(metavar="NAME", help="With any options, as in add-k:k=0.5. See `rescorer plugins`."),
+    ] = "modified-kneser-ney",
+    tokenizer: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="With any options, as in words:lowercase=false, or an .rlm file whose tokenizer "
+            "to use. The model stores it.  [default: words; with --counts, whitespace]",
+        ),
+    ] = None,
+    lang: Annotated[str, Option(metavar="CODE", help=_LANGUAGE_HELP)] = "en",
+    vocabulary: Annotated[
+        str | None, Option(metavar="FILE", help="The words, one a line. The rest are <unk>.")
+    ] = None,
+    min_count: Annotated[int, Option(metavar="N", help="Train rarer words as <unk>.")] = 1,
+    max_words: Annotated[
+        int | None, Option(metavar="N", help="Keep the most frequent words. The rest are <unk>.")
+    ] = None,
+    closed: Annotated[bool, Option("--closed", help="Have no <unk>: refuse other words.")] = False,
+    backward: Annotated[bool, Option("--backward", help="Read from right to left.")] = False,
+    prune: Annotated[
+        str,
+        Option(metavar="COUNTS", help="Drop n-grams seen at most this often, by order: 0,1,1."),
+    ] = "0",
+    held_out: Annotated[
+        str | None, Option(metavar="TEXT", help="Other text, for jelinek-mercer to fit to.")
+    ] = None,
+    counts: Annotated[
+        bool, Option("--counts", help="The input is lines of an n-gram and its count.")
+    ] = False,
+    split_sentences: options.SplitSentences = False,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+) -> None:
+    """Train an n-gram model on text."""
+    texts = text or ["-"]
+    options.check_files([*texts, vocabulary, held_out], output)
+    _write(
+        output,
+        lambda: rescorer.train(
+            [Path(name) for name in texts],
+            order=order,
+            smoothing=smoothing,
+            tokenizer=tokenizer,
+            language=lang,
+            vocabulary=vocabulary,
+            min_count=min_count,
+            max_words=max_words,
+            closed=closed,
+            backward=backward,
+            prune=_numbers("--prune", prune, int),
+            held_out=held_out,
+            counts=counts,
+            split_sentences=split_sentences,
+            encoding=encoding,
+        ),
+    )
+
+
+def mix(
+    models: Annotated[list[str], Argument(metavar="MODEL...", help="Two n-gram models or more.")],
+    output: Output,
+    weights: Annotated[
+        str | None, Option(metavar="W,W", help="One for each model.  [default: equal]")
+    ] = None,
+    held_out: Annotated[
+        str | None, Option(metavar="TEXT", help="Fit the weights to this text, a sentence a line.")
+    ] = None,
+    tokenizer: options.Tokenizer = None,
+    encoding: options.Encoding = DEFAULT_ENCODING,
+) -> None:
+    """Interpolate n-gram models into one."""
+    from rescorer.api import load_models
+
+    options.check_files([*models, held_out], output)
+    given = None if weights is None else _numbers("--weights", weights, float)
+    model = _write(
+        output,
+        lambda: rescorer.mix(
+            load_models(models, tokenizer), given, held_out=held_out, encoding=encoding
+        ),
+    )
+    console.tell(f"It is a {model.info()['smoothing']}.")
+
+
+def prune(
+    model: Source,
+    output: Output,
+    threshold: Annotated[
+        float | None,
+        Option(metavar="X", help="Drop n-grams that raise perplexity by a smaller share: 1e-8."),
+    ] = None,
+    size: Annotated[
+        int | None, Option(metavar="N", help="Keep this many n-grams, the words among them.")
+    ] = None,
+) -> None:
+    """Shrink a model by relative entropy.
+
+    A model holds no counts, so pruning by count, as lmplz does it, is `rescorer train --prune`.
+    """
+    options.check_files([model], output)
+    _write(output, lambda: rescorer.prune(model, threshold=threshold, size=size))
+
+
+def convert(
+    source: Annotated[str, Argument(metavar="SOURCE", help="A model's name or file.")],
+    target: Annotated[str, Argument(metavar="TARGET", help=_TARGET_HELP)],
+    tokenizer: options.Tokenizer = None,
+    lang: Annotated[str | None, Option(metavar="CODE", help=_LANGUAGE_HELP)] = None,
+    backward: Annotated[
+        bool, Option("--backward", help="Record that the source reads from right to left.")
+    ] = False,
+) -> None:
+    """Convert a model to .rlm or ARPA."""
+    from rescorer.api import load_ngrams
+
+    _write(
+        target, lambda: load_ngrams(source, tokenizer).configured(language=lang, backward=backward)
+    )
+
+
+def _write(output: str, make: Callable[[], "NgramModel"]) -> "NgramModel":
+    """Open the output first, so that a wrong path is found before the work."""
+    from rescorer.models import writer_for
+
+    writer = writer_for(output)
+    with writing(output) as stream:
+        writer.write(model := make(), stream)
+    counts = " + ".join(f"{count:,}" for count in model.info()["ngrams"])
+    console.tell(f"Wrote {'the model' if output == '-' else output}: {counts} n-grams.")
+    return model
+
+
+def _numbers(option: str, text: str, kind: type[N]) -> list[N]:
+    try:
+        return [kind(number) for number in text.replace(",", " ").split()]
+    except ValueError:
+        what = "whole numbers" if kind is int else "numbers"
+        raise RescorerError(f"{option} is {text!r}. Give {what} with commas between.") from None

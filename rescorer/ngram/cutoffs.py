@@ -1,0 +1,39 @@
+"""Pruning by count: n-grams that were seen too seldom give their share to the order below."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.contracts.smoothing import Block, Smoothing
+from rescorer.errors import RescorerError
+from rescorer.ngram.normalising import katz_backoffs
+
+
+def checked_cutoffs(given: Sequence[int], order: int) -> list[int]:
+    """A cutoff for each order, where the last that is given serves the rest."""
+    cutoffs = list(given) or [0]
+    if cutoffs[0] != 0 or len(cutoffs) > order or any(a > b for a, b in pairwise(cutoffs)):
+        raise RescorerError(
+            "--prune takes at most one count for each order, starting with 0 and never falling, "
+            "such as 0,1,1. To leave out rare words, use --min-count."
+        )
+    return cutoffs + cutoffs[-1:] * (order - len(cutoffs))
+
+
+def cut_off(
+    block: Block, probabilities: Array, backoffs: Array, cutoff: int, smoothing: Smoothing
+) -> tuple[Array, Array]:
+    """The block's estimates without its rare n-grams. Those get what backing off gives them."""
+    kept, context = block.counts > cutoff, block.context
+    if not smoothing.normalised:
+        return probabilities, backoffs
+    if smoothing.interpolated:
+        # As in lmplz, the freed mass joins that of the lower order, which every word shares.
+        own = np.maximum(probabilities - backoffs[context] * block.lower, 0)
+        backoffs = backoffs + block.total(own * ~kept)
+        return own * kept + backoffs[context] * block.lower, backoffs
+    probabilities = probabilities * kept
+    backoffs = katz_backoffs(context, probabilities, block.lower * kept)
+    return np.where(kept, probabilities, backoffs[context] * block.lower), backoffs

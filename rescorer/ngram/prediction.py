@@ -1,0 +1,73 @@
+"""The distribution of the next word, or of a word between two contexts."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rescorer.arrays import Array, top_indices
+from rescorer.errors import RescorerError, check_count
+from rescorer.ngram.scoring import score_rows
+from rescorer.ngram.tables import Tables
+from rescorer.ngram.vocabulary import BOS, EOS, MARKERS, UNK
+
+if TYPE_CHECKING:
+    from rescorer.ngram.model import NgramModel
+
+_GAP = re.compile(r"(?<![A-Za-z0-9_])_+(?![A-Za-z0-9_])")
+_SENTENCE_END = re.compile(rf"(?:[.!?。！？]\W*|{MARKERS[EOS]}\s*)\Z")
+
+
+class Prediction(NamedTuple):
+    word: str
+    probability: float
+
+
+def predict(model: "NgramModel", text: str, top: int | None, bos: bool) -> list[Prediction]:
+    check_count("The number of words to predict", top)
+    sides = _GAP.split(text)
+    if len(sides) > 2:
+        raise RescorerError("The text has more than one gap. Write _ for one word only.")
+    ids = [model.encode([side])[0].tolist() for side in sides]
+    if len(sides) == 1:
+        scores = next_word_scores(model.tables, [BOS] * bos + ids[0])
+    else:
+        ends = [bos, bool(_SENTENCE_END.search(sides[1][-20:]))]
+        if model.backward:
+            ids.reverse()
+            ends.reverse()
+        scores = _filler_scores(model.tables, [BOS] * ends[0] + ids[0], ids[1] + [EOS] * ends[1])
+    if top is not None:
+        scores[UNK] = -np.inf
+    best = top_indices(scores, top)
+    probabilities = np.exp(scores[best], dtype=float).tolist()
+    return list(map(Prediction, model.vocabulary.texts(best), probabilities))
+
+
+def next_word_scores(tables: Tables, history: Sequence[int]) -> Array:
+    """log P(w | history) for every word id, by the back-off formula from order 1 up."""
+    scores: Array = tables.table(1)["log_probability"][: tables.sizes[0]].copy()
+    # The words that have an entry at this order. Only those can have one at the next.
+    words = np.arange(len(scores), dtype=np.int32)
+    for order in range(2, min(len(tables.sizes), len(history) + 1) + 1):
+        context = tables.slot_of(history[1 - order :])
+        if context < 0:
+            break
+        scores += tables.table(order - 1)[context]["backoff"]
+        found, values = tables.find(order, context, words)
+        words = words[found >= 0]
+        scores[words] = values[found >= 0]
+    return scores
+
+
+def _filler_scores(tables: Tables, left: list[int], right: list[int]) -> Array:
+    """log P(w | left, right), from the factors of the sentence's probability that depend on w."""
+    reach = len(tables.sizes) - 1
+    left, right = left[max(len(left) - reach, 0) :], right[:reach]
+    rows = np.tile(np.array([*left, UNK, *right], np.int32), (tables.sizes[0], 1))
+    rows[:, len(left)] = np.arange(len(rows))
+    scores = score_rows(tables, rows, 1 + len(right))
+    scores[[BOS, EOS]] = -np.inf
+    total = np.logaddexp.reduce(scores)
+    return scores - total if total > -np.inf else scores

@@ -1,0 +1,110 @@
+"""Pruning by relative entropy (Stolcke 1998)."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.errors import RescorerError
+from rescorer.ngram.model import NgramModel
+from rescorer.ngram.normalising import RESOLUTION, normalised_tables
+from rescorer.ngram.tables import Tables
+from rescorer.ngram.trie import Level, select, sort_keys, unigram_level
+from rescorer.ngram.vocabulary import BOS, EOS
+from rescorer.reporting import progress
+
+
+def prune(model: NgramModel, threshold: float | None, size: int | None) -> NgramModel:
+    """Drop the n-grams that each raise perplexity by less than `threshold`, or keep `size`."""
+    words = len(model.vocabulary)
+    if (threshold is None) == (size is None):
+        raise RescorerError(
+            "Give either --threshold or --size. To prune by count, use `rescorer train --prune`."
+        )
+    if not model.normalised:
+        raise RescorerError(
+            f"The scores of {model.name} are not probabilities, so it has no entropy. "
+            "Prune it by count, with `rescorer train --prune`."
+        )
+    if threshold is not None and not 0 <= threshold < math.inf:
+        raise RescorerError(f"The threshold is {threshold}. Give one of 0 or more, such as 1e-8.")
+    if size is not None and size < words:
+        raise RescorerError(
+            f"{model.name} has {words:,} words, and pruning keeps them all. Give a larger size, or "
+            "train with --max-words."
+        )
+    model.verify()
+    with progress("Pruning", 3) as advance:
+        levels, probabilities, backoffs = _unpack(model.tables)
+        advance(1)
+        costs = _costs(levels, probabilities, backoffs)
+        advance(1)
+        if threshold is not None:
+            kept = [np.flatnonzero(cost >= math.log1p(threshold)) for cost in costs]
+        elif size is not None:
+            kept = _costliest(costs, size)
+        advance(1)
+    probabilities = [values[indices] for values, indices in zip(probabilities, kept, strict=True)]
+    tables = normalised_tables(select(levels, kept), probabilities)
+    pruned = NgramModel(model.settings, model.vocabulary, tables)
+    pruned.name = model.name
+    return pruned
+
+
+def _unpack(tables: Tables) -> tuple[list[Level], list[Array], list[Array]]:
+    levels: list[Level] = []
+    probabilities, backoffs = [], []
+    for ngrams in tables.ngrams():
+        if levels:
+            lower = levels[-1]
+            wanted = sort_keys(lower.suffix[ngrams.prefix], ngrams.word)
+            suffix = np.searchsorted(sort_keys(lower.prefix, lower.word), wanted).astype(np.int32)
+            levels.append(Level(ngrams.prefix, suffix, ngrams.word))
+        else:
+            levels.append(unigram_level(len(ngrams.word)))
+        probabilities.append(np.exp(ngrams.log_probability, dtype=float))
+        backoffs.append(np.exp(ngrams.backoff))
+    return levels, probabilities, backoffs
+
+
+def _costs(
+    levels: Sequence[Level], probabilities: Sequence[Array], backoffs: Sequence[Array]
+) -> list[Array]:
+    """The relative entropy between the model with and without each n-gram.
+
+    An n-gram costs at least as much as any longer one that needs it as a prefix or a suffix.
+    """
+    costs = [np.full(len(levels[0].word), np.inf, np.float32)]
+    history = probabilities[0].copy()
+    history[BOS] = history[EOS]
+    for index, level in enumerate(levels[1:], 1):
+        context, p, lower = (
+            level.prefix,
+            probabilities[index],
+            probabilities[index - 1][level.suffix],
+        )
+        left = np.maximum(1 - np.bincount(context, p), RESOLUTION)[context]
+        lower_left = np.maximum(1 - np.bincount(context, lower), RESOLUTION)[context]
+        backoff = (left + p) / (lower_left + lower)  # Once the n-gram is gone.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            own = np.where(p > 0, p * np.log(p / (backoff * lower)), 0)
+        others = left * np.log(left / lower_left / backoff)
+        costs.append((history[context] * np.maximum(own + others, 0)).astype(np.float32))
+        history = history[context] * p
+    for index in range(len(levels) - 1, 1, -1):
+        np.maximum.at(costs[index - 1], levels[index].prefix, costs[index])
+        np.maximum.at(costs[index - 1], levels[index].suffix, costs[index])
+    return costs
+
+
+def _costliest(costs: Sequence[Array], size: int) -> list[Array]:
+    """The indices of `size` n-grams. Ties go to the lower order, which the higher may need."""
+    every = np.concatenate(costs)
+    least = np.partition(every, place := max(len(every) - size, 0))[place]
+    ties, kept = size - np.count_nonzero(every > least), []
+    for cost in costs:
+        tied = np.flatnonzero(cost == least)[:ties]
+        kept.append(np.concatenate([np.flatnonzero(cost > least), tied]))
+        ties -= len(tied)
+    return kept

@@ -1,0 +1,55 @@
+"""What a model holds beside its words and numbers."""
+
+import re
+from typing import Any, Self
+
+from msgspec import Struct
+
+from rescorer.contracts import Tokenizer
+from rescorer.errors import RescorerError
+from rescorer.registry import registry
+
+
+class TokenizerRecord(Struct, frozen=True):
+    """All that it takes to make the same tokenizer again."""
+
+    name: str
+    options: dict[str, Any]
+    """Every option, so that a later change of a default leaves the model as it is."""
+    state: str | None
+    label: str
+    """The name and the options as they were given, to show."""
+
+    def same_as(self, other: Self) -> bool:
+        """Given a state, options such as the path that it was read from make no difference."""
+        given = [
+            {
+                key: value
+                for key, value in each.options.items()
+                if not (each.state and isinstance(value, str))
+            }
+            for each in (self, other)
+        ]
+        return (self.name, self.state, given[0]) == (other.name, other.state, given[1])
+
+    def create(self) -> Tokenizer:
+        tokenizer: Tokenizer = registry().create("tokenizer", {"name": self.name, **self.options})
+        if self.state is not None:
+            tokenizer.restore(self.state)
+        return tokenizer
+
+
+class Settings(Struct, frozen=True):
+    tokenizer: TokenizerRecord
+    language: str = "en"
+    smoothing: str | None = None
+    normalised: bool = True
+    closed: bool = False
+    """Whether a word outside the vocabulary is an error, and not `<unk>`."""
+    backward: bool = False
+    """Whether the n-grams run from right to left, with `<s>` at a sentence's right end."""
+
+
+def check_language(code: str) -> None:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", code):
+        raise RescorerError(f"{code!r} is not a language code. Give one such as en, de or zh.")

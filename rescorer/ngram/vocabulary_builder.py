@@ -1,0 +1,44 @@
+"""Decides which of a corpus's words a model has. The rest are trained as `<unk>`."""
+
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.corpus import Sentences
+from rescorer.errors import RescorerError, quote
+from rescorer.ngram.fields import Fields
+from rescorer.ngram.strings import StringIndex
+from rescorer.ngram.vocabulary import MARKERS, UNK
+
+
+class VocabularyBuilder:
+    """Numbers words. A fixed vocabulary takes no new ones, and a closed one has no `<unk>`."""
+
+    def __init__(self, index: StringIndex, *, fixed: bool, closed: bool) -> None:
+        self.index, self._fixed, self._closed = index, fixed, closed
+
+    def ids(self, batch: Sentences, fields: Fields, chosen: Array | slice) -> Array:
+        """The ids of these fields of a batch."""
+        look_up = self.index.find if self._fixed else self.index.add
+        ids = look_up(fields.data, fields.spans[chosen])
+        if self._closed and (ids <= UNK).any():
+            field = np.arange(len(fields.spans))[chosen][np.argmax(ids <= UNK)]
+            raise RescorerError(
+                f"{batch.where(fields.line_of(field))}: {quote(fields.text(field))} is not in the "
+                "closed vocabulary. Correct the text or the word list, or leave out --closed."
+            )
+        return np.maximum(ids, UNK, out=ids)
+
+    def restrict(self, counts: Array, min_count: int, max_words: int | None) -> Array:
+        """Keep the most frequent words, with ties to the first seen. Returns each word's new id."""
+        words = np.argsort(-counts[len(MARKERS) :], kind="stable")[:max_words] + len(MARKERS)
+        if min_count > 1:
+            words = words[counts[words] >= min_count]
+        if not len(words):
+            raise RescorerError(f"No word occurs {min_count} times. Choose a lower --min-count.")
+        kept = np.concatenate([np.arange(len(MARKERS)), np.sort(words)])
+        new_ids = np.full(len(self.index), UNK, np.int32)
+        old, self.index = self.index, StringIndex.empty()
+        new_ids[kept] = self.index.add(
+            old.data, np.column_stack([old.starts[kept], old.starts[kept + 1]])
+        )
+        return new_ids

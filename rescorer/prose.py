@@ -1,0 +1,64 @@
+"""Finds the sentences of running prose in English and Chinese."""
+
+import re
+from collections.abc import Iterator
+
+# Abbreviations that seldom end a sentence, and those that end one if a capital follows.
+_TITLES = frozenset("mr mrs ms dr prof st mt rev gen sen gov col capt lt sgt e.g i.e vs cf".split())
+_ABBREVIATIONS = frozenset(
+    "etc inc ltd co corp jr sr al approx dept ed eq fig no p pp sec vol "
+    "jan feb mar apr jun jul aug sep sept oct nov dec".split()
+)
+_CLOSERS = r"""["'”’»)\]」』）》】*_]*+"""
+_END = re.compile(
+    rf"(?<![.!?…])(?P<marks>[.!?…]++)(?P<closers>{_CLOSERS})(?=\s++(?P<next>\S)|[\u3400-\u9fff])"
+    rf"|[。！？]++{_CLOSERS}"
+    r"|\n[^\S\n]*+\n"
+)
+_LAST_WORD = re.compile(r"[\w.'’]*\Z")
+_INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
+_LINE_BREAK = re.compile(r"(?<!\s)[^\S\n]*+\n\s*+")
+_CHINESE = re.compile(r"[\u3001-\u9fff\uff01-\uff60]")
+
+
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each sentence, without the white space around it.
+
+    A sentence ends at a blank line or a closing mark, and runs on across a single line break.
+    """
+    start = 0
+    for end in (*(m.end() for m in _END.finditer(text) if _ends_sentence(m)), len(text)):
+        if stripped := (piece := text[start:end]).lstrip():
+            first = start + len(piece) - len(stripped)
+            yield first, first + len(stripped.rstrip())
+        start = end
+
+
+def unwrapped(sentence: str) -> str:
+    """The sentence on one line. A break beside Chinese leaves no space."""
+
+    def space(match: re.Match[str]) -> str:
+        return "" if _CHINESE.search(sentence, max(match.start() - 1, 0), match.end() + 1) else " "
+
+    return _LINE_BREAK.sub(space, sentence) if "\n" in sentence else sentence
+
+
+def _ends_sentence(match: re.Match[str]) -> bool:
+    marks, following = match["marks"], match["next"]
+    if not marks:
+        return True
+    if not following:  # Chinese that is typed with ASCII marks.
+        return marks[-1] in "!?"
+    if following.islower() and (match["closers"] or marks.endswith(("..", "…"))):
+        return False
+    if marks != ".":
+        return True
+    before = match.string[max(match.start() - 12, 0) : match.start()]
+    word = _LAST_WORD.search(before)[0]  # type: ignore[index]
+    if word.lower() in _TITLES or (len(word) == 1 and word.isupper() and word != "I"):
+        return False
+    if word.isdigit() and ("\n" + before).removesuffix(word).rstrip(" \t").endswith("\n"):
+        return False  # The number of a list's item.
+    if word.lower() in _ABBREVIATIONS or _INITIALS.fullmatch(word):
+        return not (following.islower() or following.isdigit())
+    return True
