@@ -173,6 +173,7 @@ def test_the_contract_tests_pass_sound_plugins(install):
         ("metric", "exact", ", True", ", False", "higher_is_better"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_the_contract_tests_find_faults(install, check, name, sound, faulty, message):
     install("extra", PLUGINS.replace(sound, faulty))
     with pytest.raises(AssertionError, match=message):

@@ -66,3 +66,17 @@ def test_wrong_settings(refused, tiny, options, message):
 @pytest.mark.parametrize("cutoffs", ["1", "0,2,1", "0,0,0,1"])
 def test_wrong_counts(refused, cutoffs):
     assert "such as 0,1,1" in refused("train", "-o", "m.rlm", "--prune", cutoffs, stdin="a")
+
+
+def test_entropy_beats_counts_at_the_same_size():
+    corpus, test = zipf_corpus(5_000), zipf_corpus(1_000, seed=1)
+    by_count = rescorer.train(corpus, prune=[0, 3])
+    by_entropy = rescorer.prune(rescorer.train(corpus), size=size_of(by_count))
+    assert by_entropy.perplexity(test).perplexity < by_count.perplexity(test).perplexity
+
+
+def test_kneser_ney_pruned_to_its_words_has_their_frequencies():
+    model = rescorer.train(["san francisco"] * 50 + ["a b", "c b", "d b"], order=2)
+    assert model.predict("", 1, bos=False)[0].word in ("b", "</s>")
+    pruned = dict(rescorer.prune(model, size=len(model.words())).predict("", None))
+    assert pruned["francisco"] == pytest.approx(50 / 159, abs=0.03)

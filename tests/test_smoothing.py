@@ -46,7 +46,8 @@ def test_each_matches_its_reference(smoothing, corpus, order, lines):
 
 
 def test_good_turing_where_its_discounts_are_defined(caplog):
-    assert_matches_reference("good-turing", zipf_corpus(600, words=900), 2, zipf_corpus(20, seed=1))
+    corpus = zipf_corpus(300, words=9_000)
+    assert_matches_reference("good-turing", corpus, 2, zipf_corpus(20, seed=1))
     assert "irregular" not in caplog.text
 
 

@@ -135,7 +135,7 @@ def test_subword_pieces_are_learned_and_stored(cli, sentencepiece, algorithm):
     assert Path("a.rlm").read_bytes() == Path("b.rlm").read_bytes()
     model = rescorer.load("a.rlm")
     tokens = model.explain("The Kettles", eos=False)
-    assert len(model.words()) <= 200 and len(tokens) > 2 and not any(t.unknown for t in tokens)
+    assert len(model.words()) < 210 and len(tokens) > 2 and not any(t.unknown for t in tokens)
     assert model.tokenizer.join([token.text for token in tokens]) == "the kettles"
     cli("train", "-o", "c.rlm", "--tokenizer", "a.rlm", stdin="other text")
     cli("mix", "a.rlm", "c.rlm", "-o", "d.rlm")

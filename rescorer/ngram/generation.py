@@ -57,7 +57,7 @@ def generate(model: "NgramModel", prompt: str, length: int | None, sampler: Samp
     written = 0
     with progress("Writing", length) as advance:
         while written < (length or _SENTENCE_LENGTH):
-            scores = next_word_scores(model.tables, history)
+            scores = next_word_scores(model, history)
             scores[[UNK, EOS] if history == [BOS] else UNK] = -np.inf
             if scores.max() > -np.inf:
                 word = sampler.draw(scores)

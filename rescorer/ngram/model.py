@@ -51,6 +51,12 @@ class NgramModel(NgramScorer):
         except RescorerError as error:
             raise RescorerError(f"The model {self.name} needs its tokenizer. {error}") from error
 
+    @cached_property
+    def bigram_keys(self) -> Array:
+        """Sorted, so that the words that follow one word lie together."""
+        keys = self.tables.table(2)["key"]
+        return np.sort(keys[keys > 0])
+
     @classmethod
     def from_listings(
         cls, vocabulary: StringIndex, listings: Sequence[Listing], source: str

@@ -9,7 +9,7 @@ import numpy as np
 from rescorer.arrays import Array, top_indices
 from rescorer.errors import RescorerError, check_count
 from rescorer.ngram.scoring import score_rows
-from rescorer.ngram.tables import Tables
+from rescorer.ngram.tables import Tables, key_of, split_keys
 from rescorer.ngram.vocabulary import BOS, EOS, MARKERS, UNK
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def predict(model: "NgramModel", text: str, top: int | None, bos: bool) -> list[
         raise RescorerError("The text has more than one gap. Write _ for one word only.")
     ids = [model.encode([side])[0].tolist() for side in sides]
     if len(sides) == 1:
-        scores = next_word_scores(model.tables, [BOS] * bos + ids[0])
+        scores = next_word_scores(model, [BOS] * bos + ids[0])
     else:
         ends = [bos, bool(_SENTENCE_END.search(sides[1][-20:]))]
         if model.backward:
@@ -45,12 +45,15 @@ def predict(model: "NgramModel", text: str, top: int | None, bos: bool) -> list[
     return list(map(Prediction, model.vocabulary.texts(best), probabilities))
 
 
-def next_word_scores(tables: Tables, history: Sequence[int]) -> Array:
+def next_word_scores(model: "NgramModel", history: Sequence[int]) -> Array:
     """log P(w | history) for every word id, by the back-off formula from order 1 up."""
+    tables = model.tables
     scores: Array = tables.table(1)["log_probability"][: tables.sizes[0]].copy()
-    # The words that have an entry at this order. Only those can have one at the next.
-    words = np.arange(len(scores), dtype=np.int32)
     for order in range(2, min(len(tables.sizes), len(history) + 1) + 1):
+        if order == 2:  # Only the words that have an entry at one order can have one at the next.
+            ends = np.array([key_of(history[-1], 0), key_of(history[-1] + 1, 0)])
+            _, words = split_keys(model.bigram_keys[slice(*model.bigram_keys.searchsorted(ends))])
+            words = words[words.view(np.uint32) < len(scores)]  # A damaged table may have others.
         context = tables.slot_of(history[1 - order :])
         if context < 0:
             break

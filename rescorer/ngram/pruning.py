@@ -1,4 +1,4 @@
-"""Pruning by relative entropy (Stolcke 1998)."""
+"""Pruning by relative entropy (Stolcke 1998), over the model's own marginals."""
 
 import math
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ import numpy as np
 
 from rescorer.arrays import Array
 from rescorer.errors import RescorerError
+from rescorer.ngram.marginals import Marginals, refit, stationary
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.normalising import RESOLUTION, normalised_tables
 from rescorer.ngram.tables import Tables
 from rescorer.ngram.trie import Level, select, sort_keys, unigram_level
-from rescorer.ngram.vocabulary import BOS, EOS
 from rescorer.reporting import progress
+
+_TINY = 1e-100
 
 
 def prune(model: NgramModel, threshold: float | None, size: int | None) -> NgramModel:
@@ -35,18 +37,19 @@ def prune(model: NgramModel, threshold: float | None, size: int | None) -> Ngram
             "train with --max-words."
         )
     model.verify()
-    with progress("Pruning", 3) as advance:
-        levels, probabilities, backoffs = _unpack(model.tables)
-        advance(1)
-        costs = _costs(levels, probabilities, backoffs)
-        advance(1)
+    levels, probabilities, backoffs = _unpack(model.tables)
+    marginals = stationary(levels, probabilities, backoffs)
+    with progress("Pruning", 2) as advance:
+        costs = _costs(levels, marginals)
         if threshold is not None:
             kept = [np.flatnonzero(cost >= math.log1p(threshold)) for cost in costs]
         elif size is not None:
             kept = _costliest(costs, size)
         advance(1)
-    probabilities = [values[indices] for values, indices in zip(probabilities, kept, strict=True)]
-    tables = normalised_tables(select(levels, kept), probabilities)
+        levels, marginals = select(levels, kept), marginals.select(kept)
+        probabilities = [p[indices] for p, indices in zip(probabilities, kept, strict=True)]
+        probabilities = refit(levels, probabilities, marginals)
+    tables = normalised_tables(levels, probabilities)
     pruned = NgramModel(model.settings, model.vocabulary, tables)
     pruned.name = model.name
     return pruned
@@ -68,22 +71,18 @@ def _unpack(tables: Tables) -> tuple[list[Level], list[Array], list[Array]]:
     return levels, probabilities, backoffs
 
 
-def _costs(
-    levels: Sequence[Level], probabilities: Sequence[Array], backoffs: Sequence[Array]
-) -> list[Array]:
+def _costs(levels: Sequence[Level], marginals: Marginals) -> list[Array]:
     """The relative entropy between the model with and without each n-gram.
 
     An n-gram costs at least as much as any longer one that needs it as a prefix or a suffix.
     """
     costs = [np.full(len(levels[0].word), np.inf, np.float32)]
-    history = probabilities[0].copy()
-    history[BOS] = history[EOS]
-    for index, level in enumerate(levels[1:], 1):
-        context, p, lower = (
-            level.prefix,
-            probabilities[index],
-            probabilities[index - 1][level.suffix],
-        )
+    p = marginals.ngrams[0]
+    for level, history, joint in zip(
+        levels[1:], marginals.histories, marginals.ngrams[1:], strict=True
+    ):
+        context, lower = level.prefix, np.maximum(p[level.suffix], _TINY)
+        p = joint / np.maximum(history, _TINY)[context]
         left = np.maximum(1 - np.bincount(context, p), RESOLUTION)[context]
         lower_left = np.maximum(1 - np.bincount(context, lower), RESOLUTION)[context]
         backoff = (left + p) / (lower_left + lower)  # Once the n-gram is gone.
@@ -91,7 +90,6 @@ def _costs(
             own = np.where(p > 0, p * np.log(p / (backoff * lower)), 0)
         others = left * np.log(left / lower_left / backoff)
         costs.append((history[context] * np.maximum(own + others, 0)).astype(np.float32))
-        history = history[context] * p
     for index in range(len(levels) - 1, 1, -1):
         np.maximum.at(costs[index - 1], levels[index].prefix, costs[index])
         np.maximum.at(costs[index - 1], levels[index].suffix, costs[index])
