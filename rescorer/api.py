@@ -4,26 +4,25 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from rescorer.contracts import Application, Scorer
 from rescorer.contracts.candidates import Candidate, CandidateList
-from rescorer.corpus import Corpus, refuse_model
+from rescorer.corpus import Corpus
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath, reading
+from rescorer.files import FilePath
 from rescorer.models import DEFAULT_MODEL, open_model
 from rescorer.ngram import interpolation, pruning
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.scorer import NgramScorer
 from rescorer.ranking.ranker import Ranker
-from rescorer.ranking.records import RecordParser
+from rescorer.ranking.reading import Lists, read_lists
+from rescorer.ranking.tuning import REGULARISATION
 from rescorer.registry import registry
 from rescorer.specs import Spec
 from rescorer.text import DEFAULT_ENCODING
 
 Model = Scorer | FilePath
 Models = Model | Sequence[Model] | None
-Lists = FilePath | Iterable[dict[str, Any]]
 
 
 class _Likelihood(Application):
@@ -90,48 +89,42 @@ def rescore(
     models: Models = None,
     *,
     weights: Mapping[str, float] | FilePath | None = None,
-    app: str = "asr",
+    app: str | None = None,
+    consensus: bool | None = None,
+    format: Spec | None = None,
+    references: Sequence[FilePath] | FilePath = (),
+    source: FilePath | None = None,
+    encoding: str = DEFAULT_ENCODING,
 ) -> Iterator[CandidateList]:
-    """Stream the lists of a JSON Lines file, or records of that form, with the best first."""
-    return make_ranker(models, app, weights=weights).rank(read_lists(lists))
+    """Stream the lists of files, or records like our JSON Lines, with the best first."""
+    if isinstance(weights, str | os.PathLike):
+        from rescorer.ranking.weights_file import read_weights
+
+        weights, _ = read_weights(weights)
+    items, usual = read_lists(lists, format, references, source, encoding)
+    application = registry().create("application", app or usual)
+    return Ranker(application, load_models(models), weights, consensus=consensus).rank(items)
 
 
 def tune(
     lists: Lists,
     models: Models = None,
     *,
-    app: str = "asr",
-    metric: str | None = None,
+    app: str | None = None,
+    consensus: bool | None = None,
+    metric: Spec | None = None,
     seed: int = 0,
+    regularisation: float = REGULARISATION,
+    format: Spec | None = None,
+    references: Sequence[FilePath] | FilePath = (),
+    source: FilePath | None = None,
+    encoding: str = DEFAULT_ENCODING,
 ) -> dict[str, float]:
     """The weights that do best on lists with references, to pass to `rescore`."""
-    return make_ranker(models, app, metric).tune(read_lists(lists), seed)
-
-
-def make_ranker(
-    models: Models,
-    app: str,
-    metric: str | None = None,
-    weights: Mapping[str, float] | FilePath | None = None,
-) -> Ranker:
-    if isinstance(weights, str | os.PathLike):
-        from rescorer.ranking.weights_file import read_weights
-
-        weights = read_weights(weights)
-    return Ranker(registry().create("application", app), load_models(models), metric, weights)
-
-
-def read_lists(
-    lists: Lists, format: str = "jsonl", encoding: str = DEFAULT_ENCODING
-) -> Iterator[CandidateList]:
-    if isinstance(lists, str | os.PathLike):
-        if os.path.isfile(lists):  # noqa: PTH113
-            with reading(lists) as stream:
-                refuse_model(os.fspath(lists), stream.read(1 << 16))
-        read: Iterator[CandidateList] = registry().create("format", format).read(lists, encoding)
-        return read
-    parser = RecordParser()
-    return (parser.parse(record, f"list {number}") for number, record in enumerate(lists, 1))
+    items, usual = read_lists(lists, format, references, source, encoding)
+    application = registry().create("application", app or usual)
+    ranker = Ranker(application, load_models(models), metric=metric, consensus=consensus)
+    return ranker.tune(items, seed, regularisation)
 
 
 def load_models(models: Models, tokenizer: Spec | None = None) -> list[Scorer]:

@@ -2,13 +2,17 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from rescorer.errors import RescorerError
 from rescorer.files import FilePath
 from rescorer.reporting import log
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 T = TypeVar("T")
 
@@ -78,3 +82,39 @@ def _warn_unwritable(path: Path, error: BaseException) -> None:
         path,
         getattr(error, "strerror", error),
     )
+
+
+class KeyValueCache:
+    """Bytes by key, in an SQLite file of the cache that processes share. A failure is a miss."""
+
+    def __init__(self, name: str) -> None:
+        self._path, self._usable = cache_folder() / name, True
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        query = "SELECT key, value FROM items WHERE key = ?"
+        return self._run(lambda db: dict(r for key in keys for r in db.execute(query, [key]))) or {}
+
+    def put(self, items: Mapping[bytes, bytes]) -> None:
+        self._run(lambda db: db.executemany("REPLACE INTO items VALUES (?, ?)", items.items()))
+
+    def _run(self, action: Callable[["Connection"], T]) -> T | None:
+        import sqlite3
+
+        if not self._usable:
+            return None
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self._path, timeout=30)) as db, db:
+                db.execute(
+                    "CREATE TABLE IF NOT EXISTS items (key PRIMARY KEY, value) WITHOUT ROWID"
+                )
+                return action(db)
+        except (OSError, sqlite3.Error) as error:
+            self._usable = False
+            log.warning(
+                "%s cannot be used (%s), so nothing is kept. Delete it, or set RESCORER_CACHE to "
+                "a writable folder.",
+                self._path,
+                error,
+            )
+            return None

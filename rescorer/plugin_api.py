@@ -1,7 +1,7 @@
 """The contracts and building blocks for plugins. See docs/plugins.md."""
 
-from rescorer.arrays import Array
-from rescorer.cache import cached, fingerprint
+from rescorer.arrays import Array, starts_of
+from rescorer.cache import KeyValueCache, cached, fingerprint
 from rescorer.contracts import (
     Application,
     Feature,
@@ -31,12 +31,15 @@ from rescorer.ngram.tables import MAX_ORDER
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.vocabulary import new_vocabulary
 from rescorer.parallel import slices, thread_map
-from rescorer.ranking.records import RecordParser
+from rescorer.ranking.records import MAX_CANDIDATES, RecordParser
+from rescorer.ranking.transcripts import Transcript, Transcripts
 from rescorer.reporting import log, progress
+from rescorer.source import Source
 from rescorer.specs import Spec
 from rescorer.text import read_chunks
 
 __all__ = [
+    "MAX_CANDIDATES",
     "MAX_ORDER",
     "RLM_MAGIC",
     "Application",
@@ -49,6 +52,7 @@ __all__ = [
     "FilePath",
     "Format",
     "HeldOut",
+    "KeyValueCache",
     "Listing",
     "Metric",
     "ModelSource",
@@ -59,11 +63,14 @@ __all__ = [
     "ScoredToken",
     "Scorer",
     "Smoothing",
+    "Source",
     "Spec",
     "StringIndex",
     "Token",
     "TokenScores",
     "Tokenizer",
+    "Transcript",
+    "Transcripts",
     "at",
     "cached",
     "choose_tokenizer",
@@ -80,5 +87,6 @@ __all__ = [
     "require",
     "slices",
     "split_text",
+    "starts_of",
     "thread_map",
 ]

@@ -4,6 +4,7 @@ The options are the parameters of the plugin's constructor, and its annotations 
 """
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, get_type_hints
@@ -18,6 +19,8 @@ _ASSIGNMENT = re.compile(r"(?:^|[,:])\s*([\w-]+)\s*=")
 
 def parse_spec(spec: Spec) -> tuple[str, dict[str, Any]]:
     """The name, and the options as they were given."""
+    if not isinstance(spec, str | Mapping):
+        raise TypeError(f"a plugin is given by its name or a dict, and not as {spec!r}")
     if not isinstance(spec, str):
         given = dict(spec)
         return str(given.pop("name", "")), given
@@ -55,6 +58,8 @@ def checked_options(plugin: type[Any], given: Mapping[str, Any], label: str) -> 
         if key not in options:
             known = f"Its options are {', '.join(options)}" if options else "It has none"
             raise RescorerError(f"{label} has no option {quote(key)}. {known}.")
+        if value == "":  # As `rescorer plugins` shows an option that is not set.
+            continue
         hint = get_type_hints(plugin.__init__, include_extras=True).get(key, Any)
         options[key] = _converted(value, hint, f"{label} cannot take {key}={value}")
     for key, value in options.items():
@@ -69,6 +74,8 @@ def _converted(value: Any, hint: Any, problem: str) -> Any:
     if isinstance(value, str) and re.fullmatch(r"\.\d+", value):
         value = f"0{value}"  # msgspec takes numbers as JSON writes them.
     try:
-        return msgspec.convert(value, hint, strict=False)
+        return msgspec.convert(
+            os.fspath(value) if isinstance(value, os.PathLike) else value, hint, strict=False
+        )
     except msgspec.ValidationError as error:
         raise RescorerError(f"{problem}: {error}. See `rescorer plugins`.") from error

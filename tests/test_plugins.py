@@ -42,8 +42,8 @@ class Capitals(Feature):
         return {"capitals": [c.text.isupper() for item in lists for c in item.candidates]}
 
 class Bars(Format):
-    def read(self, path, encoding):
-        for chunk in read_chunks(path, encoding):
+    def read(self, source):
+        for chunk in source.chunks():
             for reference, *texts in (line.split("|") for line in chunk.lines()):
                 yield CandidateList([Candidate(text) for text in texts], [reference])
 

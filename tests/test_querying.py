@@ -146,3 +146,9 @@ def test_perplexity_reports_bits_and_hits(cli, tiny):
     assert figures["cross_entropy"] == pytest.approx(bits / 6)
     assert figures["bits_per_character"] == pytest.approx(bits / 16)
     assert "4 (66.67%)" in cli(*command).out
+
+
+def test_gaps_and_a_last_space_with_characters():
+    model = rescorer.train(["in a way", "in a way", "in it"], order=4, tokenizer="characters")
+    assert model.predict("in _ way")[0].word == model.predict("in ")[0].word == "a"
+    assert [match.text for match in model.ngrams("<s> *")] == ["<s> i"]

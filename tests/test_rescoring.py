@@ -15,7 +15,7 @@ def test_the_summary(cli):
     write("a.jsonl", [GOOD])
     result = cli("rescore", "a.jsonl", "-o", "out.jsonl")
     rows = [" ".join(line.split()) for line in result.out.splitlines()]
-    assert {"First pass 33.33", "Rescored 0.00", "Oracle 0.00", "Weights, untuned"} <= set(rows)
+    assert {"First pass 33.33 1 0 0", "Rescored 0.00 0 0 0", "Weights, untuned"} <= set(rows)
     perplexity = rescorer.load().perplexity(["I am happy"]).perplexity
     assert f"en {perplexity:.2f} {perplexity:.2f} 0.00%" in rows
     assert "untuned" in result.err
@@ -62,7 +62,7 @@ def test_records_keep_their_order_keys_duplicates_and_empty_texts(cli):
     assert [c.get("n") for c in first["candidates"]] == [None, 2]
     assert [c["text"] for c in second["candidates"]] == [""]
     for written, record in zip((first, second), records, strict=True):
-        assert written | {"candidates": 0} == record | {"candidates": 0}
+        assert written | {"candidates": 0} == record | {"candidates": 0, "confidence": 1}
 
 
 def test_lists_are_streamed():
@@ -96,8 +96,8 @@ def test_files_as_people_save_them(cli, text):
     ("line", "message"),
     [
         (GOOD[:-9], "not valid JSON"),
-        (GOOD.replace("-1.5", "NaN"), "the score \"first_pass\" of candidate 2 is 'nan'"),
-        (GOOD.replace("-1.5", "-Infinity"), "the score \"first_pass\" of candidate 2 is '-inf'"),
+        (GOOD.replace("-1.5", "NaN"), '"first_pass" is NaN'),
+        (GOOD.replace("-1.5", "-Infinity"), '"first_pass" is -Infinity'),
         (GOOD.replace("-1.5", "null"), 'the score "first_pass" of candidate 2 is null'),
         (GOOD.replace("-1.5", '"-1,5"'), "the score \"first_pass\" of candidate 2 is '-1,5'"),
         (GOOD.replace("reference", "Reference"), 'the key "Reference" must be written'),
@@ -106,7 +106,7 @@ def test_files_as_people_save_them(cli, text):
         ('{"candidates": []}', 'the "candidates" list is empty'),
         ('{"candidates": [1]}', "candidate 1 has no text"),
         ('{"hyps": ["a"]}', 'there is no "candidates" list'),
-        (f"[{GOOD}]", "this is a JSON array"),
+        (f"[{GOOD}]", "the record is not an object"),
         ('{"a":' * 100_000, "not valid JSON"),
         (json.dumps({"candidates": [""] * 100_001}), "over 100,000 candidates"),
     ],

@@ -172,3 +172,12 @@ def test_a_hugging_face_tokenizer_is_stored_in_the_model(refused, name, expected
     assert model.generate(temperature=0).lower() == "hello kettles"
     assert "tokenizer.json" in refused("score", "--tokenizer", "hf:folder")
     assert "needs its source" in refused("score", "--tokenizer", "hf")
+
+
+@pytest.mark.parametrize("name", ["characters", "subword:size=100", "words", "jieba"])
+def test_markers_around_a_line_change_nothing(sentencepiece, name):
+    lines = (EXAMPLES / "sentences.txt").read_text().splitlines()
+    marked = [f"<s> {line} </s>" for line in lines]
+    model = rescorer.train(marked, tokenizer=name)
+    assert model.perplexity(marked) == model.perplexity(lines)
+    assert [token.text for token in model.explain("a <unk> a") if token.unknown] == ["<unk>"]

@@ -138,3 +138,33 @@ def test_the_textbook_s_digit_models(cli, zeros, digits, expected):
     assert "stop at order 1" in cli("train", "counts", "-o", "m.rlm", *options).err
     result = cli("perplexity", "-m", "m.rlm", "--no-eos", "--json", stdin=digits)
     assert json.loads(result.out)["perplexity"] == pytest.approx(expected, rel=3e-4)
+
+
+def test_a_models_own_words_are_a_vocabulary_for_it():
+    text, options = ["他来到了网易杭研大厦", "杭研"], {"tokenizer": "jieba"}
+    words = rescorer.train(text, **options).words()
+    assert {*words} <= {*rescorer.train(text, vocabulary=words, closed=True, **options).words()}
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [(["the", "1,000"], {"the", "1,000"}), (["the,0.5", "cat,0.25"], {"the", "cat"})],
+)
+def test_numbers_in_a_word_list(lines, words):
+    assert {*rescorer.train(["the cat"], vocabulary=write("v.txt", lines)).words()[3:]} == words
+
+
+@pytest.mark.parametrize("lines", [["the", "cat 2"], ["the,5", "cat,4", "dog,"], ["---"]])
+def test_an_unclear_word_list_is_refused(refused, lines):
+    error = refused("train", "-o", "m.rlm", "--vocabulary", write("v.txt", lines), stdin="the")
+    assert "one word a line" in error
+
+
+@pytest.mark.parametrize("line", ["red fox\t1978\t335\t91", "red fox\t1 200", "red fox\t2.000"])
+def test_other_numbers_in_counts_are_refused(refused, line):
+    assert "must end in one count" in refused("train", "--counts", "-o", "m.rlm", stdin=line)
+
+
+def test_counts_with_the_markers_of_web_1t():
+    model = rescorer.train(["<S> red\t2", "red </S>\t2"], counts=True, order=2)
+    assert model.words() == ["<unk>", "<s>", "</s>", "red"]

@@ -50,6 +50,7 @@ def rescorer_models() -> dict[str, str]:
             "sphinx": "sphinx:Sphinx",
             "kenlm": "kenlm_binary:KenLm",
             "en": "english:English",
+            "hf": "neural:HuggingFace",
         },
     )
 
@@ -61,6 +62,9 @@ def rescorer_features() -> dict[str, str]:
         {
             "scores": "scores:Scores",
             "length": "length:Length",
+            "length-ratio": "length:LengthRatio",
+            "consensus": "consensus:Consensus",
+            "system": "system:System",
             "punctuation": "punctuation:Punctuation",
         },
     )
@@ -68,16 +72,44 @@ def rescorer_features() -> dict[str, str]:
 
 @hookimpl
 def rescorer_formats() -> dict[str, str]:
-    return _plugins("formats", {"jsonl": "jsonl:JsonLines"})
+    return _plugins(
+        "formats",
+        {
+            "jsonl": "jsonl:JsonLines",
+            "kaldi": "kaldi:Kaldi",
+            "espnet": "espnet:Espnet",
+            "moses": "moses:Moses",
+            "fairseq": "fairseq:Fairseq",
+            "nemo": "nemo:Nemo",
+            "hyporadise": "json_dialects:HyPoradise",
+            "mlm-scoring": "json_dialects:MlmScoring",
+            "google": "json_dialects:Google",
+            "aws": "json_dialects:Aws",
+            "vosk": "json_dialects:Vosk",
+            "csv": "table:Table",
+            "blocks": "plain:Blocks",
+            "systems": "plain:Systems",
+            "text": "plain:BestText",
+            "trn": "plain:Trn",
+        },
+    )
 
 
 @hookimpl
 def rescorer_metrics() -> dict[str, str]:
     return _plugins(
-        "metrics", {"wer": "error_rate:WordErrorRate", "cer": "error_rate:CharacterErrorRate"}
+        "metrics",
+        {
+            "wer": "error_rate:WordErrorRate",
+            "cer": "error_rate:CharacterErrorRate",
+            "bleu": "bleu:Bleu",
+            "chrf": "chrf:Chrf",
+        },
     )
 
 
 @hookimpl
 def rescorer_applications() -> dict[str, str]:
-    return _plugins("applications", {"asr": "asr:SpeechRecognition"})
+    return _plugins(
+        "applications", {"asr": "asr:SpeechRecognition", "translation": "translation:Translation"}
+    )

@@ -10,7 +10,7 @@ from typer import Option
 from rescorer.errors import RescorerError
 from rescorer.reporting import log, show_progress
 
-_MODEL_HELP = "A model's name or file: .rlm, ARPA, Sphinx or KenLM."
+_MODEL_HELP = "A model's name or file (.rlm, ARPA, Sphinx, KenLM), or hf:NAME."
 
 Model = Annotated[
     list[str] | None, Option("--model", "-m", metavar="MODEL", help=f"{_MODEL_HELP}  [default: en]")

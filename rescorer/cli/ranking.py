@@ -1,74 +1,155 @@
 """Commands that rank candidates."""
 
 from collections import deque
-from pathlib import Path
-from typing import Annotated, Any
+from functools import partial
+from io import BytesIO
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import rescorer
 from rescorer.cli import console, options
+from rescorer.cli.summary import summary_text
 from rescorer.errors import RescorerError
 from rescorer.files import writing
 from rescorer.registry import registry
 from rescorer.text import DEFAULT_ENCODING
 
-App = Annotated[str, Option(metavar="NAME", help="The application, which picks the features.")]
+if TYPE_CHECKING:
+    from rescorer.evaluation.summary import Summary
+
+App = Annotated[
+    str | None,
+    Option(metavar="NAME", help="asr or translation: it picks the features.  [default: by format]"),
+]
+Consensus = Annotated[
+    bool | None,
+    Option(
+        "--consensus/--no-consensus",
+        help="Use agreement with the other candidates.  [default: for translation]",
+        show_default=False,
+    ),
+]
 Metric = Annotated[
     str | None,
-    Option(metavar="NAME", help="Such as wer or cer.  [default: by the model's language]"),
+    Option(metavar="NAME", help="wer, cer, bleu or chrf.  [default: by application and language]"),
 ]
-Format = Annotated[str, Option(metavar="NAME", help="The format of the input lists.")]
+IgnoreCase = Annotated[bool, Option("--ignore-case", help="Measure in lower case.")]
+IgnorePunctuation = Annotated[
+    bool, Option("--ignore-punctuation", help="Measure WER or CER without punctuation.")
+]
+Language = Annotated[
+    str | None, Option(metavar="CODE", help="The texts' language.  [default: the first model's]")
+]
+References = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FILE", help="References: Kaldi text, trn, or a line for each. May be repeated."
+    ),
+]
+Source = Annotated[str | None, Option(metavar="FILE", help="What was translated, in such a file.")]
+Format = Annotated[
+    str | None, Option(metavar="NAME", help="The format of the lists.  [default: recognised]")
+]
+KeepMarks = Annotated[
+    bool, Option("--keep-marks", help="Leave subword marks and escapes in, for a model of them.")
+]
+Folds = Annotated[
+    int | None, Option(metavar="K", help="Cross-validate: tune for each of K parts on the others.")
+]
+Regularisation = Annotated[
+    float,
+    Option(metavar="X", help="How hard tuning keeps to its start, in lists. 0 is not at all."),
+]
 Seed = Annotated[int, Option(metavar="N", help="The seed of the tuner's restarts.")]
 
 
 def rescore(
     lists: Annotated[
-        str, Argument(metavar="LISTS", help="Candidate lists.", show_default=False)
-    ] = "-",
-    model: options.Models = None,
-    tune: Annotated[
-        str | None, Option(metavar="DEV", help="Tune the weights on these lists first.")
+        list[str] | None,
+        Argument(
+            metavar="LISTS...", help="Candidate lists: files or a folder.", show_default=False
+        ),
     ] = None,
+    model: options.Models = None,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="OUT", help="Where the ranked lists go.")
+    ] = "-",
+    output_format: Annotated[
+        str, Option(metavar="NAME", help="jsonl, text, kaldi, trn or moses.")
+    ] = "jsonl",
     weights: Annotated[
         str | None, Option(metavar="FILE", help="Use the weights from `rescorer tune`.")
     ] = None,
-    output: Annotated[
-        str,
-        Option("--output", "-o", metavar="OUT", help="Where the ranked lists go, as JSON Lines."),
-    ] = "-",
-    app: App = "asr",
+    tune: Annotated[
+        list[str] | None, Option(metavar="DEV", help="Tune the weights on these lists first.")
+    ] = None,
+    tune_reference: Annotated[
+        list[str] | None, Option(metavar="FILE", help="As --reference, for DEV.")
+    ] = None,
+    tune_source: Annotated[str | None, Option(metavar="FILE", help="As --source, for DEV.")] = None,
+    reference: References = None,
+    source: Source = None,
+    app: App = None,
+    consensus: Consensus = None,
     metric: Metric = None,
-    format: Format = "jsonl",
+    ignore_case: IgnoreCase = False,
+    ignore_punctuation: IgnorePunctuation = False,
+    lang: Language = None,
+    folds: Folds = None,
+    regularisation: Regularisation = 10.0,
     seed: Seed = 0,
+    format: Format = None,
+    keep_marks: KeepMarks = False,
     tokenizer: options.Tokenizer = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
     json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Rank candidate lists, and report the accuracy."""
-    from rescorer.api import load_models, make_ranker, read_lists
+    from rescorer.api import load_models
+    from rescorer.evaluation.overlap import Overlap
     from rescorer.evaluation.summary import Summary
+    from rescorer.ranking.ranker import Ranker
+    from rescorer.ranking.reading import read_lists
+    from rescorer.ranking.weights_file import read_weights
 
-    if tune and weights:
-        raise RescorerError("Give --tune or --weights, not both.")
-    options.check_files([lists, tune, weights, *(model or [])], output)
-    ranker = make_ranker(load_models(model, tokenizer), app, metric, weights)
-    summary = Summary(ranker)
+    lists, reference = lists or ["-"], reference or []
+    if sum(option is not None for option in (tune, weights, folds)) > 1:
+        raise RescorerError("Give only one of --tune, --weights and --folds.")
+    if (tune_reference or tune_source) and not tune:
+        raise RescorerError("--tune-reference and --tune-source are for DEV. Give --tune DEV.")
+    if tune == lists:
+        tune_reference, tune_source = tune_reference or reference, tune_source or source
+    tuning_files = [*(tune or []), *(tune_reference or []), tune_source, weights]
+    options.check_files([*lists, *reference, source, *tuning_files, *(model or [])], output)
+    writer = registry().create("format", output_format)
+    writer.write([], BytesIO())  # A format that is only read says so before the work.
+    read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
+    items, usual = read(lists, references=reference, source=source)
+    given, tuned_on = read_weights(weights) if weights else (None, None)
+    ranker = Ranker(
+        registry().create("application", app or usual),
+        load_models(model, tokenizer),
+        given,
+        metric=metric,
+        metric_options=_metric_options(ignore_case, ignore_punctuation),
+        language=lang,
+        consensus=consensus,
+    )
+    summary, overlap = Summary(ranker), Overlap(tuned_on)
     with writing(output) as stream:
         if tune:
-            ranker.tune(read_lists(tune, format, encoding), seed)
+            dev, _ = read(tune, references=tune_reference or [], source=tune_source)
+            ranker.tune(overlap.tuning(dev), seed, regularisation)
+        if folds is None:
+            ranked = ranker.rank(overlap.measuring(items))
+        else:
+            ranked = ranker.cross_validate(items, folds, seed, regularisation)
         if output == "-":
             console.results_are_streaming()
-        ranked = summary.observe(ranker.rank(read_lists(lists, format, encoding)))
-        registry().create("format", "jsonl").write(ranked, stream)
-    if tune:
-        same = "-" not in (tune, lists) and Path(tune).samefile(lists)
-        origin = f"tuned on {'these same lists' if same else tune}"
-    elif weights:
-        origin = f"from {weights}"
-    else:
-        origin = "untuned"
-    _show(_report(summary.as_dict(), ranker.metric.label, origin, json), output)
+        writer.write(summary.observe(ranked), stream)
+    origin = f"tuned on {', '.join(tune)}" if tune else f"from {weights}" if weights else "untuned"
+    _show(summary, origin, overlap.shared, folds, json, output)
 
 
 def tune(
@@ -76,32 +157,57 @@ def tune(
         str, Option("--output", "-o", metavar="FILE", help="Where the weights go, as YAML.")
     ],
     dev: Annotated[
-        str, Argument(metavar="DEV", help="Candidate lists with references.", show_default=False)
-    ] = "-",
+        list[str] | None,
+        Argument(metavar="DEV...", help="Candidate lists with references.", show_default=False),
+    ] = None,
     model: options.Models = None,
-    app: App = "asr",
+    reference: References = None,
+    source: Source = None,
+    app: App = None,
+    consensus: Consensus = None,
     metric: Metric = None,
-    format: Format = "jsonl",
+    ignore_case: IgnoreCase = False,
+    ignore_punctuation: IgnorePunctuation = False,
+    lang: Language = None,
+    folds: Folds = None,
+    regularisation: Regularisation = 10.0,
     seed: Seed = 0,
+    format: Format = None,
+    keep_marks: KeepMarks = False,
     tokenizer: options.Tokenizer = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
     json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Fit feature weights to lists with references."""
-    from rescorer.api import load_models, make_ranker, read_lists
+    from rescorer.api import load_models
+    from rescorer.evaluation.overlap import Overlap
     from rescorer.evaluation.summary import Summary
+    from rescorer.ranking.ranker import Ranker
+    from rescorer.ranking.reading import read_lists
     from rescorer.ranking.weights_file import write_weights
 
-    options.check_files([dev, *(model or [])], output)
-    ranker = make_ranker(load_models(model, tokenizer), app, metric)
-    summary = Summary(ranker)
-    with writing(output) as stream:
-        lists = list(read_lists(dev, format, encoding))
-        write_weights(ranker.tune(lists, seed), stream)
-        deque(summary.observe(ranker.rank(lists)), maxlen=0)
-    _show(
-        _report(summary.as_dict(), ranker.metric.label, "tuned on these same lists", json), output
+    dev, reference = dev or ["-"], reference or []
+    options.check_files([*dev, *reference, source, *(model or [])], output)
+    items, usual = read_lists(dev, format, reference, source, encoding, keep_marks)
+    ranker = Ranker(
+        registry().create("application", app or usual),
+        load_models(model, tokenizer),
+        metric=metric,
+        metric_options=_metric_options(ignore_case, ignore_punctuation),
+        language=lang,
+        consensus=consensus,
     )
+    summary, overlap = Summary(ranker), Overlap()
+    with writing(output) as stream:
+        lists = list(overlap.tuning(items))
+        if folds is None:
+            ranker.tune(lists, seed, regularisation)
+            ranked = ranker.rank(overlap.measuring(lists))
+        else:
+            ranked = ranker.cross_validate(lists, folds, seed, regularisation)
+        deque(summary.observe(ranked), maxlen=0)
+        write_weights(ranker.weights or {}, overlap.tuned_on, stream)
+    _show(summary, "tuned", overlap.shared, folds, json, output)
 
 
 def rank(
@@ -121,39 +227,24 @@ def rank(
         console.write("".join(f"{c.total:.6f}\t{c.text}\n" for c in ranked))
 
 
-def _show(report: str, output: str) -> None:
+def _metric_options(ignore_case: bool, ignore_punctuation: bool) -> dict[str, bool]:
+    return ({"lowercase": True} if ignore_case else {}) | (
+        {"punctuation": False} if ignore_punctuation else {}
+    )
+
+
+def _show(
+    summary: "Summary", origin: str, shared: int, folds: int | None, json: bool, output: str
+) -> None:
     """The summary has standard output unless the result is there."""
+    facts = summary.as_dict() | {"lists_tuned_on": shared} | ({"folds": folds} if folds else {})
+    if folds:
+        origin = "tuned on all the lists"
+    elif shared == facts["lists"]:
+        origin = "tuned on these same lists"
+    facts["weights_origin"] = origin
+    report = console.as_json(facts) if json else summary_text(facts, summary.ranker.metric.label)
     if output == "-":
         console.tell(report.rstrip("\n"))
     else:
         console.write(report)
-
-
-def _report(summary: dict[str, Any], metric: str, origin: str, json: bool) -> str:
-    if json:
-        return console.as_json(summary | {"weights_origin": origin})
-    counts = "Lists: {lists:,}   Candidates: {candidates:,}   New winners: {changed:,}"
-    if 0 < summary["lists_with_references"] < summary["lists"]:
-        counts += "   Lists with references: {lists_with_references:,}"
-    parts = [counts.format_map(summary) + "\n"]
-    if "metric" in summary:
-        keys = {"First pass": "first_pass", "Rescored": "rescored", "Oracle": "oracle"}
-        rows = [(label, f"{summary[key]:.2f}") for label, key in keys.items()]
-        parts.append(console.as_table([("", metric), *rows], "<>"))
-    if summary.get("models"):
-        figures = [
-            (
-                label,
-                f"{model['perplexity']:.2f}",
-                f"{model['perplexity_without_oov']:.2f}",
-                f"{model['oov_rate']:.2%}",
-            )
-            for label, model in summary["models"].items()
-        ]
-        heading = ("On the references", "Perplexity", "Without unknown", "Unknown words")
-        parts.append(console.as_table([heading, *figures], "<>>>"))
-    if "tuning" in summary and "these same" not in origin:
-        origin += " (there, from {first_pass:.2f} to {rescored:.2f})".format_map(summary["tuning"])
-    weights = [(f"  {name}", f"{weight:.6g}") for name, weight in summary["weights"].items()]
-    parts.append(f"Weights, {origin}\n{console.as_table(weights, '<>')}")
-    return "\n".join(parts)

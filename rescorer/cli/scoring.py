@@ -79,7 +79,7 @@ def perplexity(
         ("Cross-entropy", f"{result.cross_entropy:.4f} bits per token"),
         ("Bits per character", f"{result.bits_per_character:.4f}"),
         ("Sentences", f"{result.sentences:,}"),
-        ("Tokens", f"{result.tokens:,}" + ("" if no_eos else " (with </s>)")),
+        ("Tokens", f"{result.tokens:,}" + " (with </s>)" * (result.tokens > result.words)),
         ("Unknown words", f"{result.oov:,} of {result.words:,} ({result.oov_rate:.2%})"),
         *(
             (f"{order}-gram hits", f"{hits:,} ({hits / result.tokens:.2%})")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -15,7 +15,6 @@ from rescorer.text import DEFAULT_ENCODING
 if TYPE_CHECKING:
     from rescorer.ngram.model import NgramModel
 
-N = TypeVar("N", int, float)
 
 _TARGET_HELP = "The model to write: .rlm or .arpa, or - for ARPA on standard output."
 _LANGUAGE_HELP = "The model's language, such as en or zh, which picks WER or CER."
@@ -65,6 +64,8 @@ def train(
 ) -> None:
     """Train an n-gram model on text."""
     texts = text or ["-"]
+    if any(name.isdecimal() and not Path(name).exists() for name in texts):
+        raise RescorerError("A number is given as a file. Write counts with commas: --prune 0,1,1.")
     options.check_files([*texts, vocabulary, held_out], output)
     _write(
         output,
@@ -79,7 +80,7 @@ def train(
             max_words=max_words,
             closed=closed,
             backward=backward,
-            prune=_numbers("--prune", prune, int),
+            prune=prune,
             held_out=held_out,
             counts=counts,
             split_sentences=split_sentences,
@@ -104,7 +105,7 @@ def mix(
     from rescorer.api import load_models
 
     options.check_files([*models, held_out], output)
-    given = None if weights is None else _numbers("--weights", weights, float)
+    given = None if weights is None else _numbers(weights)
     model = _write(
         output,
         lambda: rescorer.mix(
@@ -162,9 +163,8 @@ def _write(output: str, make: Callable[[], "NgramModel"]) -> "NgramModel":
     return model
 
 
-def _numbers(option: str, text: str, kind: type[N]) -> list[N]:
+def _numbers(text: str) -> list[float]:
     try:
-        return [kind(number) for number in text.replace(",", " ").split()]
+        return [float(number) for number in text.replace(",", " ").split()]
     except ValueError:
-        what = "whole numbers" if kind is int else "numbers"
-        raise RescorerError(f"{option} is {text!r}. Give {what} with commas between.") from None
+        raise RescorerError(f"--weights is {text!r}. Give numbers with commas between.") from None

@@ -34,6 +34,10 @@ class CandidateList(Struct):
     """The record as it was read: its id, its source and any other keys, which pass through."""
     where: str = "the given list"
     """Its file and line, for messages."""
+    source: str | None = None
+    """What was translated."""
+    confidence: float = 0.0
+    """Once ranked, the probability that no candidate is better than the winner."""
 
 
 @contextmanager

@@ -38,7 +38,7 @@ class Perplexity:
     @classmethod
     def of(cls, texts: Sequence[str], scores: TokenScores, eos: bool = True) -> Self:
         """The figures of a batch. Texts with no words, such as blank lines, are left out."""
-        lengths = np.diff(scores.starts)
+        lengths, eos = np.diff(scores.starts), eos and not scores.unended
         has_words = lengths > eos
         counted = np.repeat(has_words, lengths)
         values = scores.log_probabilities[counted].astype(np.float64)
@@ -49,7 +49,7 @@ class Perplexity:
             sentences=sentences,
             words=len(values) - eos * sentences,
             tokens=len(values),
-            characters=sum(len(t.strip()) for t in compress(texts, has_words)) + eos * sentences,
+            characters=sum(map(_characters, compress(texts, has_words))) + eos * sentences,
             hits=tuple(np.bincount(np.asarray(orders, np.intp))[1:].tolist()),
             oov=int(unknown.sum()),
             log_probability=float(values.sum()),
@@ -98,3 +98,7 @@ def _perplexity(log_probability: float, tokens: int) -> float:
         return math.exp(-log_probability / tokens)
     except (OverflowError, ZeroDivisionError):
         return math.inf
+
+
+def _characters(text: str) -> int:
+    return len(text.strip().removeprefix("<s>").removesuffix("</s>").strip())

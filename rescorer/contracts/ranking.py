@@ -6,7 +6,8 @@ from typing import BinaryIO, ClassVar
 
 from rescorer.arrays import Array
 from rescorer.contracts.candidates import CandidateList
-from rescorer.files import FilePath
+from rescorer.errors import RescorerError
+from rescorer.source import Source
 
 
 class Feature(ABC):
@@ -20,15 +21,26 @@ class Feature(ABC):
         """
 
 
-class Format(ABC):
-    """A file or folder to a stream of candidate lists, and back."""
+class Format:
+    """A file or folder to a stream of candidate lists, and back. Either way is optional."""
 
-    @abstractmethod
-    def read(self, path: FilePath, encoding: str) -> Iterator[CandidateList]: ...
+    application: ClassVar[str] = "asr"
+    """The application for lists in this format, unless the user names one."""
+    numbered: ClassVar[bool] = False
+    """Whether a list's id is the number, from 0, of its line in the decoder's input."""
+    priority: ClassVar[int] = 0
+    """Of the formats that match, the highest is taken. Below -1 are those of plain text."""
+
+    def matches(self, source: Source) -> bool:
+        """Whether the input is in this format, by its `path`, `head` or `sample`."""
+        return False
+
+    def read(self, source: Source) -> Iterator[CandidateList]:
+        raise RescorerError("This format is only written. Name it with --output-format.")
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
         """Write ranked lists."""
-        raise NotImplementedError
+        raise RescorerError("This format is only read. Write jsonl, text, kaldi, trn or moses.")
 
 
 class Metric(ABC):
@@ -37,6 +49,8 @@ class Metric(ABC):
     label: ClassVar[str] = "Metric"
     """A heading for the figure, with its unit."""
     higher_is_better: ClassVar[bool] = False
+    language: str = "en"
+    """That of the texts, which the host sets before use."""
 
     @abstractmethod
     def statistics(
@@ -48,6 +62,18 @@ class Metric(ABC):
     def figure(self, statistics: Array) -> Array:
         """The figure for each sum of rows. The last axis runs along a row."""
 
+    def sentence_loss(self, statistics: Array) -> Array:
+        """The loss of each row by itself, which picks a list's best candidate."""
+        return self.loss(statistics)
+
+    def counts(self, text: str, references: Sequence[str]) -> Mapping[str, int]:
+        """Anything to add up and show beside the figure, such as the kinds of error."""
+        return {}
+
+    def signature(self) -> str | None:
+        """What another person needs to reproduce the figure of the lists so far."""
+        return None
+
     def loss(self, statistics: Array) -> Array:
         """The figure, turned so that lower is better."""
         return -self.figure(statistics) if self.higher_is_better else self.figure(statistics)
@@ -58,8 +84,11 @@ class Application:
 
     features: ClassVar[Sequence[str]] = ()
     """The feature plugins to use. Each model adds `lm:NAME` and `oov:NAME` to their columns."""
+    consensus: ClassVar[str] = "consensus:words"
+    """The feature that --consensus adds, and --no-consensus takes out of `features`."""
     weights: ClassVar[Mapping[str, float]] = {}
-    """Weights for use without tuning, by column or by family. Any other column gets 0."""
+    """Weights for use without tuning, by column or by family. Any other column gets 0,
+    as do the other scores where one is `first_pass`."""
     untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
     """What to tell a user of these weights."""
 

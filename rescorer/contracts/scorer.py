@@ -30,6 +30,8 @@ class Scorer(ABC):
     language: str = "en"
     normalised: bool = True
     """Whether the scores are probabilities, so that perplexity has a meaning."""
+    masked: bool = False
+    """Whether each token is scored given all the others, which gives a pseudo-perplexity."""
     order: int | None = None
     """For an n-gram model, the length of its longest n-grams."""
 
@@ -38,6 +40,10 @@ class Scorer(ABC):
         self, texts: Sequence[str], *, bos: bool = True, eos: bool = True
     ) -> TokenScores:
         """The log probability of every token of a batch of texts."""
+
+    def score_candidates(self, texts: Sequence[str]) -> TokenScores:
+        """The same for a decoder's output, which a model may first put into a form it knows."""
+        return self.score_tokens(texts)
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
         """One text's tokens, with their offsets and log probabilities."""
@@ -61,7 +67,9 @@ class Scorer(ABC):
         encoding: str = DEFAULT_ENCODING,
     ) -> Perplexity:
         """Perplexity on files or lines, one sentence a line."""
-        if not self.normalised:
+        if self.masked:
+            log.warning("This is a pseudo-perplexity, which compares only among masked models.")
+        elif not self.normalised:
             raise RescorerError(
                 f"The scores of {self.name} are not probabilities, so it has no perplexity. "
                 "Compare it with other models by a task's accuracy."

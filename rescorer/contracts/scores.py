@@ -33,6 +33,8 @@ class TokenScores(NamedTuple):
     unknown: Array
     starts: Array
     orders: Array | None = None
+    unended: bool = False
+    """Whether the model has scored no end of a sentence, even if it was asked to."""
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:

@@ -1,5 +1,6 @@
 """Task accuracy beside perplexity, added up as ranked lists stream by."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,18 +9,23 @@ import numpy as np
 from rescorer.arrays import Array
 from rescorer.contracts.candidates import CandidateList, located
 from rescorer.contracts.perplexity import Perplexity
+from rescorer.evaluation.significance import gain_interval
 from rescorer.ranking.ranker import Ranker
 
 _BATCH_REFERENCES = 5_000
+# Past this many lists the bootstrap draws groups of them, so that memory stays the same.
+_GROUPS = 5_000
+_ROWS = ("first_pass", "rescored", "oracle")
 
 
 class Summary:
     """The first-pass, rescored and oracle figures, over the lists that have references."""
 
     def __init__(self, ranker: Ranker) -> None:
-        self._ranker = ranker
+        self.ranker = ranker
         self._lists = self._candidates = self._changed = self._measured = 0
-        self._sums: Array | float = 0.0
+        self._groups: list[Array] = []
+        self._counts = [Counter[str]() for _ in _ROWS]
         self._references: list[CandidateList] = []  # Lists whose references await scoring.
         self._perplexities = {
             label: Perplexity() for label, model in ranker.models.items() if model.normalised
@@ -39,10 +45,17 @@ class Summary:
         self._score_references()
 
     def _measure(self, texts: list[str], first: int, item: CandidateList) -> None:
-        metric = self._ranker.metric
+        metric = self.ranker.metric
         statistics = np.asarray(metric.statistics(texts, item.references), float)
-        oracle = int(np.argmin(metric.loss(statistics)))
-        self._sums = self._sums + statistics[[first, 0, oracle]]
+        chosen = [first, 0, int(metric.sentence_loss(statistics).argmin())]
+        if len(self._groups) < _GROUPS:
+            self._groups.append(statistics[chosen])
+        else:
+            self._groups[self._measured % _GROUPS] += statistics[chosen]
+        counted = {index: metric.counts(texts[index], item.references) for index in {*chosen}}
+        for total, index in zip(self._counts, chosen, strict=True):
+            for name, count in counted[index].items():
+                total[name] += count
         self._measured += 1
         self._references.append(CandidateList([], item.references, where=item.where))
         if len(self._references) >= _BATCH_REFERENCES:
@@ -52,7 +65,7 @@ class Summary:
         texts = [text for item in self._references for text in item.references]
         for label in self._perplexities:
             with located(self._references):
-                scores = self._ranker.models[label].score_tokens(texts)
+                scores = self.ranker.models[label].score_candidates(texts)
             self._perplexities[label] += Perplexity.of(texts, scores)
         self._references = []
 
@@ -64,14 +77,21 @@ class Summary:
             "lists_with_references": self._measured,
         }
         if self._measured:
-            figures = self._ranker.metric.figure(np.asarray(self._sums)).tolist()
-            summary["metric"] = self._ranker.metric_name
-            summary |= zip(("first_pass", "rescored", "oracle"), figures, strict=True)
+            metric, groups = self.ranker.metric, np.array(self._groups)
+            sums = groups.sum(axis=0)
+            summary["metric"] = self.ranker.metric_name
+            summary |= zip(_ROWS, metric.figure(sums).tolist(), strict=True)
+            summary["gain"] = float(metric.loss(sums[0]) - metric.loss(sums[1]))
+            summary["gain_interval"] = list(gain_interval(groups[:, 0], groups[:, 1], metric))
+            if self._counts[0]:
+                summary["counts"] = dict(zip(_ROWS, map(dict, self._counts), strict=True))
+            if signature := metric.signature():
+                summary["signature"] = signature
             summary["models"] = {
                 label: figure.as_dict()
                 for label, figure in self._perplexities.items()
                 if figure.words
             }
-        if self._ranker.tuning:
-            summary["tuning"] = self._ranker.tuning
-        return summary | {"weights": self._ranker.weights or {}}
+        if self.ranker.tuning:
+            summary["tuning"] = self.ranker.tuning
+        return summary | {"weights": self.ranker.weights or {}}

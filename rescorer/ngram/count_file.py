@@ -1,5 +1,6 @@
 """Files of n-gram counts, as SRILM and Web 1T have them: the words, then the count."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -17,6 +18,9 @@ from rescorer.ngram.vocabulary import BOS, EOS
 from rescorer.ngram.vocabulary_builder import VocabularyBuilder
 
 MAX_COUNT = 10**15
+_MARKER = re.compile("</?S>|<UNK>")
+# Such as a year after the n-gram, or a separator of thousands.
+_OTHER_NUMBERS = re.compile(r"\S \S*\t\d+\t\d|\t\d+ \d{3}\s*\Z|\s\d{1,3}\.000\s*\Z")
 
 
 class Counted(NamedTuple):
@@ -47,7 +51,7 @@ def read_counts(
 
 
 def _parse(batch: Sentences, vocabulary: VocabularyBuilder) -> Iterable[Counted]:
-    fields = split_lines(batch.lines)
+    fields = split_lines([_MARKER.sub(lambda m: m[0].lower(), line) for line in batch.lines])
     lengths = np.diff(fields.lines) - 1
 
     def refuse(lines: Array, problem: str) -> None:
@@ -56,6 +60,10 @@ def _parse(batch: Sentences, vocabulary: VocabularyBuilder) -> Iterable[Counted]
                 f"{batch.where(lines[0])}: {quote(batch.lines[lines[0]])} {problem}."
             )
 
+    refuse(
+        np.flatnonzero([bool(_OTHER_NUMBERS.search(line)) for line in batch.lines]),
+        "must end in one count, of digits alone. Remove other columns and separators",
+    )
     lines = np.flatnonzero(lengths >= 0)
     counts = fields.decimals(fields.lines[lines + 1] - 1)
     whole = (counts >= 0) & (counts <= MAX_COUNT) & (counts == np.floor(counts))

@@ -11,9 +11,10 @@ from rescorer.errors import RescorerError
 from rescorer.ngram.normalising import katz_backoffs
 
 
-def checked_cutoffs(given: Sequence[int], order: int) -> list[int]:
+def checked_cutoffs(given: Sequence[int] | str, order: int) -> list[int]:
     """A cutoff for each order, where the last that is given serves the rest."""
-    cutoffs = list(given) or [0]
+    words = given.replace(",", " ").split() if isinstance(given, str) else map(str, given)
+    cutoffs = [int(word) if word.isdecimal() else -1 for word in words] or [0]
     if cutoffs[0] != 0 or len(cutoffs) > order or any(a > b for a, b in pairwise(cutoffs)):
         raise RescorerError(
             "--prune takes at most one count for each order, starting with 0 and never falling, "

@@ -32,7 +32,7 @@ def check_mixable(models: Sequence[NgramModel]) -> None:
             raise RescorerError(
                 f"{first.name} ({first.settings.tokenizer.label}) and {model.name} "
                 f"({model.settings.tokenizer.label}) have different tokenizers. Train one with "
-                "--tokenizer OTHER.rlm, or give --tokenizer here if their words agree."
+                "the other's --tokenizer, or give --tokenizer here if their words agree."
             )
         if model.backward != first.backward:
             raise RescorerError(

@@ -128,9 +128,11 @@ class NgramModel(NgramScorer):
         self.verify()
         return listings_from_tables(self.tables)
 
-    def encode(self, texts: Sequence[str], eos: bool = False) -> tuple[Array, Array]:
+    def encode(
+        self, texts: Sequence[str], eos: bool = False, spaced: Sequence[str] | None = None
+    ) -> tuple[Array, Array]:
         """The texts' word ids in the order of reading, and where each text's start."""
-        fields = split_lines(self.tokenizer.spaced(texts))
+        fields = split_lines(spaced or self.tokenizer.spaced(texts))
         ids = self.vocabulary.find(fields.data, fields.spans)
         tokens, starts = frame_for_scoring(ids, fields.lines, bool(eos), self.backward)
         if self.settings.closed and (tokens == UNK).any():

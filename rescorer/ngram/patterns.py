@@ -6,6 +6,7 @@ import numpy as np
 
 from rescorer.arrays import top_indices
 from rescorer.errors import RescorerError, check_count, quote
+from rescorer.ngram.gaps import tokens_between_gaps
 from rescorer.ngram.strings import pack
 from rescorer.ngram.tables import split_keys
 from rescorer.ngram.vocabulary import BOS, EOS, MARKERS
@@ -60,8 +61,8 @@ def search(model: "NgramModel", pattern: str, top: int | None) -> list[Match]:
 
 
 def _tokens(model: "NgramModel", pattern: str) -> list[str]:
-    pieces = [model.tokenizer.tokenize(piece.strip()) for piece in pattern.split(_ANY)]
-    return [text for piece in pieces for text in (_ANY, *(token.text for token in piece))][1:]
+    pieces = tokens_between_gaps(model.tokenizer, pattern.strip().split(_ANY))
+    return [token for piece in pieces for token in (_ANY, *piece)][1:]
 
 
 def _reading_order(model: "NgramModel", tokens: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rescorer.arrays import Array, top_indices
 from rescorer.errors import RescorerError, check_count
+from rescorer.ngram.gaps import tokens_between_gaps
 from rescorer.ngram.scoring import score_rows
 from rescorer.ngram.tables import Tables, key_of, split_keys
 from rescorer.ngram.vocabulary import BOS, EOS, MARKERS, UNK
@@ -29,7 +30,10 @@ def predict(model: "NgramModel", text: str, top: int | None, bos: bool) -> list[
     sides = _GAP.split(text)
     if len(sides) > 2:
         raise RescorerError("The text has more than one gap. Write _ for one word only.")
-    ids = [model.encode([side])[0].tolist() for side in sides]
+    # A space at the end is a token to some tokenizers, but only before a word.
+    ended = len(sides) == 1 and text[-1:].isspace() and not model.backward
+    tokens = tokens_between_gaps(model.tokenizer, sides + [""] * ended)
+    ids = [model.encode([text], spaced=[" ".join(side)])[0].tolist() for side in tokens]
     if len(sides) == 1:
         scores = next_word_scores(model, [BOS] * bos + ids[0])
     else:

@@ -44,7 +44,7 @@ def prune(model: NgramModel, threshold: float | None, size: int | None) -> Ngram
         if threshold is not None:
             kept = [np.flatnonzero(cost >= math.log1p(threshold)) for cost in costs]
         elif size is not None:
-            kept = _costliest(costs, size)
+            kept = _costliest(costs, int(size))
         advance(1)
         levels, marginals = select(levels, kept), marginals.select(kept)
         probabilities = [p[indices] for p, indices in zip(probabilities, kept, strict=True)]

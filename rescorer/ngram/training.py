@@ -20,9 +20,10 @@ from rescorer.ngram.fields import split_lines
 from rescorer.ngram.held_out import look_up, sample_sentences
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.settings import Settings, TokenizerRecord, check_language
+from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.ngram.tokenization import choose_tokenizer
-from rescorer.ngram.vocabulary import new_vocabulary
+from rescorer.ngram.vocabulary import EOS, MARKERS, UNK, new_vocabulary
 from rescorer.ngram.vocabulary_builder import VocabularyBuilder
 from rescorer.registry import registry
 from rescorer.reporting import log
@@ -43,7 +44,7 @@ def train(
     max_words: int | None = None,
     closed: bool = False,
     backward: bool = False,
-    prune: Sequence[int] = (),
+    prune: Sequence[int] | str = (),
     held_out: Corpus | None = None,
     counts: bool = False,
     split_sentences: bool = False,
@@ -87,8 +88,12 @@ def train(
         sample = sample_sentences(tokens) if method.fits_held_out else None
         del tokens
     builder.index.compact()
+    if vocabulary is not None and (share := orders[0].count[UNK] / orders[0].count.sum()) > 0.3:
+        log.warning(
+            "%.0f%% of the tokens are not in the vocabulary. Check its spelling.", 100 * share
+        )
     if held_out is not None:
-        known = VocabularyBuilder(builder.index, fixed=True, closed=closed)
+        known = VocabularyBuilder(builder.index, allowed=StringIndex.empty(), closed=closed)
         batches = read_corpus(held_out, encoding, split_sentences)
         sample = encode_corpus(batches, splitter, known, backward)
     estimator = Estimator(
@@ -122,11 +127,15 @@ def _start_vocabulary(
     words: FilePath | Iterable[str] | None, tokenizer: Tokenizer, closed: bool, encoding: str
 ) -> VocabularyBuilder:
     index, _ = new_vocabulary()
-    if words is not None:
-        listed = read_word_list(words, encoding) if isinstance(words, str | os.PathLike) else words
-        fields = split_lines(tokenizer.spaced(list(listed)))
-        index.add(fields.data, fields.spans)
-    return VocabularyBuilder(index, fixed=words is not None, closed=closed)
+    if words is None:
+        return VocabularyBuilder(index, allowed=None, closed=closed)
+    listed = read_word_list(words, encoding) if isinstance(words, str | os.PathLike) else [*words]
+    fields = split_lines(tokenizer.spaced(listed))
+    index.add(fields.data, fields.spans)
+    if len(index) == len(MARKERS):
+        raise RescorerError("The vocabulary has no words for this tokenizer. Give one word a line.")
+    # A token of running text may be cut differently when it stands alone.
+    return VocabularyBuilder(index, allowed=new_vocabulary(listed)[0], closed=closed)
 
 
 def _count_listed(
@@ -138,6 +147,8 @@ def _count_listed(
     if len(listed) < order:
         log.warning("The counts stop at order %d, and so does the model.", len(listed))
     orders = complete_counts(listed, len(builder.index))
+    if not orders[0].count[EOS]:
+        log.warning("No count has </s>, so the model seldom ends a sentence. Score with --no-eos.")
     if restriction:
         new_ids: Array = builder.restrict(orders[0].count, *restriction)
         merged = [Counted(new_ids[words], count) for words, count in listed]

@@ -11,15 +11,20 @@ from rescorer.ngram.vocabulary import MARKERS, UNK
 
 
 class VocabularyBuilder:
-    """Numbers words. A fixed vocabulary takes no new ones, and a closed one has no `<unk>`."""
+    """Numbers words. It takes any new one, or those `allowed`. A closed one has no `<unk>`."""
 
-    def __init__(self, index: StringIndex, *, fixed: bool, closed: bool) -> None:
-        self.index, self._fixed, self._closed = index, fixed, closed
+    def __init__(self, index: StringIndex, *, allowed: StringIndex | None, closed: bool) -> None:
+        self.index, self._allowed, self._closed = index, allowed, closed
 
     def ids(self, batch: Sentences, fields: Fields, chosen: Array | slice) -> Array:
         """The ids of these fields of a batch."""
-        look_up = self.index.find if self._fixed else self.index.add
-        ids = look_up(fields.data, fields.spans[chosen])
+        spans = fields.spans[chosen]
+        if self._allowed is None:
+            ids = self.index.add(fields.data, spans)
+        else:
+            new = np.flatnonzero((ids := self.index.find(fields.data, spans)) < 0)
+            new = new[self._allowed.find(fields.data, spans[new]) >= 0]
+            ids[new] = self.index.add(fields.data, spans[new])
         if self._closed and (ids <= UNK).any():
             field = np.arange(len(fields.spans))[chosen][np.argmax(ids <= UNK)]
             raise RescorerError(

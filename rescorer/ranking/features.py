@@ -43,7 +43,9 @@ class ModelFeature(Feature):
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
         with located(lists):
-            scores = self._model.score_tokens([c.text for item in lists for c in item.candidates])
+            scores = self._model.score_candidates(
+                [c.text for item in lists for c in item.candidates]
+            )
         floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
         return {
             f"lm:{self._label}": scores.sums(floored),

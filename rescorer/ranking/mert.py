@@ -1,19 +1,18 @@
 """Minimum error rate training (Och 2003): exact line searches from several starting points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rescorer.arrays import Array
 from rescorer.contracts import Metric
-from rescorer.jit import kernel
+from rescorer.jit import kernel, tiered_kernel
 from rescorer.parallel import thread_map
 from rescorer.ranking.weights import weighted_sum
 from rescorer.reporting import progress
 
 RESTARTS = 16
 _MAX_SWEEPS = 25
-_DIGITS = 6
 _MARGIN = 0.1  # Radians.
 
 
@@ -22,23 +21,30 @@ class Objective:
     """The corpus loss as a function of the weights.
 
     `values` has a row for each feature, `statistics` one for each candidate, and list i has the
-    candidates from `starts[i]` to `starts[i + 1]`.
+    candidates from `starts[i]` to `starts[i + 1]`. For weights w of length 1, the penalty is
+    |prior| - prior · w, which grows with their squared distance from the prior's direction.
     """
 
     values: Array
     statistics: Array
     starts: Array
     metric: Metric
+    prior: Array | None = None
+
+    def winners(self, weights: Array) -> Array:
+        return first_best(weighted_sum(self.values, weights), self.starts)
+
+    def sums(self, weights: Array) -> Array:
+        return self.statistics[self.winners(weights)].sum(axis=0)
 
     def loss(self, weights: Array) -> float:
-        return float(self.metric.loss(self._sums(weights)))
+        return float(self.metric.loss(self.sums(weights)) + self._penalty(weights[None])[0])
 
-    def figure(self, weights: Array) -> float:
-        return float(self.metric.figure(self._sums(weights)))
-
-    def _sums(self, weights: Array) -> Array:
-        winners = _winners(weighted_sum(self.values, weights), self.starts)
-        return self.statistics[winners].sum(axis=0)
+    def _penalty(self, points: Array) -> Array:
+        if self.prior is None:
+            return np.zeros(len(points))
+        lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1e-300)
+        return np.linalg.norm(self.prior) - np.einsum("ij,j->i", points, self.prior) / lengths
 
     def line_search(self, weights: Array, direction: Array) -> Array:
         """The best point on the line through `weights`, at unit length.
@@ -55,55 +61,57 @@ class Objective:
         # Only the direction of the weights matters, so steps are measured as angles.
         edges = np.concatenate([[-np.pi / 2], np.arctan(steps[order]), [np.pi / 2]])
         widths = np.diff(edges)
-        losses = np.where(widths > 1e-9, self.metric.loss(sums), np.inf)
-        best = np.argmax(widths * (losses == losses.min()))
-        low, high = edges[best], edges[best + 1]
         # Nothing in the data says how far to go past the last corner, so stay close to it.
-        if best == 0:
-            low = max(low, min(high - _MARGIN, -high))
-        if best == len(steps):
-            high = min(high, max(low + _MARGIN, -low))
-        angle = (low + high) / 2
-        return _unit(np.cos(angle) * weights + np.sin(angle) * direction)
+        first, last = edges[1], edges[-2]
+        edges[0] = max(edges[0], min(first - _MARGIN, -first))
+        edges[-1] = min(edges[-1], max(last + _MARGIN, -last))
+        angles = (edges[:-1] + edges[1:]) / 2
+        losses = np.where(widths > 1e-9, self.metric.loss(sums), np.inf)
+        # The penalty is bounded, so only some of the intervals can win.
+        bound = 0 if self.prior is None else 2 * np.linalg.norm(self.prior)
+        near = np.flatnonzero(losses <= losses.min() + bound)
+        points = np.outer(np.cos(angles[near]), weights) + np.outer(np.sin(angles[near]), direction)
+        losses = losses[near] + self._penalty(points)
+        return _unit(points[np.argmax(widths[near] * (losses == losses.min()))])
 
 
-def minimise(objective: Objective, guesses: list[Array], seed: int) -> Array:
+def minimise(objective: Objective, guesses: list[Array], seed: int, pull: float = 0.0) -> Array:
     """Weights that are at least as good as each guess.
 
     The search sees each feature in units of its typical difference within a list, so no scale is
-    assumed. A feature that never differs within a list gets the weight 0.
+    assumed. A feature that never differs within a list gets the weight 0. To turn a right angle
+    away from the best guess, weights must gain `pull`.
     """
     values, starts = objective.values, objective.starts
+    best_guess = min(guesses, key=objective.loss)
     differences = values - values[:, np.repeat(starts[:-1], np.diff(starts))]
     scales = np.abs(differences).sum(axis=1) / np.maximum(np.count_nonzero(differences, axis=1), 1)
     varies = scales > 1e-100
     if not varies.any():
-        return guesses[0]
+        return best_guess
     scales = scales[varies]
-    standard = Objective(
-        differences[varies] / scales[:, None], objective.statistics, starts, objective.metric
-    )
+    prior = pull * _unit(best_guess[varies] * scales) if pull else None
+    standard = replace(objective, values=differences[varies] / scales[:, None], prior=prior)
 
     def restart(number: int) -> Array:
         random = np.random.default_rng([seed, number])
         guessed = number < len(guesses)
         start = guesses[number][varies] * scales if guessed else random.normal(size=len(scales))
-        found = _descend(standard, _unit(start), random)
-        weights = np.zeros(len(values))
-        weights[varies] = found / scales
-        # For the reader: the first feature that counts has a weight of size 1.
-        weights /= abs(next((weight for weight in weights if weight), 1.0))
-        return np.array([float(f"{weight:.{_DIGITS}g}") for weight in weights])
+        return _descend(standard, _unit(start), random, pull / 100)
 
     results = []
     with progress("Tuning", RESTARTS) as advance:
-        for weights in thread_map(restart, range(RESTARTS)):
-            results.append(weights)
+        for found in thread_map(restart, range(RESTARTS)):
+            results.append(found)
             advance(1)
-    return min([*results, *(guess * varies + 0.0 for guess in guesses)], key=objective.loss)
+    weights = np.zeros(len(values))
+    weights[varies] = min(results, key=standard.loss) / scales
+    return min(weights, best_guess * varies + 0.0, key=objective.loss)
 
 
-def _descend(objective: Objective, weights: Array, random: np.random.Generator) -> Array:
+def _descend(
+    objective: Objective, weights: Array, random: np.random.Generator, tolerance: float
+) -> Array:
     """Search along each axis and as many random directions, until none of them helps."""
     size = len(weights)
     loss = objective.loss(weights)
@@ -113,7 +121,7 @@ def _descend(objective: Objective, weights: Array, random: np.random.Generator) 
             moved = objective.line_search(weights, _unit(direction))
             if (moved_loss := objective.loss(moved)) <= loss:
                 weights, loss = moved, moved_loss
-        if loss == before:
+        if before - loss <= tolerance:
             break
     return weights
 
@@ -122,8 +130,8 @@ def _unit(vector: Array) -> Array:
     return vector / (float(np.linalg.norm(vector)) or 1.0)
 
 
-@kernel
-def _winners(totals: Array, starts: Array) -> Array:
+@tiered_kernel
+def first_best(totals: Array, starts: Array) -> Array:
     """The first best candidate of each list."""
     winners = np.empty(len(starts) - 1, np.int64)
     for item in range(len(winners)):

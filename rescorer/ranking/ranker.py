@@ -1,18 +1,24 @@
 """Ranks candidate lists by a weighted sum of their features, and tunes the weights."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from operator import attrgetter
 
 import numpy as np
 
+from rescorer.arrays import Array
 from rescorer.contracts import Application, Metric, Scorer
 from rescorer.contracts.candidates import CandidateList
 from rescorer.errors import RescorerError
-from rescorer.ranking.features import feature_batches, labelled
-from rescorer.ranking.mert import Objective, minimise
+from rescorer.ranking.confidence import confidences, text_ids
+from rescorer.ranking.features import FeatureBatch, feature_batches, labelled
+from rescorer.ranking.mert import first_best
+from rescorer.ranking.tuning import REGULARISATION, TuningSet
 from rescorer.ranking.weights import matched_weights, untuned_weights, weighted_sum
 from rescorer.registry import registry
-from rescorer.reporting import log
+from rescorer.reporting import log, progress
+from rescorer.specs import Spec, parse_spec
 
 
 class Ranker:
@@ -22,61 +28,100 @@ class Ranker:
         self,
         application: Application,
         models: Sequence[Scorer],
-        metric: str | None = None,
         weights: Mapping[str, float] | None = None,
+        *,
+        metric: Spec | None = None,
+        metric_options: Mapping[str, object] | None = None,
+        language: str | None = None,
+        consensus: bool | None = None,
     ) -> None:
-        self.application = application
-        self.models = labelled(models)
-        self.metric_name = metric or application.metric(models[0].language)
-        self.metric: Metric = registry().create("metric", self.metric_name)
-        self.weights = weights
+        self.application, self.models, self.weights = application, labelled(models), weights
+        language = language or models[0].language
+        self.metric_name, options = parse_spec(metric or application.metric(language))
+        spec = {"name": self.metric_name, **options, **(metric_options or {})}
+        self.metric: Metric = registry().create("metric", spec)
+        self.metric.language = language
+        if consensus is None:
+            consensus = (
+                "consensus" in weights if weights else application.consensus in application.features
+            )
+        self._features = [name for name in application.features if name != application.consensus]
+        self._features += [application.consensus] * consensus
         self.tuning: dict[str, float] = {}
         """Once tuned, the metric on the tuning set before and after."""
 
     def rank(self, lists: Iterable[CandidateList]) -> Iterator[CandidateList]:
         """Stream the lists with their candidates best first. Ties keep the input order."""
-        for batch in feature_batches(lists, self.application.features, self.models):
+        for batch in self._batches(lists):
             if self.weights is None:
                 if note := self.application.untuned_note:
                     log.warning("The weights are untuned. %s", note)
                 self.weights = untuned_weights(self.application.weights, batch.names)
             self.weights = matched_weights(self.weights, batch.names, batch.lists[0].where)
-            totals = weighted_sum(batch.values, np.array(list(self.weights.values())))
-            rows = zip(totals.tolist(), batch.values.T.tolist(), strict=True)
-            for item in batch.lists:
-                for position, candidate in enumerate(item.candidates):
-                    candidate.total, values = next(rows)
-                    candidate.features = dict(zip(batch.names, values, strict=True))
-                    candidate.position = position
-                item.candidates.sort(key=attrgetter("total"), reverse=True)
-                yield item
+            yield from _ranked(
+                batch, weighted_sum(batch.values, np.array([*self.weights.values()]))
+            )
 
-    def tune(self, lists: Iterable[CandidateList], seed: int = 0) -> dict[str, float]:
+    def tune(
+        self, lists: Iterable[CandidateList], seed: int = 0, regularisation: float = REGULARISATION
+    ) -> dict[str, float]:
         """Fit the weights to lists with references. They do no worse there than the first pass."""
-        if seed < 0:
-            raise RescorerError(f"The seed is {seed}. Choose one of 0 or more.")
-        values, statistics, starts = [], [], [0]
-        for batch in feature_batches(lists, self.application.features, self.models):
-            values.append(batch.values)
-            for item in batch.lists:
-                if not item.references:
-                    raise RescorerError(
-                        f'{item.where}: no reference. To tune, give every list a "reference".'
-                    )
-                texts = [candidate.text for candidate in item.candidates]
-                statistics.append(np.asarray(self.metric.statistics(texts, item.references), float))
-                starts.append(starts[-1] + len(texts))
-        if not values:
-            raise RescorerError("There are no lists to tune on. Give some, with references.")
-        objective = Objective(
-            np.hstack(values), np.vstack(statistics), np.array(starts), self.metric
-        )
-        first_pass = np.array([-1.0 if name == "rank" else 0.0 for name in batch.names])
-        untuned = np.array(list(untuned_weights(self.application.weights, batch.names).values()))
-        best = minimise(objective, [first_pass, untuned], seed)
-        self.tuning = {
-            "first_pass": objective.figure(first_pass),
-            "rescored": objective.figure(best),
-        }
-        self.weights = dict(zip(batch.names, best.tolist(), strict=True))
-        return self.weights
+        _check(seed, regularisation)
+        return self._fit(TuningSet.of(self._batches(lists), self.metric), seed, regularisation)
+
+    def cross_validate(
+        self,
+        lists: Iterable[CandidateList],
+        folds: int,
+        seed: int = 0,
+        regularisation: float = REGULARISATION,
+    ) -> Iterator[CandidateList]:
+        """Rank each run of lists with weights from the others. The ranker keeps those from all."""
+        _check(seed, regularisation)
+        batches = list(self._batches(lists))
+        whole = TuningSet.of(batches, self.metric)
+        values, starts = whole.objective.values, whole.objective.starts
+        if not 2 <= folds < len(starts):
+            raise RescorerError(
+                f"--folds is {folds}. Choose from 2 to the number of lists, {len(starts) - 1:,}."
+            )
+        totals = []
+        with progress("Cross-validating", folds) as advance:
+            for first, end in pairwise((len(starts) - 1) * k // folds for k in range(folds + 1)):
+                rest = whole.without(slice(first, end))
+                weights = rest.fit(self.application.weights, seed, regularisation)
+                own = values[:, starts[first] : starts[end]]
+                totals.append(weighted_sum(own, np.array([*weights.values()])))
+                advance(1)
+        self._fit(whole, seed, regularisation)
+        every = [item for batch in batches for item in batch.lists]
+        return _ranked(FeatureBatch(every, whole.names, values, starts), np.concatenate(totals))
+
+    def _batches(self, lists: Iterable[CandidateList]) -> Iterator[FeatureBatch]:
+        return feature_batches(lists, self._features, self.models)
+
+    def _fit(self, lists: TuningSet, seed: int, regularisation: float) -> dict[str, float]:
+        self.weights = weights = lists.fit(self.application.weights, seed, regularisation)
+        self.tuning = {"first_pass": lists.figure({"rank": -1}), "rescored": lists.figure(weights)}
+        return weights
+
+
+def _check(seed: int, regularisation: float) -> None:
+    if seed < 0:
+        raise RescorerError(f"The seed is {seed}. Choose one of 0 or more.")
+    if not 0 <= regularisation < math.inf:
+        raise RescorerError(f"The regularisation is {regularisation}. Choose one of 0 or more.")
+
+
+def _ranked(batch: FeatureBatch, totals: Array) -> Iterator[CandidateList]:
+    winners = first_best(totals, batch.starts)
+    sure = confidences(totals, batch.starts, winners, text_ids(batch.lists)).round(4)
+    rows = zip(totals.tolist(), batch.values.T.tolist(), strict=True)
+    for item, confidence in zip(batch.lists, sure.tolist(), strict=True):
+        for position, candidate in enumerate(item.candidates):
+            candidate.total, values = next(rows)
+            candidate.features = dict(zip(batch.names, values))  # noqa: B905
+            candidate.position = position
+        item.candidates.sort(key=attrgetter("total"), reverse=True)
+        item.confidence = confidence
+        yield item

@@ -46,7 +46,14 @@ class RecordParser:
         if len(items) > MAX_CANDIDATES:
             raise RescorerError(f"over {MAX_CANDIDATES:,} candidates. Keep only the best.")
         candidates = [self._candidate(item, n, where) for n, item in enumerate(items, 1)]
-        return CandidateList(candidates, _references(record), record, where)
+        source = record.get("source")
+        return CandidateList(
+            candidates,
+            _references(record),
+            record,
+            where,
+            source if isinstance(source, str) else None,
+        )
 
     def _candidate(self, item: Any, number: int, where: str) -> Candidate:
         if isinstance(item, str):
@@ -92,8 +99,8 @@ def _references(record: dict[str, Any]) -> list[str]:
         values = [] if value is None else value if isinstance(value, list | tuple) else [value]
         if not all(isinstance(text, str) for text in values):
             raise RescorerError(f'"{key}" is not text. Give a string, or a list of strings.')
-        references += values
-    return list(dict.fromkeys(references))
+        references = [*(text for text in references if text not in values), *values]
+    return references
 
 
 def _scores(given: Any, number: int) -> dict[str, float]:

@@ -9,6 +9,7 @@ from rescorer.errors import RescorerError
 from rescorer.reporting import log
 
 MAX_WEIGHT = 1e150
+FIRST_PASS = "score:first_pass"
 
 
 def weighted_sum(values: Array, weights: Array) -> Array:
@@ -21,6 +22,8 @@ def weighted_sum(values: Array, weights: Array) -> Array:
 
 def untuned_weights(defaults: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
     """An application's defaults for these features. Several models share one model's weight."""
+    if FIRST_PASS in names:  # The other scores are its parts.
+        defaults = {FIRST_PASS: defaults.get("score", 0.0), **defaults, "score": 0.0}
     families = [name.partition(":")[0] for name in names]
     return {
         name: defaults.get(name, defaults.get(family, 0.0))
@@ -36,7 +39,7 @@ def matched_weights(
     if absent := [name for name in weights if name not in names]:
         raise RescorerError(
             f"{where}: there is a weight for {', '.join(absent)}, but the features here are "
-            f"{', '.join(names)}. Use the models (-m) and scores that the weights were tuned with, "
+            f"{', '.join(names)}. Use the models (-m), scores and --app that they were tuned with, "
             "or tune again."
         )
     if not all(abs(weight) <= MAX_WEIGHT for weight in weights.values()):

@@ -15,22 +15,23 @@ _MAX_LENGTH = 1 << 20
 _REMEDY = "Give a file like those that `rescorer tune` writes"
 
 
-def write_weights(weights: Mapping[str, float], stream: BinaryIO) -> None:
-    content = {"version": VERSION, "weights": dict(weights)}
+def write_weights(weights: Mapping[str, float], tuned_on: str, stream: BinaryIO) -> None:
+    content = {"version": VERSION, "tuned_on": tuned_on, "weights": dict(weights)}
     stream.write(yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode())
 
 
-def read_weights(path: FilePath) -> dict[str, float]:
-    """Read the file as YAML nodes, which know their lines and construct no objects."""
+def read_weights(path: FilePath) -> tuple[dict[str, float], str | None]:
+    """The weights and `tuned_on`, from YAML nodes, which know their lines and make no objects."""
     name = name_of(path)
     sections = _mapping(_parse(path), name)
     if (version := sections.pop("version", None)) and _number(version, name) != VERSION:
         raise _error(version, name, f"this rescorer reads version {VERSION}. Upgrade rescorer")
-    weights = sections.pop("weights", None)
+    weights, tuned_on = sections.pop("weights", None), sections.pop("tuned_on", None)
     if sections:
         key, node = next(iter(sections.items()))
         raise _error(node, name, f"the key {quote(key)} is neither version nor weights. {_REMEDY}")
-    return {feature: _number(node, name) for feature, node in _mapping(weights, name).items()}
+    numbers = {feature: _number(node, name) for feature, node in _mapping(weights, name).items()}
+    return numbers, tuned_on.value if isinstance(tuned_on, yaml.ScalarNode) else None
 
 
 def _parse(path: FilePath) -> yaml.Node | None:

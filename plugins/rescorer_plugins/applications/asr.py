@@ -10,9 +10,14 @@ _WRITTEN_WITHOUT_SPACES = {"zh", "zho", "cmn", "yue", "ja", "th", "lo", "km", "m
 class SpeechRecognition(Application):
     """Rescores the N-best lists of a speech recogniser."""
 
-    features = ("scores", "length", "punctuation")
+    features = ("scores", "length", "punctuation", "system")
     # Round numbers near the optimum for total log probabilities: see docs/rescoring.md.
-    weights: ClassVar[Mapping[str, float]] = {"score": 1.0, "lm": 0.3, "length": 0.0, "oov": -1.0}
+    weights: ClassVar[Mapping[str, float]] = {
+        "score": 1.0,
+        "lm": 0.3,
+        "oov": -1.0,
+        "consensus": 0.5,
+    }
     untuned_note = (
         "They suit scores that are total natural log probabilities, and can do harm with others. "
         "Pass --tune DEV or --weights FILE."

@@ -1,10 +1,37 @@
 from collections.abc import Sequence
 
+from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Feature
+from rescorer_plugins.tokenizers.writing import words_or_characters
 
 
 class Length(Feature):
-    """The number of words between white space."""
+    """The number of words, where each Chinese or Japanese character is one."""
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, list[int]]:
-        return {"length": [len(c.text.split()) for item in lists for c in item.candidates]}
+        texts = (candidate.text for item in lists for candidate in item.candidates)
+        return {"length": [len(words_or_characters(text)) for text in texts]}
+
+
+class LengthRatio(Feature):
+    """A translation's characters over those of its source, if the lists have sources."""
+
+    def __init__(self) -> None:
+        self._has_sources: bool | None = None
+
+    def columns(self, lists: Sequence[CandidateList]) -> dict[str, list[float]]:
+        if self._has_sources is None:
+            self._has_sources = lists[0].source is not None
+        ratios = []
+        for item in lists:
+            if (item.source is not None) != self._has_sources:
+                raise RescorerError(
+                    f'{item.where}: only some lists have a "source". Give it to all or to none.'
+                )
+            size = max(_characters(item.source or ""), 1)
+            ratios += [_characters(candidate.text) / size for candidate in item.candidates]
+        return {"length_ratio": ratios} if self._has_sources else {}
+
+
+def _characters(text: str) -> int:
+    return sum(map(len, text.split()))

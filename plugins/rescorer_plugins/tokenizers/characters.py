@@ -2,13 +2,14 @@ from collections.abc import Sequence
 
 import regex
 
-from rescorer.plugin_api import Token, Tokenizer
+from rescorer.plugin_api import Token
+from rescorer_plugins.tokenizers.markers import KeepingMarkers
 from rescorer_plugins.tokenizers.writing import APOSTROPHES, UNSPACED, normal_form
 
 SPACE = "▁"
 
 
-class Characters(Tokenizer):
+class Characters(KeepingMarkers):
     """Each character in NFC, with ▁ for a space that is not beside Chinese or Japanese."""
 
     def __init__(self, lowercase: bool = False, punctuation: bool = True) -> None:
@@ -20,13 +21,13 @@ class Characters(Tokenizer):
         self._token = regex.compile(rf"({character})|(?!\p{{M}}){gap}")
         self._ascii = punctuation
 
-    def tokenize(self, text: str) -> list[Token]:
+    def cut(self, text: str) -> list[Token]:
         return [
             Token(normal_form(match[1], self._lowercase) if match[1] else SPACE, *match.span())
             for match in self._token.finditer(text)
         ]
 
-    def spaced(self, texts: Sequence[str]) -> Sequence[str]:
+    def cut_spaced(self, texts: Sequence[str]) -> Sequence[str]:
         return [
             " ".join(SPACE.join((text.lower() if self._lowercase else text).split()))
             if self._ascii and text.isascii() and text.isprintable()

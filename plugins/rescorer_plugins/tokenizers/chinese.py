@@ -14,7 +14,9 @@ with warnings.catch_warnings():
 
 # jieba's time grows with the square of a run's length, so a long one is taken in parts.
 _RUN = re.compile(rf"({MARKER})|(?:(?!{MARKER})[^\s\u00ad]){{1,500}}")
-_ENTRY = re.compile(r'"?([^\s,;"]+)"?(?:[\s,;]+(\d+)?)?(?:[\s,;]+([a-zA-Z]+)?)?')
+_ENTRY = re.compile(
+    r'"?([^\s,;，"]+(?: [^\s\d,;，"]+)*?)"?(?:[\s,;，]+(\d+)?)?(?:[\s,;，]+([a-z]+)?)?'
+)
 
 
 @cache
@@ -52,12 +54,14 @@ class Jieba(Tokenizer):
                         f"{at(name_of(self._dictionary), number)}: {quote(line)} is not a word "
                         "with perhaps a frequency and a tag. Write it like `云计算 5 n`."
                     )
+        if not entries:
+            raise RescorerError(f"{name_of(self._dictionary)}: no words. Give one word a line.")
         return "\n".join(entries)
 
     def restore(self, state: str) -> None:
         frequencies, total = _main_dictionary()
         self._segmenter = _segmenter(dict(frequencies), total)
-        for word, _, frequency in (line.partition(" ") for line in state.splitlines()):
+        for word, _, frequency in (line.rpartition(" ") for line in state.splitlines()):
             if frequency and not int(frequency):
                 self._segmenter.FREQ[word] = 0  # add_word would also record this globally.
             else:

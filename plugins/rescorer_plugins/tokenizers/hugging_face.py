@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Token, Tokenizer, require
+from rescorer.plugin_api import Token, require
+from rescorer_plugins.tokenizers.markers import KeepingMarkers
 
 _WHITE_SPACE = re.compile(r"\s", re.ASCII)
 _ESCAPE = re.compile(r"<(09|0a|0b|0c|0d|20)>")
 
 
-class HuggingFace(Tokenizer):
+class HuggingFace(KeepingMarkers):
     """A Hugging Face tokenizer, by its name on the hub or its folder. The model stores a copy."""
 
     def __init__(self, source: str) -> None:
@@ -39,7 +40,7 @@ class HuggingFace(Tokenizer):
     def restore(self, state: str) -> None:
         self._tokenizer = self._class.from_str(state)
 
-    def tokenize(self, text: str) -> list[Token]:
+    def cut(self, text: str) -> list[Token]:
         # Some tokenizers make tokens of the white space around a line, such as its line feed.
         shift = len(text) - len(text.lstrip())
         found = self._tokenizer.encode(

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Token, Tokenizer, log, reading, require
+from rescorer.plugin_api import Token, log, reading, require
+from rescorer_plugins.tokenizers.markers import MARKER, KeepingMarkers
 
 _SAMPLE_LINES = 200_000
 _SAMPLE_LINE_LENGTH = 1_000
@@ -15,7 +16,7 @@ _THREADS = 4  # Fixed, because the pieces depend on the order in which threads a
 _WHITE_SPACE = re.compile(r"\s", re.ASCII)
 
 
-class Subword(Tokenizer):
+class Subword(KeepingMarkers):
     """SentencePiece: trained with the model, or read from its own file, and stored in the model."""
 
     def __init__(
@@ -31,7 +32,7 @@ class Subword(Tokenizer):
 
     def learn(self, lines: Iterable[str]) -> str:
         if self._file is None:
-            content = self._train([line for line in lines if line.strip()])
+            content = self._train([MARKER.sub("", line) for line in lines if line.strip()])
         else:
             with reading(self._file) as stream:
                 content = stream.read()
@@ -74,12 +75,12 @@ class Subword(Tokenizer):
                 f"{self._file}: not a SentencePiece model. Give the .model file that it wrote."
             ) from error
 
-    def tokenize(self, text: str) -> list[Token]:
+    def cut(self, text: str) -> list[Token]:
         found = self._processor.encode_as_offset_mapping(_encodable(text))
         pairs = zip(found["pieces"], found["offsets"], strict=True)
         return [Token(piece, *span) for piece, span in pairs]
 
-    def spaced(self, texts: Sequence[str]) -> Sequence[str]:
+    def cut_spaced(self, texts: Sequence[str]) -> Sequence[str]:
         encoded = self._processor.encode_as_pieces(list(map(_encodable, texts)), num_threads=1)
         return [" ".join(pieces) for pieces in encoded]
 

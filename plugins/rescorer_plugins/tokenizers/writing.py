@@ -12,6 +12,7 @@ UNSPACED = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff60\U00020000-\U00
 
 _FOLDED = str.maketrans(APOSTROPHES, "'" * len(APOSTROPHES), SOFT_HYPHEN)
 _TO_FOLD = re.compile(f"[{APOSTROPHES}{SOFT_HYPHEN}]")
+_UNIT = re.compile(rf"{UNSPACED}|[^\s{UNSPACED[1:-1]}]+")
 _NO_SPACE = rf"(?<={UNSPACED}|[(\[“]) | (?={UNSPACED}|[.,;:!?%)\]”])"
 
 
@@ -23,3 +24,8 @@ def normal_form(text: str, lowercase: bool) -> str:
 
 def as_prose(tokens: Sequence[str]) -> str:
     return re.sub(_NO_SPACE, "", " ".join(tokens))
+
+
+def words_or_characters(text: str) -> list[str]:
+    """The words between white space, where each Chinese or Japanese character is one."""
+    return text.split() if text.isascii() else _UNIT.findall(text)

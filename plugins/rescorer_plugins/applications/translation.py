@@ -1,0 +1,16 @@
+from collections.abc import Mapping
+from typing import ClassVar
+
+from rescorer.plugin_api import Application
+
+
+class Translation(Application):
+    """Picks among the translations of one decoder or of several systems."""
+
+    consensus = "consensus:chrf"
+    features = ("scores", "length", "length-ratio", "system", consensus)
+    # The decoder and the consensus decide, and fluency settles what they leave close.
+    weights: ClassVar[Mapping[str, float]] = {"score": 1.0, "consensus": 0.1, "lm": 0.01}
+
+    def metric(self, language: str) -> str:
+        return "bleu"

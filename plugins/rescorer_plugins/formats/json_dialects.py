@@ -1,0 +1,165 @@
+"""The JSON of data sets and speech services."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any, ClassVar
+
+from msgspec import Struct, ValidationError, convert
+
+from rescorer import RescorerError
+from rescorer.plugin_api import CandidateList, Format, RecordParser, Source
+from rescorer_plugins.formats.json_values import is_json, json_values
+
+Record = dict[str, Any]
+
+
+class Dialect(Format, ABC):
+    keys: ClassVar[Sequence[str]]
+    """Patterns for the keys by which it is recognised."""
+
+    @abstractmethod
+    def records(self, value: Any) -> Iterator[Record]:
+        """A JSON value as our records."""
+
+    def matches(self, source: Source) -> bool:
+        return is_json(source, *self.keys)
+
+    def read(self, source: Source) -> Iterator[CandidateList]:
+        parser = RecordParser()
+        for where, value in json_values(source):
+            try:
+                records = list(self.records(value))
+            except (ValidationError, RescorerError) as error:
+                remedy = ". Correct it, or check the --format." * isinstance(error, ValidationError)
+                raise RescorerError(f"{where}: {error}{remedy}") from error
+            for number, record in enumerate(records, 1):
+                yield parser.parse(record, f"{where}, list {number}" if records[1:] else where)
+
+
+def _candidates(texts: Sequence[str], scores: Sequence[float] | None = None) -> list[Record]:
+    """Where a recogniser gives only an order, the score is minus the rank."""
+    pairs = zip(texts, range(0, -len(texts), -1) if scores is None else scores, strict=True)
+    return [{"text": text.strip(), "scores": {"first_pass": score}} for text, score in pairs]
+
+
+class _Hypotheses(Struct):
+    input: list[str]
+    output: str | None = None
+    score: list[float] | None = None
+    am_score: list[float] | None = None
+
+
+class HyPoradise(Dialect):
+    """HyPoradise: records with input, output, and perhaps score or am_score."""
+
+    keys = ("input",)
+
+    def records(self, value: Any) -> Iterator[Record]:
+        given = convert(value, _Hypotheses, strict=False)
+        scores = given.score or given.am_score
+        if scores and len(scores) != len(given.input):
+            raise RescorerError(
+                "the texts and the scores differ in number. Give one for each text."
+            )
+        used = (*_Hypotheses.__struct_fields__, "input1", "input2")
+        record = {key: item for key, item in value.items() if key not in used}
+        reference = {} if given.output is None else {"reference": given.output}
+        yield record | reference | {"candidates": _candidates(given.input, scores or None)}
+
+
+class _Scored(Struct):
+    text: str
+    score: float
+
+
+class MlmScoring(Dialect):
+    """mlm-scoring: for each id, ref and hyp_1, hyp_2 and so on."""
+
+    keys = (r"hyp_\d+", "text")
+
+    def records(self, value: Any) -> Iterator[Record]:
+        for id, entry in convert(value, dict[str, Record]).items():
+            keys = [key for key in entry if re.fullmatch(r"hyp_\d{1,9}", key)]
+            keys.sort(key=lambda key: int(key[4:]))
+            found = convert({key: entry[key] for key in keys}, dict[str, _Scored], strict=False)
+            texts, scores = [h.text for h in found.values()], [h.score for h in found.values()]
+            reference = {"reference": entry["ref"]} if "ref" in entry else {}
+            yield {"id": id, **reference, "candidates": _candidates(texts, scores)}
+
+
+class _Word(Struct):
+    type: str = "pronunciation"
+    confidence: float = 0.0
+
+
+class _Alternative(Struct):
+    transcript: str = ""
+    items: list[_Word] = []
+
+
+class _Result(Struct):
+    alternatives: list[_Alternative] = []
+
+
+class Google(Dialect):
+    """Google Cloud Speech-to-Text: a list for each result."""
+
+    keys = ("results", "alternatives", "transcript")
+
+    def records(self, value: Any) -> Iterator[Record]:
+        response = convert(value, Record)
+        response = convert(response.get("response", response), Record)  # A long-running operation.
+        for result in convert(response.get("results", []), list[Record]):
+            if texts := [a.transcript for a in convert(result, _Result).alternatives]:
+                yield _without_alternatives(result) | {"candidates": _candidates(texts)}
+
+
+class Aws(Dialect):
+    """Amazon Transcribe, run with ShowAlternatives: a list for each segment."""
+
+    keys = ("results", "jobName|transcripts")
+    priority = 1
+
+    def records(self, value: Any) -> Iterator[Record]:
+        results = convert(convert(value, Record).get("results"), Record)
+        if "segments" not in results:
+            raise RescorerError(
+                "this transcript has no alternatives. Run the job again with the settings "
+                "ShowAlternatives and MaxAlternatives."
+            )
+        for segment in convert(results["segments"], list[Record]):
+            alternatives = convert(segment, _Result, strict=False).alternatives
+            candidates = _candidates([alternative.transcript for alternative in alternatives])
+            for candidate, alternative in zip(candidates, alternatives, strict=True):
+                words = [w.confidence for w in alternative.items if w.type == "pronunciation"]
+                candidate["scores"]["word_confidence"] = fmean(words or [0])
+            if candidates:
+                yield _without_alternatives(segment) | {"candidates": candidates}
+
+
+def _without_alternatives(result: Record) -> Record:
+    return {key: item for key, item in result.items() if key != "alternatives"}
+
+
+class _Likely(Struct):
+    text: str
+    confidence: float
+    """Despite its name, a log likelihood."""
+
+
+class Vosk(Dialect):
+    """Vosk, after SetMaxAlternatives: its results, one after another."""
+
+    keys = ("alternatives", "confidence", "text")
+
+    def records(self, value: Any) -> Iterator[Record]:
+        # Partial results, and the empty one at the end of the audio, have no alternatives.
+        result = convert(value, Record)
+        if found := convert(result.get("alternatives", []), list[_Likely], strict=False):
+            yield {
+                "candidates": _candidates([a.text for a in found], [a.confidence for a in found])
+            }
+        elif result.get("text"):
+            raise RescorerError("this result has no alternatives. Call SetMaxAlternatives(10).")

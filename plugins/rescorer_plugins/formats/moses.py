@@ -1,0 +1,108 @@
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import BinaryIO
+
+from rescorer import RescorerError
+from rescorer.plugin_api import Candidate, CandidateList, Format, Source, log, quote
+from rescorer_plugins.formats.rows import Row, grouped, number, one_line
+
+_MAX_FEATURES = 100
+_SPAN = re.compile(r"(?<!\S)\|\d+-\d+(?:,[^|]*)?\|\s*")
+_NUMBER = re.compile(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
+
+
+class Moses(Format):
+    """The ||| lists of Moses, Joshua and Marian. It writes them with our features added."""
+
+    application = "translation"
+    numbered = True
+
+    def matches(self, source: Source) -> bool:
+        return any(re.match(r"[^\s|{]+\s*\|\|\|", line) for line in source.sample[:5])
+
+    def read(self, source: Source) -> Iterator[CandidateList]:
+        # Decoders leave out a feature that is 0, so the first lines together say which there are.
+        seen = Counter[str]()
+        for line in source.head.split("\n"):
+            with suppress(RescorerError):
+                seen.update(_row("", line).candidate["scores"].keys())
+        return grouped(_with_scores(source, [name for name, _ in seen.most_common(_MAX_FEATURES)]))
+
+    def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
+        for place, item in enumerate(lists):
+            id = one_line(str(item.fields.get("id", place)))
+            stream.write("".join(f"{id} ||| {_line(c)}\n" for c in item.candidates).encode())
+
+
+def _with_scores(source: Source, names: list[str]) -> Iterator[Row]:
+    warned = False
+    for where, line in source.lines():
+        row = _row(where, line)
+        scores = row.candidate["scores"]
+        if "first_pass" in names and "first_pass" not in scores:
+            raise RescorerError(f"{where}: no total score. If the file is cut off, copy it again.")
+        if not warned and (rare := scores.keys() - names):
+            log.warning("%s: rare features, such as %s, count only in the total.", where, min(rare))
+            warned = True
+        row.candidate["scores"] = {name: scores.get(name, 0.0) for name in names}
+        yield row
+
+
+def _row(where: str, line: str) -> Row:
+    id, *fields = (field.strip() for field in line.split("|||"))
+    if not fields or not id:
+        raise RescorerError(
+            f"{where}: {quote(line)} is not `id ||| text ||| features ||| score`. Remove the line."
+        )
+    text, columns = _SPAN.sub("", fields[0]).strip(), fields[1:]
+    _, features, total, _ = _parts(columns)
+    scores = {"first_pass": number(total, where)} if total else {}
+    scores |= _features(features, where) | scores
+    raw = {"raw": fields[0]} if text != fields[0] else {}
+    candidate = {"text": text, "scores": scores, "columns": columns, **raw}
+    return Row(int(id) if id.isdecimal() and len(id) < 19 else id, where, candidate)
+
+
+def _parts(columns: list[str]) -> tuple[list[str], str, str, list[str]]:
+    """Marian puts alignments and word scores before the features, and Moses after the total."""
+    for index in range(1, len(columns)):
+        if _NUMBER.fullmatch(columns[index]):
+            return columns[: index - 1], columns[index - 1], columns[index], columns[index + 1 :]
+    if len(columns) == 1 and _NUMBER.fullmatch(columns[0]):
+        return [], "", columns[0], []
+    return [], "".join(columns[:1]), "", columns[1:]
+
+
+def _features(field: str, where: str) -> dict[str, float]:
+    """From `lm: x y`, `lm= x y`, `lm=x` or bare numbers. Several of one label are numbered."""
+    label, values = "f", []
+    for word in field.split():
+        name, equals, value = word.rpartition("=")
+        if word.endswith(":") and not equals:
+            label = word[:-1]
+            continue
+        label = name or label
+        if value:
+            values.append((label, number(value, where, f"the feature {label}")))
+    sizes, seen = Counter(label for label, _ in values), Counter[str]()
+    features = {}
+    for label, score in values:
+        features[f"{label}_{seen[label]}" if sizes[label] > 1 else label] = score
+        seen[label] += 1
+    return features
+
+
+def _line(candidate: Candidate) -> str:
+    columns = candidate.fields.get("columns")
+    read = isinstance(columns, list) and all(isinstance(column, str) for column in columns)
+    before, given, _, after = _parts(columns if read else [])  # type: ignore[arg-type]
+    added = [
+        f"{re.sub(r'[^A-Za-z0-9]+', '_', name.removeprefix('score:'))}= {value:.7g}"
+        for name, value in candidate.features.items()
+        if not (read and name.startswith("score:"))
+    ]
+    text = one_line(str(candidate.fields.get("raw", candidate.text))).replace("|||", "&#124;" * 3)
+    features = " ".join([given, *added]).strip()
+    return " ||| ".join([text, *before, features, f"{candidate.total:.7g}", *after])

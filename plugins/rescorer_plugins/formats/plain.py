@@ -1,0 +1,90 @@
+"""Formats that hold nothing but text."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import BinaryIO
+
+from rescorer import RescorerError
+from rescorer.plugin_api import CandidateList, Format, Source, Transcripts, log, quote
+from rescorer_plugins.formats.rows import Row, grouped, id_of, one_line
+
+
+class Blocks(Format):
+    """A candidate a line, with a blank line between lists."""
+
+    priority = -2
+
+    def matches(self, source: Source) -> bool:
+        lines = source.head.strip().split("\n")
+        delimited = any(all(mark in line for line in source.sample) for mark in ",;|")
+        return not (all(map(str.strip, lines)) or delimited or "\t" in source.head)
+
+    def read(self, source: Source) -> Iterator[CandidateList]:
+        runs = groupby(source.lines(blank=True), lambda pair: bool(pair[1].strip()))
+        blocks = enumerate(run for filled, run in runs if filled)
+        return grouped(
+            Row(id, where, {"text": line.strip()}) for id, block in blocks for where, line in block
+        )
+
+
+class Systems(Format):
+    """Several files, or a folder of them, each with one system's text for every input."""
+
+    priority = -2
+
+    def matches(self, source: Source) -> bool:
+        return not source.is_text and len(_files(source)) > 1
+
+    def read(self, source: Source) -> Iterator[CandidateList]:
+        if len(paths := _files(source)) < 2:
+            raise RescorerError(f"{source.name}: give two files or more, or a folder of them.")
+        names = [path.name.split(".")[0] for path in paths]
+        if len({*names}) < len(names):  # As in test.a.txt and test.b.txt, or a/text and b/text.
+            names = [
+                p.name if len({q.name for q in paths}) == len(paths) else str(p) for p in paths
+            ]
+        log.warning("Each of these is taken for one system's output: %s.", ", ".join(names))
+        return grouped(_rows(names, [Transcripts(source.other(path)) for path in paths]))
+
+
+def _files(source: Source) -> list[Path]:
+    if not source.path.is_dir():
+        return source.paths
+    return sorted(p for p in source.path.iterdir() if p.is_file() and not p.name.startswith("."))
+
+
+def _rows(names: list[str], files: list[Transcripts]) -> Iterator[Row]:
+    def unmatched(where: str, id: str, file: Transcripts) -> RescorerError:
+        what = f"the id {quote(id)}" if file.has_ids else "this line"
+        return RescorerError(
+            f"{where}: {file.name} lacks {what}. Give every system a line for each input."
+        )
+
+    for first in files[0]:
+        lines = [first, *(file.pop(first.id) for file in files[1:])]
+        if not any(line and line.text for line in lines) and None in lines:
+            continue  # A blank line at the end.
+        for name, file, line in zip(names, files, lines, strict=True):
+            if line is None:
+                raise unmatched(first.where, first.id, file)
+            id = first.id if file.has_ids else int(first.id)
+            yield Row(id, line.where, {"text": line.text, "system": name})
+    for line in (line for file in files[1:] for line in file if line.text):
+        raise unmatched(line.where, line.id, files[0])
+
+
+class BestText(Format):
+    """To write: each list's best text, one a line."""
+
+    def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
+        for item in lists:
+            stream.write(f"{one_line(item.candidates[0].text)}\n".encode())
+
+
+class Trn(Format):
+    """To write: each list's best text and its (id), as NIST's sclite reads them."""
+
+    def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
+        for place, item in enumerate(lists):
+            stream.write(f"{one_line(item.candidates[0].text)} ({id_of(item, place)})\n".encode())

@@ -1,0 +1,63 @@
+"""What the formats with a line for each candidate share."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from rescorer import RescorerError
+from rescorer.plugin_api import MAX_CANDIDATES, CandidateList, RecordParser, quote
+
+
+class Row(NamedTuple):
+    id: str | int
+    where: str
+    candidate: dict[str, Any]
+    """As in our JSON Lines."""
+    rank: float = 0
+    shared: dict[str, Any] | None = None
+    """Keys of the whole list."""
+
+
+def grouped(rows: Iterable[Row]) -> Iterator[CandidateList]:
+    """A list for each run of one id, in the order of `rank`."""
+    parser, seen = RecordParser(), set()
+    for id, run in groupby(rows, attrgetter("id")):
+        group = list(islice(run, MAX_CANDIDATES + 1))
+        if id in seen:
+            raise RescorerError(
+                f"{group[0].where}: the id {quote(str(id))} has come before. "
+                "Sort the file by id, so that each list's candidates are together."
+            )
+        seen.add(id)
+        record: dict[str, Any] = {"id": id}
+        for row in group:
+            for key, value in (row.shared or {}).items():
+                if record.setdefault(key, value) != value:
+                    raise RescorerError(
+                        f"{row.where}: the {key} differs from that of this id's earlier lines. "
+                        "Make them agree, or give each list an id of its own."
+                    )
+        record["candidates"] = [row.candidate for row in sorted(group, key=attrgetter("rank"))]
+        yield parser.parse(record, group[0].where)
+
+
+def number(text: str, where: str, what: str = "the score") -> float:
+    try:
+        if math.isfinite(value := float(text.replace("−", "-"))):
+            return value
+    except ValueError:
+        pass
+    raise RescorerError(
+        f"{where}: {what} is {quote(text)}. Give a finite number like -4.25, or remove the line."
+    )
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
+def id_of(item: CandidateList, place: int) -> str:
+    """A list's id as one word, or else its place."""
+    return "_".join(str(item.fields.get("id", "")).split()) or str(place)

@@ -1,0 +1,147 @@
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from rescorer import RescorerError
+from rescorer.plugin_api import CandidateList, Format, Source, at, quote
+from rescorer_plugins.formats.rows import Row, grouped, number
+
+_USUAL_NAMES = {
+    "id": "id|utt|utterance|(utt|utterance|sent|sentence|segment|list)_?id",
+    "text": "text|hyp|hypothesis|candidate|transcript|translation|sentence",
+    "reference": "ref|reference",
+    "source": "src|source",
+    "rank": "rank",
+}
+_SCORE = re.compile(
+    r"(.*_)?(scores?|cost|(log_?)?(prob(ability)?|likelihood)|confidence)(_.*|\d*)|first_pass|am|lm"
+)
+_DECIMAL_COMMA = re.compile(r"[-−]?\d+,\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2},\d{3}")
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+    roles: dict[str, int]
+
+
+class Table(Format):
+    """CSV or TSV with a header, and a row for each candidate. The options name its columns."""
+
+    priority = -1
+
+    def __init__(
+        self,
+        id: str | None = None,
+        text: str | None = None,
+        reference: str | None = None,
+        source: str | None = None,
+        scores: str | None = None,
+    ) -> None:
+        given = {"id": id, "text": text, "reference": reference, "source": source}
+        self._given = {role: _folded(name) for role, name in given.items() if name}
+        self._scores = None if scores is None else [_folded(n) for n in re.split("[+,]", scores)]
+
+    def matches(self, source: Source) -> bool:
+        return self._header(source) is not None
+
+    def _header(self, source: Source) -> _Header | None:
+        """The first line that, at some delimiter, names an id and a text."""
+        for line, text in enumerate(source.head.split("\n", 50)[:-1]):
+            for delimiter in "\t,;|":
+                names = [_folded(cell.strip('" ')) for cell in text[:10_000].split(delimiter)]
+                roles = {}
+                for role, usual in _USUAL_NAMES.items():
+                    wanted = (
+                        [re.escape(self._given[role])] if role in self._given else [role, usual]
+                    )
+                    found = (i for w in wanted for i, n in enumerate(names) if re.fullmatch(w, n))
+                    if (column := next(found, None)) is not None:
+                        roles[role] = column
+                if {"id", "text"} <= roles.keys():
+                    return _Header(line, delimiter, names, roles)
+        return None
+
+    def read(self, source: Source) -> Iterator[CandidateList]:
+        if not (header := self._header(source)):
+            raise RescorerError(
+                f"{source.name}: no header with the columns id and text. Add one, or name them "
+                "with --format csv:id=COLUMN,text=COLUMN. Each candidate has a row of its own."
+            )
+        where, names = at(source.name, header.line + 1), header.names
+        for name in (*self._given.values(), *(self._scores or [])):
+            if name not in names:
+                raise RescorerError(f"{where}: no column {quote(name)}. Use {', '.join(names)}.")
+        if repeated := [name for name in names if name and names.count(name) > 1]:
+            raise RescorerError(f"{where}: two columns are {quote(repeated[0])}. Rename one.")
+        others = [n for i, n in enumerate(names) if n and i not in header.roles.values()]
+        scores = self._scores or [name for name in others if _SCORE.fullmatch(name)]
+        rows = _rows(source, header)
+        return grouped(_row(where, cells, header, scores) for where, cells in rows)
+
+
+def _folded(name: str) -> str:
+    return "_".join(name.lower().replace("-", " ").split())
+
+
+def _rows(source: Source, header: _Header) -> Iterator[tuple[str, list[str]]]:
+    lines = (f"{line}\n" for _, line in islice(source.lines(blank=True), header.line + 1, None))
+    # TSV is often written with no quoting, where a text may well start with a quotation mark.
+    tabs = header.delimiter == "\t"
+    quoting: Any = csv.QUOTE_NONE if tabs else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        lines, delimiter=header.delimiter, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    needed = max(i for i, name in enumerate(header.names) if name) + 1
+    while True:
+        where = at(source.name, header.line + reader.line_num + 2)
+        try:
+            cells = [(_unquoted(cell) if tabs else cell).strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise RescorerError(
+                f'{where}: {error}. Put a cell that has " in quotes, and double each " inside it.'
+            ) from error
+        if not any(cells) or [*map(_folded, cells)] == header.names:
+            continue
+        if len(cells) < needed or any(cells[len(header.names) :]):
+            raise RescorerError(
+                f"{where}: the header has {needed} columns and this row {len(cells)}. Remove a row "
+                f"that is no candidate, and quote a cell that holds {header.delimiter!r}."
+            )
+        yield where, cells
+
+
+def _unquoted(cell: str) -> str:
+    return match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell
+
+
+def _row(where: str, cells: list[str], header: _Header, scores: list[str]) -> Row:
+    named = dict(zip(header.names, cells, strict=False))
+    roles = {role: named.pop(header.names[column]) for role, column in header.roles.items()}
+    if not roles["id"]:
+        raise RescorerError(f"{where}: no id. Give every row one, or remove the row.")
+
+    def value(name: str, cell: str) -> float:
+        if _DECIMAL_COMMA.fullmatch(cell) and (
+            header.delimiter == ";" or not _THOUSANDS.fullmatch(cell)
+        ):
+            cell = cell.replace(",", ".")
+        return number(cell, where, f"the {name}")
+
+    values = {}
+    for name in scores:
+        sign = -1 if "cost" in name.split("_") else 1
+        label = "first_pass" if name in ("score", "cost") and "first_pass" not in scores else name
+        values[label] = sign * value(name, named.pop(name, ""))
+    candidate: dict[str, Any] = {"text": roles["text"], "scores": values}
+    candidate |= {name: cell for name, cell in named.items() if name and name not in candidate}
+    rank = value("rank", roles["rank"]) if "rank" in roles else 0
+    shared = {role: roles[role] for role in ("reference", "source") if roles.get(role)}
+    return Row(roles["id"], where, candidate, rank, shared)

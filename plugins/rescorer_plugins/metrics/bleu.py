@@ -1,0 +1,59 @@
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from sacrebleu.metrics.bleu import BLEU
+
+from rescorer.plugin_api import Array, Metric
+from rescorer_plugins.metrics.signature import signature_of
+
+_ORDER = 4
+
+
+class Bleu(Metric):
+    """BLEU, from sacrebleu's counts. Its tokenizer is 13a, or zh for Chinese."""
+
+    label = "BLEU"
+    higher_is_better = True
+
+    def __init__(
+        self,
+        tokenize: Literal["13a", "zh", "intl", "char", "none"] | None = None,
+        lowercase: bool = False,
+    ) -> None:
+        self._tokenize, self._lowercase = tokenize, lowercase
+        self._reference_counts: set[int] = set()
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        default = "zh" if self.language.lower().startswith("zh") else "13a"
+        return {"tokenize": self._tokenize or default, "lowercase": self._lowercase}
+
+    @cached_property
+    def _counter(self) -> BLEU:
+        return BLEU(**self._settings, effective_order=True)  # Else it warns of each sentence.
+
+    def statistics(self, texts: Sequence[str], references: Sequence[str]) -> list[list[int]]:
+        """The two lengths, then the matches and the n-grams of each order."""
+        self._reference_counts.add(len(references))
+        scores = {text: self._counter.sentence_score(text, references) for text in {*texts}}
+        return [
+            [s.sys_len, s.ref_len, *s.counts, *s.totals] for s in map(scores.__getitem__, texts)
+        ]
+
+    def figure(self, statistics: Array) -> Array:
+        """As sacrebleu's, for many sums at once. The kth order with no match counts 1 / 2^k."""
+        length, wanted = statistics[..., 0], statistics[..., 1]
+        matches, totals = statistics[..., 2 : 2 + _ORDER], statistics[..., 2 + _ORDER :]
+        smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+        precision = np.log(smoothed / np.maximum(totals, 1)).mean(axis=-1)
+        brevity = np.minimum(1 - wanted / np.maximum(length, 1), 0)
+        return 100 * np.exp(precision + brevity) * ((matches[..., 0] > 0) & (totals[..., -1] > 0))
+
+    def sentence_loss(self, statistics: Array) -> Array:
+        """One is added to the counts above order 1 (Lin and Och 2004), or short texts would tie."""
+        return self.loss(statistics + np.array([0, 0, *[0, 1, 1, 1] * 2]))
+
+    def signature(self) -> str:
+        return signature_of(BLEU, self._settings, self._reference_counts)

@@ -1,0 +1,14 @@
+from rescorer.plugin_api import ModelSource, Scorer
+
+
+class HuggingFace(ModelSource):
+    """hf:NAME_OR_FOLDER, a causal or masked model of Hugging Face. It needs the neural extra."""
+
+    def matches_name(self, name: str) -> bool:
+        return name.startswith("hf:")
+
+    def load(self, source: str) -> Scorer:
+        from rescorer_plugins.models.neural.checkpoint import Checkpoint
+        from rescorer_plugins.models.neural.scorer import NeuralScorer
+
+        return NeuralScorer(Checkpoint(source.removeprefix("hf:")))

@@ -1,0 +1,89 @@
+"""A model's files. Importing torch takes seconds, so that waits until a score is not cached."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from rescorer import RescorerError
+from rescorer.plugin_api import fingerprint, require
+
+_REMEDY = "Give hf: with the name of a language model on the hub, or with its folder"
+
+
+class Checkpoint:
+    def __init__(self, source: str) -> None:
+        for module in ("torch", "transformers"):
+            if not find_spec(module):
+                require(module, "neural")
+        self.source = os.path.expanduser(source)  # noqa: PTH111
+        with self._explained():
+            if source and (folder := Path(self.source)).is_dir():
+                files = sorted(path for path in folder.iterdir() if path.is_file())
+                parts = [f"{fingerprint(path)}{path.stat().st_mtime_ns}" for path in files]
+                self.revision, self.identity = "main", " ".join(parts)
+            else:
+                hub = require("huggingface_hub", "neural")
+                folder = Path(hub.hf_hub_download(source, "config.json")).parent
+                self.revision, self.identity = folder.name, f"{source} {folder.name}"
+            config = json.loads((folder / "config.json").read_bytes())
+            kinds = " ".join(config.get("architectures") or [])
+        self.masked = "MaskedLM" in kinds or "PreTraining" in kinds
+        if not (self.masked or "CausalLM" in kinds or "LMHead" in kinds):
+            raise RescorerError(
+                f"hf:{source}: {kinds or 'this'} is no causal or masked language model. {_REMEDY}."
+            )
+
+    def load(self) -> tuple[Any, Any]:
+        """The tokenizer, and the network in 32 bits on the best device."""
+        torch, transformers = require("torch", "neural"), require("transformers", "neural")
+        auto = (
+            transformers.AutoModelForMaskedLM if self.masked else transformers.AutoModelForCausalLM
+        )
+        options = {"revision": self.revision, "trust_remote_code": False}
+        with self._explained(), _quiet():
+            network, report = auto.from_pretrained(
+                self.source, dtype=torch.float32, output_loading_info=True, **options
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self.source, **options)
+            if missing := report["missing_keys"]:
+                raise ValueError(f"it lacks the weights {min(missing)}")
+            if len(tokenizer) <= len(tokenizer.all_special_ids):
+                raise ValueError("it lacks its tokenizer's files")
+            device = torch.accelerator.current_accelerator(check_available=True)
+            return tokenizer, network.to(
+                os.environ.get("RESCORER_DEVICE") or device or "cpu"
+            ).eval()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # These libraries raise every kind.
+            reason = " ".join(str(error).split())[:200]
+            if "trust_remote_code" in str(error):
+                reason = "it needs code of its own, which rescorer never runs"
+            raise RescorerError(
+                f"hf:{self.source} cannot be loaded: {reason}. {_REMEDY}."
+            ) from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Without the report of the weights that a language model does not use."""
+    logger = logging.getLogger("transformers")
+    bars = require("transformers.utils.logging", "neural")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    previous = bars.set_tqdm_hook(
+        lambda make, args, options: make(*args, **options | {"disable": True})
+    )
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+        bars.set_tqdm_hook(previous)

@@ -1,0 +1,34 @@
+"""What causal and masked networks share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from rescorer.plugin_api import Array
+
+# Even where a model takes more, since the memory for its output grows with this.
+_MAX_WINDOW = 2048
+
+
+class Network(ABC):
+    def __init__(self, tokenizer: Any, model: Any) -> None:
+        self.tokenizer, self.model, self.device = tokenizer, model, model.device
+        limits = getattr(model.config, "max_position_embeddings", None), tokenizer.model_max_length
+        self.window = min(limit for limit in (*limits, _MAX_WINDOW) if limit and limit > 0)
+        self.batch_tokens = 1024 if self.device.type == "cpu" else 4096
+
+    @abstractmethod
+    def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
+        """Of each token of each sequence, which has no start marker."""
+
+    def tensor(self, values: Any) -> Any:
+        return torch.as_tensor(values, device=self.device)
+
+
+def picked(logits: Any, rows: Any, targets: Any) -> Array:
+    """The log softmax of some rows at their targets. It overwrites the logits, which are large."""
+    chosen, most = logits[rows, targets], logits.amax(dim=1, keepdim=True)
+    totals = logits.sub_(most).exp_().sum(dim=1).log_() + most[:, 0]
+    return (chosen - totals[rows]).cpu().numpy()

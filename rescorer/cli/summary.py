@@ -1,0 +1,58 @@
+"""The summary of a rescoring run, as text."""
+
+from typing import Any
+
+from rescorer.cli.console import as_table
+
+_ROWS = {"first_pass": "First pass", "rescored": "Rescored", "oracle": "Oracle"}
+
+
+def summary_text(summary: dict[str, Any], metric: str) -> str:
+    counts = "Lists: {lists:,}   Candidates: {candidates:,}   New winners: {changed:,}"
+    if 0 < summary["lists_with_references"] < summary["lists"]:
+        counts += "   Lists with references: {lists_with_references:,}"
+    parts = [counts.format_map(summary) + "\n"]
+    if "metric" in summary:
+        parts.append(_figures(summary, metric))
+    if summary.get("models"):
+        parts.append(_perplexities(summary["models"]))
+    origin = summary["weights_origin"]
+    if "tuning" in summary and summary["lists_tuned_on"] < summary["lists"]:
+        origin += " (there, from {first_pass:.2f} to {rescored:.2f})".format_map(summary["tuning"])
+    weights = [(f"  {name}", f"{weight:.6g}") for name, weight in summary["weights"].items()]
+    return "\n".join([*parts, f"Weights, {origin}\n{as_table(weights, '<>')}"])
+
+
+def _figures(summary: dict[str, Any], metric: str) -> str:
+    counts = summary.get("counts", {key: {} for key in _ROWS})
+    heading = ["", metric, *(name.capitalize() for name in counts["rescored"])]
+    rows = [
+        [label, f"{summary[key]:.2f}", *(f"{count:,}" for count in counts[key].values())]
+        for key, label in _ROWS.items()
+    ]
+    low, high = summary["gain_interval"]
+    lines = [f"Gain: {summary['gain']:.2f} (95% interval {low:.2f} to {high:.2f})"]
+    if folds := summary.get("folds"):
+        lines[0] += f", by {folds}-fold cross-validation"
+    if shared := summary["lists_tuned_on"]:
+        which = (
+            "these same" if shared == summary["lists_with_references"] else f"{shared:,} of these"
+        )
+        lines.append(f"Optimistic: the weights were tuned on {which} lists. --folds 5 avoids that.")
+    if "signature" in summary:
+        lines.append(f"Signature: {summary['signature']}")
+    return as_table([heading, *rows], "<" + ">" * (len(heading) - 1)) + "\n".join([*lines, ""])
+
+
+def _perplexities(models: dict[str, Any]) -> str:
+    heading = ("On the references", "Perplexity", "Without unknown", "Unknown words")
+    rows = [
+        (
+            label,
+            f"{model['perplexity']:.2f}",
+            f"{model['perplexity_without_oov']:.2f}",
+            f"{model['oov_rate']:.2%}",
+        )
+        for label, model in models.items()
+    ]
+    return as_table([heading, *rows], "<>>>")

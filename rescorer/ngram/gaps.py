@@ -1,0 +1,26 @@
+"""Tokenizes text that has gaps for single tokens."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+from rescorer.contracts import Tokenizer
+
+
+def tokens_between_gaps(tokenizer: Tokenizer, pieces: Sequence[str]) -> list[list[str]]:
+    """Each piece's tokens. A word stands in each gap, since tokens can depend on their place."""
+    for filler in ("a", " a "):  # The second, if the first runs into a neighbour.
+        text = filler.join(pieces)
+        ends = accumulate(len(piece) + len(filler) for piece in pieces[:-1])
+        gaps = [end - len(filler) + filler.index("a") for end in ends]
+        tokens: list[list[str]] = [[] for _ in pieces]
+        apart = True
+        for token, start, end in tokenizer.tokenize(text):
+            piece = bisect_right(gaps, start - 1)
+            if piece < len(gaps) and gaps[piece] < end:
+                apart &= text[start:end].strip() == "a"
+            else:
+                tokens[piece].append(token)
+        if apart:
+            break
+    return tokens

@@ -1,0 +1,30 @@
+"""Undoes the subword marks and escapes that decoders leave in text."""
+
+import html
+import re
+
+from rescorer.contracts.candidates import CandidateList
+
+_ESCAPE = re.compile(r"&(?:amp|apos|quot|lt|gt|#91|#93|#124);")
+_JOINT = re.compile(r"@@(?: +|\Z)| @(-)@ ")
+_SPACE = "▁"
+
+
+def plain(text: str) -> str:
+    if _SPACE in text:
+        text = text.replace(" ", "").replace(_SPACE, " ").strip()
+    text = _JOINT.sub(r"\1", text).replace("<<unk>>", "<unk>")
+    return _ESCAPE.sub(lambda match: html.unescape(match[0]), text)
+
+
+def without_marks(item: CandidateList) -> CandidateList:
+    """The list in plain text. A candidate that changes keeps its text as it was under `raw`."""
+    every = "".join([*[c.text for c in item.candidates], *item.references, item.source or ""])
+    if "@" in every or "&" in every or "<" in every or _SPACE in every:
+        for candidate in item.candidates:
+            if (text := plain(candidate.text)) != candidate.text:
+                candidate.fields = {"raw": candidate.text, **candidate.fields}
+                candidate.text = text
+        item.references = [plain(text) for text in item.references]
+        item.source = item.source and plain(item.source)
+    return item

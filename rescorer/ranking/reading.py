@@ -1,0 +1,178 @@
+"""From paths to candidate lists: finds the format, and joins on references and sources."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, cast
+
+from rescorer.contracts import Format
+from rescorer.contracts.candidates import CandidateList
+from rescorer.corpus import refuse_model
+from rescorer.errors import RescorerError, quote
+from rescorer.files import FilePath, name_of
+from rescorer.ranking.marks import without_marks
+from rescorer.ranking.records import RecordParser
+from rescorer.ranking.transcripts import Transcripts
+from rescorer.registry import registry
+from rescorer.reporting import log
+from rescorer.source import Source
+from rescorer.specs import Spec
+from rescorer.text import DEFAULT_ENCODING
+
+Lists = FilePath | Sequence[FilePath] | Iterable[dict[str, Any]]
+
+_FROM_KALDI = (
+    "a Kaldi lattice. Make N-best lists with `lattice-to-nbest --n=10 --acoustic-scale=0.1` and "
+    "`nbest-to-linear`, turn the word ids into words with int2sym.pl, and give that text file."
+)
+_FROM_HTK = (
+    "an HTK lattice. Make N-best lists with SRILM's `lattice-tool -read-htk -nbest-decode 10`, or "
+    "with HVite's -n, and give them as a table with the columns id, text and score."
+)
+_FROM_CTC = (
+    "an array of numbers, such as CTC output. Make N-best lists with a beam search, such as "
+    "pyctcdecode's `decode_beams`, and give them as a table with the columns id, text and score."
+)
+_NOT_LISTS = {
+    rb"(?m)^(\d+[ \t]+){2}(\S+[ \t]+){1,2}[\d.e+-]+,[\d.e+-]+(,[\d_]*)?\s*\n\d": _FROM_KALDI,
+    rb"\A\S+ (\0B)?\xd6\xfd\xb2\x7e": _FROM_KALDI,
+    rb"(?m)^(N|NODES)=\d+\s+(L|LINKS)=\d+": _FROM_HTK,
+    rb"\A(\x93NUMPY|\s*(\[\s*){2,3}-?\d)": _FROM_CTC,
+}
+
+
+def read_lists(
+    lists: Lists,
+    format: Spec | None = None,
+    references: Sequence[FilePath] | FilePath = (),
+    source: FilePath | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    keep_marks: bool = False,
+) -> tuple[Iterator[CandidateList], str]:
+    """The lists, and the name of the application that their format is for."""
+    lists = [lists] if isinstance(lists, str | os.PathLike) else lists
+    references = [references] if isinstance(references, str | os.PathLike) else references
+    if isinstance(lists, Sequence) and lists and isinstance(lists[0], str | os.PathLike):
+        paths = cast(Sequence[FilePath], lists)
+        chosen, items = _open(paths, format, encoding)
+        for path in filter(None, (*references, source)):
+            places = Path(path).resolve(), Path(path).resolve().parent
+            if chosen.priority < -1 and any(Path(p).resolve() in places for p in paths):
+                raise RescorerError(f"{path}: this is also among the candidates. Move it out.")
+    else:
+        chosen, parse = Format(), RecordParser().parse
+        items = (parse(record, f"list {number}") for number, record in enumerate(lists, 1))
+    if references or source:
+        files = [Source(path, encoding=encoding) for path in references]
+        sources = Source(source, encoding=encoding) if source else None
+        items = _with_texts(items, files, sources, chosen.numbered)
+    return items if keep_marks else map(without_marks, items), chosen.application
+
+
+def _open(
+    paths: Sequence[FilePath], format: Spec | None, encoding: str
+) -> tuple[Format, Iterator[CandidateList]]:
+    """Files of lists are read in turn. Several files of plain lines are one input together."""
+    sources = [
+        Source(path, encoding=encoding, inspect=partial(_refuse_other_files, name_of(path)))
+        for path in paths
+    ]
+    formats = [registry().create("format", format)] if format else registry().create_all("format")
+    chosen = _recognise(sources[0], formats)
+    if len(sources) > 1 and (chosen is None or chosen.priority < -1):
+        whole = Source(*paths, encoding=encoding)
+        if together := _recognise(whole, formats):
+            return together, together.read(whole)
+    chosen = formats[0] if format else chosen
+    if chosen is None:
+        raise RescorerError(f"{sources[0].name}: {_diagnose(sources[0])}")
+    return chosen, chain.from_iterable(_not_empty(chosen.read(s), s) for s in sources)
+
+
+def _recognise(source: Source, formats: Sequence[Format]) -> Format | None:
+    matching = [format for format in formats if format.matches(source)]
+    return max(matching, key=lambda format: format.priority, default=None)
+
+
+def _diagnose(source: Source) -> str:
+    if source.is_text and not source.sample:
+        return "no candidate lists. Give one JSON object a line."
+    return (
+        "the format is not recognised. A table needs a header with the columns id and text, or "
+        "--format csv:id=COLUMN,text=COLUMN. Name another with --format; see `rescorer plugins`."
+    )
+
+
+def _refuse_other_files(name: str, head: bytes) -> None:
+    refuse_model(name, head)
+    for pattern, problem in _NOT_LISTS.items():
+        if re.search(pattern, head[:8192]):
+            raise RescorerError(f"{name}: this is {problem}")
+
+
+def _not_empty(lists: Iterator[CandidateList], source: Source) -> Iterator[CandidateList]:
+    if (first := next(lists, None)) is None:
+        raise RescorerError(f"{source.name}: no candidate lists. Check the file and its --format.")
+    yield first
+    yield from lists
+
+
+def _with_texts(
+    lists: Iterable[CandidateList],
+    references: Sequence[Source],
+    source: Source | None,
+    numbered: bool,
+) -> Iterator[CandidateList]:
+    """The lists with their lines of these files. If `numbered`, an id is a line's number."""
+    files: list[Transcripts] = []
+    for place, item in enumerate(lists):
+        id = str(item.fields.get("id", place))
+        files = files or [Transcripts(file, id) for file in (*references, source) if file]
+        texts = [
+            _text_for(item, file, id if file.has_ids or numbered else str(place)) for file in files
+        ]
+        item.fields = dict(item.fields)
+        if source:
+            item.source = item.fields["source"] = texts.pop()
+        if references:
+            item.references = texts
+            item.fields.pop("references", None)
+            item.fields |= {"reference": texts[0]} | ({"references": texts} if texts[1:] else {})
+        yield item
+    for file in files:
+        _check_all_used(file, numbered)
+
+
+def _text_for(item: CandidateList, file: Transcripts, key: str) -> str:
+    if found := file.pop(key):
+        return found.text
+    if not file.has_ids:
+        raise RescorerError(
+            f"{item.where}: {file.name} has no line for this list. Give it one for each list."
+        )
+    other = next(iter(file), None)
+    raise RescorerError(
+        f"{item.where}: the id {quote(key)} is not in {file.name}"
+        + (f", whose ids are like {quote(other.id)}" if other else "")
+        + ". Add its line, or make the ids agree."
+    )
+
+
+def _check_all_used(file: Transcripts, numbered: bool) -> None:
+    unused = (found for found in file if found.text or file.has_ids)
+    if (first := next(unused, None)) is None:
+        return
+    if not (file.has_ids or numbered):
+        raise RescorerError(
+            f"{first.where}: there are more lines than lists, so they may not line up. "
+            "Give one line for each list."
+        )
+    log.warning(
+        "%s: no list has the id %s. The figures leave out such lines: %d in all.",
+        first.where,
+        quote(first.id),
+        1 + sum(1 for _ in unused),
+    )

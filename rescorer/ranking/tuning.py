@@ -1,0 +1,94 @@
+"""Lists with references as arrays, and the weights that suit them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from rescorer.arrays import Array, starts_of
+from rescorer.contracts import Metric
+from rescorer.errors import RescorerError
+from rescorer.ranking.confidence import calibrated_scale, text_ids
+from rescorer.ranking.features import FeatureBatch
+from rescorer.ranking.mert import Objective, minimise
+from rescorer.ranking.weights import FIRST_PASS, untuned_weights, weighted_sum
+
+REGULARISATION = 10.0
+MAX_FEATURES = 500
+_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class TuningSet:
+    names: list[str]
+    objective: Objective
+    texts: Array
+    """See `text_ids`."""
+
+    @classmethod
+    def of(cls, batches: Iterable[FeatureBatch], metric: Metric) -> Self:
+        values, statistics, texts = [], [], []
+        for batch in batches:
+            if len(batch.names) > MAX_FEATURES:
+                raise RescorerError(
+                    f"{batch.lists[0].where}: over {MAX_FEATURES} features. Tune with fewer scores."
+                )
+            values.append(batch.values)
+            texts.append(text_ids(batch.lists))
+            for item in batch.lists:
+                if not item.references:
+                    raise RescorerError(
+                        f'{item.where}: no reference. To tune, give every list a "reference", or '
+                        "name a file of them with --reference (with --tune, --tune-reference)."
+                    )
+                rows = metric.statistics([c.text for c in item.candidates], item.references)
+                statistics.append(np.asarray(rows, float))
+        if not values:
+            raise RescorerError("There are no lists to tune on. Give some, with references.")
+        starts = starts_of([len(rows) for rows in statistics])
+        objective = Objective(np.hstack(values), np.vstack(statistics), starts, metric)
+        return cls(batch.names, objective, np.concatenate(texts))
+
+    def without(self, lists: slice) -> Self:
+        whole = self.objective
+        kept = np.delete(
+            np.arange(whole.starts[-1]), slice(*whole.starts[[lists.start, lists.stop]])
+        )
+        starts = starts_of(np.delete(np.diff(whole.starts), lists))
+        objective = Objective(whole.values[:, kept], whole.statistics[kept], starts, whole.metric)
+        return replace(self, objective=objective, texts=self.texts[kept])
+
+    def figure(self, weights: Mapping[str, float]) -> float:
+        return float(self.objective.metric.figure(self.objective.sums(self._vector(weights))))
+
+    def _vector(self, weights: Mapping[str, float]) -> Array:
+        return np.array([weights.get(name, 0.0) for name in self.names])
+
+    def fit(
+        self, defaults: Mapping[str, float], seed: int, regularisation: float
+    ) -> dict[str, float]:
+        """Weights that do no worse here than the first pass, and whose totals are log odds."""
+        objective, starts = self.objective, self.objective.starts
+        first_pass = self._vector({"rank": -1})
+        guesses = [self._vector({FIRST_PASS: 1}), first_pass]
+        guesses.append(self._vector(untuned_weights(defaults, self.names)))
+        losses = objective.metric.sentence_loss(objective.statistics)
+        least = np.minimum.reduceat(losses, starts[:-1])
+        is_best = losses <= np.repeat(least, np.diff(starts))
+        oracles = np.flatnonzero(is_best)[np.searchsorted(np.flatnonzero(is_best), starts[:-1])]
+        # The prior is worth what this many lists can gain at most, so it fades as lists are added.
+        room = objective.loss(first_pass) - objective.metric.loss(
+            objective.statistics[oracles].sum(0)
+        )
+        pull = regularisation * max(float(room), 0) / len(oracles)
+
+        def calibrated(weights: Array) -> Array:
+            winners, totals = objective.winners(weights), weighted_sum(objective.values, weights)
+            scale = calibrated_scale(totals, starts, winners, self.texts, is_best[winners])
+            return np.array([float(f"{scale * weight:.{_DIGITS}g}") for weight in weights])
+
+        best = calibrated(minimise(objective, [g for g in guesses if g.any()], seed, pull))
+        if objective.loss(best) > objective.loss(first_pass):  # By rounding.
+            best = calibrated(first_pass)
+        return dict(zip(self.names, best.tolist(), strict=True))

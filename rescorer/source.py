@@ -1,0 +1,57 @@
+"""An input whose start can be looked at before it is read, even from a pipe."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+from rescorer.errors import at
+from rescorer.files import FilePath, is_standard, name_of
+from rescorer.text import DEFAULT_ENCODING, Chunk, read_chunks
+
+_HEAD_LENGTH = 1 << 18
+
+
+class Source:
+    """A text file, a folder, or several files. Its text can be read once."""
+
+    def __init__(
+        self,
+        *paths: FilePath,
+        encoding: str = DEFAULT_ENCODING,
+        inspect: Callable[[bytes], None] | None = None,
+    ) -> None:
+        self.paths, self.encoding = [Path(path) for path in paths], encoding
+        self.path, self.name = self.paths[0], ", ".join(map(name_of, paths))
+        self.is_text = len(paths) == 1 and (is_standard(paths[0]) or not self.path.is_dir())
+        self._chunks = read_chunks(paths[0], encoding, inspect=inspect)
+        self._seen: list[Chunk] = []
+
+    @cached_property
+    def head(self) -> str:
+        """The first few thousand lines. A folder or several files have none."""
+        length = 0
+        while self.is_text and length < _HEAD_LENGTH and (chunk := next(self._chunks, None)):
+            self._seen.append(chunk)
+            length += len(chunk.text)
+        return "".join(chunk.text for chunk in self._seen)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Up to 100 of the first lines, stripped and without the blank ones."""
+        return [line for line in map(str.strip, self.head.split("\n", 200)[:-1]) if line][:100]
+
+    def chunks(self) -> Iterator[Chunk]:
+        return chain(self._seen, self._chunks)
+
+    def lines(self, blank: bool = False) -> Iterator[tuple[str, str]]:
+        """Each line, after its place as messages name it."""
+        for chunk in self.chunks():
+            for number, line in enumerate(chunk.lines(), chunk.first_line):
+                if blank or (line and not line.isspace()):
+                    # Files that were joined with cat may each have brought a byte-order mark.
+                    yield at(self.name, number), line.removeprefix("\ufeff")
+
+    def other(self, path: FilePath) -> "Source":
+        """Another file in the same encoding."""
+        return Source(path, encoding=self.encoding)
