@@ -101,9 +101,11 @@ def rescore(
         from rescorer.ranking.weights_file import read_weights
 
         weights, _ = read_weights(weights)
-    items, usual = read_lists(lists, format, references, source, encoding)
-    application = registry().create("application", app or usual)
-    return Ranker(application, load_models(models), weights, consensus=consensus).rank(items)
+    given = read_lists(lists, format, references, source, encoding)
+    application = registry().create("application", app or given.application)
+    return Ranker(application, load_models(models), weights, consensus=consensus).rank(
+        given.lists()
+    )
 
 
 def tune(
@@ -121,10 +123,10 @@ def tune(
     encoding: str = DEFAULT_ENCODING,
 ) -> dict[str, float]:
     """The weights that do best on lists with references, to pass to `rescore`."""
-    items, usual = read_lists(lists, format, references, source, encoding)
-    application = registry().create("application", app or usual)
+    given = read_lists(lists, format, references, source, encoding)
+    application = registry().create("application", app or given.application)
     ranker = Ranker(application, load_models(models), metric=metric, consensus=consensus)
-    return ranker.tune(items, seed, regularisation)
+    return ranker.tune(given.lists(), seed, regularisation)
 
 
 def load_models(models: Models, tokenizer: Spec | None = None) -> list[Scorer]:

@@ -88,7 +88,7 @@ class KeyValueCache:
     """Bytes by key, in an SQLite file of the cache that processes share. A failure is a miss."""
 
     def __init__(self, name: str) -> None:
-        self._path, self._usable = cache_folder() / name, True
+        self._name, self._usable = name, True
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         query = "SELECT key, value FROM items WHERE key = ?"
@@ -102,9 +102,10 @@ class KeyValueCache:
 
         if not self._usable:
             return None
+        path = cache_folder() / self._name
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._path, timeout=30)) as db, db:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(path, timeout=30)) as db, db:
                 db.execute(
                     "CREATE TABLE IF NOT EXISTS items (key PRIMARY KEY, value) WITHOUT ROWID"
                 )
@@ -114,7 +115,7 @@ class KeyValueCache:
             log.warning(
                 "%s cannot be used (%s), so nothing is kept. Delete it, or set RESCORER_CACHE to "
                 "a writable folder.",
-                self._path,
+                path,
                 error,
             )
             return None

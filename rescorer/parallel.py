@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice, pairwise
 from typing import TypeVar
 
@@ -29,17 +29,27 @@ def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
     The threads last for one call, so a process can fork between calls.
     """
+    return pool_map(function, items, ThreadPoolExecutor, function)
+
+
+def pool_map(
+    function: Callable[[T], R],
+    items: Iterable[T],
+    start_pool: Callable[[int], Executor],
+    in_pool: Callable[[T], R],
+) -> Iterator[R]:
+    """`in_pool` stands for `function` where there is enough work to start a pool."""
     items = iter(items)
     first = list(islice(items, 2))
     threads = thread_count()
     if threads == 1 or len(first) < 2:
         yield from map(function, chain(first, items))
         return
-    pool = ThreadPoolExecutor(threads)
+    pool = start_pool(threads)
     pending: deque[Future[R]] = deque()
     try:
         for item in chain(first, items):
-            pending.append(pool.submit(function, item))
+            pending.append(pool.submit(in_pool, item))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:

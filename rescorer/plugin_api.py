@@ -20,7 +20,7 @@ from rescorer.errors import at, quote
 from rescorer.extras import require
 from rescorer.files import FilePath, name_of, reading
 from rescorer.jit import kernel
-from rescorer.ngram.fields import Fields, split_text
+from rescorer.ngram.fields import Fields, split_lines, split_text
 from rescorer.ngram.listing import Listing
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.model_file import MAGIC as RLM_MAGIC
@@ -86,6 +86,7 @@ __all__ = [
     "reading",
     "require",
     "slices",
+    "split_lines",
     "split_text",
     "starts_of",
     "thread_map",

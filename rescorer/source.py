@@ -1,6 +1,7 @@
 """An input whose start can be looked at before it is read, even from a pipe."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -51,6 +52,14 @@ class Source:
                 if blank or (line and not line.isspace()):
                     # Files that were joined with cat may each have brought a byte-order mark.
                     yield at(self.name, number), line.removeprefix("\ufeff")
+
+    def parts(self) -> Iterator["Source"]:
+        """The text as sources of about a megabyte, which can go to another process."""
+        for chunk in self.chunks():
+            part = copy(self)
+            part._seen, part._chunks = [chunk], iter(())
+            vars(part).pop("head", None)
+            yield part
 
     def other(self, path: FilePath) -> "Source":
         """Another file in the same encoding."""

@@ -149,6 +149,8 @@ def test_perplexity_reports_bits_and_hits(cli, tiny):
 
 
 def test_gaps_and_a_last_space_with_characters():
-    model = rescorer.train(["in a way", "in a way", "in it"], order=4, tokenizer="characters")
+    model = rescorer.train(
+        ["in a way", "in a way", "in a way", "is it"], order=5, tokenizer="characters"
+    )
     assert model.predict("in _ way")[0].word == model.predict("in ")[0].word == "a"
     assert [match.text for match in model.ngrams("<s> *")] == ["<s> i"]

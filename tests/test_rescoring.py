@@ -106,7 +106,7 @@ def test_files_as_people_save_them(cli, text):
         ('{"candidates": []}', 'the "candidates" list is empty'),
         ('{"candidates": [1]}', "candidate 1 has no text"),
         ('{"hyps": ["a"]}', 'there is no "candidates" list'),
-        (f"[{GOOD}]", "the record is not an object"),
+        ("[1]", "the record is not an object"),
         ('{"a":' * 100_000, "not valid JSON"),
         (json.dumps({"candidates": [""] * 100_001}), "over 100,000 candidates"),
     ],

@@ -117,7 +117,7 @@ def test_a_jieba_dictionary_is_stored_in_the_model(cli, entry):
 
 
 def test_a_wrong_line_of_a_jieba_dictionary_is_named(refused):
-    options = ["--tokenizer", "jieba:" + write("words.txt", ["云计算", "云 计算 5"])]
+    options = ["--tokenizer", "jieba:" + write("words.txt", ["云计算", "云计算 5 n 7"])]
     assert refused("train", "-o", "m.rlm", *options, stdin="云").startswith("words.txt, line 2")
 
 

@@ -59,7 +59,7 @@ Folds = Annotated[
 ]
 Regularisation = Annotated[
     float,
-    Option(metavar="X", help="How hard tuning keeps to its start, in lists. 0 is not at all."),
+    Option(metavar="X", help="How hard tuning keeps to its start. 0 is not at all."),
 ]
 Seed = Annotated[int, Option(metavar="N", help="The seed of the tuner's restarts.")]
 
@@ -97,7 +97,7 @@ def rescore(
     ignore_punctuation: IgnorePunctuation = False,
     lang: Language = None,
     folds: Folds = None,
-    regularisation: Regularisation = 10.0,
+    regularisation: Regularisation = 2.0,
     seed: Seed = 0,
     format: Format = None,
     keep_marks: KeepMarks = False,
@@ -108,6 +108,7 @@ def rescore(
     """Rank candidate lists, and report the accuracy."""
     from rescorer.api import load_models
     from rescorer.evaluation.overlap import Overlap
+    from rescorer.evaluation.rescoring import rescore_into
     from rescorer.evaluation.summary import Summary
     from rescorer.ranking.ranker import Ranker
     from rescorer.ranking.reading import read_lists
@@ -125,10 +126,10 @@ def rescore(
     writer = registry().create("format", output_format)
     writer.write([], BytesIO())  # A format that is only read says so before the work.
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
-    items, usual = read(lists, references=reference, source=source)
+    items = read(lists, references=reference, source=source)
     given, tuned_on = read_weights(weights) if weights else (None, None)
     ranker = Ranker(
-        registry().create("application", app or usual),
+        registry().create("application", app or items.application),
         load_models(model, tokenizer),
         given,
         metric=metric,
@@ -136,20 +137,20 @@ def rescore(
         language=lang,
         consensus=consensus,
     )
-    summary, overlap = Summary(ranker), Overlap(tuned_on)
+    summary = Summary(ranker, overlap := Overlap(tuned_on))
     with writing(output) as stream:
         if tune:
-            dev, _ = read(tune, references=tune_reference or [], source=tune_source)
-            ranker.tune(overlap.tuning(dev), seed, regularisation)
-        if folds is None:
-            ranked = ranker.rank(overlap.measuring(items))
-        else:
-            ranked = ranker.cross_validate(items, folds, seed, regularisation)
+            dev = read(tune, references=tune_reference or [], source=tune_source)
+            ranker.tune(overlap.tuning(dev.lists()), seed, regularisation)
         if output == "-":
             console.results_are_streaming()
-        writer.write(summary.observe(ranked), stream)
+        if folds is None:
+            rescore_into(stream, items, writer, summary)
+        else:
+            ranked = ranker.cross_validate(items.lists(), folds, seed, regularisation)
+            writer.write(summary.observe(ranked), stream)
     origin = f"tuned on {', '.join(tune)}" if tune else f"from {weights}" if weights else "untuned"
-    _show(summary, origin, overlap.shared, folds, json, output)
+    _show(summary, origin, folds, json, output)
 
 
 def tune(
@@ -170,7 +171,7 @@ def tune(
     ignore_punctuation: IgnorePunctuation = False,
     lang: Language = None,
     folds: Folds = None,
-    regularisation: Regularisation = 10.0,
+    regularisation: Regularisation = 2.0,
     seed: Seed = 0,
     format: Format = None,
     keep_marks: KeepMarks = False,
@@ -188,26 +189,27 @@ def tune(
 
     dev, reference = dev or ["-"], reference or []
     options.check_files([*dev, *reference, source, *(model or [])], output)
-    items, usual = read_lists(dev, format, reference, source, encoding, keep_marks)
+    items = read_lists(dev, format, reference, source, encoding, keep_marks)
     ranker = Ranker(
-        registry().create("application", app or usual),
+        registry().create("application", app or items.application),
         load_models(model, tokenizer),
         metric=metric,
         metric_options=_metric_options(ignore_case, ignore_punctuation),
         language=lang,
         consensus=consensus,
     )
-    summary, overlap = Summary(ranker), Overlap()
+    overlap = Overlap()
+    summary = Summary(ranker, None if folds else overlap)
     with writing(output) as stream:
-        lists = list(overlap.tuning(items))
+        lists = list(overlap.tuning(items.lists()))
         if folds is None:
             ranker.tune(lists, seed, regularisation)
-            ranked = ranker.rank(overlap.measuring(lists))
+            ranked = ranker.rank(lists)
         else:
             ranked = ranker.cross_validate(lists, folds, seed, regularisation)
         deque(summary.observe(ranked), maxlen=0)
         write_weights(ranker.weights or {}, overlap.tuned_on, stream)
-    _show(summary, "tuned", overlap.shared, folds, json, output)
+    _show(summary, "tuned", folds, json, output)
 
 
 def rank(
@@ -233,14 +235,12 @@ def _metric_options(ignore_case: bool, ignore_punctuation: bool) -> dict[str, bo
     )
 
 
-def _show(
-    summary: "Summary", origin: str, shared: int, folds: int | None, json: bool, output: str
-) -> None:
+def _show(summary: "Summary", origin: str, folds: int | None, json: bool, output: str) -> None:
     """The summary has standard output unless the result is there."""
-    facts = summary.as_dict() | {"lists_tuned_on": shared} | ({"folds": folds} if folds else {})
+    facts = summary.as_dict() | ({"folds": folds} if folds else {})
     if folds:
         origin = "tuned on all the lists"
-    elif shared == facts["lists"]:
+    elif facts["lists_tuned_on"] == facts["lists"]:
         origin = "tuned on these same lists"
     facts["weights_origin"] = origin
     report = console.as_json(facts) if json else summary_text(facts, summary.ranker.metric.label)

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import BinaryIO, ClassVar
 
+import numpy as np
+
 from rescorer.arrays import Array
 from rescorer.contracts.candidates import CandidateList
 from rescorer.errors import RescorerError
@@ -35,6 +37,10 @@ class Format:
         """Whether the input is in this format, by its `path`, `head` or `sample`."""
         return False
 
+    def is_by_line(self, source: Source | None = None) -> bool:
+        """Whether each line of this input, or of the output, is a list that stands alone."""
+        return False
+
     def read(self, source: Source) -> Iterator[CandidateList]:
         raise RescorerError("This format is only written. Name it with --output-format.")
 
@@ -58,6 +64,11 @@ class Metric(ABC):
     ) -> Sequence[Sequence[float]] | Array:
         """A row of numbers for each candidate of one list."""
 
+    def batch_statistics(self, lists: Sequence[CandidateList]) -> Array:
+        """The rows of many lists, end to end. Override this for speed."""
+        rows = (self.statistics([c.text for c in i.candidates], i.references) for i in lists)
+        return np.concatenate([np.asarray(part, float) for part in rows])
+
     @abstractmethod
     def figure(self, statistics: Array) -> Array:
         """The figure for each sum of rows. The last axis runs along a row."""
@@ -66,12 +77,14 @@ class Metric(ABC):
         """The loss of each row by itself, which picks a list's best candidate."""
         return self.loss(statistics)
 
-    def counts(self, text: str, references: Sequence[str]) -> Mapping[str, int]:
-        """Anything to add up and show beside the figure, such as the kinds of error."""
+    def counts(
+        self, texts: Sequence[str], references: Sequence[Sequence[str]]
+    ) -> Mapping[str, int]:
+        """Sums to show beside the figure, such as the kinds of error. Each text has references."""
         return {}
 
-    def signature(self) -> str | None:
-        """What another person needs to reproduce the figure of the lists so far."""
+    def signature(self, reference_counts: set[int]) -> str | None:
+        """What another person needs to reproduce the figure, for lists with so many references."""
         return None
 
     def loss(self, statistics: Array) -> Array:

@@ -1,83 +1,109 @@
 """Task accuracy beside perplexity, added up as ranked lists stream by."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array
+from rescorer.arrays import Array, starts_of
 from rescorer.contracts.candidates import CandidateList, located
 from rescorer.contracts.perplexity import Perplexity
+from rescorer.evaluation.overlap import Overlap, key_of
 from rescorer.evaluation.significance import gain_interval
+from rescorer.ranking.features import list_batches
+from rescorer.ranking.mert import first_best
 from rescorer.ranking.ranker import Ranker
 
-_BATCH_REFERENCES = 5_000
 # Past this many lists the bootstrap draws groups of them, so that memory stays the same.
 _GROUPS = 5_000
 _ROWS = ("first_pass", "rescored", "oracle")
 
 
+class Measured(NamedTuple):
+    """Of lists with references."""
+
+    statistics: Array
+    """For each list and each of `_ROWS`."""
+    counts: list[Mapping[str, int]]
+    perplexities: dict[str, Perplexity]
+    reference_counts: set[int]
+    keys: list[int]
+
+
+class Tally(NamedTuple):
+    """What a batch of ranked lists adds to a summary."""
+
+    sizes: dict[str, int]
+    measured: Measured | None
+
+
 class Summary:
     """The first-pass, rescored and oracle figures, over the lists that have references."""
 
-    def __init__(self, ranker: Ranker) -> None:
-        self.ranker = ranker
-        self._lists = self._candidates = self._changed = self._measured = 0
-        self._groups: list[Array] = []
+    def __init__(self, ranker: Ranker, overlap: Overlap | None = None) -> None:
+        self.ranker, self._overlap = ranker, overlap or Overlap()
+        self._sizes = Counter(lists=0, candidates=0, changed=0, lists_with_references=0)
+        self._groups = np.empty(0)
         self._counts = [Counter[str]() for _ in _ROWS]
-        self._references: list[CandidateList] = []  # Lists whose references await scoring.
-        self._perplexities = {
-            label: Perplexity() for label, model in ranker.models.items() if model.normalised
-        }
+        self._perplexities = defaultdict[str, Perplexity](Perplexity)
+        self._reference_counts: set[int] = set()
 
     def observe(self, ranked: Iterable[CandidateList]) -> Iterator[CandidateList]:
         """Pass ranked lists on, counting each."""
-        for item in ranked:
-            texts = [candidate.text for candidate in item.candidates]
-            first = [candidate.position for candidate in item.candidates].index(0)
-            self._lists += 1
-            self._candidates += len(texts)
-            self._changed += texts[first] != texts[0]
-            if item.references:
-                self._measure(texts, first, item)
-            yield item
-        self._score_references()
+        for batch in list_batches(ranked):
+            self.add(self.tally(batch))
+            yield from batch
 
-    def _measure(self, texts: list[str], first: int, item: CandidateList) -> None:
-        metric = self.ranker.metric
-        statistics = np.asarray(metric.statistics(texts, item.references), float)
-        chosen = [first, 0, int(metric.sentence_loss(statistics).argmin())]
-        if len(self._groups) < _GROUPS:
-            self._groups.append(statistics[chosen])
-        else:
-            self._groups[self._measured % _GROUPS] += statistics[chosen]
-        counted = {index: metric.counts(texts[index], item.references) for index in {*chosen}}
-        for total, index in zip(self._counts, chosen, strict=True):
-            for name, count in counted[index].items():
-                total[name] += count
-        self._measured += 1
-        self._references.append(CandidateList([], item.references, where=item.where))
-        if len(self._references) >= _BATCH_REFERENCES:
-            self._score_references()
+    def tally(self, lists: Sequence[CandidateList]) -> Tally:
+        pairs = [(item, [c.position for c in item.candidates].index(0)) for item in lists]
+        measured = [(item, first) for item, first in pairs if item.references]
+        sizes = {
+            "lists": len(lists),
+            "candidates": sum(len(item.candidates) for item in lists),
+            "changed": sum(i.candidates[first].text != i.candidates[0].text for i, first in pairs),
+            "lists_with_references": len(measured),
+        }
+        return Tally(sizes, self._measure(*zip(*measured, strict=True)) if measured else None)
 
-    def _score_references(self) -> None:
-        texts = [text for item in self._references for text in item.references]
-        for label in self._perplexities:
-            with located(self._references):
-                scores = self.ranker.models[label].score_candidates(texts)
-            self._perplexities[label] += Perplexity.of(texts, scores)
-        self._references = []
+    def _measure(self, lists: Sequence[CandidateList], firsts: Sequence[int]) -> Measured:
+        metric, starts = self.ranker.metric, starts_of([len(item.candidates) for item in lists])
+        statistics, winners = metric.batch_statistics(lists), starts[:-1]
+        oracles = first_best(-metric.sentence_loss(statistics), starts)
+        chosen = np.column_stack([winners + firsts, winners, oracles])
+        texts = [candidate.text for item in lists for candidate in item.candidates]
+        references = [item.references for item in lists]
+        counts = [metric.counts([texts[i] for i in row], references) for row in chosen.T.tolist()]
+        every = [text for each in references for text in each]
+        with located(lists):
+            perplexities = {
+                label: Perplexity.of(every, model.score_candidates(every))
+                for label, model in self.ranker.models.items()
+                if model.normalised
+            }
+        keys = [*map(key_of, lists)] if self._overlap.tuned_on else []
+        return Measured(statistics[chosen], counts, perplexities, {*map(len, references)}, keys)
+
+    def add(self, tally: Tally) -> None:
+        before = self._sizes["lists_with_references"]
+        self._sizes.update(tally.sizes)
+        if (measured := tally.measured) is None:
+            return
+        if not before:
+            self._groups = np.zeros((_GROUPS, *measured.statistics.shape[1:]))
+        groups = (before + np.arange(len(measured.statistics))) % _GROUPS
+        np.add.at(self._groups, groups, measured.statistics)
+        for total, counts in zip(self._counts, measured.counts, strict=True):
+            total.update(counts)
+        for label, perplexity in measured.perplexities.items():
+            self._perplexities[label] += perplexity
+        self._reference_counts |= measured.reference_counts
+        self._overlap.add_measured(measured.keys)
 
     def as_dict(self) -> dict[str, Any]:
-        summary: dict[str, Any] = {
-            "lists": self._lists,
-            "candidates": self._candidates,
-            "changed": self._changed,
-            "lists_with_references": self._measured,
-        }
-        if self._measured:
-            metric, groups = self.ranker.metric, np.array(self._groups)
+        summary: dict[str, Any] = {**self._sizes, "lists_tuned_on": self._overlap.shared}
+        if measured := self._sizes["lists_with_references"]:
+            metric, groups = self.ranker.metric, self._groups[:measured]
             sums = groups.sum(axis=0)
             summary["metric"] = self.ranker.metric_name
             summary |= zip(_ROWS, metric.figure(sums).tolist(), strict=True)
@@ -85,7 +111,7 @@ class Summary:
             summary["gain_interval"] = list(gain_interval(groups[:, 0], groups[:, 1], metric))
             if self._counts[0]:
                 summary["counts"] = dict(zip(_ROWS, map(dict, self._counts), strict=True))
-            if signature := metric.signature():
+            if signature := metric.signature(self._reference_counts):
                 summary["signature"] = signature
             summary["models"] = {
                 label: figure.as_dict()

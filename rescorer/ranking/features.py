@@ -15,7 +15,7 @@ from rescorer.registry import registry
 # The least that a token's log probability counts for, so that an unsmoothed model can rank.
 LOG_PROBABILITY_FLOOR = -30.0
 
-_BATCH_CANDIDATES = 10_000
+_BATCH_CANDIDATES = 2_000  # Their objects stay in the processor's cache.
 
 
 class FeatureBatch(NamedTuple):
@@ -63,18 +63,22 @@ def labelled(models: Iterable[Scorer]) -> dict[str, Scorer]:
     return labels
 
 
-def feature_batches(
-    lists: Iterable[CandidateList], plugins: Sequence[str], models: dict[str, Scorer]
-) -> Iterator[FeatureBatch]:
-    """Stream the values of the named feature plugins, the rank, and each model's features."""
-    features: list[Feature] = [registry().create("feature", name) for name in plugins]
-    features += [RankFeature(), *(ModelFeature(*item) for item in models.items())]
-    names: list[str] = []
-    for batch in _batches(lists):
-        starts = starts_of([len(item.candidates) for item in batch])
+class Extractor:
+    """The named feature plugins, the rank and each model's features, for one input."""
+
+    def __init__(self, plugins: Sequence[str], models: dict[str, Scorer]) -> None:
+        self._features: list[Feature] = [registry().create("feature", name) for name in plugins]
+        self._features += [RankFeature(), *(ModelFeature(*item) for item in models.items())]
+        self._names: list[str] = []
+
+    def batches(self, lists: Iterable[CandidateList]) -> Iterator[FeatureBatch]:
+        return map(self._batch, list_batches(lists))
+
+    def _batch(self, lists: list[CandidateList]) -> FeatureBatch:
+        starts = starts_of([len(item.candidates) for item in lists])
         columns: dict[str, Array] = {}
-        for feature in features:
-            for name, values in feature.columns(batch).items():
+        for feature in self._features:
+            for name, values in feature.columns(lists).items():
                 column = np.asarray(values, np.float64)
                 if (
                     name in columns
@@ -86,13 +90,13 @@ def feature_batches(
                         "and one finite value for each candidate."
                     )
                 columns[name] = column
-        names = names or list(columns)
+        names = self._names = self._names or list(columns)
         if changed := columns.keys() ^ names:
             raise RescorerError(f"The feature {min(changed)!r} must be given for every list.")
-        yield FeatureBatch(batch, names, np.stack([columns[name] for name in names]), starts)
+        return FeatureBatch(lists, names, np.stack([columns[name] for name in names]), starts)
 
 
-def _batches(lists: Iterable[CandidateList]) -> Iterator[list[CandidateList]]:
+def list_batches(lists: Iterable[CandidateList]) -> Iterator[list[CandidateList]]:
     batch, size = [], 0
     for item in lists:
         batch.append(item)

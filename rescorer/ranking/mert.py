@@ -21,8 +21,8 @@ class Objective:
     """The corpus loss as a function of the weights.
 
     `values` has a row for each feature, `statistics` one for each candidate, and list i has the
-    candidates from `starts[i]` to `starts[i + 1]`. For weights w of length 1, the penalty is
-    |prior| - prior · w, which grows with their squared distance from the prior's direction.
+    candidates from `starts[i]` to `starts[i + 1]`. The penalty is the distance from `prior` to the
+    weights, once they are brought to its length.
     """
 
     values: Array
@@ -43,8 +43,8 @@ class Objective:
     def _penalty(self, points: Array) -> Array:
         if self.prior is None:
             return np.zeros(len(points))
-        lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1e-300)
-        return np.linalg.norm(self.prior) - np.einsum("ij,j->i", points, self.prior) / lengths
+        lengths = np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300)
+        return np.linalg.norm(points / lengths * np.linalg.norm(self.prior) - self.prior, axis=1)
 
     def line_search(self, weights: Array, direction: Array) -> Array:
         """The best point on the line through `weights`, at unit length.
@@ -79,8 +79,8 @@ def minimise(objective: Objective, guesses: list[Array], seed: int, pull: float 
     """Weights that are at least as good as each guess.
 
     The search sees each feature in units of its typical difference within a list, so no scale is
-    assumed. A feature that never differs within a list gets the weight 0. To turn a right angle
-    away from the best guess, weights must gain `pull`.
+    assumed. A feature that never differs within a list gets the weight 0. For each radian that
+    they turn from the best guess, weights must gain about `pull`.
     """
     values, starts = objective.values, objective.starts
     best_guess = min(guesses, key=objective.loss)

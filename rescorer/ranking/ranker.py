@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from operator import attrgetter
 
 import numpy as np
@@ -12,7 +12,7 @@ from rescorer.contracts import Application, Metric, Scorer
 from rescorer.contracts.candidates import CandidateList
 from rescorer.errors import RescorerError
 from rescorer.ranking.confidence import confidences, text_ids
-from rescorer.ranking.features import FeatureBatch, feature_batches, labelled
+from rescorer.ranking.features import Extractor, FeatureBatch, labelled
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.tuning import REGULARISATION, TuningSet
 from rescorer.ranking.weights import matched_weights, untuned_weights, weighted_sum
@@ -50,9 +50,17 @@ class Ranker:
         self.tuning: dict[str, float] = {}
         """Once tuned, the metric on the tuning set before and after."""
 
-    def rank(self, lists: Iterable[CandidateList]) -> Iterator[CandidateList]:
-        """Stream the lists with their candidates best first. Ties keep the input order."""
-        for batch in self._batches(lists):
+    def extractor(self) -> Extractor:
+        return Extractor(self._features, self.models)
+
+    def rank(
+        self, lists: Iterable[CandidateList], extractor: Extractor | None = None
+    ) -> Iterator[CandidateList]:
+        """Stream the lists with their candidates best first. Ties keep the input order.
+
+        The parts of one input share an extractor.
+        """
+        for batch in (extractor or self.extractor()).batches(lists):
             if self.weights is None:
                 if note := self.application.untuned_note:
                     log.warning("The weights are untuned. %s", note)
@@ -67,7 +75,9 @@ class Ranker:
     ) -> dict[str, float]:
         """Fit the weights to lists with references. They do no worse there than the first pass."""
         _check(seed, regularisation)
-        return self._fit(TuningSet.of(self._batches(lists), self.metric), seed, regularisation)
+        return self._fit(
+            TuningSet.of(self.extractor().batches(lists), self.metric), seed, regularisation
+        )
 
     def cross_validate(
         self,
@@ -78,7 +88,7 @@ class Ranker:
     ) -> Iterator[CandidateList]:
         """Rank each run of lists with weights from the others. The ranker keeps those from all."""
         _check(seed, regularisation)
-        batches = list(self._batches(lists))
+        batches = list(self.extractor().batches(lists))
         whole = TuningSet.of(batches, self.metric)
         values, starts = whole.objective.values, whole.objective.starts
         if not 2 <= folds < len(starts):
@@ -97,9 +107,6 @@ class Ranker:
         every = [item for batch in batches for item in batch.lists]
         return _ranked(FeatureBatch(every, whole.names, values, starts), np.concatenate(totals))
 
-    def _batches(self, lists: Iterable[CandidateList]) -> Iterator[FeatureBatch]:
-        return feature_batches(lists, self._features, self.models)
-
     def _fit(self, lists: TuningSet, seed: int, regularisation: float) -> dict[str, float]:
         self.weights = weights = lists.fit(self.application.weights, seed, regularisation)
         self.tuning = {"first_pass": lists.figure({"rank": -1}), "rescored": lists.figure(weights)}
@@ -116,11 +123,11 @@ def _check(seed: int, regularisation: float) -> None:
 def _ranked(batch: FeatureBatch, totals: Array) -> Iterator[CandidateList]:
     winners = first_best(totals, batch.starts)
     sure = confidences(totals, batch.starts, winners, text_ids(batch.lists)).round(4)
-    rows = zip(totals.tolist(), batch.values.T.tolist(), strict=True)
+    named = map(dict, map(zip, repeat(batch.names), batch.values.T.tolist()))
+    rows = zip(totals.tolist(), named, strict=True)
     for item, confidence in zip(batch.lists, sure.tolist(), strict=True):
         for position, candidate in enumerate(item.candidates):
-            candidate.total, values = next(rows)
-            candidate.features = dict(zip(batch.names, values))  # noqa: B905
+            candidate.total, candidate.features = next(rows)
             candidate.position = position
         item.candidates.sort(key=attrgetter("total"), reverse=True)
         item.confidence = confidence

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from rescorer.contracts import Format
 from rescorer.contracts.candidates import CandidateList
@@ -44,6 +44,21 @@ _NOT_LISTS = {
 }
 
 
+Part = Callable[[], Iterator[CandidateList]]
+
+
+class Input(NamedTuple):
+    """Read it once: part by part, or as `lists()`."""
+
+    parts: Iterator[Part]
+    """Where there are several, each can go to another process."""
+    application: str
+    """The one that the format is for."""
+
+    def lists(self) -> Iterator[CandidateList]:
+        return chain.from_iterable(part() for part in self.parts)
+
+
 def read_lists(
     lists: Lists,
     format: Spec | None = None,
@@ -51,30 +66,38 @@ def read_lists(
     source: FilePath | None = None,
     encoding: str = DEFAULT_ENCODING,
     keep_marks: bool = False,
-) -> tuple[Iterator[CandidateList], str]:
-    """The lists, and the name of the application that their format is for."""
+) -> Input:
     lists = [lists] if isinstance(lists, str | os.PathLike) else lists
     references = [references] if isinstance(references, str | os.PathLike) else references
     if isinstance(lists, Sequence) and lists and isinstance(lists[0], str | os.PathLike):
-        paths = cast(Sequence[FilePath], lists)
-        chosen, items = _open(paths, format, encoding)
+        chosen, sources = _open(cast(Sequence[FilePath], lists), format, encoding)
+        if not (references or source) and all(map(chosen.is_by_line, sources)):
+            parts = (part for each in sources for part in each.parts())
+            return Input((partial(_read, chosen, p, keep_marks) for p in parts), chosen.application)
         for path in filter(None, (*references, source)):
             places = Path(path).resolve(), Path(path).resolve().parent
-            if chosen.priority < -1 and any(Path(p).resolve() in places for p in paths):
+            if chosen.priority < -1 and any(p.resolve() in places for p in sources[0].paths):
                 raise RescorerError(f"{path}: this is also among the candidates. Move it out.")
+        items: Iterator[CandidateList] = chain(*(_not_empty(chosen, each) for each in sources))
     else:
         chosen, parse = Format(), RecordParser().parse
         items = (parse(record, f"list {number}") for number, record in enumerate(lists, 1))
     if references or source:
         files = [Source(path, encoding=encoding) for path in references]
-        sources = Source(source, encoding=encoding) if source else None
-        items = _with_texts(items, files, sources, chosen.numbered)
-    return items if keep_marks else map(without_marks, items), chosen.application
+        translated = Source(source, encoding=encoding) if source else None
+        items = _with_texts(items, files, translated, chosen.numbered)
+    return Input(
+        iter([lambda: items if keep_marks else map(without_marks, items)]), chosen.application
+    )
+
+
+def _read(format: Format, source: Source, keep_marks: bool) -> Iterator[CandidateList]:
+    return format.read(source) if keep_marks else map(without_marks, format.read(source))
 
 
 def _open(
     paths: Sequence[FilePath], format: Spec | None, encoding: str
-) -> tuple[Format, Iterator[CandidateList]]:
+) -> tuple[Format, list[Source]]:
     """Files of lists are read in turn. Several files of plain lines are one input together."""
     sources = [
         Source(path, encoding=encoding, inspect=partial(_refuse_other_files, name_of(path)))
@@ -85,11 +108,10 @@ def _open(
     if len(sources) > 1 and (chosen is None or chosen.priority < -1):
         whole = Source(*paths, encoding=encoding)
         if together := _recognise(whole, formats):
-            return together, together.read(whole)
-    chosen = formats[0] if format else chosen
-    if chosen is None:
+            return together, [whole]
+    if (chosen := formats[0] if format else chosen) is None:
         raise RescorerError(f"{sources[0].name}: {_diagnose(sources[0])}")
-    return chosen, chain.from_iterable(_not_empty(chosen.read(s), s) for s in sources)
+    return chosen, sources
 
 
 def _recognise(source: Source, formats: Sequence[Format]) -> Format | None:
@@ -113,8 +135,8 @@ def _refuse_other_files(name: str, head: bytes) -> None:
             raise RescorerError(f"{name}: this is {problem}")
 
 
-def _not_empty(lists: Iterator[CandidateList], source: Source) -> Iterator[CandidateList]:
-    if (first := next(lists, None)) is None:
+def _not_empty(format: Format, source: Source) -> Iterator[CandidateList]:
+    if (first := next(lists := format.read(source), None)) is None:
         raise RescorerError(f"{source.name}: no candidate lists. Check the file and its --format.")
     yield first
     yield from lists

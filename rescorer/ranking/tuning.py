@@ -11,10 +11,12 @@ from rescorer.contracts import Metric
 from rescorer.errors import RescorerError
 from rescorer.ranking.confidence import calibrated_scale, text_ids
 from rescorer.ranking.features import FeatureBatch
-from rescorer.ranking.mert import Objective, minimise
+from rescorer.ranking.mert import Objective, first_best, minimise
 from rescorer.ranking.weights import FIRST_PASS, untuned_weights, weighted_sum
 
-REGULARISATION = 10.0
+REGULARISATION = 2.0
+# As a share of the oracle's gain, so that weights which reach the oracle always win.
+_MAX_PULL = 0.45
 MAX_FEATURES = 500
 _DIGITS = 6
 
@@ -28,7 +30,7 @@ class TuningSet:
 
     @classmethod
     def of(cls, batches: Iterable[FeatureBatch], metric: Metric) -> Self:
-        values, statistics, texts = [], [], []
+        values, statistics, texts, sizes = [], [], [], []
         for batch in batches:
             if len(batch.names) > MAX_FEATURES:
                 raise RescorerError(
@@ -42,11 +44,11 @@ class TuningSet:
                         f'{item.where}: no reference. To tune, give every list a "reference", or '
                         "name a file of them with --reference (with --tune, --tune-reference)."
                     )
-                rows = metric.statistics([c.text for c in item.candidates], item.references)
-                statistics.append(np.asarray(rows, float))
+            statistics.append(metric.batch_statistics(batch.lists))
+            sizes.append(np.diff(batch.starts))
         if not values:
             raise RescorerError("There are no lists to tune on. Give some, with references.")
-        starts = starts_of([len(rows) for rows in statistics])
+        starts = starts_of(np.concatenate(sizes))
         objective = Objective(np.hstack(values), np.vstack(statistics), starts, metric)
         return cls(batch.names, objective, np.concatenate(texts))
 
@@ -74,14 +76,14 @@ class TuningSet:
         guesses = [self._vector({FIRST_PASS: 1}), first_pass]
         guesses.append(self._vector(untuned_weights(defaults, self.names)))
         losses = objective.metric.sentence_loss(objective.statistics)
-        least = np.minimum.reduceat(losses, starts[:-1])
-        is_best = losses <= np.repeat(least, np.diff(starts))
-        oracles = np.flatnonzero(is_best)[np.searchsorted(np.flatnonzero(is_best), starts[:-1])]
-        # The prior is worth what this many lists can gain at most, so it fades as lists are added.
+        oracles = first_best(-losses, starts)
+        is_best = losses <= np.repeat(losses[oracles], np.diff(starts))
+        # For each feature the prior is worth a few lists, so it fades as lists are added.
         room = objective.loss(first_pass) - objective.metric.loss(
             objective.statistics[oracles].sum(0)
         )
-        pull = regularisation * max(float(room), 0) / len(oracles)
+        share = regularisation * np.count_nonzero(np.ptp(objective.values, axis=1)) / len(oracles)
+        pull = max(float(room), 0) * min(share, _MAX_PULL * max(regularisation / REGULARISATION, 1))
 
         def calibrated(weights: Array) -> Array:
             winners, totals = objective.winners(weights), weighted_sum(objective.values, weights)

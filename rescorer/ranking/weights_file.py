@@ -15,7 +15,7 @@ _MAX_LENGTH = 1 << 20
 _REMEDY = "Give a file like those that `rescorer tune` writes"
 
 
-def write_weights(weights: Mapping[str, float], tuned_on: str, stream: BinaryIO) -> None:
+def write_weights(weights: Mapping[str, float], tuned_on: str | None, stream: BinaryIO) -> None:
     content = {"version": VERSION, "tuned_on": tuned_on, "weights": dict(weights)}
     stream.write(yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode())
 

@@ -10,7 +10,7 @@ class Translation(Application):
     consensus = "consensus:chrf"
     features = ("scores", "length", "length-ratio", "system", consensus)
     # The decoder and the consensus decide, and fluency settles what they leave close.
-    weights: ClassVar[Mapping[str, float]] = {"score": 1.0, "consensus": 0.1, "lm": 0.01}
+    weights: ClassVar[Mapping[str, float]] = {"score": 1.0, "consensus": 0.3, "lm": 0.01}
 
     def metric(self, language: str) -> str:
         return "bleu"

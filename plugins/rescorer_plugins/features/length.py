@@ -1,16 +1,19 @@
 from collections.abc import Sequence
 
+import numpy as np
+
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Feature
+from rescorer.plugin_api import Array, CandidateList, Feature, split_lines
 from rescorer_plugins.tokenizers.writing import words_or_characters
 
 
 class Length(Feature):
     """The number of words, where each Chinese or Japanese character is one."""
 
-    def columns(self, lists: Sequence[CandidateList]) -> dict[str, list[int]]:
-        texts = (candidate.text for item in lists for candidate in item.candidates)
-        return {"length": [len(words_or_characters(text)) for text in texts]}
+    def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
+        texts = [candidate.text for item in lists for candidate in item.candidates]
+        spaced = [t if t.isascii() else " ".join(words_or_characters(t)) for t in texts]
+        return {"length": np.diff(split_lines(spaced).lines)}
 
 
 class LengthRatio(Feature):

@@ -1,10 +1,11 @@
-import re
+import string
 from collections.abc import Sequence
 from unicodedata import category
 
 from rescorer.plugin_api import CandidateList, Feature
 
-_PERHAPS = re.compile(r"[^a-zA-Z0-9 '’]")  # Passes quickly over most of an English text.
+# Deleting these bytes leaves little of an English text, and every other character whole.
+_PLAIN = f"{string.ascii_letters}{string.digits} '".encode()
 
 
 class Punctuation(Feature):
@@ -14,7 +15,10 @@ class Punctuation(Feature):
     """
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, list[int]]:
-        found = (_PERHAPS.findall(c.text) for item in lists for c in item.candidates)
-        return {
-            "punctuation": [sum(category(c)[0] in "PS" for c in cs) if cs else 0 for cs in found]
-        }
+        texts = [c.text.replace("\n", " ") for item in lists for c in item.candidates]
+        left = "\n".join(texts).encode(errors="ignore").translate(None, _PLAIN).decode()
+        return {"punctuation": [_marks(rest) if rest else 0 for rest in left.split("\n")]}
+
+
+def _marks(text: str) -> int:
+    return sum(category(character)[0] in "PS" for character in text.replace("’", ""))

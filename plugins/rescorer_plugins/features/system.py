@@ -12,6 +12,8 @@ class System(Feature):
         self._names: list[str] | None = None
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, list[bool]]:
+        if self._names == []:
+            return {}
         systems = [c.fields.get("system") for item in lists for c in item.candidates]
         if self._names is None:
             self._names = sorted({name for name in systems if isinstance(name, str)})[:_MAX_SYSTEMS]

@@ -24,10 +24,13 @@ def is_json(source: Source, *keys: str) -> bool:
     return starts and not (keys and has("candidates")) and all(map(has, keys))
 
 
+def is_json_lines(source: Source) -> bool:
+    return bool(_ONE_LINE.match("\n".join(source.sample[:2])))
+
+
 def json_values(source: Source) -> Iterator[tuple[str, Any]]:
     """Each value after its place, where an array stands for its elements."""
-    lines = _ONE_LINE.match("\n".join(source.sample[:2]))
-    for where, text in source.lines() if lines else _values_of_document(source):
+    for where, text in source.lines() if is_json_lines(source) else _values_of_document(source):
         try:
             yield where, msgspec.json.decode(text)
         except (msgspec.DecodeError, RecursionError) as error:

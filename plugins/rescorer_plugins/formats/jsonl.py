@@ -4,7 +4,7 @@ from typing import BinaryIO
 import msgspec
 
 from rescorer.plugin_api import CandidateList, Format, RecordParser, Source
-from rescorer_plugins.formats.json_values import is_json, json_values
+from rescorer_plugins.formats.json_values import is_json, is_json_lines, json_values
 
 
 class JsonLines(Format):
@@ -12,12 +12,17 @@ class JsonLines(Format):
 
     priority = -1
 
+    def __init__(self) -> None:
+        self._parser = RecordParser()
+
     def matches(self, source: Source) -> bool:
         return is_json(source) or '"candidates"' in "".join(source.sample[:5])
 
+    def is_by_line(self, source: Source | None = None) -> bool:
+        return source is None or is_json_lines(source)
+
     def read(self, source: Source) -> Iterator[CandidateList]:
-        parser = RecordParser()
-        return (parser.parse(record, where) for where, record in json_values(source))
+        return (self._parser.parse(record, where) for where, record in json_values(source))
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
         encode = msgspec.json.Encoder().encode

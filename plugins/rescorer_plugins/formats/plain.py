@@ -77,6 +77,9 @@ def _rows(names: list[str], files: list[Transcripts]) -> Iterator[Row]:
 class BestText(Format):
     """To write: each list's best text, one a line."""
 
+    def is_by_line(self, source: Source | None = None) -> bool:
+        return source is None
+
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
         for item in lists:
             stream.write(f"{one_line(item.candidates[0].text)}\n".encode())

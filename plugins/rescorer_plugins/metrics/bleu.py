@@ -23,7 +23,6 @@ class Bleu(Metric):
         lowercase: bool = False,
     ) -> None:
         self._tokenize, self._lowercase = tokenize, lowercase
-        self._reference_counts: set[int] = set()
 
     @property
     def _settings(self) -> dict[str, Any]:
@@ -36,7 +35,6 @@ class Bleu(Metric):
 
     def statistics(self, texts: Sequence[str], references: Sequence[str]) -> list[list[int]]:
         """The two lengths, then the matches and the n-grams of each order."""
-        self._reference_counts.add(len(references))
         scores = {text: self._counter.sentence_score(text, references) for text in {*texts}}
         return [
             [s.sys_len, s.ref_len, *s.counts, *s.totals] for s in map(scores.__getitem__, texts)
@@ -55,5 +53,5 @@ class Bleu(Metric):
         """One is added to the counts above order 1 (Lin and Och 2004), or short texts would tie."""
         return self.loss(statistics + np.array([0, 0, *[0, 1, 1, 1] * 2]))
 
-    def signature(self) -> str:
-        return signature_of(BLEU, self._settings, self._reference_counts)
+    def signature(self, reference_counts: set[int]) -> str:
+        return signature_of(BLEU, self._settings, reference_counts)

@@ -19,11 +19,9 @@ class Chrf(Metric):
 
     def __init__(self, lowercase: bool = False) -> None:
         self._lowercase = lowercase
-        self._reference_counts: set[int] = set()
 
     def statistics(self, texts: Sequence[str], references: Sequence[str]) -> Array:
         """Against the reference that suits each text best."""
-        self._reference_counts.add(len(references))
         if self._lowercase:
             texts, references = [t.lower() for t in texts], [r.lower() for r in references]
         pairs = pairwise_statistics(texts, references)
@@ -32,10 +30,10 @@ class Chrf(Metric):
     def figure(self, statistics: Array) -> Array:
         return f_score(statistics)
 
-    def signature(self) -> str:
+    def signature(self, reference_counts: set[int]) -> str:
         from sacrebleu.metrics.chrf import CHRF
 
-        return signature_of(CHRF, {"lowercase": self._lowercase}, self._reference_counts)
+        return signature_of(CHRF, {"lowercase": self._lowercase}, reference_counts)
 
 
 def f_score(statistics: Array) -> Array:

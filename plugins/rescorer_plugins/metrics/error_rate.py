@@ -1,17 +1,32 @@
+import sys
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 import regex
 from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
 
-from rescorer.plugin_api import Array, Metric, log, quote
+from rescorer.plugin_api import (
+    Array,
+    Candidate,
+    CandidateList,
+    Metric,
+    StringIndex,
+    log,
+    quote,
+    split_lines,
+    starts_of,
+)
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60]"
+_SEGMENTING_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
 # Every mark but an apostrophe inside a word, and a point or comma inside a number.
 _MARK = regex.compile(r"(?!(?<=\p{L})'\p{L}|(?<=\d)[.,]\d)\p{P}")
 _KINDS = {"replace": "substitutions", "delete": "deletions", "insert": "insertions"}
-_SEGMENTING_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
 
 
 class ErrorRate(Metric):
@@ -20,45 +35,66 @@ class ErrorRate(Metric):
     With several references, the edits are to the nearest and the length is the mean.
     """
 
-    _warned = False
-
     def __init__(self, lowercase: bool = False, punctuation: bool = True) -> None:
         self._lowercase, self._punctuation = lowercase, punctuation
-
-    def _normalised(self, text: str) -> Sequence[str]:
-        text = text.lower() if self._lowercase else text
-        return self.units(text if self._punctuation else _MARK.sub(" ", text.replace("’", "'")))
+        self._case_is_checked = lowercase
 
     @abstractmethod
-    def units(self, text: str) -> Sequence[str]: ...
+    def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
+        """Each text as a sequence of what is counted."""
+
+    def _both(
+        self, texts: Sequence[str], references: Sequence[Sequence[str]]
+    ) -> tuple[Sequence[Sequence[object]], Sequence[Sequence[object]], Array]:
+        """The units of the texts and of the references, and where each list's references start."""
+        every = [*texts, *(reference for each in references for reference in each)]
+        if self._lowercase:
+            every = [text.lower() for text in every]
+        if not self._punctuation:
+            every = [_MARK.sub(" ", text.replace("’", "'")) for text in every]
+        units = self.units(every)
+        return units[: len(texts)], units[len(texts) :], starts_of([*map(len, references)])
 
     def statistics(self, texts: Sequence[str], references: Sequence[str]) -> Array:
-        targets = [self._normalised(reference) for reference in references]
-        hypotheses = [self._normalised(text) for text in texts]
-        edits = [[Levenshtein.distance(h, target) for h in hypotheses] for target in targets]
-        rows = np.empty((len(texts), 2))
-        rows[:, 0] = [min(column) for column in zip(*edits, strict=True)]
-        rows[:, 1] = sum(map(len, targets)) / len(targets)
-        if not (self._warned or self._lowercase) and rows[0, 0] > max(rows[0, 1] / 2, 3):
-            self._warn_of_case(texts[0], references[0], rows[0, 0])
-        return rows
+        return self.batch_statistics([CandidateList([*map(Candidate, texts)], [*references])])
 
-    def _warn_of_case(self, text: str, reference: str, edits: float) -> None:
-        folded = self._normalised(text.lower()), self._normalised(reference.lower())
-        if Levenshtein.distance(*folded) < edits / 2:
-            self._warned = True
-            log.warning(
-                "%s and its reference %s differ mostly in case, which counts as errors. "
-                "Pass --ignore-case.",
-                quote(text, 30),
-                quote(reference, 30),
-            )
+    def batch_statistics(self, lists: Sequence[CandidateList]) -> Array:
+        texts = [candidate.text for item in lists for candidate in item.candidates]
+        found, wanted, starts = self._both(texts, [item.references for item in lists])
+        sizes, counts = [len(item.candidates) for item in lists], np.diff(starts)
+        first, last = np.repeat(starts[:-1], sizes), np.repeat(starts[1:] - 1, sizes)
+        edits = np.full(len(texts), np.inf)
+        for n in range(counts.max()):
+            targets = [wanted[index] for index in np.minimum(first + n, last).tolist()]
+            edits = np.minimum(edits, cpdist(found, targets, scorer=Levenshtein.distance))
+        lengths = np.add.reduceat([*map(len, wanted)], starts[:-1]) / counts
+        if not self._case_is_checked:
+            self._check_case(lists)
+        return np.column_stack([edits, np.repeat(lengths, sizes)])
 
-    def counts(self, text: str, references: Sequence[str]) -> dict[str, int]:
-        found = self._normalised(text)
-        edits = min((Levenshtein.editops(self._normalised(r), found) for r in references), key=len)
-        tags = [edit[0] for edit in edits.as_list()]
-        return {name: tags.count(tag) for tag, name in _KINDS.items()}
+    def _check_case(self, lists: Sequence[CandidateList]) -> None:
+        self._case_is_checked = True
+        for item in lists[:100]:
+            pair = item.candidates[0].text, item.references[0]
+            edits = Levenshtein.distance(*(units := self.units(pair)))
+            folded = Levenshtein.distance(*self.units([text.lower() for text in pair]))
+            if edits > max(len(units[1]) / 2, 3, 2 * folded):
+                log.warning(
+                    "%s and its reference %s differ mostly in case, which counts as errors. "
+                    "Pass --ignore-case.",
+                    *(quote(text, 30) for text in pair),
+                )
+                return
+
+    def counts(self, texts: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, int]:
+        found, wanted, starts = self._both(texts, references)
+        edits = []
+        for text, (start, end) in zip(found, pairwise(starts.tolist()), strict=True):
+            edits += min(
+                [Levenshtein.editops(r, text) for r in wanted[start:end]], key=len
+            ).as_list()
+        kinds = Counter(map(itemgetter(0), edits))
+        return {name: kinds[kind] for kind, name in _KINDS.items()}
 
     def figure(self, statistics: Array) -> Array:
         edits, length = statistics[..., 0], statistics[..., 1]
@@ -69,9 +105,18 @@ class WordErrorRate(ErrorRate):
     """Word error rate, over the words between white space."""
 
     label = "WER (% of words)"
+    _words: StringIndex | None = None
 
-    def units(self, text: str) -> list[str]:
-        return text.split()
+    def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
+        """A character stands for each distinct word, since strings compare fastest."""
+        fields = split_lines([text if text.isascii() else " ".join(text.split()) for text in texts])
+        if self._words is None or len(self._words) > 100_000:
+            self._words = StringIndex.empty()
+        ids = self._words.add(fields.data, fields.spans)
+        if ids.max(initial=0) > sys.maxunicode:
+            return [text.split() for text in texts]
+        whole = str(ids.astype("<u4").data, "utf-32-le", "surrogatepass")
+        return [whole[start:end] for start, end in pairwise(fields.lines.tolist())]
 
 
 class CharacterErrorRate(ErrorRate):
@@ -79,5 +124,5 @@ class CharacterErrorRate(ErrorRate):
 
     label = "CER (% of characters)"
 
-    def units(self, text: str) -> str:
-        return _SEGMENTING_SPACE.sub("", " ".join(text.split()))
+    def units(self, texts: Sequence[str]) -> list[str]:
+        return [_SEGMENTING_SPACE.sub("", " ".join(text.split())) for text in texts]

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 
 # What `_token` leaves out of ASCII, or sets apart. Finding that is far quicker than finding words.
 _ASCII_MARK = re.compile(r"[^a-zA-Z0-9 ](?!(?<=[a-zA-Z0-9]')[a-zA-Z]|(?<=[0-9][.,])[0-9])")
+_TO_SPACE = {n: " " for n in range(128) if not (chr(n).isalnum() or chr(n) in "'.,\n")}
+_STRAY_MARKS = [
+    re.compile(r"'(?!(?<=[a-zA-Z0-9]')[a-zA-Z])"),
+    *(re.compile(rf"{mark}(?!(?<=[0-9].)[0-9])") for mark in (r"\.", ",")),
+]
 
 
 @cache
@@ -34,6 +39,14 @@ def _token(punctuation: bool) -> "regex.Pattern[str]":
     return regex.compile(
         rf"(?V1){base}{rest}(?:(?:{joiner}){rest})*+|{alone}\p{{M}}*+|{MARKER}{mark}"
     )
+
+
+def _without_marks(text: str) -> str:
+    """`_ASCII_MARK` to a space, but not line feeds. Patterns that start literally are quick."""
+    text = text.translate(_TO_SPACE)
+    for pattern in _STRAY_MARKS:
+        text = pattern.sub(" ", text)
+    return text
 
 
 def _set_apart(mark: re.Match[str]) -> str:
@@ -55,6 +68,11 @@ class Words(Tokenizer):
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
         lowercase, punctuation = self._lowercase, self._punctuation
+        whole = "\n".join(texts)
+        if whole.isascii() and not punctuation and "<" not in whole:
+            lines = _without_marks(whole.lower() if lowercase else whole).split("\n")
+            if len(lines) == len(texts):
+                return lines
         return [
             _ASCII_MARK.sub(_set_apart if punctuation else " ", text.lower() if lowercase else text)
             if text.isascii() and "<" not in text

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
+from transformers.pytorch_utils import Conv1D
 
 from rescorer.plugin_api import Array
 
@@ -17,7 +19,9 @@ class Network(ABC):
         self.tokenizer, self.model, self.device = tokenizer, model, model.device
         limits = getattr(model.config, "max_position_embeddings", None), tokenizer.model_max_length
         self.window = min(limit for limit in (*limits, _MAX_WINDOW) if limit and limit > 0)
-        self.batch_tokens = 1024 if self.device.type == "cpu" else 4096
+        self.batch_tokens = 512 if self.device.type == "cpu" else 4096
+        if self.device.type == "cpu" and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+            _use_onednn(model)
 
     @abstractmethod
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
@@ -25,6 +29,19 @@ class Network(ABC):
 
     def tensor(self, values: Any) -> Any:
         return torch.as_tensor(values, device=self.device)
+
+
+def _use_onednn(model: Any) -> None:
+    """torch's default for linear layers is MKL, which leaves out AVX-512 on AMD processors."""
+
+    def linear(weight: Any, bias: Any, inputs: Any) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear:
+            layer.forward = partial(linear, layer.weight, layer.bias)
+        elif type(layer) is Conv1D:  # GPT-2's name for the same, transposed.
+            layer.forward = partial(linear, layer.weight.T, layer.bias)
 
 
 def picked(logits: Any, rows: Any, targets: Any) -> Array:

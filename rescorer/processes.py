@@ -1,0 +1,57 @@
+"""Forked processes over parts of a job, for work that holds the GIL."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import Any, TypeVar
+
+from rescorer.errors import RescorerError
+from rescorer.parallel import pool_map
+from rescorer.reporting import show_progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_function: Callable[[Any], Any]
+
+
+def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `thread_map`. Workers inherit the function, so only items and results are copied."""
+    if sys.platform != "linux":  # Elsewhere forking is absent or unsafe.
+        yield from map(function, items)
+        return
+
+    def pool(size: int) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(size, multiprocessing.get_context("fork"), _start, (function,))
+
+    try:
+        yield from pool_map(function, items, pool, _call)
+    except BrokenExecutor as error:
+        raise RescorerError(
+            "A worker process was killed, perhaps for lack of memory. Set RESCORER_THREADS=1."
+        ) from error
+
+
+def _start(function: Callable[[Any], Any]) -> None:
+    global _function
+    _function = function
+    os.environ["RESCORER_THREADS"] = "1"
+    sys.stderr = sys.__stderr__  # Not through a progress bar, whose thread stayed behind.
+    show_progress(None)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _call(item: Any) -> Any:
+    return _function(item)
