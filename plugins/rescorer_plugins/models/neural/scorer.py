@@ -33,8 +33,10 @@ _TOKEN = np.dtype([("log_probability", "<f4"), ("unknown", "?")])
 
 
 def written_form(text: str) -> str:
-    """A decoder's output as such models have seen text: not in capitals, and with a last mark."""
-    text = as_prose((text.lower() if text.isupper() else text).split())
+    """A decoder's output as such models have seen text: with a capital first, and a last mark."""
+    text = as_prose(text.split())
+    if text.isupper() or text.islower():
+        text = re.sub(r"\bi\b(?![.-]\w)", "I", text.capitalize())
     if text[-1:].isalnum() or not text:
         text += "。" if re.fullmatch(UNSPACED, text[-1:]) else "."
     return text

@@ -1,0 +1,156 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rescorer
+from rescorer import testing
+from samples import scored, write_lists
+
+torch = pytest.importorskip("torch", reason="the extra neural is not installed")
+transformers = pytest.importorskip("transformers", reason="the extra neural is not installed")
+
+CAUSAL, MASKED = "distilbert/distilgpt2", "distilbert/distilbert-base-uncased"
+TEXTS = ["Their here", "They're here", "They're here now, at last", "They", "They're here", "🙂"]
+
+
+@pytest.fixture(scope="module")
+def causal():
+    return rescorer.load(f"hf:{CAUSAL}")
+
+
+@pytest.fixture(scope="module")
+def masked():
+    return rescorer.load(f"hf:{MASKED}")
+
+
+@pytest.fixture(scope="module")
+def gpt2():
+    return transformers.AutoTokenizer.from_pretrained(CAUSAL)
+
+
+@torch.inference_mode()
+def forward(network, ids):
+    return network(torch.tensor([ids])).logits[0].log_softmax(-1)
+
+
+def plain_scores(network, ids):
+    return forward(network, ids[:-1])[range(len(ids) - 1), ids[1:]].tolist()
+
+
+def test_causal_scores_equal_a_plain_forward_pass(causal, gpt2):
+    network, end = transformers.AutoModelForCausalLM.from_pretrained(CAUSAL), gpt2.eos_token_id
+    texts = [*TEXTS, *(f"They're here at {n} or at {n * 7}" for n in range(80)), "word " * 300]
+    scores = causal.score(texts)
+    for index in (*range(8), -2, -1):
+        expected = sum(plain_scores(network, [end, *gpt2.encode(texts[index]), end]))
+        assert scores[index] == pytest.approx(expected, abs=1e-3)
+
+
+def test_masked_scores_equal_plain_masking(masked):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MASKED)
+    network = transformers.AutoModelForMaskedLM.from_pretrained(MASKED)
+    for text, score in zip(TEXTS, masked.score(TEXTS), strict=True):
+        ids, mask = tokenizer.encode(text), tokenizer.mask_token_id
+        places = range(1, len(ids) - 1)
+        expected = sum(forward(network, [*ids[:n], mask, *ids[n + 1 :]])[n, ids[n]] for n in places)
+        assert score == pytest.approx(float(expected), abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["causal", "masked"])
+def test_both_kinds_keep_the_contract_and_know_grammar(request, kind):
+    testing.check_model(model := request.getfixturevalue(kind))
+    good = "he briefed reporters on the main contents of the statement"
+    bad = "he briefed to reporters the main contents of the statement"
+    assert rescorer.rank([bad, good], model)[0].text == good
+    assert len(model.explain("[MASK] <|endoftext|>", eos=False)) > 6
+
+
+def test_capitals_are_put_into_a_form_that_the_model_knows(causal):
+    [candidate] = rescorer.rank(["THE CAT  IS CUTE"], causal)
+    assert candidate.total == pytest.approx(causal.score(["the cat is cute."], eos=False)[0])
+
+
+def test_perplexity(cli):
+    for name, tokens in ((CAUSAL, 5), (MASKED, 4)):
+        result = cli("perplexity", "-m", f"hf:{name}", "--json", stdin="the cat is cute\n\n")
+        assert json.loads(result.out)["tokens"] == tokens
+        assert ("pseudo-perplexity" in result.err) == (name == MASKED)
+
+
+def saved(tokenizer, auto, config):
+    torch.manual_seed(0)
+    config.vocab_size = len(tokenizer)
+    (network := auto.from_config(config).eval()).save_pretrained("m")
+    tokenizer.save_pretrained("m")
+    return network
+
+
+SMALL = {
+    "hidden_size": 16,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "initializer_range": 0.5,
+}
+
+
+@pytest.mark.parametrize("kind", ["llama", "bloom", "opt"])
+def test_other_architectures_from_a_folder(gpt2, kind):
+    config = transformers.AutoConfig.for_model(kind, **SMALL)
+    network, end = saved(gpt2, transformers.AutoModelForCausalLM, config), gpt2.eos_token_id
+    expected = [sum(plain_scores(network, [end, *gpt2.encode(text), end])) for text in TEXTS]
+    assert rescorer.load("hf:m").score(TEXTS) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_causal_window_moves_on_by_halves(gpt2):
+    config = transformers.GPT2Config(max_position_embeddings=8, **SMALL)
+    network = saved(gpt2, transformers.AutoModelForCausalLM, config)
+    ids = [gpt2.eos_token_id, *gpt2.encode(text := " ".join("abcdefghijklmno"))]
+    expected = plain_scores(network, ids[:9])
+    expected += plain_scores(network, ids[4:13])[4:] + plain_scores(network, ids[8:])[4:]
+    scores = rescorer.load("hf:m").score_tokens([text], eos=False).log_probabilities
+    assert scores == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_masked_window_is_centred():
+    config = transformers.BertConfig(max_position_embeddings=7, **SMALL)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MASKED)
+    saved(tokenizer, transformers.AutoModelForMaskedLM, config)
+    whole, middle = map(rescorer.load("hf:m").explain, ["a b c d e f g h i", "c d e f g"])
+    assert len(whole) == 9
+    assert whole[4].log_probability == pytest.approx(middle[2].log_probability, abs=1e-4)
+
+
+def test_a_models_own_code_is_never_run(refused):
+    Path("m").mkdir()
+    Path("m/own.py").write_text("open('ran', 'w')")
+    classes = {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}
+    config = {"model_type": "own", "architectures": ["OwnForCausalLM"], "auto_map": classes}
+    Path("m/config.json").write_text(json.dumps(config))
+    assert "never runs" in refused("rank", "a", "-m", "hf:m") and not Path("ran").exists()
+
+
+def test_what_is_no_language_model_is_refused(refused):
+    assert "cannot be loaded" in refused("rank", "a", "-m", "hf:./absent/folder/")
+    transformers.BertConfig(architectures=["BertModel"]).save_pretrained("m")
+    assert "no causal or masked" in refused("rank", "a", "-m", "hf:m")
+    assert "--no-bos" in refused("score", "-m", f"hf:{CAUSAL}", "--no-bos", stdin="a")
+
+
+def test_a_second_run_is_from_the_cache_and_needs_no_torch(cli):
+    write_lists("a", [scored("I am glad", ("I ma glad", -1), ("I am glad", -1.2))])
+    arguments = ["rescore", "a", "-m", "en", "-m", f"hf:{CAUSAL}"]
+    expected = cli(*arguments).out
+    code = "import sys, rescorer.cli.main as m; m.run(sys.argv[1:]); print('torch' in sys.modules)"
+    again = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    assert again.stdout == expected + "False\n"
+
+
+def test_a_damaged_cache_costs_only_time(causal, monkeypatch, caplog):
+    monkeypatch.setenv("RESCORER_CACHE", "cache")
+    expected = causal.score(["the cat"])
+    next(Path("cache").iterdir()).write_bytes(b"damaged" * 100)
+    assert rescorer.load(f"hf:{CAUSAL}").score(["the cat"]) == pytest.approx(expected)
+    assert "Delete it" in caplog.text
