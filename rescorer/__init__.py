@@ -7,12 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rescorer.api import load, mix, prune, rank, rescore, tune
+    from rescorer.api import correct, load, mix, prune, rank, rescore, tune
     from rescorer.errors import RescorerError
     from rescorer.hookspecs import hookimpl
     from rescorer.ngram.training import train
 
-__all__ = ["RescorerError", "hookimpl", "load", "mix", "prune", "rank", "rescore", "train", "tune"]
+__all__ = [
+    "RescorerError",
+    "correct",
+    "hookimpl",
+    "load",
+    "mix",
+    "prune",
+    "rank",
+    "rescore",
+    "train",
+    "tune",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from rescorer.contracts import Application, Scorer
 from rescorer.contracts.candidates import Candidate, CandidateList
+from rescorer.contracts.correction import Correction
 from rescorer.corpus import Corpus
+from rescorer.correction.loading import Confusions, Words, load_corrector
 from rescorer.errors import RescorerError
 from rescorer.files import FilePath
 from rescorer.models import DEFAULT_MODEL, open_model
@@ -94,14 +96,16 @@ def rescore(
     format: Spec | None = None,
     references: Sequence[FilePath] | FilePath = (),
     source: FilePath | None = None,
+    keep_marks: bool = False,
     encoding: str = DEFAULT_ENCODING,
 ) -> Iterator[CandidateList]:
     """Stream the lists of files, or records like our JSON Lines, with the best first."""
     if isinstance(weights, str | os.PathLike):
         from rescorer.ranking.weights_file import read_weights
 
-        weights, _ = read_weights(weights)
-    given = read_lists(lists, format, references, source, encoding)
+        saved = read_weights(weights)
+        weights, app = saved.weights, app or saved.app
+    given = read_lists(lists, format, references, source, encoding, keep_marks)
     application = registry().create("application", app or given.application)
     return Ranker(application, load_models(models), weights, consensus=consensus).rank(
         given.lists()
@@ -115,18 +119,37 @@ def tune(
     app: str | None = None,
     consensus: bool | None = None,
     metric: Spec | None = None,
+    language: str | None = None,
     seed: int = 0,
     regularisation: float = REGULARISATION,
     format: Spec | None = None,
     references: Sequence[FilePath] | FilePath = (),
     source: FilePath | None = None,
+    keep_marks: bool = False,
     encoding: str = DEFAULT_ENCODING,
 ) -> dict[str, float]:
     """The weights that do best on lists with references, to pass to `rescore`."""
-    given = read_lists(lists, format, references, source, encoding)
+    given = read_lists(lists, format, references, source, encoding, keep_marks)
     application = registry().create("application", app or given.application)
-    ranker = Ranker(application, load_models(models), metric=metric, consensus=consensus)
+    ranker = Ranker(
+        application, load_models(models), metric=metric, language=language, consensus=consensus
+    )
     return ranker.tune(given.lists(), seed, regularisation)
+
+
+def correct(
+    text: str,
+    models: Models = None,
+    *,
+    app: str | None = None,
+    threshold: float | None = None,
+    words: Words = (),
+    confusions: Confusions = (),
+    weights: Mapping[str, float] | FilePath | None = None,
+) -> Correction:
+    """Correct a text's spelling. The first n-gram model searches, and others are a second pass."""
+    given = [models] if isinstance(models, Scorer | str | os.PathLike) else models or []
+    return load_corrector(given, app, weights, words, confusions).correct(text, threshold)
 
 
 def load_models(models: Models, tokenizer: Spec | None = None) -> list[Scorer]:

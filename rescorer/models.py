@@ -24,7 +24,7 @@ def open_model(source: FilePath) -> Scorer:
     if not os.path.isfile(name):  # noqa: PTH113
         problem = "not a regular file" if name == "-" or os.path.exists(name) else "no such model"  # noqa: PTH110
         raise RescorerError(
-            f"{name}: {problem}. Give the path of a model file, or a name such as {DEFAULT_MODEL}."
+            f"{name}: {problem}. Give the path of a model file, {DEFAULT_MODEL}, or hf:NAME."
         )
     with reading(name) as stream:
         head = stream.read(_HEAD_BYTES)

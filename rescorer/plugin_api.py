@@ -13,13 +13,15 @@ from rescorer.contracts import (
     Tokenizer,
 )
 from rescorer.contracts.candidates import Candidate, CandidateList
+from rescorer.contracts.correction import CorrectionApplication, Proposals, Proposer
+from rescorer.contracts.lattice import CUT, NO_WORD, Lattice
 from rescorer.contracts.scores import ScoredToken, TokenScores
 from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.contracts.tokenizer import Token
 from rescorer.errors import at, quote
 from rescorer.extras import require
-from rescorer.files import FilePath, name_of, reading
-from rescorer.jit import kernel
+from rescorer.files import FilePath, name_of, reading, writing
+from rescorer.jit import helper, kernel
 from rescorer.ngram.fields import Fields, split_lines, split_text
 from rescorer.ngram.listing import Listing
 from rescorer.ngram.model import NgramModel
@@ -29,8 +31,9 @@ from rescorer.ngram.scorer import NgramScorer
 from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.ngram.tokenization import choose_tokenizer
-from rescorer.ngram.vocabulary import new_vocabulary
-from rescorer.parallel import slices, thread_map
+from rescorer.ngram.vocabulary import EOS, UNK, new_vocabulary
+from rescorer.parallel import slices, thread_count, thread_map
+from rescorer.prose import sentence_spans
 from rescorer.ranking.records import MAX_CANDIDATES, RecordParser
 from rescorer.ranking.transcripts import Transcript, Transcripts
 from rescorer.reporting import log, progress
@@ -39,26 +42,34 @@ from rescorer.specs import Spec
 from rescorer.text import read_chunks
 
 __all__ = [
+    "CUT",
+    "EOS",
     "MAX_CANDIDATES",
     "MAX_ORDER",
+    "NO_WORD",
     "RLM_MAGIC",
+    "UNK",
     "Application",
     "Array",
     "Block",
     "Candidate",
     "CandidateList",
+    "CorrectionApplication",
     "Feature",
     "Fields",
     "FilePath",
     "Format",
     "HeldOut",
     "KeyValueCache",
+    "Lattice",
     "Listing",
     "Metric",
     "ModelSource",
     "NgramModel",
     "NgramScorer",
     "OrderStatistics",
+    "Proposals",
+    "Proposer",
     "RecordParser",
     "ScoredToken",
     "Scorer",
@@ -75,6 +86,7 @@ __all__ = [
     "cached",
     "choose_tokenizer",
     "fingerprint",
+    "helper",
     "katz_backoffs",
     "kernel",
     "log",
@@ -85,9 +97,12 @@ __all__ = [
     "read_chunks",
     "reading",
     "require",
+    "sentence_spans",
     "slices",
     "split_lines",
     "split_text",
     "starts_of",
+    "thread_count",
     "thread_map",
+    "writing",
 ]

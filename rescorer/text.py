@@ -13,6 +13,8 @@ from rescorer.reporting import progress
 
 DEFAULT_ENCODING = "utf-8-sig"
 MAX_LINE_LENGTH = 200_000_000
+_REMEDY = "Name its encoding with --encoding (such as utf-16, cp1252 or gbk)"
+_NUL = "a NUL byte, so this is a binary file or another encoding"
 _CHUNK_BYTES = 1 << 20
 
 
@@ -31,7 +33,7 @@ def read_chunks(
     encoding: str = DEFAULT_ENCODING,
     *,
     inspect: Callable[[bytes], None] | None = None,
-    remedy: str = "Name its encoding with --encoding (such as utf-16, cp1252 or gbk)",
+    remedy: str = _REMEDY,
 ) -> Iterator[Chunk]:
     """Read text with any line ends.
 
@@ -58,10 +60,7 @@ def read_chunks(
             text = text.removeprefix("\ufeff")
         if (nul := text.find("\0")) >= 0:
             line += text.count("\n", 0, nul)
-            raise RescorerError(
-                f"{at(name, line)}: a NUL byte, so this is a binary file or another encoding. "
-                f"{remedy}."
-            )
+            raise RescorerError(f"{at(name, line)}: {_NUL}. {remedy}.")
         if not data and unfinished_length and not text.endswith("\n"):
             text += "\n"
         if cut := text.rfind("\n") + 1:
@@ -74,6 +73,28 @@ def read_chunks(
                 f"{at(name, line)}: the line is longer than {MAX_LINE_LENGTH:,} characters. "
                 "Put each sentence or record on a line of its own."
             )
+
+
+def read_exactly(path: FilePath, encoding: str) -> tuple[str, str]:
+    """A whole file with its line ends and any byte-order mark, and the codec to write it with."""
+    with reading(path) as stream:
+        data = stream.read()
+    _decoder(codec := "utf-8" if encoding.lower() == DEFAULT_ENCODING else encoding)
+    try:
+        text = data.decode(codec)
+    except UnicodeError as error:
+        before = data[: getattr(error, "start", 0)].decode(codec, "replace")
+        where = at(name_of(path), 1 + before.count("\n"))
+        raise RescorerError(f"{where}: this is not {codec} text. {_REMEDY}.") from error
+    if "\0" in text:
+        where = at(name_of(path), 1 + text.count("\n", 0, text.index("\0")))
+        raise RescorerError(f"{where}: {_NUL}. {_REMEDY}.")
+    if text.encode(codec) != data:
+        raise RescorerError(
+            f"{name_of(path)}: {codec} would not write the same bytes again. "
+            "Name the encoding exactly, such as utf-16-be."
+        )
+    return text, codec
 
 
 def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:

@@ -87,7 +87,10 @@ def test_the_dialects_of_moses_lists(cli, line, scores):
     cli("rescore", "a", "--output-format", "moses", "-o", "b")
     [again] = first("b").candidates
     assert (again.text, again.fields.get("raw")) == ("the cat", candidate.fields.get("raw"))
-    assert again.scores.items() >= scores.items() and {"lm_en", "consensus"} <= again.scores.keys()
+    assert (
+        again.scores.items() >= scores.items()
+        and {"lm_en", "consensus_chrf"} <= again.scores.keys()
+    )
 
 
 def test_a_feature_that_a_decoder_leaves_out_is_zero():
@@ -235,6 +238,8 @@ def test_files_of_lists_are_read_in_turn():
         (["id,text", "a,x", ",y"], "a, line 3: no id"),
         (["id,text", 'a,"x', "a,y"], "a, line 2: unexpected end of data"),
         (["id,text,ref", "a,x,p", "a,y,q"], "a, line 3: the reference differs"),
+        (["id,text,translation", "a,x,y"], "a, line 1: the text could be text or translation"),
+        (["Run 1", "", "clip,words", "a,x", "a,y"], "a: the format is not recognised"),
         (["clip,words", "a,x"], "a: the format is not recognised"),
         (["0 ||| a ||| x= 1 ||| -1", "0 ||| b ||| x="], "a, line 2: no total score"),
         (["0 ||| a ||| x= 1 ||| nan"], "a, line 1: the score is 'nan'"),
@@ -300,3 +305,30 @@ def test_the_winners_alone(cli, name, text):
 def test_a_format_that_goes_one_way_says_so(refused):
     assert "only read" in refused("rescore", write("a", LISTS), "--output-format", "csv")
     assert "only written" in refused("rescore", "a", "--format", "trn")
+
+
+def test_a_table_is_ordered_by_its_score_and_a_loss_is_negated():
+    item = first(write("a", ["id,text,score,nll", "1,b,-2,5", "1,a,-1,4"]))
+    assert [c.scores for c in item.candidates] == [
+        {"first_pass": -1, "nll": -4},
+        {"first_pass": -2, "nll": -5},
+    ]
+
+
+def test_a_manifest_with_ids_is_matched_by_them():
+    write("r", ['{ "id": "u2", "text": "y"}', '{ "id": "u1", "text": "x"}'])
+    assert first(write("a", LISTS), references="r").references == ["x"]
+
+
+@pytest.mark.parametrize("lines", [["2024 was good"], ["yes (Applause)"], ["0 4 1", "7 7"]])
+def test_text_is_not_taken_for_ids(lines):
+    assert [texts[0][0] for _, texts in read(write("a", lines), write("b", lines))] == lines
+
+
+def test_systems_go_by_the_part_of_their_names_that_differs():
+    paths = [write(f"dev.{name}.txt", ["rec-1 x", "rec-2 y"]) for name in ("a", "b")]
+    item = first(paths)
+    assert (item.fields["id"], [c.fields["system"] for c in item.candidates]) == (
+        "rec-1",
+        ["a", "b"],
+    )

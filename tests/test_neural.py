@@ -70,7 +70,7 @@ def test_both_kinds_keep_the_contract_and_know_grammar(request, kind):
 
 def test_capitals_are_put_into_a_form_that_the_model_knows(causal):
     [candidate] = rescorer.rank(["THE CAT  IS CUTE"], causal)
-    assert candidate.total == pytest.approx(causal.score(["the cat is cute."], eos=False)[0])
+    assert candidate.total == pytest.approx(causal.score(["The cat is cute."], eos=False)[0])
 
 
 def test_perplexity(cli):
@@ -154,3 +154,13 @@ def test_a_damaged_cache_costs_only_time(causal, monkeypatch, caplog):
     next(Path("cache").iterdir()).write_bytes(b"damaged" * 100)
     assert rescorer.load(f"hf:{CAUSAL}").score(["the cat"]) == pytest.approx(expected)
     assert "Delete it" in caplog.text
+
+
+def test_a_second_pass_is_asked_only_where_the_ngram_is_unsure(causal, monkeypatch):
+    asked, score = [], causal.score_tokens
+    monkeypatch.setattr(causal, "score_tokens", lambda t, **o: asked.extend(t) or score(t, **o))
+    text = "Thnak you very much. The driver pressed the break pedal to stop the car."
+    result = rescorer.correct(text, causal)
+    assert result.text == "Thank you very much. The driver pressed the brake pedal to stop the car."
+    assert result.edits[1].features["second:gain"] > 0
+    assert not any("Thnak" in text for text in asked)

@@ -40,12 +40,12 @@ def features(texts, app="translation", **record):
 @given(st.lists(texts.map(lambda text: text.replace("&", "")), min_size=1, max_size=5))
 def test_consensus_is_the_mean_chrf(en, texts):
     expected = [np.mean([sacrebleu.sentence_chrf(a, [b]).score for b in texts]) for a in texts]
-    assert [row["consensus"] for row in features(texts)] == pytest.approx(expected)
+    assert [row["consensus:chrf"] for row in features(texts)] == pytest.approx(expected)
 
 
 def test_consensus_by_word_edits_and_the_length_ratio():
     rows = features(["a b c", "a b", "a x c d"], "asr")
-    assert [row["consensus"] for row in rows] == pytest.approx([-1, -4 / 3, -5 / 3])
+    assert [row["consensus:words"] for row in rows] == pytest.approx([-1, -4 / 3, -5 / 3])
     assert [row["length_ratio"] for row in features(["a b", "abcd"], source="xy")] == [1, 2]
 
 
@@ -95,3 +95,8 @@ def test_cross_validation_ranks_each_fold_with_the_others(cli, tiny):
 
 def test_wrong_folds(refused):
     assert "from 2 to" in refused("rescore", write_lists("a", noisy_lists(3)), "--folds", 4)
+
+
+def test_a_weights_file_keeps_its_application(cli):
+    cli("tune", write_lists("a", noisy_lists(3)), "--app", "translation", "-o", "w.yaml")
+    assert "BLEU" in cli("rescore", "a", "--weights", "w.yaml").err

@@ -111,5 +111,11 @@ def rescorer_metrics() -> dict[str, str]:
 @hookimpl
 def rescorer_applications() -> dict[str, str]:
     return _plugins(
-        "applications", {"asr": "asr:SpeechRecognition", "translation": "translation:Translation"}
+        "applications",
+        {
+            "asr": "asr:SpeechRecognition",
+            "translation": "translation:Translation",
+            "spelling": "spelling:Spelling",
+            "homophones": "spelling:Homophones",
+        },
     )

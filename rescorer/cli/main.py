@@ -10,13 +10,14 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rescorer.cli import console, plugins, querying, ranking, scoring, training
+from rescorer.cli import console, correcting, plugins, querying, ranking, scoring, training
 from rescorer.errors import RescorerError
 from rescorer.registry import registry
 
 _COMMANDS: list[Callable[..., None]] = [
     ranking.rescore,
     ranking.rank,
+    correcting.correct,
     ranking.tune,
     training.train,
     scoring.score,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import rescorer
-from rescorer.cli import console, options
+from rescorer.cli import console, correcting, options
 from rescorer.cli.summary import summary_text
 from rescorer.errors import RescorerError
 from rescorer.files import writing
@@ -112,7 +112,7 @@ def rescore(
     from rescorer.evaluation.summary import Summary
     from rescorer.ranking.ranker import Ranker
     from rescorer.ranking.reading import read_lists
-    from rescorer.ranking.weights_file import read_weights
+    from rescorer.ranking.weights_file import WeightsFile, read_weights
 
     lists, reference = lists or ["-"], reference or []
     if sum(option is not None for option in (tune, weights, folds)) > 1:
@@ -127,17 +127,17 @@ def rescore(
     writer.write([], BytesIO())  # A format that is only read says so before the work.
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
     items = read(lists, references=reference, source=source)
-    given, tuned_on = read_weights(weights) if weights else (None, None)
+    saved = read_weights(weights) if weights else WeightsFile()
     ranker = Ranker(
-        registry().create("application", app or items.application),
+        registry().create("application", app or saved.app or items.application),
         load_models(model, tokenizer),
-        given,
+        saved.weights,
         metric=metric,
         metric_options=_metric_options(ignore_case, ignore_punctuation),
         language=lang,
         consensus=consensus,
     )
-    summary = Summary(ranker, overlap := Overlap(tuned_on))
+    summary = Summary(ranker, overlap := Overlap(saved.tuned_on))
     with writing(output) as stream:
         if tune:
             dev = read(tune, references=tune_reference or [], source=tune_source)
@@ -172,6 +172,10 @@ def tune(
     lang: Language = None,
     folds: Folds = None,
     regularisation: Regularisation = 2.0,
+    false_alarms: Annotated[
+        float,
+        Option(metavar="PERCENT", min=0, help="The correct sentences that a corrector may change."),
+    ] = 2.0,
     seed: Seed = 0,
     format: Format = None,
     keep_marks: KeepMarks = False,
@@ -179,16 +183,23 @@ def tune(
     encoding: options.Encoding = DEFAULT_ENCODING,
     json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
-    """Fit feature weights to lists with references."""
+    """Fit weights to lists with references, or a corrector to pairs.
+
+    With --app spelling or homophones, DEV has lines of what was typed, a tab, and what was meant.
+    """
     from rescorer.api import load_models
+    from rescorer.contracts.correction import CorrectionApplication
     from rescorer.evaluation.overlap import Overlap
     from rescorer.evaluation.summary import Summary
     from rescorer.ranking.ranker import Ranker
     from rescorer.ranking.reading import read_lists
-    from rescorer.ranking.weights_file import write_weights
+    from rescorer.ranking.weights_file import WeightsFile, write_weights
 
     dev, reference = dev or ["-"], reference or []
     options.check_files([*dev, *reference, source, *(model or [])], output)
+    if app and isinstance(registry().create("application", app), CorrectionApplication):
+        correcting.tune(dev, output, model or [], app, regularisation, false_alarms, encoding, json)
+        return
     items = read_lists(dev, format, reference, source, encoding, keep_marks)
     ranker = Ranker(
         registry().create("application", app or items.application),
@@ -208,7 +219,9 @@ def tune(
         else:
             ranked = ranker.cross_validate(lists, folds, seed, regularisation)
         deque(summary.observe(ranked), maxlen=0)
-        write_weights(ranker.weights or {}, overlap.tuned_on, stream)
+        write_weights(
+            WeightsFile(ranker.weights, app or items.application, overlap.tuned_on), stream
+        )
     _show(summary, "tuned", folds, json, output)
 
 

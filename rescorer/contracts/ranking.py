@@ -30,7 +30,7 @@ class Format:
     """The application for lists in this format, unless the user names one."""
     numbered: ClassVar[bool] = False
     """Whether a list's id is the number, from 0, of its line in the decoder's input."""
-    priority: ClassVar[int] = 0
+    priority: int = 0
     """Of the formats that match, the highest is taken. Below -1 are those of plain text."""
 
     def matches(self, source: Source) -> bool:

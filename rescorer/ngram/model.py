@@ -123,6 +123,10 @@ class NgramModel(NgramScorer):
         self.verify()
         return self.vocabulary.texts(np.arange(len(self.vocabulary)))
 
+    def unigrams(self) -> Array:
+        """Each word's log probability without context, by id."""
+        return self.tables.table(1)["log_probability"][: len(self.vocabulary)].copy()
+
     def listings(self) -> Iterator[Listing]:
         """The n-grams of each order, sorted by word ids."""
         self.verify()

@@ -174,6 +174,20 @@ def _store(
 
 
 @helper
+def find_key(key: Any, table: Array) -> Any:
+    """One key's slot, or -1."""
+    buckets = len(table) // BUCKET
+    for probe in range(min(buckets, _MAX_BUCKETS)):
+        first = np.int64(_bucket(key, probe, buckets)) * BUCKET
+        for slot in range(first, first + BUCKET):
+            if table[slot]["key"] == key:
+                return slot
+        if table[first + BUCKET - 1]["key"] == 0:
+            break
+    return -1
+
+
+@helper
 def find_keys(keys: Array, table: Array, found: Array, values: Array, pending: Array) -> None:
     """Set `found` to each key's slot or -1, and `values` to its log probability and back-off.
 

@@ -6,7 +6,7 @@ import re
 from rescorer.contracts.candidates import CandidateList
 
 _ESCAPE = re.compile(r"&(?:amp|apos|quot|lt|gt|#91|#93|#124);")
-_JOINT = re.compile(r"@@(?: +|\Z)| @(-)@ ")
+_JOINT = re.compile(r"@@(?: +|\Z)| @([-,.])@ ")
 _SPACE = "▁"
 
 

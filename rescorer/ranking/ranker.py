@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise, repeat
+from itertools import repeat
 from operator import attrgetter
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from rescorer.arrays import Array
 from rescorer.contracts import Application, Metric, Scorer
 from rescorer.contracts.candidates import CandidateList
+from rescorer.contracts.correction import CorrectionApplication
 from rescorer.errors import RescorerError
 from rescorer.ranking.confidence import confidences, text_ids
 from rescorer.ranking.features import Extractor, FeatureBatch, labelled
@@ -17,7 +18,7 @@ from rescorer.ranking.mert import first_best
 from rescorer.ranking.tuning import REGULARISATION, TuningSet
 from rescorer.ranking.weights import matched_weights, untuned_weights, weighted_sum
 from rescorer.registry import registry
-from rescorer.reporting import log, progress
+from rescorer.reporting import log
 from rescorer.specs import Spec, parse_spec
 
 
@@ -35,6 +36,8 @@ class Ranker:
         language: str | None = None,
         consensus: bool | None = None,
     ) -> None:
+        if isinstance(application, CorrectionApplication):
+            raise RescorerError("This application corrects text. Use `rescorer correct`.")
         self.application, self.models, self.weights = application, labelled(models), weights
         language = language or models[0].language
         self.metric_name, options = parse_spec(metric or application.metric(language))
@@ -42,9 +45,7 @@ class Ranker:
         self.metric: Metric = registry().create("metric", spec)
         self.metric.language = language
         if consensus is None:
-            consensus = (
-                "consensus" in weights if weights else application.consensus in application.features
-            )
+            consensus = application.consensus in (weights or application.features)
         self._features = [name for name in application.features if name != application.consensus]
         self._features += [application.consensus] * consensus
         self.tuning: dict[str, float] = {}
@@ -95,17 +96,11 @@ class Ranker:
             raise RescorerError(
                 f"--folds is {folds}. Choose from 2 to the number of lists, {len(starts) - 1:,}."
             )
-        totals = []
-        with progress("Cross-validating", folds) as advance:
-            for first, end in pairwise((len(starts) - 1) * k // folds for k in range(folds + 1)):
-                rest = whole.without(slice(first, end))
-                weights = rest.fit(self.application.weights, seed, regularisation)
-                own = values[:, starts[first] : starts[end]]
-                totals.append(weighted_sum(own, np.array([*weights.values()])))
-                advance(1)
+        defaults = self.application.weights
+        totals = whole.cross_validated(folds, lambda rest: rest.fit(defaults, seed, regularisation))
         self._fit(whole, seed, regularisation)
         every = [item for batch in batches for item in batch.lists]
-        return _ranked(FeatureBatch(every, whole.names, values, starts), np.concatenate(totals))
+        return _ranked(FeatureBatch(every, whole.names, values, starts), totals)
 
     def _fit(self, lists: TuningSet, seed: int, regularisation: float) -> dict[str, float]:
         self.weights = weights = lists.fit(self.application.weights, seed, regularisation)

@@ -105,6 +105,13 @@ def _open(
     ]
     formats = [registry().create("format", format)] if format else registry().create_all("format")
     chosen = _recognise(sources[0], formats)
+    if not format and chosen and chosen.priority < -1 and sources[0].path.is_dir():
+        for path in sorted(filter(Path.is_file, sources[0].path.glob("[!.]*"))):
+            member = Source(
+                path, encoding=encoding, inspect=partial(_refuse_other_files, str(path))
+            )
+            if (own := _recognise(member, formats)) and own.priority >= -1:
+                raise RescorerError(f"{path}: this holds lists. Name it, and not its folder.")
     if len(sources) > 1 and (chosen is None or chosen.priority < -1):
         whole = Source(*paths, encoding=encoding)
         if together := _recognise(whole, formats):
@@ -123,8 +130,9 @@ def _diagnose(source: Source) -> str:
     if source.is_text and not source.sample:
         return "no candidate lists. Give one JSON object a line."
     return (
-        "the format is not recognised. A table needs a header with the columns id and text, or "
-        "--format csv:id=COLUMN,text=COLUMN. Name another with --format; see `rescorer plugins`."
+        "the format is not recognised. JSON must have nothing before it. A table needs a header "
+        "with the columns id and text, or --format csv:id=COLUMN,text=COLUMN. Name another with "
+        "--format; see `rescorer plugins`."
     )
 
 
@@ -152,7 +160,9 @@ def _with_texts(
     files: list[Transcripts] = []
     for place, item in enumerate(lists):
         id = str(item.fields.get("id", place))
-        files = files or [Transcripts(file, id) for file in (*references, source) if file]
+        files = files or [
+            Transcripts(file, item.fields.get("id")) for file in (*references, source) if file
+        ]
         texts = [
             _text_for(item, file, id if file.has_ids or numbered else str(place)) for file in files
         ]

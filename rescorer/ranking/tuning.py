@@ -1,7 +1,8 @@
 """Lists with references as arrays, and the weights that suit them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -13,10 +14,13 @@ from rescorer.ranking.confidence import calibrated_scale, text_ids
 from rescorer.ranking.features import FeatureBatch
 from rescorer.ranking.mert import Objective, first_best, minimise
 from rescorer.ranking.weights import FIRST_PASS, untuned_weights, weighted_sum
+from rescorer.reporting import progress
 
 REGULARISATION = 2.0
 # As a share of the oracle's gain, so that weights which reach the oracle always win.
 _MAX_PULL = 0.45
+# With fewer lists than this for each feature, tuning must prove itself by cross-validation.
+_FEW_LISTS = 10
 MAX_FEATURES = 500
 _DIGITS = 6
 
@@ -52,7 +56,7 @@ class TuningSet:
         objective = Objective(np.hstack(values), np.vstack(statistics), starts, metric)
         return cls(batch.names, objective, np.concatenate(texts))
 
-    def without(self, lists: slice) -> Self:
+    def _without(self, lists: slice) -> Self:
         whole = self.objective
         kept = np.delete(
             np.arange(whole.starts[-1]), slice(*whole.starts[[lists.start, lists.stop]])
@@ -67,8 +71,18 @@ class TuningSet:
     def _vector(self, weights: Mapping[str, float]) -> Array:
         return np.array([weights.get(name, 0.0) for name in self.names])
 
+    def cross_validated(self, folds: int, fit: Callable[[Self], Mapping[str, float]]) -> Array:
+        """Each candidate's total, with weights from the lists outside its run of lists."""
+        values, starts, totals = self.objective.values, self.objective.starts, []
+        with progress("Cross-validating", folds) as advance:
+            for first, end in pairwise((len(starts) - 1) * k // folds for k in range(folds + 1)):
+                weights = self._vector(fit(self._without(slice(first, end))))
+                totals.append(weighted_sum(values[:, starts[first] : starts[end]], weights))
+                advance(1)
+        return np.concatenate(totals)
+
     def fit(
-        self, defaults: Mapping[str, float], seed: int, regularisation: float
+        self, defaults: Mapping[str, float], seed: int, regularisation: float, check: bool = True
     ) -> dict[str, float]:
         """Weights that do no worse here than the first pass, and whose totals are log odds."""
         objective, starts = self.objective, self.objective.starts
@@ -82,7 +96,8 @@ class TuningSet:
         room = objective.loss(first_pass) - objective.metric.loss(
             objective.statistics[oracles].sum(0)
         )
-        share = regularisation * np.count_nonzero(np.ptp(objective.values, axis=1)) / len(oracles)
+        features = np.count_nonzero(np.ptp(objective.values, axis=1))
+        share = regularisation * features / len(oracles)
         pull = max(float(room), 0) * min(share, _MAX_PULL * max(regularisation / REGULARISATION, 1))
 
         def calibrated(weights: Array) -> Array:
@@ -90,7 +105,15 @@ class TuningSet:
             scale = calibrated_scale(totals, starts, winners, self.texts, is_best[winners])
             return np.array([float(f"{scale * weight:.{_DIGITS}g}") for weight in weights])
 
-        best = calibrated(minimise(objective, [g for g in guesses if g.any()], seed, pull))
+        guesses = [guess for guess in guesses if guess.any()]
+        best, is_learned = min(guesses, key=objective.loss), True
+        if check and regularisation and _FEW_LISTS <= len(oracles) < _FEW_LISTS * features:
+            totals = self.cross_validated(
+                3, lambda rest: rest.fit(defaults, seed, regularisation, False)
+            )
+            held_out = objective.statistics[first_best(totals, starts)].sum(axis=0)
+            is_learned = float(objective.metric.loss(held_out)) < objective.loss(best)
+        best = calibrated(minimise(objective, guesses, seed, pull) if is_learned else best)
         if objective.loss(best) > objective.loss(first_pass):  # By rounding.
             best = calibrated(first_pass)
         return dict(zip(self.names, best.tolist(), strict=True))

@@ -1,7 +1,7 @@
 """The YAML file that keeps weights. See docs/formats.md."""
 
 from collections.abc import Mapping
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import yaml
 
@@ -15,23 +15,32 @@ _MAX_LENGTH = 1 << 20
 _REMEDY = "Give a file like those that `rescorer tune` writes"
 
 
-def write_weights(weights: Mapping[str, float], tuned_on: str | None, stream: BinaryIO) -> None:
-    content = {"version": VERSION, "tuned_on": tuned_on, "weights": dict(weights)}
+class WeightsFile(NamedTuple):
+    weights: Mapping[str, float] | None = None
+    app: str | None = None
+    tuned_on: str | None = None
+
+
+def write_weights(file: WeightsFile, stream: BinaryIO) -> None:
+    given = {"app": file.app, "tuned_on": file.tuned_on, "weights": dict(file.weights or {})}
+    content = {"version": VERSION} | {key: value for key, value in given.items() if value}
     stream.write(yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode())
 
 
-def read_weights(path: FilePath) -> tuple[dict[str, float], str | None]:
-    """The weights and `tuned_on`, from YAML nodes, which know their lines and make no objects."""
+def read_weights(path: FilePath) -> WeightsFile:
+    """Read the file as YAML nodes, which know their lines and construct no objects."""
     name = name_of(path)
     sections = _mapping(_parse(path), name)
     if (version := sections.pop("version", None)) and _number(version, name) != VERSION:
         raise _error(version, name, f"this rescorer reads version {VERSION}. Upgrade rescorer")
-    weights, tuned_on = sections.pop("weights", None), sections.pop("tuned_on", None)
+    weights, *notes = (sections.pop(key, None) for key in WeightsFile._fields)
     if sections:
         key, node = next(iter(sections.items()))
         raise _error(node, name, f"the key {quote(key)} is neither version nor weights. {_REMEDY}")
     numbers = {feature: _number(node, name) for feature, node in _mapping(weights, name).items()}
-    return numbers, tuned_on.value if isinstance(tuned_on, yaml.ScalarNode) else None
+    return WeightsFile(
+        numbers, *(n.value if isinstance(n, yaml.ScalarNode) else None for n in notes)
+    )
 
 
 def _parse(path: FilePath) -> yaml.Node | None:

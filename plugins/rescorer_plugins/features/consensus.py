@@ -16,6 +16,7 @@ class Consensus(Feature):
     """Minimum Bayes risk: the mean chrF, or minus the word edits, against its list's candidates."""
 
     def __init__(self, by: Literal["words", "chrf"] = "words") -> None:
+        self._name = f"consensus:{by}"
         self._agreement = _minus_edits if by == "words" else _chrf
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
@@ -27,7 +28,7 @@ class Consensus(Feature):
                 for part in slices(len(texts), 1_000):
                     parts.append(self._agreement(texts[part], voters).mean(axis=1))
                 advance(1)
-        return {"consensus": np.concatenate(parts)}
+        return {self._name: np.concatenate(parts)}
 
 
 def _chrf(texts: Sequence[str], voters: Sequence[str]) -> Array:

@@ -20,8 +20,11 @@ class Kaldi(Format):
         self._scales = {"ac": acoustic_scale, "lm": 1.0}
 
     def matches(self, source: Source) -> bool:
+        folder = source.path.parent if source.is_text else source.path
+        has_costs = any(_find(folder, name) for name in _COSTS.values())
         if not source.is_text:
-            return bool(_find(source.path, "text") and _find(source.path, "ac_cost"))
+            return has_costs and bool(_find(folder, "text"))
+        self.priority = 0 if has_costs else -2  # Several such files are rather systems' outputs.
         keys = [match for line in source.sample if (match := _KEY.match(line))]
         first_list = [key[2] for key in keys if key[1] == keys[0][1]]
         return 2 * len(keys) > len(source.sample) and "1" in first_list
@@ -41,7 +44,12 @@ class Kaldi(Format):
         costs = {n: Transcripts(source.other(p), kaldi=True) for n, p in paths.items() if p}
         if absent := [file for name, file in _COSTS.items() if name not in costs]:
             log.warning("%s has no %s beside it to use.", source.name, " or ".join(absent))
-        return grouped(self._row(line, costs) for line in Transcripts(source, kaldi=True))
+        yield from grouped(self._row(line, costs) for line in Transcripts(source, kaldi=True))
+        for cost in (cost for file in costs.values() for cost in file):
+            raise RescorerError(
+                f"{cost.where}: the id {quote(cost.id)} is not in {source.name}. "
+                "Give the files of one run of nbest-to-linear."
+            )
 
     def _row(self, line: Transcript, costs: dict[str, Transcripts]) -> Row:
         if not (key := _KEY.fullmatch(line.id)):

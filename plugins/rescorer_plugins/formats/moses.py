@@ -98,6 +98,7 @@ def _line(candidate: Candidate) -> str:
     columns = candidate.fields.get("columns")
     read = isinstance(columns, list) and all(isinstance(column, str) for column in columns)
     before, given, _, after = _parts(columns if read else [])  # type: ignore[arg-type]
+    given = given.partition(" length= ")[0] if " rank= " in given else given  # From an earlier run.
     added = [
         f"{re.sub(r'[^A-Za-z0-9]+', '_', name.removeprefix('score:'))}= {value:.7g}"
         for name, value in candidate.features.items()

@@ -1,5 +1,6 @@
 """Formats that hold nothing but text."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -17,8 +18,10 @@ class Blocks(Format):
 
     def matches(self, source: Source) -> bool:
         lines = source.head.strip().split("\n")
-        delimited = any(all(mark in line for line in source.sample) for mark in ",;|")
-        return not (all(map(str.strip, lines)) or delimited or "\t" in source.head)
+        cells = [len(re.findall(r"[,;|](?! )", line)) for line in source.sample]
+        delimited = any(n and 2 * cells.count(n) > len(cells) for n in {*cells})
+        other = delimited or "\t" in source.head or '{"' in source.head
+        return bool(cells) and not (all(map(str.strip, lines)) or other)
 
     def read(self, source: Source) -> Iterator[CandidateList]:
         runs = groupby(source.lines(blank=True), lambda pair: bool(pair[1].strip()))
@@ -39,11 +42,7 @@ class Systems(Format):
     def read(self, source: Source) -> Iterator[CandidateList]:
         if len(paths := _files(source)) < 2:
             raise RescorerError(f"{source.name}: give two files or more, or a folder of them.")
-        names = [path.name.split(".")[0] for path in paths]
-        if len({*names}) < len(names):  # As in test.a.txt and test.b.txt, or a/text and b/text.
-            names = [
-                p.name if len({q.name for q in paths}) == len(paths) else str(p) for p in paths
-            ]
+        names = _names(paths)
         log.warning("Each of these is taken for one system's output: %s.", ", ".join(names))
         return grouped(_rows(names, [Transcripts(source.other(path)) for path in paths]))
 
@@ -52,6 +51,16 @@ def _files(source: Source) -> list[Path]:
     if not source.path.is_dir():
         return source.paths
     return sorted(p for p in source.path.iterdir() if p.is_file() and not p.name.startswith("."))
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """What tells the paths apart, so that dev.a.txt and test.a.txt are one system."""
+    parts = [re.split(r"([./\\_-])", str(path)) for path in paths]
+    while min(map(len, parts)) > 1 and len({each[0] for each in parts}) == 1:
+        parts = [each[1:] for each in parts]
+    while min(map(len, parts)) > 1 and len({each[-1] for each in parts}) == 1:
+        parts = [each[:-1] for each in parts]
+    return ["".join(each) for each in parts]
 
 
 def _rows(names: list[str], files: list[Transcripts]) -> Iterator[Row]:
@@ -77,11 +86,16 @@ def _rows(names: list[str], files: list[Transcripts]) -> Iterator[Row]:
 class BestText(Format):
     """To write: each list's best text, one a line."""
 
-    def is_by_line(self, source: Source | None = None) -> bool:
-        return source is None
+    _in_step = True
+    _next: int | None = None
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
         for item in lists:
+            if type(id := item.fields.get("id")) is int and self._in_step:
+                self._in_step = id == self._next or (self._next is None and id in (0, 1))
+                self._next = id + 1
+                if not self._in_step:
+                    log.warning("%s: the ids skip to %d, and the lines do not.", item.where, id)
             stream.write(f"{one_line(item.candidates[0].text)}\n".encode())
 
 

@@ -1,11 +1,11 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, Source, at, quote
+from rescorer.plugin_api import CandidateList, Format, Source, at, log, quote
 from rescorer_plugins.formats.rows import Row, grouped, number
 
 _USUAL_NAMES = {
@@ -16,8 +16,10 @@ _USUAL_NAMES = {
     "rank": "rank",
 }
 _SCORE = re.compile(
-    r"(.*_)?(scores?|cost|(log_?)?(prob(ability)?|likelihood)|confidence)(_.*|\d*)|first_pass|am|lm"
+    r"(.*_)?(scores?|cost|loss|nll|log_?p|(log_?)?(prob(ability)?|likelihood)|confidence)(_.*|\d*)|first_pass|am|lm"
 )
+_NUMBER = re.compile(r"[-−]?\d[\d.,e+-]*")
+_LOWER_IS_BETTER = {"cost", "loss", "nll", "neg", "negative"}
 _DECIMAL_COMMA = re.compile(r"[-−]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2},\d{3}")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
@@ -79,9 +81,27 @@ class Table(Format):
                 raise RescorerError(f"{where}: no column {quote(name)}. Use {', '.join(names)}.")
         if repeated := [name for name in names if name and names.count(name) > 1]:
             raise RescorerError(f"{where}: two columns are {quote(repeated[0])}. Rename one.")
+        for role in ("id", "text"):
+            rivals = [name for name in names if re.fullmatch(_USUAL_NAMES[role], name)]
+            if len(rivals) > 1 and role not in self._given:
+                raise RescorerError(
+                    f"{where}: the {role} could be {' or '.join(rivals)}. "
+                    f"Choose with --format csv:{role}=COLUMN."
+                )
         others = [n for i, n in enumerate(names) if n and i not in header.roles.values()]
         scores = self._scores or [name for name in others if _SCORE.fullmatch(name)]
         rows = _rows(source, header)
+        for first in islice(rows, 1):
+            rows = chain([first], rows)
+            numeric = (
+                n for n, cell in zip(names, first[1], strict=False) if _NUMBER.fullmatch(cell)
+            )
+            if unused := [name for name in numeric if name in others and name not in scores]:
+                log.warning(
+                    "%s: the numbers in %s are unused. Name scores with --format csv:scores=A+B.",
+                    where,
+                    ", ".join(unused),
+                )
         return grouped(_row(where, cells, header, scores) for where, cells in rows)
 
 
@@ -113,7 +133,8 @@ def _rows(source: Source, header: _Header) -> Iterator[tuple[str, list[str]]]:
         if len(cells) < needed or any(cells[len(header.names) :]):
             raise RescorerError(
                 f"{where}: the header has {needed} columns and this row {len(cells)}. Remove a row "
-                f"that is no candidate, and quote a cell that holds {header.delimiter!r}."
+                "that is no candidate, and "
+                + ("any tab inside a cell." if tabs else f"quote a cell with {header.delimiter!r}.")
             )
         yield where, cells
 
@@ -125,7 +146,7 @@ def _unquoted(cell: str) -> str:
 def _row(where: str, cells: list[str], header: _Header, scores: list[str]) -> Row:
     named = dict(zip(header.names, cells, strict=False))
     roles = {role: named.pop(header.names[column]) for role, column in header.roles.items()}
-    if not roles["id"]:
+    if not roles["id"] or (roles["id"].lower() in ("total", "sum") and not roles["text"]):
         raise RescorerError(f"{where}: no id. Give every row one, or remove the row.")
 
     def value(name: str, cell: str) -> float:
@@ -137,11 +158,11 @@ def _row(where: str, cells: list[str], header: _Header, scores: list[str]) -> Ro
 
     values = {}
     for name in scores:
-        sign = -1 if "cost" in name.split("_") else 1
+        sign = -1 if _LOWER_IS_BETTER.intersection(name.split("_")) else 1
         label = "first_pass" if name in ("score", "cost") and "first_pass" not in scores else name
         values[label] = sign * value(name, named.pop(name, ""))
     candidate: dict[str, Any] = {"text": roles["text"], "scores": values}
     candidate |= {name: cell for name, cell in named.items() if name and name not in candidate}
-    rank = value("rank", roles["rank"]) if "rank" in roles else 0
+    rank = value("rank", roles["rank"]) if "rank" in roles else -values.get("first_pass", 0)
     shared = {role: roles[role] for role in ("reference", "source") if roles.get(role)}
     return Row(roles["id"], where, candidate, rank, shared)

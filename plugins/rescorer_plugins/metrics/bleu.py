@@ -1,3 +1,4 @@
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
@@ -5,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
-from rescorer.plugin_api import Array, Metric
+from rescorer.plugin_api import Array, Metric, log
 from rescorer_plugins.metrics.signature import signature_of
+from rescorer_plugins.tokenizers.writing import UNSPACED
 
 _ORDER = 4
 
@@ -16,6 +18,7 @@ class Bleu(Metric):
 
     label = "BLEU"
     higher_is_better = True
+    _is_checked = False
 
     def __init__(
         self,
@@ -35,6 +38,10 @@ class Bleu(Metric):
 
     def statistics(self, texts: Sequence[str], references: Sequence[str]) -> list[list[int]]:
         """The two lengths, then the matches and the n-grams of each order."""
+        if not self._is_checked:
+            self._is_checked = True
+            if self._settings["tokenize"] == "13a" and re.search(f"{UNSPACED}{{2}}", references[0]):
+                log.warning("BLEU takes the words between spaces. For Chinese, give --lang zh.")
         scores = {text: self._counter.sentence_score(text, references) for text in {*texts}}
         return [
             [s.sys_len, s.ref_len, *s.counts, *s.totals] for s in map(scores.__getitem__, texts)

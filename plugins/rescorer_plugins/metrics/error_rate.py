@@ -37,7 +37,7 @@ class ErrorRate(Metric):
 
     def __init__(self, lowercase: bool = False, punctuation: bool = True) -> None:
         self._lowercase, self._punctuation = lowercase, punctuation
-        self._case_is_checked = lowercase
+        self._is_checked = lowercase
 
     @abstractmethod
     def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
@@ -68,12 +68,14 @@ class ErrorRate(Metric):
             targets = [wanted[index] for index in np.minimum(first + n, last).tolist()]
             edits = np.minimum(edits, cpdist(found, targets, scorer=Levenshtein.distance))
         lengths = np.add.reduceat([*map(len, wanted)], starts[:-1]) / counts
-        if not self._case_is_checked:
-            self._check_case(lists)
+        if not self._is_checked:
+            self._check(lists)
         return np.column_stack([edits, np.repeat(lengths, sizes)])
 
-    def _check_case(self, lists: Sequence[CandidateList]) -> None:
-        self._case_is_checked = True
+    def _check(self, lists: Sequence[CandidateList]) -> None:
+        self._is_checked = True
+        if lists[0].source:
+            log.warning("The lists have sources. If they are translations, give --app translation.")
         for item in lists[:100]:
             pair = item.candidates[0].text, item.references[0]
             edits = Levenshtein.distance(*(units := self.units(pair)))

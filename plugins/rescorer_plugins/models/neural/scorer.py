@@ -29,15 +29,16 @@ if TYPE_CHECKING:
 # Raise this when the same model and text should give other scores.
 _RECIPE = 1
 _SAVED_TOGETHER = 500
+_CLITIC = re.compile(r" (?=(?:n't|'(?:s|t|d|m|ll|re|ve))\b)", re.IGNORECASE)
 _TOKEN = np.dtype([("log_probability", "<f4"), ("unknown", "?")])
 
 
 def written_form(text: str) -> str:
     """A decoder's output as such models have seen text: with a capital first, and a last mark."""
-    text = as_prose(text.split())
-    if text.isupper() or text.islower():
+    text = _CLITIC.sub("", as_prose(text.split()))
+    if (letters := re.sub(r"<\w+>", "", text)).isupper() or letters.islower():
         text = re.sub(r"\bi\b(?![.-]\w)", "I", text.capitalize())
-    if text[-1:].isalnum() or not text:
+    if text.rstrip("'’>")[-1:].isalnum() or not text:
         text += "。" if re.fullmatch(UNSPACED, text[-1:]) else "."
     return text
 

@@ -1,0 +1,69 @@
+"""Fits the default weights of the spelling application, and writes its weights.json.
+
+The edit costs come from TOEFL-Spell (Flor, Fried and Rozovskaya), Wikipedia's list of common
+misspellings and aspell's test list. The other weights come from the sentences of the files that
+docs/benchmarks.md credits. No word or sentence of them is kept.
+"""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+
+from harness import Setup, setup
+from rescorer.api import load, load_ngrams
+from rescorer.correction import tuning
+from rescorer.correction.corrector import SECOND, Corrector
+from rescorer_plugins.applications.spelling import Spelling
+
+SECOND_MODEL = "hf:HuggingFaceTB/SmolLM2-135M"
+WITH_ERRORS = ["ewt", "holbrook", "jfleg", "wiki-realword"]
+# Every sentence of those has an error, and most sentences of real text have none.
+CLEAN_COPIES = 3
+# The share of `clean` that the thresholds may change, with room for chance on other text.
+FALSE_ALARMS, SECOND_FALSE_ALARMS = 1.7, 1.2
+# The data has no personal word lists, and little fast typing, in which swaps are common.
+NOT_FITTED = {"to_own_word": 6.0, "non_word_swap": 2.3}
+WEIGHTS = Path(str(files("rescorer_plugins.applications.spelling") / "weights.json"))
+
+
+def pairs_of(bench: Setup, *names: str) -> list[tuning.Pair]:
+    texts = ((bench.data / f"spelling/{name}.tsv").read_text() for name in names)
+    return [(a, b) for text in texts for a, b in (line.split("\t") for line in text.splitlines())]
+
+
+def fitted(corrector: Corrector, bench: Setup, rounds: int, limit: float) -> dict[str, float]:
+    sentences = pairs_of(bench, *WITH_ERRORS, *["clean"] * CLEAN_COPIES)
+    for _ in range(rounds):
+        corrector.weights |= tuning.fit_weights(corrector, sentences, strength=1.0)
+    corrector.weights |= NOT_FITTED
+    results = tuning.sweep(corrector, pairs_of(bench, "clean"))
+    threshold = min(t for t, rows in results.items() if 100 * rows[:, -1].mean() <= limit)
+    return corrector.weights | {corrector.threshold_name: threshold}
+
+
+def first_pass(bench: Setup) -> dict[str, float]:
+    """It starts from the present weights, since those decide which candidates are seen."""
+    application = Spelling()
+    weights = {n: w for n, w in application.default_weights().items() if not n.startswith("edit:")}
+    weights |= application.learn(
+        pairs_of(bench, "words-toefl", "words-wikipedia", "words-aspell"), {}
+    )
+    return fitted(Corrector(application, load_ngrams("en"), (), weights), bench, 3, FALSE_ALARMS)
+
+
+def second_pass(bench: Setup, weights: dict[str, float]) -> dict[str, float]:
+    first = {name: w for name, w in weights.items() if ":" not in name}
+    start = {SECOND + name: w for name, w in first.items()} | {f"{SECOND}gain": 0.0}
+    corrector = Corrector(Spelling(), load_ngrams("en"), [load(SECOND_MODEL)], weights)
+    corrector.weights |= start
+    return fitted(corrector, bench, 1, SECOND_FALSE_ALARMS)
+
+
+def save(weights: dict[str, float]) -> None:
+    ordered = sorted(weights.items(), key=lambda item: (item[0].startswith("edit:"), item[0]))
+    WEIGHTS.write_text(json.dumps(dict(ordered), indent=0) + "\n")
+
+
+if __name__ == "__main__":
+    with setup(__doc__) as bench:
+        save(second_pass(bench, first_pass(bench)))

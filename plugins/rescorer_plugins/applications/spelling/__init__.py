@@ -1,0 +1,38 @@
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+
+import msgspec
+
+from rescorer.plugin_api import CorrectionApplication, NgramModel, Proposer
+from rescorer_plugins.applications.spelling.error_model import learn_costs
+from rescorer_plugins.applications.spelling.proposer import Speller
+
+
+class Spelling(CorrectionApplication):
+    """Corrects non-words, real words, homophones, apostrophes and spaces, by a noisy channel."""
+
+    _only_homophones = False
+
+    def default_weights(self) -> dict[str, float]:
+        """They are fitted by benchmarks/fit_spelling.py, on the data that it credits."""
+        return msgspec.json.decode((files(__name__) / "weights.json").read_bytes())
+
+    def proposer(
+        self,
+        model: NgramModel,
+        weights: Mapping[str, float],
+        words: Sequence[str],
+        confusions: Sequence[Sequence[str]],
+    ) -> Proposer:
+        return Speller(model, weights, words, confusions, self._only_homophones)
+
+    def learn(
+        self, pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]
+    ) -> dict[str, float]:
+        return learn_costs(pairs, weights)
+
+
+class Homophones(Spelling):
+    """Corrects only words that sound alike or are often confused."""
+
+    _only_homophones = True

@@ -1,0 +1,165 @@
+"""Every known word in lower case, with what is known of it and indexes to find it by."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from jellyfish import metaphone
+
+from rescorer import RescorerError
+from rescorer.plugin_api import UNK, Array, NgramModel, cached, fingerprint, log, writing
+from rescorer_plugins.applications.spelling import english
+from rescorer_plugins.applications.spelling.error_model import MAX_LENGTH
+from rescorer_plugins.applications.spelling.index import DeletionIndex, Spelled
+from rescorer_plugins.applications.spelling.letters import letter_costs
+from rescorer_plugins.applications.spelling.tokens import folded, is_word
+
+# Raise this when the same sources should give a different lexicon.
+_RECIPE = 1
+RAREST = math.log(1e-8)
+ENTRY = np.dtype(
+    [
+        ("id", "<i4"),  # In the model, which may know the word by its American spelling.
+        ("variant", "<i4"),  # The entry of that spelling, or else its own.
+        ("frequency", "<f4"),  # A log, from RAREST up.
+        ("listed", "?"),  # In a dictionary. A model has also learned slang and misspellings.
+        ("name", "?"),  # Listed only with a capital.
+        ("spoken", "?"),  # In CMUdict.
+    ],
+    align=True,
+)
+_DEPTHS = {"one_edit": 1, "two_edits": 2, "sound": 1}
+
+
+def sound_of(word: str) -> str:
+    return metaphone(word.replace("'", "")) or word
+
+
+class Lexicon:
+    """The user's own words come last, and have indexes of their own."""
+
+    def __init__(self, model: NgramModel, own: Sequence[str]) -> None:
+        arrays = _stored(model)
+        self.is_english = bool(arrays["is_english"])
+        words, sounds = (
+            str(arrays[name].data, "utf-8").split("\n") for name in ("words", "sounds")
+        )
+        self.numbers = dict(zip(words, range(len(words)), strict=True))
+        self.own = {folded(word): word for word in own if is_word(word) and len(word) <= MAX_LENGTH}
+        new, self._first_new = [word for word in self.own if word not in self.numbers], len(words)
+        self.numbers |= {word: n for n, word in enumerate(new, len(words))}
+        added = [(UNK, self.numbers[word], RAREST, True, False, False) for word in new]
+        # The last entry, at -1, is for any word that is not known.
+        self.entries = np.append(
+            arrays["entries"], np.array([*added, (UNK, -1, RAREST, 0, 0, 0)], ENTRY)
+        )
+        own_numbers = [self.numbers[word] for word in self.own]
+        self.entries["listed"][own_numbers], self.entries["name"][own_numbers] = True, False
+        self.words = np.array(words + new, object)
+        self.sounds = np.array([*sounds, *map(sound_of, new)], object)
+        self.spelled = Spelled.of(words + new)
+        self.letters = frozenset(map(chr, np.flatnonzero(np.bincount(self.spelled.codes)).tolist()))
+        self.letter_costs = arrays["letter_costs"]
+        self.homophones: Array = arrays["homophones"]
+        """Sorted pairs of entries, as `pair_keys` makes them."""
+        self._indexes = {n: DeletionIndex(arrays[f"{n}_0"], arrays[f"{n}_1"]) for n in _DEPTHS}
+        self._own_indexes = _indexes(new, self.sounds[len(words) :].tolist()) if new else {}
+
+    def near(self, index: str, queries: Sequence[str], depth: int) -> tuple[Array, Array]:
+        """Pairs of a query's number and an entry that may be near it."""
+        asked, found = self._indexes[index].near(spelled := Spelled.of(queries), depth)
+        if self._own_indexes:
+            more, own = self._own_indexes[index].near(spelled, depth)
+            return np.append(asked, more), np.append(found, own + self._first_new)
+        return asked, found
+
+
+def pair_keys(sets: Iterable[Iterable[str]], numbers: Mapping[str, int]) -> Array:
+    """Each ordered pair within each set of known words, as first << 32 | second."""
+    known = ({numbers[word] for word in words if word in numbers} for words in sets)
+    return np.unique(
+        np.array([a << 32 | b for s in known for a, b in permutations(s, 2)], np.int64)
+    )
+
+
+def _indexes(words: Sequence[str], sounds: Sequence[str]) -> dict[str, DeletionIndex]:
+    return {
+        name: DeletionIndex.of(Spelled.of(sounds if name == "sound" else words), depth)
+        for name, depth in _DEPTHS.items()
+    }
+
+
+def _stored(model: NgramModel) -> Mapping[str, Array]:
+    digest = hashlib.sha256(model.vocabulary.data.data)
+    digest.update(model.unigrams().tobytes() + model.language.encode())
+    digest.update(" ".join(map(fingerprint, english.source_files().values())).encode())
+    return cached(
+        f"lexicon-{_RECIPE}-{digest.hexdigest()[:16]}.npz", lambda: _build(model), _save, _load
+    )
+
+
+def _save(arrays: Mapping[str, Any], path: Path) -> None:
+    with writing(path) as stream:
+        np.savez(stream, **arrays)
+
+
+def _load(path: Path) -> Mapping[str, Array]:
+    try:
+        with path.open("rb") as file:
+            return dict(np.load(file, allow_pickle=False))
+    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        raise RescorerError(str(error)) from error
+
+
+def _build(model: NgramModel) -> Mapping[str, Array]:
+    log.warning("Building the lexicon for %s, on first use only.", model.name)
+    unigrams, texts = model.unigrams(), model.words()
+    # Of a word's forms, the likeliest stands for all.
+    ids = {folded(texts[i]): i for i in np.argsort(unigrams).tolist() if is_word(texts[i])}
+    if not ids:
+        raise RescorerError(f"{model.name} has no words. Give a model of a text in words.")
+    counts = english.frequencies()
+    shares = np.exp(unigrams[[*ids.values()]])
+    # A model's language is en unless it was given, so its words have a say too.
+    is_english = model.language.lower().startswith("en") and (
+        shares[[word in counts for word in ids]].sum() > 0.7 * shares.sum()
+    )
+    written = {*english.dictionary_words()} if is_english else {*ids}
+    sounds = english.pronunciations() if is_english else {}
+    total, counts = sum(counts.values()), counts if is_english else {}
+    # In lower case, an acronym is more often a slip than itself.
+    listed = {word.lower() for word in written if is_word(word) and word[1:] == word[1:].lower()}
+    names, listed = listed - written, listed | counts.keys()
+    listed |= {
+        british for british, word in english.BRITISH.items() if is_english and word in written
+    }
+    words = sorted(word for word in listed | ids.keys() if len(word) <= MAX_LENGTH)
+    numbers, spoken = {word: n for n, word in enumerate(words)}, set().union(*sounds.values())
+
+    def entry(word: str) -> tuple[int, int, float, bool, bool, bool]:
+        is_british = is_english and (word in english.BRITISH or word not in written)
+        variant = english.american(word) if is_british else word
+        variant = variant if variant in written and variant in numbers and word in listed else word
+        id = ids.get(word if word in written else variant, UNK)
+        estimates = [unigrams[id] if id != UNK else RAREST]
+        estimates += [math.log(counts[variant] / total)] if variant in counts else []
+        frequency = max(sum(estimates) / len(estimates), RAREST)
+        return id, numbers[variant], frequency, word in listed, word in names, word in spoken
+
+    keys = [*map(sound_of, words)]
+    return {
+        "is_english": np.array(is_english),
+        "words": np.frombuffer("\n".join(words).encode(), np.uint8),
+        "sounds": np.frombuffer("\n".join(keys).encode(), np.uint8),
+        "entries": np.array([*map(entry, words)], ENTRY),
+        "letter_costs": letter_costs(Spelled.of(words)),
+        "homophones": pair_keys(sounds.values(), numbers),
+        **{
+            f"{n}_{k}": a for n, index in _indexes(words, keys).items() for k, a in enumerate(index)
+        },
+    }

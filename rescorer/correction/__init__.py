@@ -1,0 +1,1 @@
+"""From a text to a lattice, to posteriors, to edits."""

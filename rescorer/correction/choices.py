@@ -1,0 +1,53 @@
+"""The places where a text might change, each with its likeliest arcs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.contracts.correction import Proposals
+
+_TINY = 1e-9
+
+
+class Choices(NamedTuple):
+    """An element for each arc that changes the text: by node, and then best first."""
+
+    nodes: Array
+    arcs: Array
+    odds: Array
+    """The log odds against keeping the text."""
+
+    @classmethod
+    def of(cls, proposals: Proposals, posteriors: Array, least: float, most: int) -> "Choices":
+        """The `most` best arcs of each node, of those whose posterior is at least `least`."""
+        firsts = proposals.lattice.arcs
+        likely = posteriors >= least
+        likely[firsts[:-1]] = False
+        arcs = np.flatnonzero(likely)
+        nodes = np.searchsorted(firsts, arcs, "right") - 1
+        # Against all the paths that make no change from this node on, such as those that pass it.
+        changed = np.add.reduceat(posteriors, firsts[:-1]) - posteriors[firsts[:-1]]
+        odds = np.log(posteriors[arcs] / np.maximum(1 - changed[nodes], _TINY))
+        ranked = cls(nodes, arcs, odds).ranked()
+        return ranked.select(np.arange(len(arcs)) - np.searchsorted(nodes, nodes) < most)
+
+    def ranked(self) -> "Choices":
+        return self.select(np.lexsort((-self.odds, self.nodes)))
+
+    def select(self, chosen: Array) -> "Choices":
+        return Choices(*(column[chosen] for column in self))
+
+    @property
+    def is_best(self) -> Array:
+        return np.diff(self.nodes, prepend=-1) > 0
+
+    @property
+    def confidences(self) -> Array:
+        return softmax(self.odds, self.is_best.cumsum() - 1)
+
+
+def softmax(odds: Array, groups: Array) -> Array:
+    """Within each group, beside one more choice whose log odds are 0."""
+    shares = np.exp(np.minimum(odds, 200))
+    return shares / (1 + np.bincount(groups, shares))[groups]

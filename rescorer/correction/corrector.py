@@ -1,0 +1,171 @@
+"""Corrects text: a search through an application's proposals, and perhaps a second pass."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from rescorer.arrays import Array
+from rescorer.contracts import Scorer
+from rescorer.contracts.correction import (
+    Alternative,
+    Correction,
+    CorrectionApplication,
+    Edit,
+    Proposals,
+)
+from rescorer.correction import second_pass
+from rescorer.correction.choices import Choices
+from rescorer.errors import RescorerError
+from rescorer.ngram.model import NgramModel
+from rescorer.ngram.search import Beam, posteriors
+from rescorer.ranking.weights import weighted_sum
+from rescorer.reporting import progress
+
+SECOND = "second:"
+LEAST_SUGGESTED = 0.1
+_LEAST_ALTERNATIVE = 1e-3
+_LEAST_POSTERIOR = 1e-4
+_MOST_ALTERNATIVES = 8
+_BLOCK_LENGTH = 1 << 19
+
+
+class Analysis(NamedTuple):
+    proposals: Proposals
+    choices: Choices
+    columns: dict[str, Array]
+    """The features of the choices, whose weighted sum is their log odds."""
+
+
+class Corrector:
+    """Threads may share one."""
+
+    def __init__(
+        self,
+        application: CorrectionApplication,
+        model: NgramModel,
+        others: Sequence[Scorer] = (),
+        weights: Mapping[str, float] | None = None,
+        words: Sequence[str] = (),
+        confusions: Sequence[Sequence[str]] = (),
+    ) -> None:
+        if model.backward:
+            raise RescorerError(f"{model.name} is backward. Give a forward model first.")
+        self.application, self.model, self.others = application, model, others
+        self.weights = application.default_weights()
+        for name in (weights or {}).keys() - self.weights.keys():
+            if not name.startswith("edit:"):
+                raise RescorerError(
+                    f"There is no weight {name} here. Use those of `rescorer tune`."
+                )
+        self.weights |= weights or {}
+        if not self.weights["lm"] > 0:
+            raise RescorerError("The weight lm must be above 0. Correct it, or tune again.")
+        self._proposer = application.proposer(model, self.weights, words, confusions)
+
+    @property
+    def threshold_name(self) -> str:
+        return f"{SECOND}threshold" if self.others else "threshold"
+
+    def correct(self, text: str, threshold: float | None = None) -> Correction:
+        """Apply the edits whose confidence is at least the threshold, and suggest the rest."""
+        threshold = self.weights[self.threshold_name] if threshold is None else threshold
+        if not 0 <= threshold <= 1:
+            raise RescorerError(f"The threshold is {threshold}. Choose one from 0 to 1.")
+        found: list[Edit] = []
+        with progress("Correcting", len(text)) as advance:
+            for start, block in _blocks(text):
+                edits = self._edits(block, self.analyse(block), min(threshold, LEAST_SUGGESTED))
+                found += (replace(e, start=e.start + start, end=e.end + start) for e in edits)
+                advance(len(block))
+        return applied(text, found, threshold)
+
+    def analyse(self, text: str, least: float = _LEAST_POSTERIOR, second: bool = True) -> Analysis:
+        weights = self.weights
+        proposals = self._proposer.propose(text, weights)
+        shares = posteriors(self.model.tables, proposals.lattice, weights["lm"], Beam())
+        choices = Choices.of(proposals, shares, least, _MOST_ALTERNATIVES)
+        columns = dict(proposals.features(choices.arcs))
+        columns["lm"] = (choices.odds - _weighted(columns, weights)) / weights["lm"]
+        if not (self.others and second):
+            return Analysis(proposals, choices, columns)
+        asked = second_pass.unsure(choices)
+        gains = np.zeros(len(asked))
+        gains[asked] = second_pass.gains(text, proposals, choices, asked, self.others)
+        again = {f"{SECOND}{name}": c * asked for name, c in (columns | {"gain": gains}).items()}
+        columns = {name: column * ~asked for name, column in columns.items()} | again
+        order = np.lexsort((-(odds := _weighted(columns, weights)), choices.nodes))
+        # An arc that was not worth asking about cannot compete with those that were.
+        order = order[(asked | ~np.isin(choices.nodes, choices.nodes[asked]))[order]]
+        choices = choices._replace(odds=odds).select(order)
+        return Analysis(proposals, choices, {name: c[order] for name, c in columns.items()})
+
+    def _edits(self, text: str, analysis: Analysis, least: float) -> Iterator[Edit]:
+        proposals, choices, columns = analysis
+        spans, targets, confidences = (
+            proposals.spans,
+            proposals.lattice.targets,
+            choices.confidences,
+        )
+        bounds = np.append(np.flatnonzero(choices.is_best), len(confidences))
+        shown = (confidences[bounds[:-1]] >= least) | proposals.unknown[choices.nodes[bounds[:-1]]]
+        firsts, lasts, names = bounds[:-1][shown], bounds[1:][shown], list(columns)
+        parts = np.array([columns[n][firsts] * self.weights.get(n, 0.0) for n in names]).T.round(4)
+        nodes, arcs, sure = (
+            choices.nodes.tolist(),
+            choices.arcs.tolist(),
+            confidences.round(4).tolist(),
+        )
+        for first, last, row in zip(firsts.tolist(), lasts.tolist(), parts.tolist(), strict=True):
+            node, target = nodes[first], targets[arcs[first]]
+            start, end = int(spans[node, 0]), int(spans[target - 1, 1])
+            replacement, kind = proposals.describe(node, arcs[first])
+            alternatives = [Alternative(replacement, sure[first])] + [
+                Alternative(proposals.describe(node, arcs[i])[0], sure[i])
+                for i in range(first + 1, last)
+                if sure[i] >= _LEAST_ALTERNATIVE and targets[arcs[i]] == target
+            ]
+            features = {name: part for name, part in zip(names, row, strict=True) if part}
+            yield Edit(
+                start, end, text[start:end], replacement, kind, sure[first], alternatives, features
+            )
+        for node in np.setdiff1d(np.flatnonzero(proposals.unknown), choices.nodes).tolist():
+            start, end = spans[node].tolist()
+            yield Edit(start, end, text[start:end], text[start:end], "unknown", 0.0, [], {})
+
+
+def applied(text: str, found: Sequence[Edit], threshold: float) -> Correction:
+    """Of edits that overlap, only the more confident is kept."""
+    kept: list[Edit] = []
+    for edit in sorted(found, key=lambda edit: edit.start):
+        if not kept or kept[-1].end <= edit.start:
+            kept.append(edit)
+        elif edit.confidence > kept[-1].confidence:
+            kept[-1] = edit
+    edits, suggestions, parts, done = [], [], [], 0
+    for edit in kept:
+        if edit.confidence >= threshold and edit.alternatives:
+            edits.append(edit)
+            parts += [text[done : edit.start], edit.replacement]
+            done = edit.end
+        else:
+            suggestions.append(edit)
+    return Correction("".join([*parts, text[done:]]), edits, suggestions)
+
+
+def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
+    return weighted_sum(
+        np.array([*columns.values()]), np.array([weights.get(n, 0.0) for n in columns])
+    )
+
+
+def _blocks(text: str) -> Iterator[tuple[int, str]]:
+    """Parts of a bounded length, cut where the least context is lost."""
+    cuts = [0]
+    while len(text) - cuts[-1] > _BLOCK_LENGTH:
+        low, high = cuts[-1] + _BLOCK_LENGTH // 2, cuts[-1] + _BLOCK_LENGTH
+        places = (text.rfind(mark, low, high) + 1 for mark in ("\n\n", "\n\r\n", "\n", ". ", " "))
+        cuts.append(next(filter(None, places), high))
+    return ((start, text[start:end]) for start, end in pairwise([*cuts, len(text)]))

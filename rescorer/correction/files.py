@@ -1,0 +1,38 @@
+"""Users' files for correction: sets of confused words, and pairs to tune on."""
+
+import re
+
+from rescorer.errors import RescorerError, quote
+from rescorer.files import FilePath
+from rescorer.source import Source
+
+_HEADER = re.compile(r"(source|wrong|typed|misspelling|error)\t(target|right|meant|correct(ion)?)")
+
+
+def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
+    sets = []
+    for where, line in Source(path, encoding=encoding).lines():
+        words = re.findall(r'[^\s,;/|"]+', line.partition("#")[0])
+        if len(words) == 1:
+            raise RescorerError(
+                f"{where}: {quote(line)} is one word. Put those that get confused on one line."
+            )
+        sets += [words] * bool(words)
+    return sets
+
+
+def read_pairs(path: FilePath, encoding: str) -> list[tuple[str, str]]:
+    pairs, source = list[tuple[str, str]](), Source(path, encoding=encoding)
+    for where, line in source.lines():
+        cells = [" ".join(cell.split()) for cell in line.rstrip().split("\t")]
+        if len(cells) != 2 or not cells[0]:
+            raise RescorerError(
+                f"{where}: {quote(line)} is no pair. Give typed text, a tab, and meant text."
+            )
+        if pairs or not _HEADER.fullmatch("\t".join(cells).lower()):
+            pairs.append((cells[0], cells[1]))
+    if not pairs:
+        raise RescorerError(
+            f"{source.name}: no pairs. Give lines of typed text, a tab, and meant text."
+        )
+    return pairs

@@ -1,0 +1,135 @@
+"""Fits a corrector's weights and threshold to pairs of what was typed and what was meant."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from string import punctuation
+
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.correction import metrics
+from rescorer.correction.choices import softmax
+from rescorer.correction.corrector import SECOND, Analysis, Corrector, applied
+
+Pair = tuple[str, str]
+
+_BETWEEN = "\n\n"
+_LEAST_POSTERIOR = 1e-5
+_NEWTON_STEPS = 25
+_cached_statistics = lru_cache(1 << 16)(metrics.statistics)
+_THRESHOLDS = np.arange(0.2, 1, 0.02).round(2).tolist()
+
+
+def tune(
+    build: Callable[[Mapping[str, float]], Corrector],
+    pairs: Sequence[Pair],
+    strength: float,
+    limit: float,
+) -> tuple[dict[str, float], dict[str, dict[str, float | None]]]:
+    """The weights, and the figures on the sentences before and after, if there are any.
+
+    Every pair teaches the error model. What each sentence should be counts as a correct one too.
+    """
+    corrector, respelled = build({}), []
+    for source, target in pairs:
+        words = source.split()
+        for first, end, replacement in metrics.word_edits(source, target):
+            respelled.append(
+                (" ".join(words[first:end]).strip(punctuation), replacement.strip(punctuation))
+            )
+    weights = corrector.weights | corrector.application.learn(respelled, corrector.weights)
+    sentences = [pair for pair in pairs if min(len(text.split()) for text in pair) > 2]
+    if not sentences:
+        return weights, {}
+    sentences += [(target, target) for source, target in sentences if source != target]
+    before = _statistics(sentences, corrector.correct(_joined(sentences)).text)
+    weights |= fit_weights(build(weights), sentences, strength)
+    results = sweep(build(weights), sentences)
+    weights[corrector.threshold_name] = threshold = best_threshold(
+        results, limit, weights[corrector.threshold_name]
+    )
+    return weights, {
+        "before": metrics.figures(before),
+        "after": metrics.figures(results[threshold]),
+    }
+
+
+def _joined(pairs: Sequence[Pair]) -> str:
+    return _BETWEEN.join(source for source, _ in pairs)
+
+
+def _statistics(pairs: Sequence[Pair], text: str) -> Array:
+    outputs = zip(pairs, text.split(_BETWEEN), strict=True)
+    return np.array([_cached_statistics(*pair, output) for pair, output in outputs])
+
+
+def fit_weights(corrector: Corrector, pairs: Sequence[Pair], strength: float) -> dict[str, float]:
+    """Multinomial logistic regression at each place, with a Gaussian prior at the present weights.
+
+    A corrector with a second pass has the weights of that fitted, and otherwise those of the first.
+    """
+    text = _joined(pairs)
+    analysis = corrector.analyse(text, _LEAST_POSTERIOR)
+    names = [n for n in analysis.columns if n.startswith(SECOND) == bool(corrector.others)]
+    values = np.array([analysis.columns[name] for name in names]).T
+    used = values.any(axis=1)
+    values, right = values[used], _labels(text, pairs, analysis)[used]
+    _, groups = np.unique(analysis.choices.nodes[used], return_inverse=True)
+    weights = prior = np.array([corrector.weights.get(name, 0.0) for name in names])
+
+    def loss(point: Array) -> float:
+        totals = np.log1p(np.bincount(groups, np.exp(np.minimum(odds := values @ point, 200))))
+        return totals.sum() - odds[right].sum() + strength / 2 * np.square(point - prior).sum()
+
+    for _ in range(_NEWTON_STEPS if len(values) else 0):
+        shares = softmax(values @ weights, groups)
+        weighted = values * shares[:, None]
+        means = np.add.reduceat(weighted, np.flatnonzero(np.diff(groups, prepend=-1)))
+        hessian = values.T @ weighted - means.T @ means + strength * np.eye(len(names))
+        step = np.linalg.solve(hessian, values.T @ (shares - right) + strength * (weights - prior))
+        weights = min((weights - step / 4**k for k in range(4)), key=loss)
+    return dict(zip(names, weights.round(3).tolist(), strict=True))
+
+
+def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
+    """Whether each choice makes one of the wanted edits."""
+    wanted: dict[int, tuple[int, int, str]] = {}  # By each offset that the edit covers.
+    offset = 0
+    for source, target in pairs:
+        spans = [match.span() for match in re.finditer(r"\S+", source)]
+        for first, last, replacement in metrics.word_edits(source, target):
+            if first < last:
+                start, end = offset + spans[first][0], offset + spans[last - 1][1]
+                wanted |= dict.fromkeys(range(start, end), (start, end, _folded(replacement)))
+        offset += len(source) + len(_BETWEEN)
+    proposals, choices, _ = analysis
+    starts = proposals.spans[choices.nodes, 0].tolist()
+    ends = proposals.spans[proposals.lattice.targets[choices.arcs] - 1, 1].tolist()
+    labels = np.zeros(len(starts), bool)
+    for i, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        if (edit := wanted.get(start)) and end <= edit[1]:
+            middle, _ = proposals.describe(choices.nodes[i], choices.arcs[i])
+            labels[i] = _folded(text[edit[0] : start] + middle + text[end : edit[1]]) == edit[2]
+    return labels
+
+
+def _folded(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def sweep(corrector: Corrector, pairs: Sequence[Pair]) -> dict[float, Array]:
+    """For each threshold, the statistics of each pair."""
+    found = corrector.correct(text := _joined(pairs), _THRESHOLDS[0]).edits
+    return {t: _statistics(pairs, applied(text, found, t).text) for t in _THRESHOLDS}
+
+
+def best_threshold(results: Mapping[float, Array], limit: float, present: float) -> float:
+    """The best F1 among the thresholds that change at most `limit` percent of correct sentences."""
+
+    def merit(threshold: float) -> tuple[float, float, float]:
+        figures = metrics.figures(results[threshold])
+        excess = max((figures["correct_sentences_changed"] or 0) - limit, 0)
+        return -excess, figures["f1"] or 0, -abs(threshold - present)
+
+    return max(results, key=merit)
