@@ -1,4 +1,4 @@
-"""Finds the sentences of running prose in English and Chinese."""
+"""Finds the sentences of running prose in English and Chinese, and the code among them."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ _END = re.compile(
 _LAST_WORD = re.compile(r"[\w.'’]*\Z")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
 _LINE_BREAK = re.compile(r"(?<!\s)[^\S\n]*+\n\s*+")
+_FENCE = re.compile(r"^\ufeff?[ \t>]*+(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)$", re.MULTILINE)
 _CHINESE = re.compile(r"[\u3001-\u9fff\uff01-\uff60]")
 
 
@@ -41,6 +42,18 @@ def unwrapped(sentence: str) -> str:
         return "" if _CHINESE.search(sentence, max(match.start() - 1, 0), match.end() + 1) else " "
 
     return _LINE_BREAK.sub(space, sentence) if "\n" in sentence else sentence
+
+
+def without_code(text: str) -> str:
+    """The text with zeros for each fenced block of code, so that all offsets stay."""
+    parts, done, opening = [], 0, None
+    for fence in _FENCE.finditer(text):
+        if not opening:
+            opening = fence
+        elif fence["marks"].startswith(opening["marks"]) and not fence["info"].strip():
+            parts += [text[done : opening.start()], "0" * (fence.end() - opening.start())]
+            done, opening = fence.end(), None
+    return "".join([*parts, text[done:]])
 
 
 def _ends_sentence(match: re.Match[str]) -> bool:

@@ -220,3 +220,56 @@ def test_with_equal_costs_the_channel_is_the_edit_distance(meant, typed):
 def test_edits_are_learned_with_the_letter_before():
     pairs = [("untill", "until"), ("realy", "really"), ("teh", "the"), ("kat", "cat")]
     assert {*learn_costs(pairs, {})} == {"edit:l>ll", "edit:ll>l", "edit:he>eh", "edit:c>k"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "JSON, YAML, TOML",
+        "I don´t know and don‘t care.",
+        "It was a beau-\ntiful day.",
+        "Zorvk left. We saw Zorvk.",
+        "We are goin' home.",
+        "We study maths on the second storey.",
+        "````md\n```\nteh end\n```\n````\n",
+        "> ~~~py\r\n> teh end\r\n> ~~~\r\n",
+        "```\n" + "teh end\n" * 100_000 + "```",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_parts_of_words_names_and_code_are_left_alone(text):
+    assert rescorer.correct(text).text == text
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "He said 'I {}' twice.",
+        "See [what we {}](https://example.org/teh).",
+        "```\nWe {} it.",
+        "```\nteh\n```\nWe {} it.",
+    ],
+)
+def test_words_beside_markup_are_corrected(frame):
+    assert rescorer.correct(frame.format("recieve")).text == frame.format("receive")
+
+
+def test_the_case_of_replacements():
+    assert rescorer.correct("1. Teh cat\n- Teh dog").text == "1. The cat\n- The dog"
+    assert rescorer.correct("Now im in londno.").text == "Now i'm in london."
+    words = ["Will", "iPhone", '"Smyth-Jonez"']
+    result = rescorer.correct("I wil call smyth-jonez on my Iphnoe.", words=words)
+    assert result.text == "I will call smyth-jonez on my iPhone."
+
+
+def test_confusions_are_sets_of_single_words(refused):
+    assert "phrase" in refused("correct", "--confusions", write("a", ["a lot, allot"]))
+    with pytest.raises(TypeError, match="lists of words"):
+        rescorer.correct("much", confusions=["much", "many"])
+
+
+def test_a_sentence_a_line_is_corrected_as_each_alone():
+    lines = ["It is late.", "We went home", "its a good day", "So it is.", "Yes.", "Its cold."]
+    together = rescorer.correct("\n".join(lines), threshold=0.1).edits
+    alone = [edit for line in lines for edit in rescorer.correct(line, threshold=0.1).edits]
+    assert [e.confidence for e in together] == [e.confidence for e in alone] != []

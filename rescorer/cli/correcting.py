@@ -80,7 +80,10 @@ def correct(
     if result.edits if in_place else output != "-" or report is None:
         with writing(file if in_place else output) as stream:
             stream.write(result.text.encode(codec, errors="replace"))
-    if report is not None:
+    if diff and "\n".encode(codec) == b"\n":  # Else patch could not read it in any case.
+        with writing("-") as stream:
+            stream.write((report or "").encode(codec, errors="replace"))
+    elif report is not None:
         console.write(report)
     elif in_place:
         console.tell(
@@ -156,7 +159,7 @@ def _diff(name: str, text: str, result: "Correction") -> Iterator[str]:
 
 
 def _explanation(name: str, text: str, result: "Correction") -> Iterator[str]:
-    line, counted, line_start = 1, 0, 0
+    line, counted, line_start = 1, 0, int(text.startswith("\ufeff"))
     marked = [(e, "applied") for e in result.edits] + [(e, "suggested") for e in result.suggestions]
     for edit, fate in sorted(marked, key=lambda pair: pair[0].start):
         line += text.count("\n", counted, edit.start)

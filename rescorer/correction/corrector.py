@@ -21,6 +21,7 @@ from rescorer.correction.choices import Choices
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.search import Beam, posteriors
+from rescorer.prose import without_code
 from rescorer.ranking.weights import weighted_sum
 from rescorer.reporting import progress
 
@@ -76,7 +77,7 @@ class Corrector:
             raise RescorerError(f"The threshold is {threshold}. Choose one from 0 to 1.")
         found: list[Edit] = []
         with progress("Correcting", len(text)) as advance:
-            for start, block in _blocks(text):
+            for start, block in _blocks(without_code(text)):
                 edits = self._edits(block, self.analyse(block), min(threshold, LEAST_SUGGESTED))
                 found += (replace(e, start=e.start + start, end=e.end + start) for e in edits)
                 advance(len(block))

@@ -12,7 +12,10 @@ _HEADER = re.compile(r"(source|wrong|typed|misspelling|error)\t(target|right|mea
 def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
     sets = []
     for where, line in Source(path, encoding=encoding).lines():
-        words = re.findall(r'[^\s,;/|"]+', line.partition("#")[0])
+        cells = re.split(r"[\t,;/|]", line.partition("#")[0].replace('"', "").strip())
+        words = [word for cell in cells for word in cell.split()]
+        if len(cells) > 1 and any(len(cell.split()) > 1 for cell in cells):
+            raise RescorerError(f"{where}: {quote(line)} has a phrase. Give single words.")
         if len(words) == 1:
             raise RescorerError(
                 f"{where}: {quote(line)} is one word. Put those that get confused on one line."

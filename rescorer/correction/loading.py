@@ -38,6 +38,9 @@ def load_corrector(
         words = read_word_list(words, encoding)
     if isinstance(confusions, str | os.PathLike):
         confusions = read_confusions(confusions, encoding)
+    confusions = list(confusions)
+    if any(isinstance(each, str) for each in confusions):
+        raise TypeError('confusions takes lists of words, as in [["much", "many"]]')
     return _corrector(
         tuple((model, _version(model)) for model in models),  # type: ignore[arg-type]
         app or "spelling",

@@ -50,7 +50,7 @@ class Lexicon:
             str(arrays[name].data, "utf-8").split("\n") for name in ("words", "sounds")
         )
         self.numbers = dict(zip(words, range(len(words)), strict=True))
-        self.own = {folded(word): word for word in own if is_word(word) and len(word) <= MAX_LENGTH}
+        self.own = {folded(word): word for word in own if len(word) <= MAX_LENGTH}
         new, self._first_new = [word for word in self.own if word not in self.numbers], len(words)
         self.numbers |= {word: n for n, word in enumerate(new, len(words))}
         added = [(UNK, self.numbers[word], RAREST, True, False, False) for word in new]
@@ -59,6 +59,13 @@ class Lexicon:
             arrays["entries"], np.array([*added, (UNK, -1, RAREST, 0, 0, 0)], ENTRY)
         )
         own_numbers = [self.numbers[word] for word in self.own]
+        common = (self.entries["listed"] & ~self.entries["name"])[: len(words)]
+        # A name of the user's that is also a common word, such as Will, keeps the text's case.
+        self.own = {
+            key: word
+            for (key, word), n in zip(self.own.items(), own_numbers, strict=True)
+            if n >= len(words) or not (common[n] and word.istitle())
+        }
         self.entries["listed"][own_numbers], self.entries["name"][own_numbers] = True, False
         self.words = np.array(words + new, object)
         self.sounds = np.array([*sounds, *map(sound_of, new)], object)

@@ -22,7 +22,7 @@ from rescorer_plugins.applications.spelling import english
 from rescorer_plugins.applications.spelling.candidates import Candidates, Generator
 from rescorer_plugins.applications.spelling.layout import Layout
 from rescorer_plugins.applications.spelling.lexicon import Lexicon, pair_keys
-from rescorer_plugins.applications.spelling.tokens import folded
+from rescorer_plugins.applications.spelling.tokens import folded, words_in
 
 # The share of the model's <unk> that a word of the lexicon takes if the model lacks it.
 UNKNOWN_SHARE = 0.1
@@ -45,6 +45,7 @@ class Speller(Proposer):
                 f"The tokens of {model.name} are not words. Give a model of words first: -m en."
             )
         self.only_homophones, self.unigrams = only_homophones, model.unigrams()
+        words = [part for word in words for part in words_in(word)]
         self.lexicon = Lexicon(
             model, [*(folded(word) for each in confusions for word in each), *words]
         )
@@ -61,7 +62,7 @@ class Speller(Proposer):
         layout = Layout(text, self.lexicon, self._own_words, merging=not self.only_homophones)
         found = self._generator.candidates(layout.words, layout.numbers, layout.merges)
         is_own = np.isin(found.first, self._own) & (found.second == NO_WORD)
-        found.columns["to_own_word"] = is_own
+        found.columns["to_own_word"] = is_own & found.columns["non_word"]
         entries = self.lexicon.entries
         scores = sum(weights.get(name, 0.0) * column for name, column in found.columns.items())
         scores = scores + weights["lm"] * math.log(UNKNOWN_SHARE) * (

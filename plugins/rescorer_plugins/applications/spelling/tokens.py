@@ -1,6 +1,7 @@
 """Cuts text into words, marks, and what must be left alone."""
 
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,18 @@ import regex
 
 from rescorer.plugin_api import Array, sentence_spans, starts_of
 
-_WORD = r"\p{L}[\p{L}\p{M}\u00ad]*+(?:['’][\p{L}\p{M}]++)*+"
+APOSTROPHES = "'’‘´"
+_WORD = rf"\p{{L}}[\p{{L}}\p{{M}}\u00ad]*+(?:[{APOSTROPHES}][\p{{L}}\p{{M}}]++)*+"
 # What makes a run between spaces a number, an address, a path or code.
 _TECHNICAL = r"[\d@\\/=#$%^~|+<>{}&`]|[^\W_](?:_|[.:]++\w|[(\[*]\w|\(\)|\[\])"
 _TOKEN = regex.compile(
-    rf"((?<!\S)[a-z]++(?!\S)|```(?s:.*?)(?:```|\Z)|`[^`\n]{{1,200}}+`"
-    rf"|(?<!\S)(?=[(\"']?(?:--?|\.|__)\w|[^\s`]*?(?:{_TECHNICAL}(?<!`)))[^\s`]++|{_WORD}|\S)"
+    r"((?<!\S)[a-z]++(?!\S)|`[^`\n]{1,200}+`|(?<=\])\([^\s()]{1,2000}+\)"
+    rf"|(?<!\S)(?=[(\"']?(?:--?|\.|__)\w|(?:[^\s`\]]|\](?!\())*?(?:{_TECHNICAL}(?<!`)))[^\s`]++"
+    rf"|{_WORD}|\S)"
 )
+_PLAIN = str.maketrans(dict.fromkeys(APOSTROPHES, "'") | {"\u00ad": ""})
 _IS_WORD = regex.compile(_WORD)
+_OTHER, _SPACE, _LINE, _PARAGRAPH = range(4)
 _MOST_TOKENS = 300  # A longer sentence is searched in parts.
 
 
@@ -25,8 +30,10 @@ class Tokens(NamedTuple):
     types: Array
     """Which of those each token is."""
     spans: Array
-    gaps: list[str]
-    """The white space before each token."""
+    spaced: Array
+    """Whether just one space comes before each token."""
+    breaks: Array
+    """Whether a line break does."""
     sentences: Array
     """The first token of each sentence, and then the number of tokens."""
 
@@ -37,17 +44,31 @@ def tokenize(text: str) -> Tokens:
     numbers = {token: n for n, token in enumerate(dict.fromkeys(pieces[1::2]))}
     types = np.fromiter(map(numbers.__getitem__, pieces[1::2]), np.int64)
     firsts = np.searchsorted(spans[:, 0], [start for start, _ in sentence_spans(text)])
+    gaps = np.fromiter(map(_gap, pieces[:-1:2]), np.int8)
+    lines = np.flatnonzero(gaps == _LINE)
+    if len(lines) > 1 and np.isin(lines, firsts).mean() > 0.5:  # A sentence a line, not wrapped.
+        firsts = np.append(firsts, lines)
     places = np.arange(len(types) + 1)
     firsts = np.union1d(firsts, [0, len(types)]).astype(np.int64)
     offsets = places - firsts[np.searchsorted(firsts, places, "right") - 1]
-    return Tokens([*numbers], types, spans, pieces[:-1:2], places[offsets % _MOST_TOKENS == 0])
+    sentences = places[offsets % _MOST_TOKENS == 0]
+    return Tokens([*numbers], types, spans, gaps == _SPACE, gaps >= _LINE, sentences)
+
+
+@lru_cache(256)
+def _gap(space: str) -> int:
+    return _SPACE if space == " " else (_OTHER, _LINE, _PARAGRAPH)[min(space.count("\n"), 2)]
 
 
 def is_word(text: str) -> bool:
     return text.isalpha() or bool(_IS_WORD.fullmatch(text))
 
 
+def words_in(text: str) -> list[str]:
+    return _IS_WORD.findall(text)
+
+
 def folded(word: str) -> str:
     if word.isascii():
         return word.lower()
-    return unicodedata.normalize("NFC", word.lower().replace("’", "'").replace("\u00ad", ""))
+    return unicodedata.normalize("NFC", word.lower().translate(_PLAIN))
