@@ -53,7 +53,8 @@ def first_pass(bench: Setup) -> dict[str, float]:
 
 def second_pass(bench: Setup, weights: dict[str, float]) -> dict[str, float]:
     first = {name: w for name, w in weights.items() if ":" not in name}
-    start = {SECOND + name: w for name, w in first.items()} | {f"{SECOND}gain": 0.0}
+    start = {SECOND + name: w for name, w in first.items()}
+    start |= {f"{SECOND}gain": 0.0, f"{SECOND}fit": 0.0}
     corrector = Corrector(Spelling(), load_ngrams("en"), [load(SECOND_MODEL)], weights)
     corrector.weights |= start
     return fitted(corrector, bench, 1, SECOND_FALSE_ALARMS)

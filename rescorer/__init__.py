@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rescorer.api import correct, load, mix, prune, rank, rescore, tune
+    from rescorer.api import correct, load, mix, pinyin, prune, rank, rescore, tune
     from rescorer.errors import RescorerError
     from rescorer.hookspecs import hookimpl
     from rescorer.ngram.training import train
@@ -18,6 +18,7 @@ __all__ = [
     "hookimpl",
     "load",
     "mix",
+    "pinyin",
     "prune",
     "rank",
     "rescore",

@@ -8,12 +8,14 @@ from pathlib import Path
 from rescorer.contracts import Application, Scorer
 from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.contracts.correction import Correction
+from rescorer.conversion import load_conversion
 from rescorer.corpus import Corpus
 from rescorer.correction.loading import Confusions, Words, load_corrector
 from rescorer.errors import RescorerError
 from rescorer.files import FilePath
-from rescorer.models import DEFAULT_MODEL, open_model
+from rescorer.models import DEFAULT_MODEL, default_model, open_model
 from rescorer.ngram import interpolation, pruning
+from rescorer.ngram.choosing import versioned
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.scorer import NgramScorer
 from rescorer.ranking.ranker import Ranker
@@ -132,7 +134,11 @@ def tune(
     given = read_lists(lists, format, references, source, encoding, keep_marks)
     application = registry().create("application", app or given.application)
     ranker = Ranker(
-        application, load_models(models), metric=metric, language=language, consensus=consensus
+        application,
+        load_models(models, None, language),
+        metric=metric,
+        language=language,
+        consensus=consensus,
     )
     return ranker.tune(given.lists(), seed, regularisation)
 
@@ -142,20 +148,37 @@ def correct(
     models: Models = None,
     *,
     app: str | None = None,
+    language: str | None = None,
     threshold: float | None = None,
     words: Words = (),
     confusions: Confusions = (),
     weights: Mapping[str, float] | FilePath | None = None,
 ) -> Correction:
     """Correct a text's spelling. The first n-gram model searches, and others are a second pass."""
-    given = [models] if isinstance(models, Scorer | str | os.PathLike) else models or []
-    return load_corrector(given, app, weights, words, confusions).correct(text, threshold)
+    corrector = load_corrector(_listed(models), app, weights, words, confusions, language)
+    return corrector.correct(text, threshold)
 
 
-def load_models(models: Models, tokenizer: Spec | None = None) -> list[Scorer]:
+def pinyin(
+    text: str, models: Models = None, *, top: int = 1, fuzzy: bool = False
+) -> list[Candidate]:
+    """The likeliest Chinese sentences for some pinyin, best first."""
+    conversion = load_conversion(
+        "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(_listed(models))
+    )
+    [candidates] = conversion.convert([text], top)
+    return candidates
+
+
+def _listed(models: Models) -> Sequence[Model]:
+    return [models] if isinstance(models, Scorer | str | os.PathLike) else models or []
+
+
+def load_models(
+    models: Models, tokenizer: Spec | None = None, language: str | None = None
+) -> list[Scorer]:
     """Load any that are names or paths. Files of one name go by their paths."""
-    if models is None or isinstance(models, Scorer | str | os.PathLike):
-        models = [DEFAULT_MODEL if models is None else models]
+    models = [default_model(language)] if models is None else _listed(models)
     if not models:
         raise RescorerError("No model is given. Give one, or None for the default.")
     scorers = [m if isinstance(m, Scorer) else load(m, tokenizer=tokenizer) for m in models]

@@ -5,14 +5,16 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath
+from rescorer.files import FilePath, writing
 from rescorer.reporting import log
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
+
+    from rescorer.arrays import Array
 
 T = TypeVar("T")
 
@@ -73,6 +75,26 @@ def cached(
             _warn_unwritable(path, error.__cause__ or error)
             return value
     return load(path)
+
+
+def cached_arrays(name: str, build: Callable[[], Mapping[str, "Array"]]) -> Mapping[str, "Array"]:
+    """The same for named arrays of numbers, in an .npz file."""
+    from zipfile import BadZipFile
+
+    import numpy as np
+
+    def save(arrays: Mapping[str, Any], path: Path) -> None:
+        with writing(path) as stream:
+            np.savez(stream, **arrays)
+
+    def load(path: Path) -> Mapping[str, "Array"]:
+        try:
+            with path.open("rb") as file:
+                return dict(np.load(file, allow_pickle=False))
+        except (OSError, ValueError, EOFError, BadZipFile) as error:
+            raise RescorerError(str(error)) from error
+
+    return cached(f"{name}.npz", build, save, load)
 
 
 def _warn_unwritable(path: Path, error: BaseException) -> None:

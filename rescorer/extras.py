@@ -1,6 +1,8 @@
 """Libraries that only some features need."""
 
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from rescorer.errors import RescorerError
@@ -11,7 +13,19 @@ def require(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise RescorerError(
-            f"This needs {module}, which cannot be imported ({error}). "
-            f"In a clone of rescorer, run: pip install '.[{extra}]'"
-        ) from error
+        raise _missing(module, f"cannot be imported ({error})", extra) from error
+
+
+def package_folder(package: str, extra: str) -> Path:
+    """Where the data of such a package is, without the cost of importing it."""
+    spec = find_spec(package)
+    if not (spec and spec.origin):
+        raise _missing(package, "is not installed", extra)
+    return Path(spec.origin).parent
+
+
+def _missing(module: str, problem: str, extra: str) -> RescorerError:
+    return RescorerError(
+        f"This needs {module}, which {problem}. "
+        f"In a clone of rescorer, run: pip install '.[{extra}]'"
+    )

@@ -1,6 +1,7 @@
 """Chooses the plugin that loads or writes a model."""
 
 import os
+import re
 
 from rescorer.contracts import ModelSource, Scorer
 from rescorer.errors import RescorerError
@@ -10,6 +11,19 @@ from rescorer.reporting import log
 
 DEFAULT_MODEL = "en"
 _HEAD_BYTES = 1 << 16
+
+
+def primary_language(code: str) -> str:
+    """`zh` for `zh-CN`."""
+    return re.split("[-_]", code.lower())[0]
+
+
+def default_model(language: str | None) -> str:
+    """A language's default model has its code as its name."""
+    name = primary_language(language or DEFAULT_MODEL)
+    if not any(plugin.matches_name(name) for plugin in registry().create_all("model")):
+        raise RescorerError(f"The language {language} has no default model. Give one with -m.")
+    return name
 
 
 def open_model(source: FilePath) -> Scorer:
@@ -24,7 +38,7 @@ def open_model(source: FilePath) -> Scorer:
     if not os.path.isfile(name):  # noqa: PTH113
         problem = "not a regular file" if name == "-" or os.path.exists(name) else "no such model"  # noqa: PTH110
         raise RescorerError(
-            f"{name}: {problem}. Give the path of a model file, {DEFAULT_MODEL}, or hf:NAME."
+            f"{name}: {problem}. Give the path of a model file, en, zh, or hf:NAME."
         )
     with reading(name) as stream:
         head = stream.read(_HEAD_BYTES)

@@ -1,7 +1,7 @@
 """The contracts and building blocks for plugins. See docs/plugins.md."""
 
 from rescorer.arrays import Array, starts_of
-from rescorer.cache import KeyValueCache, cached, fingerprint
+from rescorer.cache import KeyValueCache, cached, cached_arrays, fingerprint
 from rescorer.contracts import (
     Application,
     Feature,
@@ -13,13 +13,14 @@ from rescorer.contracts import (
     Tokenizer,
 )
 from rescorer.contracts.candidates import Candidate, CandidateList
+from rescorer.contracts.conversion import ConversionApplication, Converter, Options
 from rescorer.contracts.correction import CorrectionApplication, Proposals, Proposer
 from rescorer.contracts.lattice import CUT, NO_WORD, Lattice
 from rescorer.contracts.scores import ScoredToken, TokenScores
 from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.contracts.tokenizer import Token
 from rescorer.errors import at, quote
-from rescorer.extras import require
+from rescorer.extras import package_folder, require
 from rescorer.files import FilePath, name_of, reading, writing
 from rescorer.jit import helper, kernel
 from rescorer.ngram.fields import Fields, split_lines, split_text
@@ -54,6 +55,8 @@ __all__ = [
     "Block",
     "Candidate",
     "CandidateList",
+    "ConversionApplication",
+    "Converter",
     "CorrectionApplication",
     "Feature",
     "Fields",
@@ -67,6 +70,7 @@ __all__ = [
     "ModelSource",
     "NgramModel",
     "NgramScorer",
+    "Options",
     "OrderStatistics",
     "Proposals",
     "Proposer",
@@ -84,6 +88,7 @@ __all__ = [
     "Transcripts",
     "at",
     "cached",
+    "cached_arrays",
     "choose_tokenizer",
     "fingerprint",
     "helper",
@@ -92,6 +97,7 @@ __all__ = [
     "log",
     "name_of",
     "new_vocabulary",
+    "package_folder",
     "progress",
     "quote",
     "read_chunks",

@@ -157,7 +157,7 @@ def test_bad_input(refused, tiny):
     assert refused("correct", "a").startswith("a, line 2: this is not utf-8 text")
     assert "no such model" in refused("correct", "-m", "absent.rlm")
     assert "from 0 to 1" in refused("correct", "--threshold", 50)
-    assert "ranks lists" in refused("correct", "--app", "asr")
+    assert "corrects nothing" in refused("correct", "--app", "asr")
     assert "rescorer correct" in refused(
         "rescore", "--app", "spelling", stdin='{"candidates": ["a"]}'
     )

@@ -50,6 +50,7 @@ def rescorer_models() -> dict[str, str]:
             "sphinx": "sphinx:Sphinx",
             "kenlm": "kenlm_binary:KenLm",
             "en": "english:English",
+            "zh": "chinese:Chinese",
             "hf": "neural:HuggingFace",
         },
     )
@@ -117,5 +118,6 @@ def rescorer_applications() -> dict[str, str]:
             "translation": "translation:Translation",
             "spelling": "spelling:Spelling",
             "homophones": "spelling:Homophones",
+            "pinyin": "chinese.pinyin:Pinyin",
         },
     )

@@ -30,7 +30,9 @@ def correct(
     app: Annotated[
         str | None, Option(metavar="NAME", help="spelling or homophones.  [default: spelling]")
     ] = None,
-    lang: Annotated[str, Option(metavar="CODE", help="The language of the default model.")] = "en",
+    lang: Annotated[
+        str | None, Option(metavar="CODE", help="en or zh.  [default: the model's]")
+    ] = None,
     threshold: Annotated[
         float | None, Option(metavar="P", help="Apply the edits with at least this confidence.")
     ] = None,
@@ -96,6 +98,7 @@ def tune(
     output: str,
     models: list[str],
     app: str,
+    language: str | None,
     regularisation: float,
     limit: float,
     encoding: str,
@@ -109,7 +112,9 @@ def tune(
     pairs = [pair for file in files for pair in read_pairs(file, encoding)]
     with writing(output) as stream:
         strength = max(_PRIOR_STRENGTH * regularisation, 0.1)
-        weights, figures = tuning.tune(partial(load_corrector, models, app), pairs, strength, limit)
+        weights, figures = tuning.tune(
+            partial(load_corrector, models, app, language=language), pairs, strength, limit
+        )
         write_weights(WeightsFile(weights, app), stream)
     report = "These are words alone, so only the error model is fitted.\n"
     if figures:

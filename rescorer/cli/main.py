@@ -10,7 +10,16 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rescorer.cli import console, correcting, plugins, querying, ranking, scoring, training
+from rescorer.cli import (
+    console,
+    converting,
+    correcting,
+    plugins,
+    querying,
+    ranking,
+    scoring,
+    training,
+)
 from rescorer.errors import RescorerError
 from rescorer.registry import registry
 
@@ -18,6 +27,7 @@ _COMMANDS: list[Callable[..., None]] = [
     ranking.rescore,
     ranking.rank,
     correcting.correct,
+    converting.pinyin,
     ranking.tune,
     training.train,
     scoring.score,

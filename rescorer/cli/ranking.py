@@ -130,7 +130,7 @@ def rescore(
     saved = read_weights(weights) if weights else WeightsFile()
     ranker = Ranker(
         registry().create("application", app or saved.app or items.application),
-        load_models(model, tokenizer),
+        load_models(model, tokenizer, lang),
         saved.weights,
         metric=metric,
         metric_options=_metric_options(ignore_case, ignore_punctuation),
@@ -198,12 +198,14 @@ def tune(
     dev, reference = dev or ["-"], reference or []
     options.check_files([*dev, *reference, source, *(model or [])], output)
     if app and isinstance(registry().create("application", app), CorrectionApplication):
-        correcting.tune(dev, output, model or [], app, regularisation, false_alarms, encoding, json)
+        correcting.tune(
+            dev, output, model or [], app, lang, regularisation, false_alarms, encoding, json
+        )
         return
     items = read_lists(dev, format, reference, source, encoding, keep_marks)
     ranker = Ranker(
         registry().create("application", app or items.application),
-        load_models(model, tokenizer),
+        load_models(model, tokenizer, lang),
         metric=metric,
         metric_options=_metric_options(ignore_case, ignore_punctuation),
         language=lang,

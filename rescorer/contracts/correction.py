@@ -44,30 +44,42 @@ class Correction(Struct, frozen=True):
 
 
 class Proposals(ABC):
-    """A text as a lattice. The first arc from each node keeps the text, and goes to the next."""
+    """A text as a lattice, whose arcs keep the text or make numbered edits."""
 
     lattice: Lattice
     spans: Array
-    """The start and end, in the text, of what each node's first arc keeps."""
+    """The start and end, in the text, of each node's token."""
     unknown: Array
-    """For each node, whether that is no word, and so is worth a report in any case."""
+    """For each node, whether its token is no word, and so is worth a report in any case."""
+    edits: Array
+    """The edit that each arc makes, or -1. Arcs that cut the text differently may share one."""
+    nodes: Array
+    targets: Array
+    """Each edit replaces the tokens from its node up to its target. They are sorted by node."""
 
     @abstractmethod
-    def features(self, arcs: Array) -> Mapping[str, Array]:
-        """Named columns. Their weighted sum is an arc's score, less a part that has no weight."""
+    def features(self, edits: Array) -> Mapping[str, Array]:
+        """Named columns. Their weighted sum is an edit's score, less a part that has no weight."""
 
     @abstractmethod
-    def describe(self, node: int, arc: int) -> tuple[str, str]:
-        """The text that an arc from this node stands for, and its kind of edit."""
+    def describe(self, edit: int) -> tuple[str, str]:
+        """The replacement, and the kind of edit."""
 
 
 class Proposer(ABC):
+    block_length: int = 1 << 19
+    """The most characters that it is given at once."""
+
     @abstractmethod
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals: ...
 
 
 class CorrectionApplication(Application, ABC):
     """An application whose candidates are edits to a text."""
+
+    def for_language(self, language: str) -> "CorrectionApplication":
+        """The application for a model of this language, given as a code such as `zh`."""
+        return self
 
     @abstractmethod
     def default_weights(self) -> dict[str, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rescorer.arrays import Array
 from rescorer.contracts.perplexity import Perplexity
-from rescorer.contracts.scores import ScoredToken, TokenScores
+from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.corpus import Corpus, Sentences, read_corpus
 from rescorer.errors import RescorerError, quote
 from rescorer.reporting import log
@@ -44,6 +44,11 @@ class Scorer(ABC):
     def score_candidates(self, texts: Sequence[str]) -> TokenScores:
         """The same for a decoder's output, which a model may first put into a form it knows."""
         return self.score_tokens(texts)
+
+    def score_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> Array:
+        """Log probabilities that compare among texts that differ only within their spans."""
+        scores = self.score_tokens(texts, eos=False)
+        return scores.sums(np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR))
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
         """One text's tokens, with their offsets and log probabilities."""

@@ -9,6 +9,9 @@ import numpy as np
 from rescorer.arrays import Array, starts_of
 from rescorer.jit import tiered_kernel
 
+# The least that a token's log probability counts for, so that an unsmoothed model can rank.
+LOG_PROBABILITY_FLOOR = -30.0
+
 
 class ScoredToken(NamedTuple):
     """A token, the code points of the text that it came from, and its log probability."""

@@ -1,4 +1,4 @@
-"""The places where a text might change, each with its likeliest arcs."""
+"""The places where a text might change, each with its likeliest edits."""
 
 from typing import NamedTuple
 
@@ -11,26 +11,23 @@ _TINY = 1e-9
 
 
 class Choices(NamedTuple):
-    """An element for each arc that changes the text: by node, and then best first."""
+    """An element for each edit: by node, and then best first."""
 
     nodes: Array
-    arcs: Array
+    edits: Array
     odds: Array
     """The log odds against keeping the text."""
 
     @classmethod
     def of(cls, proposals: Proposals, posteriors: Array, least: float, most: int) -> "Choices":
-        """The `most` best arcs of each node, of those whose posterior is at least `least`."""
-        firsts = proposals.lattice.arcs
-        likely = posteriors >= least
-        likely[firsts[:-1]] = False
-        arcs = np.flatnonzero(likely)
-        nodes = np.searchsorted(firsts, arcs, "right") - 1
+        """The `most` best edits of each node, of those whose posterior is at least `least`."""
+        shares = np.bincount(proposals.edits + 1, posteriors, len(proposals.nodes) + 1)[1:]
+        edits = np.flatnonzero(shares >= least)
+        nodes = proposals.nodes[edits]
         # Against all the paths that make no change from this node on, such as those that pass it.
-        changed = np.add.reduceat(posteriors, firsts[:-1]) - posteriors[firsts[:-1]]
-        odds = np.log(posteriors[arcs] / np.maximum(1 - changed[nodes], _TINY))
-        ranked = cls(nodes, arcs, odds).ranked()
-        return ranked.select(np.arange(len(arcs)) - np.searchsorted(nodes, nodes) < most)
+        changed = np.bincount(proposals.nodes, shares)[nodes]
+        ranked = cls(nodes, edits, np.log(shares[edits] / np.maximum(1 - changed, _TINY))).ranked()
+        return ranked.select(np.arange(len(edits)) - np.searchsorted(nodes, nodes) < most)
 
     def ranked(self) -> "Choices":
         return self.select(np.lexsort((-self.odds, self.nodes)))

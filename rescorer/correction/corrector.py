@@ -19,6 +19,7 @@ from rescorer.contracts.correction import (
 from rescorer.correction import second_pass
 from rescorer.correction.choices import Choices
 from rescorer.errors import RescorerError
+from rescorer.models import primary_language
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.search import Beam, posteriors
 from rescorer.prose import without_code
@@ -30,7 +31,7 @@ LEAST_SUGGESTED = 0.1
 _LEAST_ALTERNATIVE = 1e-3
 _LEAST_POSTERIOR = 1e-4
 _MOST_ALTERNATIVES = 8
-_BLOCK_LENGTH = 1 << 19
+_BLOCK_ENDS = "\n\n", "\n\r\n", "。", "\n", ". ", "，", " "
 
 
 class Analysis(NamedTuple):
@@ -51,9 +52,9 @@ class Corrector:
         weights: Mapping[str, float] | None = None,
         words: Sequence[str] = (),
         confusions: Sequence[Sequence[str]] = (),
+        language: str | None = None,
     ) -> None:
-        if model.backward:
-            raise RescorerError(f"{model.name} is backward. Give a forward model first.")
+        application = application.for_language(primary_language(language or model.language))
         self.application, self.model, self.others = application, model, others
         self.weights = application.default_weights()
         for name in (weights or {}).keys() - self.weights.keys():
@@ -77,7 +78,7 @@ class Corrector:
             raise RescorerError(f"The threshold is {threshold}. Choose one from 0 to 1.")
         found: list[Edit] = []
         with progress("Correcting", len(text)) as advance:
-            for start, block in _blocks(without_code(text)):
+            for start, block in _blocks(without_code(text), self._proposer.block_length):
                 edits = self._edits(block, self.analyse(block), min(threshold, LEAST_SUGGESTED))
                 found += (replace(e, start=e.start + start, end=e.end + start) for e in edits)
                 advance(len(block))
@@ -88,17 +89,16 @@ class Corrector:
         proposals = self._proposer.propose(text, weights)
         shares = posteriors(self.model.tables, proposals.lattice, weights["lm"], Beam())
         choices = Choices.of(proposals, shares, least, _MOST_ALTERNATIVES)
-        columns = dict(proposals.features(choices.arcs))
+        columns = dict(proposals.features(choices.edits))
         columns["lm"] = (choices.odds - _weighted(columns, weights)) / weights["lm"]
         if not (self.others and second):
             return Analysis(proposals, choices, columns)
         asked = second_pass.unsure(choices)
-        gains = np.zeros(len(asked))
-        gains[asked] = second_pass.gains(text, proposals, choices, asked, self.others)
-        again = {f"{SECOND}{name}": c * asked for name, c in (columns | {"gain": gains}).items()}
+        answers = second_pass.features(text, proposals, choices, asked, self.others)
+        again = {f"{SECOND}{name}": c * asked for name, c in (columns | answers).items()}
         columns = {name: column * ~asked for name, column in columns.items()} | again
         order = np.lexsort((-(odds := _weighted(columns, weights)), choices.nodes))
-        # An arc that was not worth asking about cannot compete with those that were.
+        # An edit that was not worth asking about cannot compete with those that were.
         order = order[(asked | ~np.isin(choices.nodes, choices.nodes[asked]))[order]]
         choices = choices._replace(odds=odds).select(order)
         return Analysis(proposals, choices, {name: c[order] for name, c in columns.items()})
@@ -107,26 +107,26 @@ class Corrector:
         proposals, choices, columns = analysis
         spans, targets, confidences = (
             proposals.spans,
-            proposals.lattice.targets,
+            proposals.targets,
             choices.confidences,
         )
         bounds = np.append(np.flatnonzero(choices.is_best), len(confidences))
         shown = (confidences[bounds[:-1]] >= least) | proposals.unknown[choices.nodes[bounds[:-1]]]
         firsts, lasts, names = bounds[:-1][shown], bounds[1:][shown], list(columns)
         parts = np.array([columns[n][firsts] * self.weights.get(n, 0.0) for n in names]).T.round(4)
-        nodes, arcs, sure = (
+        nodes, edits, sure = (
             choices.nodes.tolist(),
-            choices.arcs.tolist(),
+            choices.edits.tolist(),
             confidences.round(4).tolist(),
         )
         for first, last, row in zip(firsts.tolist(), lasts.tolist(), parts.tolist(), strict=True):
-            node, target = nodes[first], targets[arcs[first]]
+            node, target = nodes[first], targets[edits[first]]
             start, end = int(spans[node, 0]), int(spans[target - 1, 1])
-            replacement, kind = proposals.describe(node, arcs[first])
+            replacement, kind = proposals.describe(edits[first])
             alternatives = [Alternative(replacement, sure[first])] + [
-                Alternative(proposals.describe(node, arcs[i])[0], sure[i])
+                Alternative(proposals.describe(edits[i])[0], sure[i])
                 for i in range(first + 1, last)
-                if sure[i] >= _LEAST_ALTERNATIVE and targets[arcs[i]] == target
+                if sure[i] >= _LEAST_ALTERNATIVE and targets[edits[i]] == target
             ]
             features = {name: part for name, part in zip(names, row, strict=True) if part}
             yield Edit(
@@ -162,11 +162,11 @@ def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Arr
     )
 
 
-def _blocks(text: str) -> Iterator[tuple[int, str]]:
+def _blocks(text: str, length: int) -> Iterator[tuple[int, str]]:
     """Parts of a bounded length, cut where the least context is lost."""
     cuts = [0]
-    while len(text) - cuts[-1] > _BLOCK_LENGTH:
-        low, high = cuts[-1] + _BLOCK_LENGTH // 2, cuts[-1] + _BLOCK_LENGTH
-        places = (text.rfind(mark, low, high) + 1 for mark in ("\n\n", "\n\r\n", "\n", ". ", " "))
+    while len(text) - cuts[-1] > length:
+        low, high = cuts[-1] + length // 2, cuts[-1] + length
+        places = (text.rfind(mark, low, high) + 1 for mark in _BLOCK_ENDS)
         cuts.append(next(filter(None, places), high))
     return ((start, text[start:end]) for start, end in pairwise([*cuts, len(text)]))

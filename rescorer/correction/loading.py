@@ -10,8 +10,7 @@ from rescorer.correction.corrector import Corrector
 from rescorer.correction.files import read_confusions
 from rescorer.errors import RescorerError
 from rescorer.files import FilePath
-from rescorer.models import DEFAULT_MODEL, open_model
-from rescorer.ngram.model import NgramModel
+from rescorer.ngram.choosing import Versioned, search_models, versioned
 from rescorer.registry import registry
 from rescorer.text import DEFAULT_ENCODING
 from rescorer.word_list import read_word_list
@@ -26,7 +25,7 @@ def load_corrector(
     weights: Mapping[str, float] | FilePath | None = None,
     words: Words = (),
     confusions: Confusions = (),
-    default_model: str = DEFAULT_MODEL,
+    language: str | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> Corrector:
     if isinstance(weights, str | os.PathLike):
@@ -42,38 +41,28 @@ def load_corrector(
     if any(isinstance(each, str) for each in confusions):
         raise TypeError('confusions takes lists of words, as in [["much", "many"]]')
     return _corrector(
-        tuple((model, _version(model)) for model in models),  # type: ignore[arg-type]
+        versioned(models),
         app or "spelling",
         tuple((weights or {}).items()),
         tuple(words),
         tuple(map(tuple, confusions)),
-        default_model,
+        language,
     )
-
-
-def _version(model: Scorer | FilePath) -> tuple[int, int] | None:
-    if isinstance(model, Scorer) or not os.path.isfile(model):  # noqa: PTH113
-        return None
-    status = os.stat(model)  # noqa: PTH116
-    return status.st_ino, status.st_mtime_ns
 
 
 @lru_cache(maxsize=4)
 def _corrector(
-    models: tuple[tuple[Scorer | FilePath, object], ...],
+    models: Versioned,
     app: str,
     weights: tuple[tuple[str, float], ...],
     words: tuple[str, ...],
     confusions: tuple[tuple[str, ...], ...],
-    default_model: str,
+    language: str | None,
 ) -> Corrector:
     application = registry().create("application", app)
     if not isinstance(application, CorrectionApplication):
-        raise RescorerError(f"The application {app} ranks lists. Choose spelling or homophones.")
-    scorers = [model if isinstance(model, Scorer) else open_model(model) for model, _ in models]
-    ngrams = (scorer for scorer in scorers if isinstance(scorer, NgramModel))
-    first = next(ngrams, None) or open_model(default_model)
-    if not isinstance(first, NgramModel):
-        raise RescorerError(f"{first.name} has no n-grams to search with. Give a model with -m.")
-    others = [scorer for scorer in scorers if scorer is not first]
-    return Corrector(application, first, others, dict(weights), words, confusions)
+        raise RescorerError(
+            f"The application {app} corrects nothing. Choose spelling or homophones."
+        )
+    first, others = search_models(models, language)
+    return Corrector(application, first, others, dict(weights), words, confusions, language)

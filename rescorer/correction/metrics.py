@@ -1,5 +1,6 @@
-"""Precision, recall and F1 over edits to the words between white space."""
+"""Precision, recall and F1 over edits to the words between white space, or Chinese characters."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
@@ -12,6 +13,7 @@ from rescorer.arrays import Array
 
 # How many words an edit may take and give. Of equally good ones, the earlier is chosen.
 _SHAPES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 0), (0, 1))
+WORD = re.compile(r"[\u3001-\u9fff\uff01-\uff60]|[^\s\u3001-\u9fff\uff01-\uff60]+")
 _MAX_STRETCH = 100
 COUNTS = ("right", "proposed", "wanted", "correct_sentences", "changed")
 
@@ -24,7 +26,7 @@ class WordEdit(NamedTuple):
 
 def word_edits(source: str, target: str) -> set[WordEdit]:
     """What turns one text into the other. A split or a merge is one edit."""
-    old, new = source.split(), target.split()
+    old, new = WORD.findall(source), WORD.findall(target)
     if len(old) == len(new):
         places = [i for i, (a, b) in enumerate(zip(old, new, strict=True)) if a != b]
         if 1 not in np.diff(places):

@@ -1,6 +1,5 @@
 """Fits a corrector's weights and threshold to pairs of what was typed and what was meant."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from string import punctuation
@@ -33,13 +32,15 @@ def tune(
     """
     corrector, respelled = build({}), []
     for source, target in pairs:
-        words = source.split()
+        words = metrics.WORD.findall(source)
         for first, end, replacement in metrics.word_edits(source, target):
             respelled.append(
                 (" ".join(words[first:end]).strip(punctuation), replacement.strip(punctuation))
             )
     weights = corrector.weights | corrector.application.learn(respelled, corrector.weights)
-    sentences = [pair for pair in pairs if min(len(text.split()) for text in pair) > 2]
+    sentences = [
+        pair for pair in pairs if min(len(metrics.WORD.findall(text)) for text in pair) > 2
+    ]
     if not sentences:
         return weights, {}
     sentences += [(target, target) for source, target in sentences if source != target]
@@ -97,19 +98,22 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
     wanted: dict[int, tuple[int, int, str]] = {}  # By each offset that the edit covers.
     offset = 0
     for source, target in pairs:
-        spans = [match.span() for match in re.finditer(r"\S+", source)]
-        for first, last, replacement in metrics.word_edits(source, target):
+        spans = [match.span() for match in metrics.WORD.finditer(source)]
+        start, end, meant = -1, -1, ""
+        for first, last, replacement in sorted(metrics.word_edits(source, target)):
             if first < last:
-                start, end = offset + spans[first][0], offset + spans[last - 1][1]
-                wanted |= dict.fromkeys(range(start, end), (start, end, _folded(replacement)))
+                if offset + spans[first][0] != end:  # Else it is more of the same Chinese word.
+                    start, meant = offset + spans[first][0], ""
+                end, meant = offset + spans[last - 1][1], meant + _folded(replacement)
+                wanted |= dict.fromkeys(range(start, end), (start, end, meant))
         offset += len(source) + len(_BETWEEN)
     proposals, choices, _ = analysis
     starts = proposals.spans[choices.nodes, 0].tolist()
-    ends = proposals.spans[proposals.lattice.targets[choices.arcs] - 1, 1].tolist()
+    ends = proposals.spans[proposals.targets[choices.edits] - 1, 1].tolist()
     labels = np.zeros(len(starts), bool)
     for i, (start, end) in enumerate(zip(starts, ends, strict=True)):
         if (edit := wanted.get(start)) and end <= edit[1]:
-            middle, _ = proposals.describe(choices.nodes[i], choices.arcs[i])
+            middle, _ = proposals.describe(choices.edits[i])
             labels[i] = _folded(text[edit[0] : start] + middle + text[end : edit[1]]) == edit[2]
     return labels
 

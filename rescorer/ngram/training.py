@@ -11,6 +11,7 @@ from rescorer.contracts import Smoothing, Tokenizer
 from rescorer.corpus import Corpus, Sentences, read_corpus
 from rescorer.errors import RescorerError, check_count
 from rescorer.files import FilePath
+from rescorer.models import primary_language
 from rescorer.ngram.count_file import Counted, complete_counts, read_counts
 from rescorer.ngram.counting import Counts, count_ngrams
 from rescorer.ngram.cutoffs import checked_cutoffs
@@ -72,7 +73,8 @@ def train(
     if counts:
         record = choose_tokenizer(tokenizer or "whitespace")
     else:
-        record, batches = _learn_tokenizer(tokenizer or "words", batches)
+        default = "jieba:hmm=false" if primary_language(language) == "zh" else "words"
+        record, batches = _learn_tokenizer(tokenizer or default, batches)
     splitter = record.create()
     builder = _start_vocabulary(vocabulary, splitter, closed, encoding)
     restriction = (min_count, max_words) if restricted else None

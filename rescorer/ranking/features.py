@@ -9,11 +9,9 @@ import numpy as np
 from rescorer.arrays import Array, starts_of
 from rescorer.contracts import Feature, Scorer
 from rescorer.contracts.candidates import CandidateList, located
+from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.errors import RescorerError
 from rescorer.registry import registry
-
-# The least that a token's log probability counts for, so that an unsmoothed model can rank.
-LOG_PROBABILITY_FLOOR = -30.0
 
 _BATCH_CANDIDATES = 2_000  # Their objects stay in the processor's cache.
 

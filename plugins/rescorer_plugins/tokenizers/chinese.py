@@ -1,26 +1,27 @@
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from rescorer import RescorerError
 from rescorer.plugin_api import Token, Tokenizer, at, name_of, quote, read_chunks
-from rescorer_plugins.tokenizers.writing import MARKER, as_prose, normal_form
+from rescorer_plugins.tokenizers.writing import HAN, MARKER, as_prose, normal_form
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # Its escapes and its use of pkg_resources are out of date.
     import jieba
 
 # jieba's time grows with the square of a run's length, so a long one is taken in parts.
-_RUN = re.compile(rf"({MARKER})|(?:(?!{MARKER})[^\s\u00ad]){{1,500}}")
+# Chinese has no spaces, so those that a decoder puts between its characters are passed over.
+_RUN = re.compile(rf"({MARKER})|(?:(?!{MARKER})[^\s\u00ad]|(?<={HAN}) ++(?={HAN})){{1,500}}")
 _ENTRY = re.compile(
     r'"?([^\s,;，"]+(?: [^\s\d,;，"]+)*?)"?(?:[\s,;，]+(\d+)?)?(?:[\s,;，]+([a-z]+)?)?'
 )
 
 
 @cache
-def _main_dictionary() -> tuple[dict[str, int], int]:
+def main_dictionary() -> tuple[dict[str, int], int]:
     """Reading it is as quick as reading jieba's cache, which would log and write a file."""
     return jieba.Tokenizer.gen_pfdict(jieba.Tokenizer().get_dict_file())
 
@@ -35,10 +36,14 @@ class Jieba(Tokenizer):
     """Chinese words by jieba, with the words of your own dictionary file if you give one."""
 
     def __init__(
-        self, dictionary: str | None = None, lowercase: bool = True, punctuation: bool = True
+        self,
+        dictionary: str | None = None,
+        lowercase: bool = True,
+        punctuation: bool = True,
+        hmm: bool = True,
     ) -> None:
         self._dictionary, self._lowercase, self._punctuation = dictionary, lowercase, punctuation
-        self._segmenter = _segmenter(*_main_dictionary())
+        self._segmenter, self._hmm = _segmenter(*main_dictionary()), hmm
 
     def learn(self, lines: Iterable[str]) -> str | None:
         """The dictionary, as lines of a word, a space and perhaps a frequency."""
@@ -59,7 +64,7 @@ class Jieba(Tokenizer):
         return "\n".join(entries)
 
     def restore(self, state: str) -> None:
-        frequencies, total = _main_dictionary()
+        frequencies, total = main_dictionary()
         self._segmenter = _segmenter(dict(frequencies), total)
         for word, _, frequency in (line.rpartition(" ") for line in state.splitlines()):
             if frequency and not int(frequency):
@@ -70,14 +75,27 @@ class Jieba(Tokenizer):
     def tokenize(self, text: str) -> list[Token]:
         tokens = []
         for run in _RUN.finditer(text):
-            start = run.start()
-            for word in [run[1]] if run[1] else self._segmenter.cut(run[0]):
-                if self._punctuation or any(map(str.isalnum, word)):
-                    tokens.append(
-                        Token(normal_form(word, self._lowercase), start, start + len(word))
-                    )
-                start += len(word)
+            places = [place for place, c in enumerate(run[0], run.start()) if c != " "]
+            done = 0
+            for word in [run[1]] if run[1] else self._cut(run[0]):
+                if self._kept(word):
+                    span = places[done], places[done + len(word) - 1] + 1
+                    tokens.append(Token(normal_form(word, self._lowercase), *span))
+                done += len(word)
         return tokens
+
+    def spaced(self, texts: Sequence[str]) -> Sequence[str]:
+        def words(text: str) -> Iterator[str]:
+            for run in _RUN.finditer(text):
+                yield from [run[1]] if run[1] else self._cut(run[0])
+
+        return [normal_form(" ".join(filter(self._kept, words(t))), self._lowercase) for t in texts]
+
+    def _cut(self, run: str) -> Iterator[str]:
+        return self._segmenter.cut(run.replace(" ", ""), HMM=self._hmm)
+
+    def _kept(self, word: str) -> bool:
+        return self._punctuation or any(map(str.isalnum, word))
 
     def join(self, tokens: Sequence[str]) -> str:
         return as_prose(tokens)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 APOSTROPHES = "’‘ʼ′＇"
 SOFT_HYPHEN = "\u00ad"
 MARKER = "</?[sS]>|<[uU][nN][kK]>"
+HAN = "[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
 # Chinese and Japanese characters and marks, which have no spaces between them.
 UNSPACED = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff60\U00020000-\U000323af]"
 

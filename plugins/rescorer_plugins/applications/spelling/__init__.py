@@ -13,6 +13,13 @@ class Spelling(CorrectionApplication):
 
     _only_homophones = False
 
+    def for_language(self, language: str) -> CorrectionApplication:
+        if language != "zh":
+            return self
+        from rescorer_plugins.applications.chinese.spelling import ChineseSpelling
+
+        return ChineseSpelling(self._only_homophones)
+
     def default_weights(self) -> dict[str, float]:
         """They are fitted by benchmarks/fit_spelling.py, on the data that it credits."""
         return msgspec.json.decode((files(__name__) / "weights.json").read_bytes())

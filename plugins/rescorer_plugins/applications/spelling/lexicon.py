@@ -1,18 +1,15 @@
 """Every known word in lower case, with what is known of it and indexes to find it by."""
 
-import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
-from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from jellyfish import metaphone
 
 from rescorer import RescorerError
-from rescorer.plugin_api import UNK, Array, NgramModel, cached, fingerprint, log, writing
+from rescorer.plugin_api import UNK, Array, NgramModel, cached_arrays, fingerprint, log
+from rescorer_plugins.applications.keys import vocabulary_key
 from rescorer_plugins.applications.spelling import english
 from rescorer_plugins.applications.spelling.error_model import MAX_LENGTH
 from rescorer_plugins.applications.spelling.index import DeletionIndex, Spelled
@@ -102,25 +99,9 @@ def _indexes(words: Sequence[str], sounds: Sequence[str]) -> dict[str, DeletionI
 
 
 def _stored(model: NgramModel) -> Mapping[str, Array]:
-    digest = hashlib.sha256(model.vocabulary.data.data)
-    digest.update(model.unigrams().tobytes() + model.language.encode())
-    digest.update(" ".join(map(fingerprint, english.source_files().values())).encode())
-    return cached(
-        f"lexicon-{_RECIPE}-{digest.hexdigest()[:16]}.npz", lambda: _build(model), _save, _load
-    )
-
-
-def _save(arrays: Mapping[str, Any], path: Path) -> None:
-    with writing(path) as stream:
-        np.savez(stream, **arrays)
-
-
-def _load(path: Path) -> Mapping[str, Array]:
-    try:
-        with path.open("rb") as file:
-            return dict(np.load(file, allow_pickle=False))
-    except (OSError, ValueError, EOFError, BadZipFile) as error:
-        raise RescorerError(str(error)) from error
+    sources = " ".join(map(fingerprint, english.source_files().values()))
+    name = f"lexicon-{_RECIPE}-{vocabulary_key(model, sources)}"
+    return cached_arrays(name, lambda: _build(model))
 
 
 def _build(model: NgramModel) -> Mapping[str, Array]:

@@ -107,13 +107,13 @@ class _Proposals(Proposals):
         counts = np.append(np.diff(firsts), 0)
         own, merged = counts[layout.word_of], counts[layout.merge_of]
         arcs = starts_of(1 + own + merged)
-        nodes = self._nodes = np.repeat(np.arange(len(own)), 1 + own + merged)
+        nodes = np.repeat(np.arange(len(own)), 1 + own + merged)
         places = np.arange(len(nodes)) - arcs[nodes] - 1
         merging, changing = places >= own[nodes], np.flatnonzero(places >= 0)
-        self._rows = np.where(
+        rows = np.where(
             merging, firsts[layout.merge_of][nodes], firsts[layout.word_of][nodes] + places
         )
-        rows, ids = self._rows[changing], self._lexicon.entries["id"]
+        rows, ids = rows[changing], self._lexicon.entries["id"]
         words = np.full((len(nodes), 4), NO_WORD, np.int32)
         words[:, 0] = np.where(layout.cuts, CUT, NO_WORD)[nodes]
         words[arcs[:-1], 1] = layout.ids
@@ -124,19 +124,22 @@ class _Proposals(Proposals):
         totals = np.zeros(len(nodes), np.float32)
         totals[changing] = scores[rows] + np.asarray(context)[nodes[changing]]
         self.lattice = Lattice(layout.sentences, arcs, nodes + 1 + merging, words, totals)
+        self.edits, self._rows = np.full(len(nodes), -1), rows
+        self.edits[changing] = np.arange(len(changing))
+        self.nodes, self.targets = nodes[changing], self.lattice.targets[changing]
 
-    def features(self, arcs: Array) -> dict[str, Array]:
-        rows, nodes = self._rows[arcs], self._nodes[arcs]
+    def features(self, edits: Array) -> dict[str, Array]:
+        rows, nodes = self._rows[edits], self.nodes[edits]
         columns = {name: column[rows] for name, column in self._found.columns.items()}
         return columns | {name: column[nodes] for name, column in self._layout.columns.items()}
 
-    def describe(self, node: int, arc: int) -> tuple[str, str]:
-        found, row, lexicon = self._found, self._rows[arc], self._lexicon
+    def describe(self, edit: int) -> tuple[str, str]:
+        found, row, lexicon = self._found, self._rows[edit], self._lexicon
         text = lexicon.words[found.first[row]]
         text = lexicon.own.get(text, text)
         if (second := found.second[row]) != NO_WORD:
             text += f" {lexicon.words[second]}"
-        return self._layout.styled(node, text), self._kinds[row]
+        return self._layout.styled(self.nodes[edit], text), self._kinds[row]
 
 
 _KINDS = {

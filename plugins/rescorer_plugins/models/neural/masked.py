@@ -1,13 +1,13 @@
 """Pseudo-log-likelihood (Salazar et al. 2020): each token is masked in turn."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
 import torch
 
-from rescorer.plugin_api import Array
+from rescorer.plugin_api import Array, starts_of
 from rescorer_plugins.models.neural.network import Network, picked
 
 
@@ -21,30 +21,46 @@ class Masked(Network):
 
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
         """In a sequence that is longer than the window, that is centred on each token."""
-        results = [np.empty(len(sequence), np.float32) for sequence in sequences]
-        by_length = sorted(range(len(sequences)), key=lambda number: len(sequences[number]))
-        for size, numbers in groupby(by_length, lambda n: min(len(sequences[n]), self.window)):
-            places = ((n, place) for n in numbers for place in range(len(sequences[n])))
-            while batch := list(islice(places, max(2 * self.batch_tokens // (size + 2), 1))):
-                rows, columns = [], []
-                for number, place in batch:
-                    start = min(max(place - size // 2, 0), len(sequences[number]) - size)
-                    rows.append(
-                        [*self._before, *sequences[number][start : start + size], *self._after]
-                    )
-                    columns.append(len(self._before) + place - start)
-                for (number, place), value in zip(batch, self._forward(rows, columns), strict=True):
-                    results[number][place] = value
-        return results
+        spans = [range(place, place + 1) for each in sequences for place in range(len(each))]
+        values = self.spans([each for each in sequences for _ in each], spans)
+        return np.split(values, starts_of([*map(len, sequences)])[1:-1])
+
+    def spans(self, sequences: Sequence[list[int]], spans: Sequence[range]) -> Array:
+        """The log probability of the tokens of each span, when all of them are masked.
+
+        Sequences that differ only there share one pass.
+        """
+        groups: dict[tuple[int, ...], list[tuple[int, int, int]]] = defaultdict(list)
+        for number, (sequence, span) in enumerate(zip(sequences, spans, strict=True)):
+            start = max(min(span.start - self.window // 2, len(sequence) - self.window), 0)
+            row = [*self._before, *sequence[start : start + self.window], *self._after]
+            wanted = [(number, len(self._before) + p - start, sequence[p]) for p in span]
+            for _, column, _ in (wanted := [w for w in wanted if w[1] < len(row)]):
+                row[column] = self.tokenizer.mask_token_id
+            groups[tuple(row)] += wanted
+        totals, rows = np.zeros(len(sequences)), sorted(groups, key=len)
+        while rows:
+            batch = [rows.pop() for _ in range(self.batch_tokens // len(rows[-1]) + 1) if rows]
+            wanted_rows = [(r, *each) for r, row in enumerate(batch) for each in groups[row]]
+            if wanted_rows:
+                places, numbers, columns, targets = np.array(wanted_rows).T
+                np.add.at(totals, numbers, self._forward(batch, places, columns, targets))
+        return totals
 
     @torch.inference_mode()  # type: ignore[untyped-decorator]
-    def _forward(self, rows: list[list[int]], columns: list[int]) -> Array:
-        tokens, every = self.tensor(rows), self.tensor(range(len(rows)))
-        masked = every, self.tensor(columns)
-        targets = tokens[masked]
-        tokens[masked] = self.tokenizer.mask_token_id
+    def _forward(
+        self, rows: list[tuple[int, ...]], places: Array, columns: Array, targets: Array
+    ) -> Array:
+        """The rows come longest first."""
+        width = len(rows[0])
+        padding = self.tokenizer.pad_token_id or 0
+        tokens = self.tensor([[*row, *[padding] * (width - len(row))] for row in rows])
+        seen = self.tensor(np.arange(width) < np.array([*map(len, rows)])[:, None]).long()
+        distinct, which = np.unique(places * width + columns, return_inverse=True)
+        masked = self.tensor(distinct // width), self.tensor(distinct % width)
         # The output layer is needed at the masked places only.
         output_layer = self.model.get_output_embeddings()
         with output_layer.register_forward_pre_hook(lambda _, given: (given[0][masked],)):
-            logits = self.model(input_ids=tokens, attention_mask=torch.ones_like(tokens)).logits
-        return picked(logits if logits.ndim == 2 else logits[masked], every, targets)
+            logits = self.model(input_ids=tokens, attention_mask=seen).logits
+        logits = logits if logits.ndim == 2 else logits[masked]
+        return picked(logits, self.tensor(which), self.tensor(targets))

@@ -3,9 +3,9 @@
 import hashlib
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from rescorer_plugins.models.neural.checkpoint import Checkpoint
 from rescorer_plugins.tokenizers.writing import UNSPACED, as_prose
 
 if TYPE_CHECKING:
+    from rescorer_plugins.models.neural.masked import Masked
     from rescorer_plugins.models.neural.network import Network
 
 # Raise this when the same model and text should give other scores.
@@ -73,19 +74,45 @@ class NeuralScorer(Scorer):
             )
         eos = eos and not self.masked
         keys = {text: _key(text, eos) for text in texts}
-        found = self._cache.get(list(keys.values()))
-        if missing := sorted(text for text, key in keys.items() if key not in found):
-            with self._lock, progress(f"Scoring with {self.name}", len(missing)) as advance:
-                for part in slices(len(missing), _SAVED_TOGETHER // (10 if self.masked else 1)):
-                    computed = zip(missing[part], self._compute(missing[part], eos), strict=True)
-                    self._cache.put(new := {keys[text]: rows.tobytes() for text, rows in computed})
-                    found |= new
-                    advance(len(new))
+        by_key = {key: text for text, key in sorted(keys.items())}
+        found = self._through_cache(
+            [*by_key],
+            lambda part: self._compute([by_key[key] for key in part], eos),
+            _SAVED_TOGETHER // (10 if self.masked else 1),
+        )
         parts = [found[keys[text]] for text in texts]
         rows = np.frombuffer(b"".join(parts), _TOKEN)
         starts = starts_of([len(part) // _TOKEN.itemsize for part in parts])
         values, unknown = rows["log_probability"].copy(), rows["unknown"].copy()
         return TokenScores(values, unknown, starts, unended=self.masked)
+
+    def score_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> Array:
+        if not self.masked:
+            return super().score_spans(texts, spans)
+        # A masked model's own keys never have `eos`, so these cannot clash with them.
+        keys = [_key(f"{span} {text}", True) for text, span in zip(texts, spans, strict=True)]
+        items = dict(zip(keys, zip(texts, spans, strict=True), strict=True))
+
+        def compute(part: list[bytes]) -> list[Array]:
+            encoded = self._encode([items[key][0] for key in part])
+            tokens = map(_overlapping, encoded["offset_mapping"], (items[key][1] for key in part))
+            return list(cast("Masked", self._network).spans(encoded["input_ids"], [*tokens]))
+
+        found = self._through_cache([*items], compute, _SAVED_TOGETHER)
+        return np.frombuffer(b"".join(found[key] for key in keys))
+
+    def _through_cache(
+        self, keys: list[bytes], compute: Callable[[list[bytes]], list[Array]], size: int
+    ) -> dict[bytes, bytes]:
+        found = self._cache.get(keys)
+        if missing := [key for key in keys if key not in found]:
+            with self._lock, progress(f"Scoring with {self.name}", len(missing)) as advance:
+                for part in slices(len(missing), size):
+                    computed = zip(missing[part], compute(missing[part]), strict=True)
+                    self._cache.put(new := {key: value.tobytes() for key, value in computed})
+                    found |= new
+                    advance(len(new))
+        return found
 
     def _encode(self, texts: Sequence[str]) -> Any:
         """A marker such as [MASK] in a text is text like any other."""
@@ -118,6 +145,11 @@ class NeuralScorer(Scorer):
         tokens += [("</s>", len(text), len(text))] * (eos and not self.masked)
         rows = zip(tokens, scores.log_probabilities.tolist(), scores.unknown.tolist(), strict=True)
         return [ScoredToken(*token, value, unknown) for token, value, unknown in rows]
+
+
+def _overlapping(offsets: list[tuple[int, int]], span: tuple[int, int]) -> range:
+    first = sum(end <= span[0] for _, end in offsets)
+    return range(first, sum(start < span[1] for start, _ in offsets))
 
 
 def _key(text: str, eos: bool) -> bytes:

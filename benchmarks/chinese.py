@@ -1,0 +1,100 @@
+"""Pinyin beside Pinyin2Hanzi, Chinese correction, and the time that `zh` takes to build."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from functools import partial
+from unittest.mock import patch
+
+from Pinyin2Hanzi import DefaultDagParams, DefaultHmmParams, dag, simplify_pinyin, viterbi
+from pypinyin import lazy_pinyin
+
+import rescorer
+from fit_chinese import HELD_OUT, SECOND_MODEL, pairs_of
+from harness import Setup, medians, run, setup, table
+from rescorer.correction.tuning import Pair
+
+MODELS = {"`zh`": [], "With BERT": [SECOND_MODEL]}
+
+
+def accuracies(pairs: Sequence[Pair], outputs: Sequence[str]) -> list[str]:
+    rows = [(target, output) for (_, target), output in zip(pairs, outputs, strict=True)]
+    right = sum(a == b for row in rows for a, b in zip(*row, strict=False))
+    characters = right / sum(len(target) for target, _ in rows)
+    return [f"{100 * characters:.1f}", f"{100 * sum(a == b for a, b in rows) / len(rows):.1f}"]
+
+
+def derived(bench: Setup) -> list[Pair]:
+    """Clauses of other texts, with the pinyin that pypinyin gives them. It is for tuning."""
+    texts = [bench.corpus(f"zh-{name}").read_text("utf-8") for name in ("dialogue", "wikipedia")]
+    texts.append("\n".join(target for _, target in pairs_of(bench, "cscd-ns")))
+    found = (re.findall(r"(?m)(?:^|[，。])([一-龥]{6,16})(?=[，。？])", text) for text in texts)
+    clauses = [clause for each in found for clause in each[:: len(each) // 300][:300]]
+    return [(" ".join(lazy_pinyin(clause)), clause) for clause in clauses]
+
+
+def pinyin(bench: Setup) -> None:
+    hmm, words, pairs = DefaultHmmParams(), DefaultDagParams(), pairs_of(bench, "pinyin")
+
+    def peer(method: str, text: str) -> str:
+        syllables = [*map(simplify_pinyin, text.lower().split())]
+        try:
+            found = (
+                viterbi(hmm, syllables, 1, True) if method == "HMM" else dag(words, syllables, 1)
+            )
+        except KeyError:
+            return ""
+        return "".join(found[0].path) if found else ""
+
+    def ours(models: list[str], text: str) -> str:
+        return rescorer.pinyin(text, models)[0].text
+
+    systems = {name: partial(ours, models) for name, models in MODELS.items()}
+    systems |= {f"Pinyin2Hanzi, {method}": partial(peer, method) for method in ("DAG", "HMM")}
+
+    def convert(name: str) -> list[str]:
+        return [systems[name](text) for text, _ in pairs]
+
+    rows = {name: accuracies(pairs, convert(name)) for name in systems}
+    timed = {name: partial(convert, name) for name in systems if name != "With BERT"}
+    for name, seconds in medians(timed, bench.runs).items():
+        rows[name].append(f"{1000 * seconds / len(pairs):.2f}")
+    heading = ["Converter", "Characters, %", "Sentences, %", "ms a sentence"]
+    table(heading, [[name, *row, ""][:4] for name, row in rows.items()])
+    others = derived(bench)
+    table(heading[:3], [["`zh`, derived", *accuracies(others, [ours([], t) for t, _ in others])]])
+
+
+def strict(pairs: Sequence[Pair], models: list[str]) -> list[str]:
+    """A change is right only if it makes the whole sentence right."""
+    text = rescorer.correct("\n".join(source for source, _ in pairs), models, language="zh").text
+    rows = [(*pair, output) for pair, output in zip(pairs, text.split("\n"), strict=True)]
+    right = sum(output == target != source for source, target, output in rows)
+    proposed, wanted = (sum(row[0] != row[n] for row in rows) for n in (2, 1))
+    alarms = sum(source == target != output for source, target, output in rows)
+    ratios = [right / proposed, right / wanted, 2 * right / (proposed + wanted)]
+    return [f"{100 * ratio:.1f}" for ratio in (*ratios, alarms / (len(rows) - wanted))]
+
+
+def correction(bench: Setup) -> None:
+    pairs = pairs_of(bench, "cscd-ns")
+    rows = [["CSCD-NS", name, *strict(pairs[:HELD_OUT], m)] for name, m in MODELS.items()]
+    rows.append(["ECSpell", "`zh`", *strict(pairs_of(bench, "ecspell-official"), [])])
+    table(["Text", "Models", "Precision", "Recall", "F1", "Correct sentences changed"], rows)
+    text = "\n".join(source for source, _ in pairs)
+
+    def build() -> None:
+        with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, RESCORER_CACHE=cache):
+            run("rescorer", "info", "zh")
+
+    correct = partial(rescorer.correct, text, "zh")
+    seconds = medians({"correct": correct, "build": build}, min(bench.runs, 3))
+    print(f"Corrects {len(text) / seconds['correct']:,.0f} characters a second.")
+    print(f"Builds zh in {seconds['build']:.1f} s.")
+
+
+if __name__ == "__main__":
+    with setup(__doc__) as bench:
+        pinyin(bench)
+        correction(bench)

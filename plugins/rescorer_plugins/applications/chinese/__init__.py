@@ -1,0 +1,1 @@
+"""Pinyin and spelling: both offer symbols at each place, and a trie makes words of those."""

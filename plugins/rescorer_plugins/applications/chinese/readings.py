@@ -1,0 +1,103 @@
+"""How characters and words are read, from the data of pypinyin."""
+
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import msgspec
+
+from rescorer.plugin_api import package_folder
+
+Reading = tuple[str, ...]
+"""Syllables such as `lv4`. The neutral tone is 5."""
+
+TONE_MARKS = "\u0304\u0301\u030c\u0300"
+# The sounds that many speakers do not tell apart, as input methods offer them.
+_FUZZY = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"^([zcs])h", r"\1"),
+        (r"^([zcs])(?!h)", r"\1h"),
+        ("^n", "l"),
+        ("^l", "n"),
+        ("^f", "h"),
+        ("^h", "f"),
+        ("ng$", "n"),
+        ("n$", "ng"),
+    ]
+]
+_PARTICLES = "de5", "dei3"
+_UNSEEN_SHARE = 0.002  # Of a reading that no word has.
+_LEAST_SHARE = 0.1  # Of the readings that an unlisted word is tried with.
+
+
+def source_files() -> list[Path]:
+    return [
+        package_folder("pypinyin", "zh") / f"{name}_dict.json" for name in ("pinyin", "phrases")
+    ]
+
+
+@cache
+def simplified() -> str:
+    """The 6,763 characters of GB 2312."""
+    cells = (bytes([row, cell]) for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF))
+    return "".join(cell.decode("gb2312", "ignore") for cell in cells)
+
+
+def fuzzy(syllable: str) -> set[str]:
+    """What a toneless syllable becomes with a like initial, final, or both."""
+    forms = {syllable} | {rule.sub(new, syllable) for rule, new in _FUZZY[:-2]}
+    forms |= {rule.sub(new, form) for form in forms for rule, new in _FUZZY[-2:]}
+    return forms - {syllable}
+
+
+@cache
+def _numbered(syllable: str) -> str:
+    letters = unicodedata.normalize("NFD", syllable).replace("u\u0308", "v")
+    tone = next((n for n, mark in enumerate(TONE_MARKS, 1) if mark in letters), 5)
+    plain = re.sub("[^a-z]", "", letters)
+    return ("en" if plain in ("n", "ng") else plain) + str(tone)  # As 嗯 is typed.
+
+
+class Readings:
+    def __init__(self, frequencies: Mapping[str, float]) -> None:
+        """A character's readings are weighted by the frequencies of the words that have them."""
+        characters, phrases = (msgspec.json.decode(path.read_bytes()) for path in source_files())
+        self._phrases = {
+            word: [*product(*([*map(_numbered, each)] for each in syllables))]
+            for word, syllables in phrases.items()
+        }
+        uses: dict[str, Counter[str]] = defaultdict(Counter)
+        for word, readings in self._phrases.items():
+            for character, syllable in zip(word, readings[0], strict=False):
+                uses[character][syllable] += frequencies.get(word, 1e-9)  # type: ignore[assignment]
+        self.characters: dict[str, dict[str, float]] = {}
+        """The log weight of each reading. The usual one has 0."""
+        for code, text in characters.items():
+            used, listed = uses[chr(int(code))], [*map(_numbered, text.split(","))]
+            most = max(used.values(), default=1)
+            shares = {s: max(used[s] / most, _UNSEEN_SHARE) for s in listed}
+            # Particles such as 地 and 得 are common, though few words have them.
+            shares |= dict.fromkeys([listed[0], *(s for s in listed if s in _PARTICLES)], 1.0)
+            self.characters[chr(int(code))] = {
+                s: math.log(share) for s, share in shares.items() if re.search("[aeiouv]", s)
+            }
+        self._likely = {
+            character: [s for s, score in each.items() if score > math.log(_LEAST_SHARE)][:2]
+            for character, each in self.characters.items()
+        }
+
+    def of(self, word: str) -> Iterator[tuple[Reading, float]]:
+        if len(word) == 1:
+            yield from (((s,), score) for s, score in self.characters.get(word, {}).items())
+        elif word in self._phrases:
+            yield from ((reading, 0.0) for reading in self._phrases[word])
+        else:
+            for reading in product(*(self._likely.get(character, ()) for character in word)):
+                scores = (self.characters[c][s] for c, s in zip(word, reading, strict=True))
+                yield reading, sum(scores)

@@ -1,0 +1,90 @@
+"""Converts texts: the best paths through an application's lattice, and perhaps a second pass."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from rescorer.contracts import Scorer
+from rescorer.contracts.candidates import Candidate, CandidateList
+from rescorer.contracts.conversion import ConversionApplication
+from rescorer.errors import RescorerError, TextError, check_count, quote
+from rescorer.ngram.choosing import Versioned, search_models
+from rescorer.ngram.model import NgramModel
+from rescorer.ngram.search import Beam, best_paths
+from rescorer.parallel import slices
+from rescorer.ranking.ranker import Ranker
+from rescorer.registry import registry
+from rescorer.reporting import log
+
+MAX_TOP, MAX_LENGTH = 1_000, 10_000
+SEARCH = "search"
+# A second pass sees at least so many texts, of those within this log probability of the best.
+_RESCORED, _RESCORED_MARGIN = 10, 7.0
+_PATHS_PER_TEXT = 3  # Paths that cut a text differently spell it alike.
+_BATCH_PATHS = 500
+
+
+class Conversion:
+    def __init__(
+        self, application: ConversionApplication, model: NgramModel, others: Sequence[Scorer] = ()
+    ) -> None:
+        self._model, self._converter = model, application.converter(model)
+        self._ranker = Ranker(application, others) if others else None
+        self._warned = False
+
+    def convert(self, texts: Sequence[str], top: int = 1) -> Iterator[list[Candidate]]:
+        """Each text's best conversions, best first."""
+        check_count("--top", top, MAX_TOP)
+        for text in texts:
+            if len(text) > MAX_LENGTH:
+                raise TextError(
+                    f"the line has over {MAX_LENGTH:,} characters. Give a sentence a line.", text
+                )
+        wanted = max(top, _RESCORED) if self._ranker else top
+        for part in slices(len(texts), _BATCH_PATHS // wanted):
+            lists = self._search(texts[part], wanted)
+            if self._ranker:
+                lists = self._second_pass(self._ranker, lists, top)
+            yield from (candidates[:top] for candidates in lists)
+
+    def _search(self, texts: Sequence[str], wanted: int) -> list[list[Candidate]]:
+        lattice, text_of, unread = self._converter.options(texts)
+        if unread and not self._warned:
+            log.warning("%s cannot be converted. It and any like it are kept.", quote(unread[0]))
+            self._warned = True
+        k, beam = (1, Beam()) if wanted == 1 else (_PATHS_PER_TEXT * wanted, _wide(wanted))
+        lists = []
+        for paths in best_paths(self._model.tables, lattice, k, 1.0, beam):
+            scores: dict[str, float] = {}
+            for path in paths:
+                scores.setdefault(text_of(path.arcs), path.score)
+            lists.append(
+                [
+                    Candidate(text, {SEARCH: s}, features={f"score:{SEARCH}": s}, total=s)
+                    for text, s in [*scores.items()][:wanted]
+                ]
+            )
+        return lists
+
+    @staticmethod
+    def _second_pass(
+        ranker: Ranker, lists: list[list[Candidate]], top: int
+    ) -> list[list[Candidate]]:
+        close = [
+            [c for n, c in enumerate(each) if n < top or c.total > each[0].total - _RESCORED_MARGIN]
+            for each in lists
+        ]
+        for _ in ranker.rank(CandidateList(each) for each in close if len(each) > 1):
+            pass  # It sorts each list in place.
+        return close
+
+
+def _wide(wanted: int) -> Beam:
+    return Beam(min(max(2 * wanted, Beam().width), 64), Beam().margin + 4)
+
+
+@lru_cache(maxsize=4)
+def load_conversion(app: str, models: Versioned) -> Conversion:
+    application = registry().create("application", app)
+    if not isinstance(application, ConversionApplication):
+        raise RescorerError(f"The application {app} converts nothing. Choose pinyin.")
+    return Conversion(application, *search_models(models, application.language))
