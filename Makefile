@@ -6,6 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --pr
 
 demo: .venv/.package
 	$(BIN)/rescorer rescore examples/nbest.jsonl --tune examples/dev.jsonl -o out.jsonl
+	$(BIN)/rescorer evaluate config.yaml -o out
 
 test: .venv/.test
 	$(BIN)/python -m pytest $(PYTEST_ARGS)

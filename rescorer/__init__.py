@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rescorer.api import correct, load, mix, pinyin, prune, rank, rescore, tune
     from rescorer.errors import RescorerError
+    from rescorer.experiment.output import evaluate
     from rescorer.hookspecs import hookimpl
     from rescorer.ngram.training import train
 
 __all__ = [
     "RescorerError",
     "correct",
+    "evaluate",
     "hookimpl",
     "load",
     "mix",
@@ -25,14 +27,18 @@ __all__ = [
     "train",
     "tune",
 ]
+_MODULES = {
+    "RescorerError": "errors",
+    "evaluate": "experiment.output",
+    "hookimpl": "hookspecs",
+    "train": "ngram.training",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = {"RescorerError": "errors", "hookimpl": "hookspecs", "train": "ngram.training"}.get(
-        name, "api"
-    )
+    module = _MODULES.get(name, "api")
     return getattr(import_module(f"rescorer.{module}"), name)
 
 

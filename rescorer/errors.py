@@ -1,5 +1,7 @@
 """The error that rescorer raises for bad input."""
 
+from collections.abc import Iterable
+
 
 class RescorerError(Exception):
     """Bad input or usage. The message says where, what is wrong and what to do about it."""
@@ -18,6 +20,15 @@ def check_count(what: str, value: int | None, limit: int | None = None) -> None:
     if value is not None and not 1 <= value <= (limit or value):
         choice = f"from 1 to {limit:,}" if limit else "of 1 or more"
         raise RescorerError(f"{what} is {value}. Choose a number {choice}.")
+
+
+def near_match(given: str, known: Iterable[str]) -> str:
+    """For a message: a question about the most similar name, if there is one."""
+    from difflib import get_close_matches
+
+    folded = {name.lower(): name for name in known}
+    matches = get_close_matches(given.lower(), folded, 1)
+    return f" Did you mean {folded[matches[0]]}?" if matches else ""
 
 
 def at(source: str, line: int) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pluggy
 
 from rescorer import hookspecs
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, near_match
 from rescorer.reporting import log
 from rescorer.specs import Spec, checked_options, parse_spec
 
@@ -102,8 +102,8 @@ class Registry:
         name, given = parse_spec(spec)
         if name not in entries:
             raise RescorerError(
-                f"There is no {kind} {name!r}. Choose from {', '.join(entries)}, "
-                "or install the plugin that offers it."
+                f"There is no {kind} {name!r}.{near_match(name, entries)} "
+                f"Choose from {', '.join(entries)}, or install the plugin that offers it."
             )
         plugin = entries[name].load()
         return name, plugin, checked_options(plugin, given, f"The {kind} {name}")

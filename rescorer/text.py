@@ -79,7 +79,7 @@ def read_exactly(path: FilePath, encoding: str) -> tuple[str, str]:
     """A whole file with its line ends and any byte-order mark, and the codec to write it with."""
     with reading(path) as stream:
         data = stream.read()
-    _decoder(codec := "utf-8" if encoding.lower() == DEFAULT_ENCODING else encoding)
+    check_encoding(codec := "utf-8" if encoding.lower() == DEFAULT_ENCODING else encoding)
     try:
         text = data.decode(codec)
     except UnicodeError as error:
@@ -97,13 +97,17 @@ def read_exactly(path: FilePath, encoding: str) -> tuple[str, str]:
     return text, codec
 
 
-def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
+def check_encoding(encoding: str) -> None:
     try:
         "".encode(encoding)  # Also refuses codecs that are not for text, such as zlib.
     except LookupError:
         raise RescorerError(
             f"{encoding!r} is not a text encoding. Try utf-8, utf-16, cp1252 or gbk."
         ) from None
+
+
+def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
+    check_encoding(encoding)
     return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rescorer
-from rescorer.evaluation.significance import gain_interval
+from rescorer.evaluation.significance import interval, resampled
 from rescorer.registry import registry
 from samples import EXAMPLES, read_lists, scored, write_lists
 
@@ -22,8 +22,8 @@ def test_the_interval_is_that_of_the_paired_differences():
     errors, gains = rng.integers(5, 90, 900), rng.normal(1, 3, 900)
     before, after = (np.column_stack([e, np.full(900, 100)]) for e in (errors, errors - gains))
     expected = gains.mean() + np.array([-1.96, 1.96]) * gains.std() / 30
-    interval = gain_interval(before, after, registry().create("metric", "wer"))
-    assert interval == pytest.approx(expected, abs=0.03)
+    rates = registry().create("metric", "wer").figure(resampled(np.stack([before, after], 1)))
+    assert interval(rates[:, 0] - rates[:, 1]) == pytest.approx(expected, abs=0.03)
 
 
 def test_the_kinds_of_error_equal_jiwer(cli):

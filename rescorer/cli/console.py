@@ -1,8 +1,6 @@
 """Results go to standard output; notes and progress go to standard error."""
 
-import json
 import logging
-import math
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -24,19 +22,6 @@ def write(text: str) -> None:
 
 def tell(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
-
-
-def as_json(value: Any) -> str:
-    """One line of JSON, with an infinite figure as the string "inf" or "-inf"."""
-
-    def finite(item: Any) -> Any:
-        if isinstance(item, dict):
-            return {key: finite(inner) for key, inner in item.items()}
-        if isinstance(item, list):
-            return [finite(inner) for inner in item]
-        return str(item) if isinstance(item, float) and not math.isfinite(item) else item
-
-    return json.dumps(finite(value), ensure_ascii=False) + "\n"
 
 
 def as_table(rows: Sequence[Sequence[str]], align: str) -> str:

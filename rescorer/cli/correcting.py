@@ -10,18 +10,11 @@ from typer import Argument, Option
 from rescorer.cli import console, options
 from rescorer.errors import RescorerError
 from rescorer.files import name_of, writing
+from rescorer.json_text import as_json
 from rescorer.text import DEFAULT_ENCODING, read_exactly
 
 if TYPE_CHECKING:
     from rescorer.contracts.correction import Correction
-
-_PRIOR_STRENGTH = 10  # For each unit of --regularisation.
-_FIGURES = {
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "correct_sentences_changed": "Correct sentences changed",
-}
 
 
 def correct(
@@ -74,9 +67,9 @@ def correct(
     result, report = corrector.correct(text, threshold), None
     if reference:
         figures = _accuracy(text, result.text, reference, encoding)
-        report = console.as_json(figures) if json else _table({"": figures})
+        report = as_json(figures) if json else _table({"": figures})
     elif json:
-        report = console.as_json(msgspec.to_builtins(result))
+        report = as_json(msgspec.to_builtins(result))
     elif diff or explain:
         report = "".join((_diff if diff else _explanation)(name_of(file), text, result))
     if result.edits if in_place else output != "-" or report is None:
@@ -111,16 +104,15 @@ def tune(
 
     pairs = [pair for file in files for pair in read_pairs(file, encoding)]
     with writing(output) as stream:
-        strength = max(_PRIOR_STRENGTH * regularisation, 0.1)
         weights, figures = tuning.tune(
-            partial(load_corrector, models, app, language=language), pairs, strength, limit
+            partial(load_corrector, models, app, language=language), pairs, regularisation, limit
         )
         write_weights(WeightsFile(weights, app), stream)
     report = "These are words alone, so only the error model is fitted.\n"
     if figures:
         report = _table(figures) + "Optimistic: the weights were tuned on these same pairs.\n"
     show = console.tell if output == "-" else console.write
-    show(console.as_json(figures) if json else report)
+    show(as_json(figures) if json else report)
 
 
 def _accuracy(text: str, output: str, reference: str, encoding: str) -> dict[str, float | None]:
@@ -140,8 +132,10 @@ def _accuracy(text: str, output: str, reference: str, encoding: str) -> dict[str
 
 
 def _table(columns: Mapping[str, Mapping[str, float | None]]) -> str:
+    from rescorer.correction.metrics import LABELS
+
     rows = [["%", *(name.capitalize() for name in columns)]]
-    for key, label in _FIGURES.items():
+    for key, label in LABELS.items():
         rows.append(
             [label, *("-" if c[key] is None else f"{c[key]:.1f}" for c in columns.values())]
         )

@@ -1,6 +1,7 @@
 """The command that lists plugins."""
 
 from rescorer.cli import console, options
+from rescorer.json_text import as_json
 from rescorer.registry import KINDS, registry
 from rescorer.specs import default_options, format_spec
 
@@ -29,4 +30,4 @@ def plugins(json: options.Json = False) -> None:
                 rows.append(("", format_spec(entry.name, shown)))
         if rows:
             text += f"{kind.capitalize()}s\n{console.as_table(rows, '<<')}\n"
-    console.write(console.as_json({"plugins": found}) if json else text[:-1])
+    console.write(as_json({"plugins": found}) if json else text[:-1])

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from rescorer.cli import console, options
 from rescorer.errors import check_count
+from rescorer.json_text import as_json
 
 Top = Annotated[int, Option("--top", "-n", metavar="N", help="How many to show.")]
 All = Annotated[bool, Option("--all", help="Show them all.")]
@@ -28,7 +29,7 @@ def predict(
     loaded = load_ngrams(options.one_model(model), tokenizer)
     found = loaded.predict(text, None if everything else top, bos=not no_bos)
     if json:
-        console.write(console.as_json({"predictions": [item._asdict() for item in found]}))
+        console.write(as_json({"predictions": [item._asdict() for item in found]}))
     else:
         console.write("".join(f"{item.probability:.6g}\t{item.word}\n" for item in found))
 
@@ -95,7 +96,7 @@ def ngrams(
     loaded = load_ngrams(options.one_model(model), tokenizer)
     found = loaded.ngrams(pattern, None if everything else top)
     if json:
-        console.write(console.as_json({"ngrams": [item._asdict() for item in found]}))
+        console.write(as_json({"ngrams": [item._asdict() for item in found]}))
     elif found:
         console.write("".join("{1:.6f}\t{2:.6f}\t{0}\n".format(*item) for item in found))
     else:
@@ -127,4 +128,4 @@ def info(
     if verify:
         facts["verified"] = loaded.verify()
         rows.append(("Checksum", "correct" if facts["verified"] else "none in this format"))
-    console.write(console.as_json(facts) if json else console.as_table(rows, "<<"))
+    console.write(as_json(facts) if json else console.as_table(rows, "<<"))

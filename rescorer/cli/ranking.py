@@ -12,6 +12,7 @@ from rescorer.cli import console, correcting, options
 from rescorer.cli.summary import summary_text
 from rescorer.errors import RescorerError
 from rescorer.files import writing
+from rescorer.json_text import as_json
 from rescorer.registry import registry
 from rescorer.text import DEFAULT_ENCODING
 
@@ -239,7 +240,7 @@ def rank(
     ranked = rescorer.rank(sentences, load_models(model, tokenizer))
     if json:
         items = [{"text": c.text, "total": c.total, "features": c.features} for c in ranked]
-        console.write(console.as_json({"candidates": items}))
+        console.write(as_json({"candidates": items}))
     else:
         console.write("".join(f"{c.total:.6f}\t{c.text}\n" for c in ranked))
 
@@ -258,7 +259,7 @@ def _show(summary: "Summary", origin: str, folds: int | None, json: bool, output
     elif facts["lists_tuned_on"] == facts["lists"]:
         origin = "tuned on these same lists"
     facts["weights_origin"] = origin
-    report = console.as_json(facts) if json else summary_text(facts, summary.ranker.metric.label)
+    report = as_json(facts) if json else summary_text(facts, summary.ranker.metric.label)
     if output == "-":
         console.tell(report.rstrip("\n"))
     else:

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 import rescorer
 from rescorer.cli import console, options
+from rescorer.json_text import as_json
 from rescorer.text import DEFAULT_ENCODING
 
 if TYPE_CHECKING:
@@ -87,4 +88,4 @@ def perplexity(
         ),
         ("Log probability", f"{result.log_probability:.4f} (natural log)"),
     ]
-    console.write(console.as_json(result.as_dict()) if json else console.as_table(rows, "<<"))
+    console.write(as_json(result.as_dict()) if json else console.as_table(rows, "<<"))

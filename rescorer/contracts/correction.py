@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from random import Random
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 from rescorer.arrays import Array
 from rescorer.contracts.lattice import Lattice
 from rescorer.contracts.ranking import Application
+from rescorer.errors import RescorerError
 
 if TYPE_CHECKING:
     from rescorer.ngram.model import NgramModel
@@ -100,3 +102,7 @@ class CorrectionApplication(Application, ABC):
     ) -> dict[str, float]:
         """The error model, as weights named `edit:...`, from pairs of typed and meant words."""
         return {}
+
+    def mistyped(self, sentences: Sequence[str], random: Random) -> list[str]:
+        """For synthetic test sets: each sentence with one error, or as it is if none fits."""
+        raise RescorerError("This application makes no errors of its own. Give real pairs.")

@@ -34,6 +34,8 @@ class Scorer(ABC):
     """Whether each token is scored given all the others, which gives a pseudo-perplexity."""
     order: int | None = None
     """For an n-gram model, the length of its longest n-grams."""
+    identity: str = ""
+    """Changes when the content behind the model's name does, so that results can be kept."""
 
     @abstractmethod
     def score_tokens(

@@ -26,7 +26,9 @@ class Choices(NamedTuple):
         nodes = proposals.nodes[edits]
         # Against all the paths that make no change from this node on, such as those that pass it.
         changed = np.bincount(proposals.nodes, shares)[nodes]
-        ranked = cls(nodes, edits, np.log(shares[edits] / np.maximum(1 - changed, _TINY))).ranked()
+        with np.errstate(divide="ignore"):
+            odds = np.log(shares[edits] / np.maximum(1 - changed, _TINY))
+        ranked = cls(nodes, edits, odds).ranked()
         return ranked.select(np.arange(len(edits)) - np.searchsorted(nodes, nodes) < most)
 
     def ranked(self) -> "Choices":

@@ -84,11 +84,17 @@ class Corrector:
                 advance(len(block))
         return applied(text, found, threshold)
 
-    def analyse(self, text: str, least: float = _LEAST_POSTERIOR, second: bool = True) -> Analysis:
+    def analyse(
+        self,
+        text: str,
+        least: float = _LEAST_POSTERIOR,
+        second: bool = True,
+        most: int = _MOST_ALTERNATIVES,
+    ) -> Analysis:
         weights = self.weights
         proposals = self._proposer.propose(text, weights)
         shares = posteriors(self.model.tables, proposals.lattice, weights["lm"], Beam())
-        choices = Choices.of(proposals, shares, least, _MOST_ALTERNATIVES)
+        choices = Choices.of(proposals, shares, least, most)
         columns = dict(proposals.features(choices.edits))
         columns["lm"] = (choices.odds - _weighted(columns, weights)) / weights["lm"]
         if not (self.others and second):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -16,6 +16,12 @@ _SHAPES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 0), (0, 1))
 WORD = re.compile(r"[\u3001-\u9fff\uff01-\uff60]|[^\s\u3001-\u9fff\uff01-\uff60]+")
 _MAX_STRETCH = 100
 COUNTS = ("right", "proposed", "wanted", "correct_sentences", "changed")
+LABELS = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "correct_sentences_changed": "Correct sentences changed",
+}
 
 
 class WordEdit(NamedTuple):
@@ -97,12 +103,15 @@ def statistics(source: str, target: str, output: str) -> list[int]:
 def figures(rows: Iterable[Sequence[int]] | Array) -> dict[str, float | None]:
     """In percent, or None where there is nothing to divide by, and then the counts."""
     sums = np.reshape([*rows], (-1, len(COUNTS))).sum(axis=0).astype(int).tolist()
-    right, proposed, wanted, correct, changed = sums
-    ratios = {
+    shares = {name: 100 * a / b if b else None for name, (a, b) in ratios(*sums).items()}
+    return shares | dict(zip(COUNTS, sums, strict=True))
+
+
+def ratios(right: Any, proposed: Any, wanted: Any, correct: Any, changed: Any) -> dict[str, Any]:
+    """Each figure's part and whole, from sums of `COUNTS` or arrays of those."""
+    return {
         "precision": (right, proposed),
         "recall": (right, wanted),
-        "f1": (2 * right, wanted and proposed + wanted),
+        "f1": (2 * right, (wanted > 0) * (proposed + wanted)),
         "correct_sentences_changed": (changed, correct),
     }
-    shares = {name: 100 * part / whole if whole else None for name, (part, whole) in ratios.items()}
-    return shares | dict(zip(COUNTS, sums, strict=True))

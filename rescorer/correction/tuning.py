@@ -1,5 +1,6 @@
 """Fits a corrector's weights and threshold to pairs of what was typed and what was meant."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from string import punctuation
@@ -7,12 +8,16 @@ from string import punctuation
 import numpy as np
 
 from rescorer.arrays import Array
+from rescorer.contracts.correction import Alternative, Edit
 from rescorer.correction import metrics
 from rescorer.correction.choices import softmax
 from rescorer.correction.corrector import SECOND, Analysis, Corrector, applied
+from rescorer.ranking.tuning import REGULARISATION
 
 Pair = tuple[str, str]
 
+FALSE_ALARMS = 2.0
+_PRIOR_STRENGTH = 10  # For each unit of regularisation.
 _BETWEEN = "\n\n"
 _LEAST_POSTERIOR = 1e-5
 _NEWTON_STEPS = 25
@@ -23,8 +28,8 @@ _THRESHOLDS = np.arange(0.2, 1, 0.02).round(2).tolist()
 def tune(
     build: Callable[[Mapping[str, float]], Corrector],
     pairs: Sequence[Pair],
-    strength: float,
-    limit: float,
+    regularisation: float = REGULARISATION,
+    limit: float = FALSE_ALARMS,
 ) -> tuple[dict[str, float], dict[str, dict[str, float | None]]]:
     """The weights, and the figures on the sentences before and after, if there are any.
 
@@ -45,7 +50,7 @@ def tune(
         return weights, {}
     sentences += [(target, target) for source, target in sentences if source != target]
     before = _statistics(sentences, corrector.correct(_joined(sentences)).text)
-    weights |= fit_weights(build(weights), sentences, strength)
+    weights |= fit_weights(build(weights), sentences, max(_PRIOR_STRENGTH * regularisation, 0.1))
     results = sweep(build(weights), sentences)
     weights[corrector.threshold_name] = threshold = best_threshold(
         results, limit, weights[corrector.threshold_name]
@@ -54,6 +59,20 @@ def tune(
         "before": metrics.figures(before),
         "after": metrics.figures(results[threshold]),
     }
+
+
+def oracle(corrector: Corrector, pairs: Sequence[Pair]) -> list[str]:
+    """The texts with every wanted edit that is among the candidates, and no other."""
+    analysis = corrector.analyse(text := _joined(pairs), least=0, second=False, most=sys.maxsize)
+    proposals, found = analysis.proposals, []
+    for edit in analysis.choices.edits[_labels(text, pairs, analysis)].tolist():
+        start = int(proposals.spans[proposals.nodes[edit], 0])
+        end, (new, kind) = (
+            int(proposals.spans[proposals.targets[edit] - 1, 1]),
+            proposals.describe(edit),
+        )
+        found.append(Edit(start, end, text[start:end], new, kind, 1, [Alternative(new, 1)], {}))
+    return applied(text, found, 1).text.split(_BETWEEN)
 
 
 def _joined(pairs: Sequence[Pair]) -> str:

@@ -1,20 +1,37 @@
-"""The paired bootstrap (Koehn 2004), over the stored statistics of each item."""
+"""The paired bootstrap (Koehn 2004) over the statistics of each item, and rank correlation."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from rescorer.arrays import Array
-from rescorer.contracts import Metric
 
 _RESAMPLES = 1_000
 
 
-def gain_interval(before: Array, after: Array, metric: Metric) -> tuple[float, float]:
-    """The 95% interval of the fall in the metric's loss. Each array has a row for each item."""
-    random, size = np.random.default_rng(0), len(before)
-    sums = np.empty((2, _RESAMPLES, before.shape[1]))
-    for resample in range(_RESAMPLES):
-        counts = np.bincount(random.integers(size, size=size), minlength=size).astype(float)
-        sums[:, resample] = counts @ before, counts @ after
-    gains = metric.loss(sums[0]) - metric.loss(sums[1])
-    low, high = np.quantile(gains, [0.025, 0.975]).tolist()
-    return low, high
+def resampled(statistics: Array) -> Array:
+    """For each resample of the items, which run along the first axis, their sum."""
+    random, size = np.random.default_rng(0), len(statistics)
+    rows = statistics.reshape(size, -1).astype(float)
+    draws = (random.integers(size, size=size) for _ in range(_RESAMPLES))
+    sums = [np.bincount(draw, minlength=size).astype(float) @ rows for draw in draws]
+    return np.reshape(sums, (_RESAMPLES, *statistics.shape[1:]))
+
+
+def interval(values: Array) -> list[float]:
+    """The 95% interval of a figure, from its value in each resample."""
+    return np.quantile(values, [0.025, 0.975]).tolist()
+
+
+def p_value(differences: Array) -> float:
+    """Two-sided: how often a resample's difference is on the far side of 0."""
+    fewer = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
+    return min(2 * (int(fewer) + 1) / (len(differences) + 1), 1.0)
+
+
+def spearman(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """None if either has no spread. Ties share their mean rank."""
+    ranks = [
+        np.sort(v).searchsorted(v) + np.sort(v).searchsorted(v, "right") for v in (first, second)
+    ]
+    return float(np.corrcoef(ranks)[0, 1]) if all(map(np.ptp, ranks)) else None

@@ -10,7 +10,7 @@ from rescorer.arrays import Array, starts_of
 from rescorer.contracts.candidates import CandidateList, located
 from rescorer.contracts.perplexity import Perplexity
 from rescorer.evaluation.overlap import Overlap, key_of
-from rescorer.evaluation.significance import gain_interval
+from rescorer.evaluation.significance import interval, resampled
 from rescorer.ranking.features import list_batches
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.ranker import Ranker
@@ -108,7 +108,8 @@ class Summary:
             summary["metric"] = self.ranker.metric_name
             summary |= zip(_ROWS, metric.figure(sums).tolist(), strict=True)
             summary["gain"] = float(metric.loss(sums[0]) - metric.loss(sums[1]))
-            summary["gain_interval"] = list(gain_interval(groups[:, 0], groups[:, 1], metric))
+            losses = metric.loss(resampled(groups[:, :2]))
+            summary["gain_interval"] = interval(losses[:, 0] - losses[:, 1])
             if self._counts[0]:
                 summary["counts"] = dict(zip(_ROWS, map(dict, self._counts), strict=True))
             if signature := metric.signature(self._reference_counts):

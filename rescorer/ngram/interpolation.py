@@ -28,7 +28,7 @@ def check_mixable(models: Sequence[NgramModel]) -> None:
                 f"The scores of {model.name} are not probabilities, so it cannot be mixed. "
                 "Train it with another smoothing."
             )
-        if not model.settings.tokenizer.same_as(first.settings.tokenizer):
+        if model.settings.tokenizer.essence != first.settings.tokenizer.essence:
             raise RescorerError(
                 f"{first.name} ({first.settings.tokenizer.label}) and {model.name} "
                 f"({model.settings.tokenizer.label}) have different tokenizers. Train one with "

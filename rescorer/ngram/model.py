@@ -39,7 +39,7 @@ class NgramModel(NgramScorer):
         stored: Stored | None = None,
     ) -> None:
         self.settings, self.vocabulary, self.tables = settings, vocabulary, tables
-        self._stored = stored
+        self._stored, self.identity = stored, f"{stored.checksum:x}" if stored else ""
         self.order, self.language = len(tables.sizes), settings.language
         self.normalised, self.backward = settings.normalised, settings.backward
 

@@ -1,7 +1,7 @@
 """What a model holds beside its words and numbers."""
 
 import re
-from typing import Any, Self
+from typing import Any
 
 from msgspec import Struct
 
@@ -20,17 +20,11 @@ class TokenizerRecord(Struct, frozen=True):
     label: str
     """The name and the options as they were given, to show."""
 
-    def same_as(self, other: Self) -> bool:
+    @property
+    def essence(self) -> tuple[object, ...]:
         """Given a state, options such as the path that it was read from make no difference."""
-        given = [
-            {
-                key: value
-                for key, value in each.options.items()
-                if not (each.state and isinstance(value, str))
-            }
-            for each in (self, other)
-        ]
-        return (self.name, self.state, given[0]) == (other.name, other.state, given[1])
+        options = {k: v for k, v in self.options.items() if not (self.state and isinstance(v, str))}
+        return self.name, self.state, options
 
     def create(self) -> Tokenizer:
         tokenizer: Tokenizer = registry().create("tokenizer", {"name": self.name, **self.options})

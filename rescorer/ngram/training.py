@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from rescorer.arrays import Array
 from rescorer.contracts import Smoothing, Tokenizer
@@ -32,6 +34,8 @@ from rescorer.specs import Spec, spec_label
 from rescorer.text import DEFAULT_ENCODING
 from rescorer.word_list import read_word_list
 
+_NEEDS_TEXT = "On counts, the smoothing {} needs text. Give --held-out."
+
 
 def train(
     corpus: Corpus,
@@ -53,62 +57,114 @@ def train(
 ) -> NgramModel:
     """Train an n-gram model on a path, several paths, or lines. See docs/training.md."""
     check_count("The order", order, MAX_ORDER)
-    check_language(language)
-    check_count("--min-count", min_count)
-    check_count("--max-words", max_words)
     cutoffs = checked_cutoffs(prune, order)
     name, plugin, options = registry().choose("smoothing", smoothing)
-    method: Smoothing = plugin(**options)
-    restricted = min_count > 1 or max_words is not None
-    if closed and restricted:
-        raise RescorerError("--min-count and --max-words need <unk>. Leave out --closed.")
+    fits = plugin(**options).fits_held_out
     if counts and split_sentences:
         raise RescorerError("Counts have no sentences to split. Leave out --split-sentences.")
-    if held_out is not None and not method.fits_held_out:
+    if held_out is not None and not fits:
         raise RescorerError(f"The smoothing {name} fits nothing here. Leave out --held-out.")
-    if held_out is None and counts and method.fits_held_out:
-        raise RescorerError(f"On counts, the smoothing {name} needs text. Give --held-out.")
+    if held_out is None and counts and fits:
+        raise RescorerError(_NEEDS_TEXT.format(name))
+    if isinstance(vocabulary, str | os.PathLike):
+        vocabulary = read_word_list(vocabulary, encoding)
+    rules = Rules(tokenizer, language, vocabulary, min_count, max_words, closed, backward)
+    counted = count(read_corpus(corpus, encoding, split_sentences), order, rules, counts, fits)
+    if held_out is not None:
+        counted = counted.fitting_to(read_corpus(held_out, encoding, split_sentences))
+    return counted.estimate(smoothing, cutoffs)
 
-    batches = read_corpus(corpus, encoding, split_sentences)
-    if counts:
-        record = choose_tokenizer(tokenizer or "whitespace")
+
+class Rules(NamedTuple):
+    """How a text becomes a model's words."""
+
+    tokenizer: Spec | None = None
+    language: str = "en"
+    vocabulary: Iterable[str] | None = None
+    min_count: int = 1
+    max_words: int | None = None
+    closed: bool = False
+    backward: bool = False
+    tokenized: bool = False
+    """Whether the vocabulary is of tokens already, as another model's is."""
+
+
+class CountedCorpus(NamedTuple):
+    settings: Settings
+    vocabulary: StringIndex
+    orders: list[Counts]
+    sample: Array | None
+    """The tokens that a smoothing may be fitted to."""
+    sample_is_counted: bool = True
+
+    def up_to(self, order: int) -> "CountedCorpus":
+        """The lower orders, which can be estimated while these counts stay."""
+        return self._replace(orders=self.orders[:order])
+
+    def fitting_to(self, batches: Iterable[Sentences]) -> "CountedCorpus":
+        settings, nothing = self.settings, StringIndex.empty()
+        known = VocabularyBuilder(self.vocabulary, allowed=nothing, closed=settings.closed)
+        sample = encode_corpus(batches, settings.tokenizer.create(), known, settings.backward)
+        return self._replace(sample=sample, sample_is_counted=False)
+
+    def estimate(self, smoothing: Spec, cutoffs: Sequence[int]) -> NgramModel:
+        """This uses the counts up, to free their memory on the way."""
+        method: Smoothing = registry().create("smoothing", smoothing)
+        held_out = []
+        if method.fits_held_out:
+            if self.sample is None:
+                raise RescorerError(_NEEDS_TEXT.format(spec_label(smoothing)))
+            held_out = list(look_up(self.orders, self.sample, self.sample_is_counted))
+        estimator = Estimator(
+            self.orders,
+            method,
+            closed=self.settings.closed,
+            cutoffs=cutoffs[: len(self.orders)],
+            held_out=held_out,
+        )
+        settings = replace(
+            self.settings, smoothing=spec_label(smoothing), normalised=method.normalised
+        )
+        return NgramModel(settings, self.vocabulary, estimator.tables())
+
+
+def count(
+    batches: Iterator[Sentences], order: int, rules: Rules, listed: bool, sampled: bool
+) -> CountedCorpus:
+    """Count a text, or read `listed` counts. A smoothing that fits needs the text `sampled`."""
+    check_language(rules.language)
+    check_count("--min-count", rules.min_count)
+    check_count("--max-words", rules.max_words)
+    restricted = rules.min_count > 1 or rules.max_words is not None
+    if rules.closed and restricted:
+        raise RescorerError("--min-count and --max-words need <unk>. Leave out --closed.")
+    if listed:
+        record = choose_tokenizer(rules.tokenizer or "whitespace")
     else:
-        default = "jieba:hmm=false" if primary_language(language) == "zh" else "words"
-        record, batches = _learn_tokenizer(tokenizer or default, batches)
+        default = "jieba:hmm=false" if primary_language(rules.language) == "zh" else "words"
+        record, batches = _learn_tokenizer(rules.tokenizer or default, batches)
     splitter = record.create()
-    builder = _start_vocabulary(vocabulary, splitter, closed, encoding)
-    restriction = (min_count, max_words) if restricted else None
+    builder = _start_vocabulary(rules, splitter)
+    restriction = (rules.min_count, rules.max_words) if restricted else None
     sample = None
-    if counts:
-        orders = _count_listed(read_counts(batches, builder, backward), builder, restriction, order)
+    if listed:
+        given = read_counts(batches, builder, rules.backward)
+        orders = _count_listed(given, builder, restriction, order)
     else:
-        tokens = encode_corpus(batches, splitter, builder, backward)
+        tokens = encode_corpus(batches, splitter, builder, rules.backward)
         if restriction:
             frequencies = np.bincount(tokens, minlength=len(builder.index))
             tokens = builder.restrict(frequencies, *restriction)[tokens]
         orders = count_ngrams(tokens, len(builder.index), order)
-        sample = sample_sentences(tokens) if method.fits_held_out else None
-        del tokens
+        sample = sample_sentences(tokens) if sampled else None
     builder.index.compact()
-    if vocabulary is not None and (share := orders[0].count[UNK] / orders[0].count.sum()) > 0.3:
+    unknown = orders[0].count[UNK] / orders[0].count.sum()
+    if rules.vocabulary is not None and unknown > 0.3:
         log.warning(
-            "%.0f%% of the tokens are not in the vocabulary. Check its spelling.", 100 * share
+            "%.0f%% of the tokens are not in the vocabulary. Check its spelling.", 100 * unknown
         )
-    if held_out is not None:
-        known = VocabularyBuilder(builder.index, allowed=StringIndex.empty(), closed=closed)
-        batches = read_corpus(held_out, encoding, split_sentences)
-        sample = encode_corpus(batches, splitter, known, backward)
-    estimator = Estimator(
-        orders,
-        method,
-        closed=closed,
-        cutoffs=cutoffs[: len(orders)],
-        held_out=[] if sample is None else list(look_up(orders, sample, held_out is None)),
-    )
-    settings = Settings(
-        record, language, spec_label(smoothing), method.normalised, closed, backward
-    )
-    return NgramModel(settings, builder.index, estimator.tables())
+    settings = Settings(record, rules.language, closed=rules.closed, backward=rules.backward)
+    return CountedCorpus(settings, builder.index, orders, sample)
 
 
 def _learn_tokenizer(
@@ -125,13 +181,13 @@ def _learn_tokenizer(
     return choose_tokenizer(spec, lines()), chain(kept, batches)
 
 
-def _start_vocabulary(
-    words: FilePath | Iterable[str] | None, tokenizer: Tokenizer, closed: bool, encoding: str
-) -> VocabularyBuilder:
-    index, _ = new_vocabulary()
-    if words is None:
+def _start_vocabulary(rules: Rules, tokenizer: Tokenizer) -> VocabularyBuilder:
+    (index, _), closed = new_vocabulary(), rules.closed
+    if rules.vocabulary is None:
         return VocabularyBuilder(index, allowed=None, closed=closed)
-    listed = read_word_list(words, encoding) if isinstance(words, str | os.PathLike) else [*words]
+    listed = [*rules.vocabulary]
+    if rules.tokenized:
+        return VocabularyBuilder(new_vocabulary(listed)[0], allowed=index, closed=closed)
     fields = split_lines(tokenizer.spaced(listed))
     index.add(fields.data, fields.spans)
     if len(index) == len(MARKERS):

@@ -25,6 +25,12 @@ MAX_FEATURES = 500
 _DIGITS = 6
 
 
+def cross_validation(count: int, folds: int) -> list[tuple[Array, Array]]:
+    """For each run of items, the numbers of the others and its own."""
+    every, ends = np.arange(count), (count * k // folds for k in range(folds + 1))
+    return [(np.delete(every, slice(a, b)), every[a:b]) for a, b in pairwise(ends)]
+
+
 @dataclass(frozen=True)
 class TuningSet:
     names: list[str]
@@ -56,28 +62,34 @@ class TuningSet:
         objective = Objective(np.hstack(values), np.vstack(statistics), starts, metric)
         return cls(batch.names, objective, np.concatenate(texts))
 
-    def _without(self, lists: slice) -> Self:
-        whole = self.objective
-        kept = np.delete(
-            np.arange(whole.starts[-1]), slice(*whole.starts[[lists.start, lists.stop]])
+    def select(self, lists: Array) -> Self:
+        """The lists with these numbers, which rise."""
+        whole, sizes = self.objective, np.diff(self.objective.starts)
+        kept = np.repeat(np.isin(np.arange(len(sizes)), lists), sizes)
+        parts = whole.values[:, kept], whole.statistics[kept], starts_of(sizes[lists])
+        return replace(self, objective=Objective(*parts, whole.metric), texts=self.texts[kept])
+
+    def with_columns(self, columns: Mapping[str, Array]) -> Self:
+        objective = replace(
+            self.objective, values=np.vstack([self.objective.values, *columns.values()])
         )
-        starts = starts_of(np.delete(np.diff(whole.starts), lists))
-        objective = Objective(whole.values[:, kept], whole.statistics[kept], starts, whole.metric)
-        return replace(self, objective=objective, texts=self.texts[kept])
+        return replace(self, names=[*self.names, *columns], objective=objective)
 
     def figure(self, weights: Mapping[str, float]) -> float:
-        return float(self.objective.metric.figure(self.objective.sums(self._vector(weights))))
+        return float(self.objective.metric.figure(self.objective.sums(self.vector(weights))))
 
-    def _vector(self, weights: Mapping[str, float]) -> Array:
+    def vector(self, weights: Mapping[str, float]) -> Array:
         return np.array([weights.get(name, 0.0) for name in self.names])
 
     def cross_validated(self, folds: int, fit: Callable[[Self], Mapping[str, float]]) -> Array:
         """Each candidate's total, with weights from the lists outside its run of lists."""
         values, starts, totals = self.objective.values, self.objective.starts, []
         with progress("Cross-validating", folds) as advance:
-            for first, end in pairwise((len(starts) - 1) * k // folds for k in range(folds + 1)):
-                weights = self._vector(fit(self._without(slice(first, end))))
-                totals.append(weighted_sum(values[:, starts[first] : starts[end]], weights))
+            for rest, run in cross_validation(len(starts) - 1, folds):
+                weights = self.vector(fit(self.select(rest)))
+                totals.append(
+                    weighted_sum(values[:, starts[run[0]] : starts[run[-1] + 1]], weights)
+                )
                 advance(1)
         return np.concatenate(totals)
 
@@ -86,9 +98,9 @@ class TuningSet:
     ) -> dict[str, float]:
         """Weights that do no worse here than the first pass, and whose totals are log odds."""
         objective, starts = self.objective, self.objective.starts
-        first_pass = self._vector({"rank": -1})
-        guesses = [self._vector({FIRST_PASS: 1}), first_pass]
-        guesses.append(self._vector(untuned_weights(defaults, self.names)))
+        first_pass = self.vector({"rank": -1})
+        guesses = [self.vector({FIRST_PASS: 1}), first_pass]
+        guesses.append(self.vector(untuned_weights(defaults, self.names)))
         losses = objective.metric.sentence_loss(objective.statistics)
         oracles = first_best(-losses, starts)
         is_best = losses <= np.repeat(losses[oracles], np.diff(starts))

@@ -8,10 +8,9 @@ import yaml
 from rescorer.errors import RescorerError, at, quote
 from rescorer.files import FilePath, name_of
 from rescorer.ranking.weights import MAX_WEIGHT
-from rescorer.text import read_chunks
+from rescorer.yaml_file import read_nodes
 
 VERSION = 1
-_MAX_LENGTH = 1 << 20
 _REMEDY = "Give a file like those that `rescorer tune` writes"
 
 
@@ -30,7 +29,7 @@ def write_weights(file: WeightsFile, stream: BinaryIO) -> None:
 def read_weights(path: FilePath) -> WeightsFile:
     """Read the file as YAML nodes, which know their lines and construct no objects."""
     name = name_of(path)
-    sections = _mapping(_parse(path), name)
+    sections = _mapping(read_nodes(path, _REMEDY), name)
     if (version := sections.pop("version", None)) and _number(version, name) != VERSION:
         raise _error(version, name, f"this rescorer reads version {VERSION}. Upgrade rescorer")
     weights, *notes = (sections.pop(key, None) for key in WeightsFile._fields)
@@ -41,21 +40,6 @@ def read_weights(path: FilePath) -> WeightsFile:
     return WeightsFile(
         numbers, *(n.value if isinstance(n, yaml.ScalarNode) else None for n in notes)
     )
-
-
-def _parse(path: FilePath) -> yaml.Node | None:
-    name, text = name_of(path), ""
-    for chunk in read_chunks(path, remedy=f"{_REMEDY}, in UTF-8"):
-        if len(text := text + chunk.text) > _MAX_LENGTH:
-            raise RescorerError(f"{name}: too large for a weights file. {_REMEDY}.")
-    try:
-        root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        where = at(name, error.problem_mark.line + 1) if error.problem_mark else name
-        raise RescorerError(f"{where}: not valid YAML ({error.problem}). {_REMEDY}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise RescorerError(f"{name}: not valid YAML. {_REMEDY}.") from error
-    return root
 
 
 def _mapping(node: yaml.Node | None, name: str) -> dict[str, yaml.Node]:

@@ -35,7 +35,8 @@ class Dictionary:
     """Its words are numbered from the likeliest down. All of GB 2312 is among them."""
 
     def __init__(self, model: NgramModel) -> None:
-        key = vocabulary_key(model, " ".join(map(fingerprint, readings.source_files())))
+        sources = " ".join(map(fingerprint, readings.source_files())).encode()
+        key = vocabulary_key(model, sources + model.unigrams().tobytes())
         arrays = cached_arrays(f"dictionary-{_RECIPE}-{key}", lambda: _build(model))
         self._model, self._text = model, arrays["codes"].tobytes().decode("utf-32-le")
         self._starts, self.ids, self.unigrams = arrays["starts"], arrays["ids"], arrays["unigrams"]

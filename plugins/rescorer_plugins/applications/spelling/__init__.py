@@ -1,11 +1,13 @@
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from random import Random
 
 import msgspec
 
 from rescorer.plugin_api import CorrectionApplication, NgramModel, Proposer
 from rescorer_plugins.applications.spelling.error_model import learn_costs
 from rescorer_plugins.applications.spelling.proposer import Speller
+from rescorer_plugins.applications.spelling.slips import with_homophones, with_typos
 
 
 class Spelling(CorrectionApplication):
@@ -37,6 +39,9 @@ class Spelling(CorrectionApplication):
         self, pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]
     ) -> dict[str, float]:
         return learn_costs(pairs, weights)
+
+    def mistyped(self, sentences: Sequence[str], random: Random) -> list[str]:
+        return (with_homophones if self._only_homophones else with_typos)(sentences, random)
 
 
 class Homophones(Spelling):

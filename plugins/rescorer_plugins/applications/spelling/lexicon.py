@@ -17,13 +17,13 @@ from rescorer_plugins.applications.spelling.letters import letter_costs
 from rescorer_plugins.applications.spelling.tokens import folded, is_word
 
 # Raise this when the same sources should give a different lexicon.
-_RECIPE = 1
+_RECIPE = 2
 RAREST = math.log(1e-8)
 ENTRY = np.dtype(
     [
         ("id", "<i4"),  # In the model, which may know the word by its American spelling.
         ("variant", "<i4"),  # The entry of that spelling, or else its own.
-        ("frequency", "<f4"),  # A log, from RAREST up.
+        ("frequency", "<f4"),  # A log, from RAREST up. As stored, without the model's say, or NaN.
         ("listed", "?"),  # In a dictionary. A model has also learned slang and misspellings.
         ("name", "?"),  # Listed only with a capital.
         ("spoken", "?"),  # In CMUdict.
@@ -41,8 +41,12 @@ class Lexicon:
     """The user's own words come last, and have indexes of their own."""
 
     def __init__(self, model: NgramModel, own: Sequence[str]) -> None:
-        arrays = _stored(model)
-        self.is_english = bool(arrays["is_english"])
+        self.is_english = _is_english(model)
+        arrays = _stored(model, self.is_english)
+        entries, counted = arrays["entries"], arrays["entries"]["frequency"]
+        modelled = np.where(entries["id"] == UNK, RAREST, model.unigrams()[entries["id"]])
+        mean = np.where(np.isnan(counted), modelled, (modelled + counted) / 2)
+        entries["frequency"] = np.maximum(mean, RAREST)
         words, sounds = (
             str(arrays[name].data, "utf-8").split("\n") for name in ("words", "sounds")
         )
@@ -52,9 +56,7 @@ class Lexicon:
         self.numbers |= {word: n for n, word in enumerate(new, len(words))}
         added = [(UNK, self.numbers[word], RAREST, True, False, False) for word in new]
         # The last entry, at -1, is for any word that is not known.
-        self.entries = np.append(
-            arrays["entries"], np.array([*added, (UNK, -1, RAREST, 0, 0, 0)], ENTRY)
-        )
+        self.entries = np.append(entries, np.array([*added, (UNK, -1, RAREST, 0, 0, 0)], ENTRY))
         own_numbers = [self.numbers[word] for word in self.own]
         common = (self.entries["listed"] & ~self.entries["name"])[: len(words)]
         # A name of the user's that is also a common word, such as Will, keeps the text's case.
@@ -98,25 +100,30 @@ def _indexes(words: Sequence[str], sounds: Sequence[str]) -> dict[str, DeletionI
     }
 
 
-def _stored(model: NgramModel) -> Mapping[str, Array]:
+def _is_english(model: NgramModel) -> bool:
+    """A model's language is en unless it was given, so its commonest words have a say too."""
+    tokens = model.vocabulary.texts(np.argsort(-model.unigrams(), kind="stable")[:200])
+    words = [folded(token) for token in tokens if is_word(token)]
+    listed = english.source_files()["symspellpy"].read_text("utf-8-sig")
+    known = sum(f"\n{word} " in listed or word == "the" for word in words)
+    return model.language.lower().startswith("en") and known > 0.7 * len(words)
+
+
+def _stored(model: NgramModel, is_english: bool) -> Mapping[str, Array]:
+    """Models with one vocabulary share it."""
     sources = " ".join(map(fingerprint, english.source_files().values()))
-    name = f"lexicon-{_RECIPE}-{vocabulary_key(model, sources)}"
-    return cached_arrays(name, lambda: _build(model))
+    name = f"lexicon-{_RECIPE}-{vocabulary_key(model, f'{sources} {is_english}'.encode())}"
+    return cached_arrays(name, lambda: _build(model, is_english))
 
 
-def _build(model: NgramModel) -> Mapping[str, Array]:
+def _build(model: NgramModel, is_english: bool) -> Mapping[str, Array]:
     log.warning("Building the lexicon for %s, on first use only.", model.name)
-    unigrams, texts = model.unigrams(), model.words()
-    # Of a word's forms, the likeliest stands for all.
-    ids = {folded(texts[i]): i for i in np.argsort(unigrams).tolist() if is_word(texts[i])}
+    # Of a word's forms, that in lower case stands for all.
+    tokens = sorted(enumerate(model.words()), key=lambda token: token[1].islower())
+    ids = {folded(token): id for id, token in tokens if is_word(token)}
     if not ids:
         raise RescorerError(f"{model.name} has no words. Give a model of a text in words.")
     counts = english.frequencies()
-    shares = np.exp(unigrams[[*ids.values()]])
-    # A model's language is en unless it was given, so its words have a say too.
-    is_english = model.language.lower().startswith("en") and (
-        shares[[word in counts for word in ids]].sum() > 0.7 * shares.sum()
-    )
     written = {*english.dictionary_words()} if is_english else {*ids}
     sounds = english.pronunciations() if is_english else {}
     total, counts = sum(counts.values()), counts if is_english else {}
@@ -134,14 +141,11 @@ def _build(model: NgramModel) -> Mapping[str, Array]:
         variant = english.american(word) if is_british else word
         variant = variant if variant in written and variant in numbers and word in listed else word
         id = ids.get(word if word in written else variant, UNK)
-        estimates = [unigrams[id] if id != UNK else RAREST]
-        estimates += [math.log(counts[variant] / total)] if variant in counts else []
-        frequency = max(sum(estimates) / len(estimates), RAREST)
+        frequency = math.log(counts[variant] / total) if variant in counts else math.nan
         return id, numbers[variant], frequency, word in listed, word in names, word in spoken
 
     keys = [*map(sound_of, words)]
     return {
-        "is_english": np.array(is_english),
         "words": np.frombuffer("\n".join(words).encode(), np.uint8),
         "sounds": np.frombuffer("\n".join(keys).encode(), np.uint8),
         "entries": np.array([*map(entry, words)], ENTRY),

@@ -48,8 +48,8 @@ class NeuralScorer(Scorer):
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint, self._lock = checkpoint, threading.Lock()
         self.masked, self.normalised = checkpoint.masked, not checkpoint.masked
-        identity = hashlib.sha256(checkpoint.identity.encode()).hexdigest()[:16]
-        self._cache = KeyValueCache(f"scores-{_RECIPE}-{identity}.sqlite")
+        self.identity = hashlib.sha256(checkpoint.identity.encode()).hexdigest()[:16]
+        self._cache = KeyValueCache(f"scores-{_RECIPE}-{self.identity}.sqlite")
 
     @cached_property
     def _network(self) -> "Network":

@@ -1,0 +1,53 @@
+"""Commands for experiments."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import rescorer
+from rescorer.cli import console, options
+from rescorer.errors import RescorerError
+from rescorer.files import writing
+from rescorer.json_text import as_json
+
+Config = Annotated[str, Argument(metavar="CONFIG", help="The experiment's file.")]
+
+
+def evaluate(
+    config: Config = "config.yaml",
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FOLDER", help="Where the report goes.")
+    ] = "out",
+    json: options.Json = False,
+) -> None:
+    """Compare models by perplexity and by accuracy on tasks, and write a report."""
+    from rescorer.experiment import tables
+
+    report = rescorer.evaluate(config, output)
+    if json:
+        console.write(as_json(report))
+        return
+    table = tables.results(report, 0)
+    lines = [console.as_table(table.texts(), table.alignment()).rstrip()]
+    lines += [tables.LEGEND] * bool(report["tasks"]) + [""]
+    for name, task in report["tasks"].items():
+        lines.append(f"{name}: {tables.finding(task, next(iter(task['guides']), ''))}")
+    lines += [*report["notes"], "", f"The report is {Path(output, 'report.html')}", ""]
+    console.write("\n".join(lines))
+
+
+def init(config: Config = "config.yaml") -> None:
+    """Write a commented config for `evaluate` to start from, and its JSON Schema beside it."""
+    from importlib.resources import files
+
+    from rescorer.experiment.config import schema
+
+    if Path(config).exists():
+        raise RescorerError(f"{config}: the file exists, so it is left alone. Name another.")
+    with writing(config) as stream:
+        stream.write((files("rescorer.experiment") / "templates/config.yaml").read_bytes())
+    if config != "-":
+        with writing(Path(config).with_name("config.schema.json")) as stream:
+            stream.write(as_json(schema(), indent=1).encode())
+        console.tell(f"Put your own files into {config}, and run: rescorer evaluate {config}")

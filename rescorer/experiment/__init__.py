@@ -1,0 +1,1 @@
+"""Experiments: from a config.yaml to a report of accuracy beside perplexity."""

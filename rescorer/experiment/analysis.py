@@ -1,0 +1,223 @@
+"""From the runs of an experiment to its report: intervals, tests and guards, as plain values."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rescorer.arrays import Array
+from rescorer.evaluation.significance import interval, p_value, resampled, spearman
+from rescorer.experiment.held_out import bare
+from rescorer.experiment.running import Experiment, Run, references_of
+from rescorer.experiment.steps import signature, versions
+from rescorer.experiment.task import Measure, Outputs, Task
+
+Report = dict[str, Any]
+VERSION, SIGNIFICANT = 1, 0.05
+_LISTED_PAIRS = 10
+
+
+def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> Report:
+    groups = _groups(runs)
+    models = {
+        name: {
+            "group": groups.get(name),
+            **(msgspec.structs.asdict(run.profile) if run.profile else {}),
+            "signature": signature(run.facts),
+            "errors": run.errors,
+            "texts": {
+                text: (figures.values or {})
+                | {"seen_in_training": run.seen.get(text)}
+                | {"signature": signature(run.facts, experiment.texts[text].facts)}
+                for text, figures in run.texts.items()
+            },
+        }
+        for name, run in runs.items()
+    }
+    report: Report = {
+        "version": VERSION,
+        "versions": versions(),
+        "seed": experiment.config.seed,
+        "texts": {name: {"sentences": len(text.lines)} for name, text in experiment.texts.items()},
+        "models": models,
+        "tasks": {name: _task(experiment, name, runs, models) for name in experiment.tasks},
+    }
+    return report | {"notes": _notes(report)}
+
+
+def _groups(runs: Mapping[str, Run]) -> dict[str, int]:
+    """Those whose perplexities compare share a number. The largest group is 1."""
+    keys = {
+        name: run.profile.vocabulary or name
+        for name, run in runs.items()
+        if run.profile and any(figures.values for figures in run.texts.values())
+    }
+    numbers = {key: n for n, (key, _) in enumerate(Counter(keys.values()).most_common(), 1)}
+    return {name: numbers[key] for name, key in keys.items()}
+
+
+class Scores:
+    """One measure for several systems, on the test items and on each resample of them."""
+
+    def __init__(self, measure: Measure, rows: Mapping[Any, list[list[float]]]) -> None:
+        statistics, self._sign = np.stack([*rows.values()], 1), 2 * measure.higher_is_better - 1
+        values, samples = map(measure.figure, (statistics.sum(axis=0), resampled(statistics)))
+        self.values: dict[Any, float] = dict(zip(rows, values.tolist(), strict=True))
+        self._samples: dict[Any, Array] = dict(zip(rows, samples.T, strict=True))
+
+    def merit(self, system: Any) -> float:
+        return self._sign * self.values[system]
+
+    def figure(self, system: Any) -> Report:
+        return {"value": self.values[system], "interval": interval(self._samples[system])}
+
+    def gain(self, system: Any, other: Any) -> Report:
+        gains = self._sign * (self._samples[system] - self._samples[other])
+        gain = self.merit(system) - self.merit(other)
+        return {"gain": gain, "gain_interval": interval(gains), "p": p_value(gains)}
+
+
+# Keys that no model's name can equal.
+_BASELINE, _ORACLE = 0, 1
+
+
+def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Report) -> Report:
+    task = experiment.tasks[name]
+    bounds = experiment.bounds(task)
+    outcomes = {model: run.tasks[name] for model, run in runs.items() if name in run.tasks}
+    oracles = [o for o in (bounds.oracle, *(each.oracle for each in outcomes.values())) if o]
+    systems: dict[Any, Outputs | None] = {model: o.outputs for model, o in outcomes.items()}
+    systems |= {_BASELINE: bounds.baseline, _ORACLE: _best(task.measures[0], oracles)}
+    present = {system: outputs for system, outputs in systems.items() if outputs}
+    scores = {
+        measure.name: Scores(measure, {s: o.statistics[n] for s, o in present.items()})
+        for n, measure in enumerate(task.measures if present else [])
+    }
+    main = scores.get(task.measures[0].name)
+    best = max(outcomes, key=main.merit, default=None) if main else None
+
+    def figures(system: Any) -> Report | None:
+        compared = system in outcomes and bounds.baseline
+        return (
+            {
+                measure: each.figure(system) | (each.gain(system, _BASELINE) if compared else {})
+                for measure, each in scores.items()
+            }
+            if system in present
+            else None
+        )
+
+    entry = task.entry
+    tuning = f"{entry.folds}-fold cross-validation" if entry.folds else "untuned"
+    if entry.tune or entry.split:
+        tuning = f"tuned on {len(task.folds[0][0]):,} other items"
+    return {
+        "app": task.facts["app"],
+        "items": len(task.tested),
+        "tuning": tuning,
+        "synthetic": bool(entry.synthetic),
+        "seen_in_tuning": _seen_in_tuning(task),
+        "metrics": {
+            m.name: {
+                "label": m.label,
+                "higher_is_better": m.higher_is_better,
+                "signature": m.signature,
+            }
+            for m in task.measures
+        },
+        "signature": signature(task.facts),
+        "baseline": figures(_BASELINE),
+        "oracle": figures(_ORACLE),
+        "best": best,
+        "models": {
+            model: {
+                "metrics": figures(model),
+                "p_against_best": main and main.gain(model, best)["p"],
+                "signature": signature(runs[model].facts, task.facts),
+                "weights": outcome.weights,
+                "curve": outcome.curve,
+                **outcome.changes,
+                "examples": msgspec.to_builtins(outcome.examples),
+            }
+            for model, outcome in outcomes.items()
+        },
+        "guides": {
+            text: _guide(main, {m: models[m] for m in outcomes}, text)
+            for text in (*experiment.config.texts, references_of(name))
+            if main
+        },
+    }
+
+
+def _best(measure: Measure, outputs: list[Outputs]) -> Outputs | None:
+    def figure(each: Outputs) -> float:
+        return float(measure.figure(np.sum(each.statistics[0], axis=0)))
+
+    return (max if measure.higher_is_better else min)(outputs, key=figure, default=None)
+
+
+def _seen_in_tuning(task: Task) -> int:
+    forms, count = [bare(references[0]) for references in task.references], 0
+    for tuning, testing in task.folds:
+        seen = {forms[n] for n in tuning} - {""}
+        count += sum(forms[n] in seen for n in testing)
+    return count
+
+
+def _guide(scores: Scores, models: Report, text: str) -> Report:
+    """How well perplexity on a text orders the models of the largest group that compares."""
+    perplexities = {
+        name: model["texts"][text]["perplexity"]
+        for name, model in models.items()
+        if model["group"] == 1 and model["texts"].get(text, {}).get("perplexity", np.inf) < np.inf
+    }
+    ranked = sorted(perplexities, key=perplexities.__getitem__)
+    pairs = [(a, b) for a, b in combinations(ranked, 2) if perplexities[a] < perplexities[b]]
+    against = [
+        {"lower_perplexity": a, "better": b, **scores.gain(b, a)}
+        for a, b in pairs
+        if scores.merit(b) > scores.merit(a)
+    ]
+    losses = [-scores.merit(name) for name in perplexities]
+    return {
+        "models": ranked,
+        "spearman": spearman([*perplexities.values()], losses) if len(ranked) > 2 else None,
+        "pairs": len(pairs),
+        "disagreeing": len(against),
+        "significant": sum(pair["p"] < SIGNIFICANT for pair in against),
+        "disagreements": sorted(against, key=lambda pair: (pair["p"], -pair["gain"]))[
+            :_LISTED_PAIRS
+        ],
+    }
+
+
+def _notes(report: Report) -> list[str]:
+    models = report["models"]
+    notes = [
+        f"{name} failed on {part}: {message}"
+        for name, model in models.items()
+        for part, message in model["errors"].items()
+    ]
+    if len({model["group"] for model in models.values()} - {None}) > 1:
+        notes.append(
+            "Perplexities marked with different letters are not comparable, since their "
+            "vocabularies or tokenizers differ. Set shared_vocabulary, or compare bits per "
+            "character where few words are unknown."
+        )
+    for name, text in report["texts"].items():
+        counts = (m["texts"].get(name, {}).get("seen_in_training") or 0 for m in models.values())
+        if seen := max(counts):
+            notes.append(
+                f"{name}: {seen:,} of {text['sentences']:,} sentences are in training text."
+            )
+    for name, task in report["tasks"].items():
+        if seen := task["seen_in_tuning"]:
+            notes.append(
+                f"{name}: {seen:,} of {task['items']:,} test sentences are in tuning data."
+            )
+        if task["synthetic"]:
+            notes.append(f"{name}: the errors are synthetic, and real ones may differ.")
+    return notes

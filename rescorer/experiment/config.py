@@ -1,0 +1,88 @@
+"""What a config.yaml may say. The descriptions go into its JSON Schema."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from rescorer.ngram.tables import MAX_ORDER
+
+Count = Annotated[int, Meta(ge=1)]
+Order = Annotated[int, Meta(ge=1, le=MAX_ORDER)]
+Files = str | Annotated[list[str], Meta(min_length=1)]
+
+
+def _about(description: str) -> Meta:
+    return Meta(description=description)
+
+
+class Section(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Model(Section):
+    """Give one of load, train and mix. Lists of settings make a grid of every combination."""
+
+    load: Annotated[str | None, _about("en, zh, a model's file, or hf:NAME.")] = None
+    train: Annotated[Files | None, _about("The files of one corpus.")] = None
+    mix: Annotated[list[str] | None, _about("Earlier models, or others as load takes them.")] = None
+    order: Order | list[Order] = 3
+    smoothing: Annotated[str | list[str], _about("As in add-k:k=0.5.")] = "modified-kneser-ney"
+    tokenizer: str | list[str | None] | None = None
+    vocabulary: Annotated[str | list[str | None] | None, _about("A word list's file.")] = None
+    min_count: Count | list[Count] = 1
+    max_words: Count | list[Count | None] | None = None
+    sentences: Annotated[
+        Count | list[Count | None] | None, _about("Train on the first so many. null is all.")
+    ] = None
+    prune: Annotated[str | list[str | None] | None, _about('Counts, as in "0,1,1".')] = None
+    counts: Annotated[bool, _about("The files hold n-grams with their counts.")] = False
+    split_sentences: Annotated[bool, _about("The files hold running prose.")] = False
+    held_out: Annotated[Files | None, _about("Text to fit a mixture or a smoothing to.")] = None
+    weights: Annotated[list[Annotated[float, Meta(ge=0)]] | None, _about("Of a mixture.")] = None
+
+
+class Task(Section):
+    """Give at most one of tune, split and folds. With none, the weights are untuned."""
+
+    test: Annotated[Files, _about("Candidate lists, or pairs: typed text, a tab, meant text.")]
+    app: Annotated[str | None, _about("The application. By default, the task's name.")] = None
+    tune: Annotated[Files | None, _about("The same kind of data, to fit the weights on.")] = None
+    split: Annotated[
+        Annotated[float, Meta(gt=0, lt=1)] | None, _about("Tune on this random share of test.")
+    ] = None
+    folds: Annotated[Annotated[int, Meta(ge=2, le=100)] | None, _about("Cross-validate.")] = None
+    synthetic: Annotated[
+        Annotated[float, Meta(gt=0, le=1)] | None,
+        _about("The files are clean text. Put an error into this share of its sentences."),
+    ] = None
+    metrics: Annotated[
+        list[str], _about("For lists, such as [bleu, chrf]. The first is tuned.")
+    ] = []
+    consensus: Annotated[bool | None, _about("Use agreement with the other candidates.")] = None
+    format: Annotated[str | None, _about("That of the lists. By default it is recognised.")] = None
+    references: Annotated[Files | None, _about("For test, if its lists have none.")] = None
+    source: Annotated[str | None, _about("What was translated, for test.")] = None
+    tune_references: Files | None = None
+    tune_source: str | None = None
+
+
+class Config(Section):
+    """An experiment for `rescorer evaluate`. Paths are relative to this file."""
+
+    models: Annotated[dict[str, str | Model], Meta(min_length=1)]
+    texts: Annotated[dict[str, Files], _about("Held-out texts, with a sentence a line.")] = {}
+    tasks: dict[str, Task] = {}
+    version: Literal[1] = 1
+    language: str = "en"
+    encoding: str = "utf-8-sig"
+    seed: Annotated[int, Meta(ge=0)] = 0
+    shared_vocabulary: Annotated[
+        bool | str,
+        _about("For all trained models: true for the words that all have, or a model's words."),
+    ] = False
+    keep_models: Annotated[bool, _about("Save the models that are made, for reruns.")] = False
+
+
+def schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | msgspec.json.schema(Config)

@@ -1,0 +1,124 @@
+"""Reads a config.yaml safely, and names the key and the line of whatever is wrong with it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from rescorer.errors import RescorerError, at, near_match
+from rescorer.experiment.config import Config, Files, Model, Section, Task
+from rescorer.files import FilePath
+from rescorer.yaml_file import read_nodes
+
+S = TypeVar("S", bound=Section)
+MAX_VALUES = 100_000
+_PACKAGE = re.compile(r"package:(\w+)/(.+)")
+_REMEDY = "`rescorer init` writes a config to start from"
+
+
+class ConfigFile:
+    def __init__(self, path: FilePath) -> None:
+        self._path = Path(path)
+        if not self._path.exists():
+            raise RescorerError(f"{path}: no such file. {_REMEDY}.")
+        self._root = read_nodes(path, _REMEDY)
+        self._check_nodes()
+        try:
+            content = self._root and yaml.SafeLoader("").construct_document(self._root)
+        except (yaml.YAMLError, ValueError) as error:
+            mark = getattr(error, "problem_mark", None)
+            where = at(str(path), mark.line + 1) if mark else path
+            problem = getattr(error, "problem", error)
+            raise RescorerError(f"{where}: {problem}. Use plain text and numbers.") from error
+        self.config = self._section(Config, content)
+
+    def _check_nodes(self) -> None:
+        """Every use of an alias counts, so that a small file cannot stand for a vast one."""
+        waiting, count = [self._root], 1
+        while waiting:
+            node, inside = waiting.pop(), []
+            if isinstance(node, yaml.MappingNode):
+                seen = set()
+                for key, value in node.value:
+                    if not isinstance(key, yaml.ScalarNode) or key.value in seen:
+                        where = at(str(self._path), key.start_mark.line + 1)
+                        raise RescorerError(f"{where}: the key is repeated or no name. Rename it.")
+                    seen.add(key.value)
+                    inside.append(value)
+                    if key.value != "<<":  # A name such as 2024 or `no` is text too.
+                        key.tag = "tag:yaml.org,2002:str"
+            elif isinstance(node, yaml.SequenceNode):
+                inside = node.value
+            waiting += inside
+            if (count := count + len(inside)) > MAX_VALUES:
+                raise self.error(f"over {MAX_VALUES:,} values, counting aliases. Use fewer.")
+
+    def _section(self, kind: type[S], given: Any, *keys: str) -> S:
+        if not isinstance(given, dict):
+            raise self.error(f"this needs lines of `key: value`. {_REMEDY}.", *keys)
+        fields, values = {field.name: field for field in msgspec.structs.fields(kind)}, {}
+        for key, value in given.items():
+            if key not in fields:
+                choices = near_match(key, fields) or f" Choose from {', '.join(fields)}."
+                raise self.error(f"there is no such key.{choices}", *keys, key)
+            if value is None and not fields[key].required:
+                continue
+            if kind is Config and key in ("models", "tasks") and isinstance(value, dict) and value:
+                values[key] = {n: self._entry(key, n, entry) for n, entry in value.items()}
+                continue
+            try:
+                if value == []:
+                    raise msgspec.ValidationError("The list is empty")
+                values[key] = msgspec.convert(value, fields[key].type)
+            except msgspec.ValidationError as error:
+                remedy = "Upgrade rescorer" if key == "version" else "See docs/experiments.md"
+                raise self.error(f"{error}. {remedy}.", *keys, key) from error
+        for name, field in fields.items():
+            if field.required and name not in values:
+                raise self.error(f"the key {name} is missing. Add it.", *keys)
+        return kind(**values)
+
+    def _entry(self, section: str, name: str, given: Any) -> Model | Task:
+        if section == "tasks":
+            return self._section(Task, given, section, name)
+        if given is None or isinstance(given, str):
+            return Model(load=given or name)
+        return self._section(Model, given, section, name)
+
+    def error(self, message: str, *keys: str) -> RescorerError:
+        node, where = self._root, str(self._path)
+        for wanted in keys:
+            for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+                if key.value == wanted:
+                    node, where = value, at(str(self._path), key.start_mark.line + 1)
+        return RescorerError(": ".join(filter(None, [where, ".".join(keys), message])))
+
+    @contextmanager
+    def located(self, *keys: str) -> Iterator[None]:
+        """Add the key and its line to an error."""
+        try:
+            yield
+        except RescorerError as error:
+            if str(error).startswith(f"{self._path}, line"):
+                raise
+            raise self.error(str(error), *keys) from error
+
+    def resolve(self, name: str) -> Path:
+        """Relative to the config, or to an installed package in `package:NAME/PATH`."""
+        if (match := _PACKAGE.fullmatch(name)) and (spec := find_spec(match[1])) and spec.origin:
+            return Path(spec.origin).parent / match[2]
+        return (self._path.parent / Path(name).expanduser()).absolute()
+
+    def paths(self, names: Files | None, *keys: str) -> tuple[Path, ...]:
+        found = tuple(map(self.resolve, [names] if isinstance(names, str) else names or ()))
+        for path in found:
+            if not path.exists():
+                near = near_match(path.name, (other.name for other in path.parent.glob("*")))
+                remedy = near or " Give a path that is relative to the config."
+                raise self.error(f"there is no file {path}.{remedy}", *keys)
+        return found

@@ -1,0 +1,131 @@
+"""From the models of a config to a recipe for each combination of their settings."""
+
+import math
+from itertools import product
+from typing import Any
+
+import msgspec
+
+from rescorer.contracts import ModelSource
+from rescorer.errors import RescorerError, near_match
+from rescorer.experiment.config import Model
+from rescorer.experiment.config_file import ConfigFile
+from rescorer.experiment.recipes import (
+    Loaded,
+    Mixed,
+    Recipe,
+    SharedCounts,
+    Text,
+    Trained,
+    files_in,
+)
+from rescorer.experiment.steps import digest
+from rescorer.ngram.cutoffs import checked_cutoffs
+from rescorer.ngram.training import Rules
+from rescorer.registry import registry
+from rescorer.word_list import read_word_list
+
+MAX_MODELS = 1_000
+# Those that decide the counts come first, so that models which share counts are made together.
+_AXES = "sentences tokenizer vocabulary min_count max_words smoothing prune order".split()
+_KEYS = {
+    "load": {"tokenizer"},
+    "train": {*_AXES, "counts", "split_sentences", "held_out"},
+    "mix": {"weights", "held_out"},
+}
+
+
+class Grid:
+    def __init__(self, file: ConfigFile) -> None:
+        self._file, self._config = file, file.config
+        self.recipes: dict[str, Recipe] = {}
+        self.counts: dict[str, SharedCounts] = {}
+        entries = {n: m for n, m in self._config.models.items() if isinstance(m, Model)}
+        if sum(math.prod(map(len, _axes(m).values())) for m in entries.values()) > MAX_MODELS:
+            raise file.error(f"these are over {MAX_MODELS:,} models. Shorten the lists.", "models")
+        for name, entry in entries.items():
+            with file.located("models", name):
+                self._check_keys(name, entry)
+                axes = _axes(entry)
+                for values in product(*axes.values()):
+                    chosen = dict(zip(axes, values, strict=True))
+                    labels = (_label(key, v) for key, v in chosen.items() if len(axes[key]) > 1)
+                    if (full := " ".join([name, *labels])) in self.recipes:
+                        raise RescorerError(f"two models have the name {full}. Rename one.")
+                    self.recipes[full] = self._recipe(full, entry, chosen, ("models", name))
+
+    def _check_keys(self, name: str, entry: Model) -> None:
+        given = {k for k, v in msgspec.structs.asdict(entry).items() if v != getattr(Model(), k)}
+        if len(kinds := given & _KEYS.keys()) != 1:
+            raise RescorerError("give exactly one of load, train and mix.")
+        for key in sorted(given - kinds - _KEYS[kind := min(kinds)]):
+            raise self._file.error(f"{kind} does not take it. Take it out.", "models", name, key)
+
+    def _recipe(
+        self, name: str, entry: Model, chosen: dict[str, Any], keys: tuple[str, str]
+    ) -> Recipe:
+        file, config = self._file, self._config
+        held_out = None
+        if paths := file.paths(entry.held_out, *keys, "held_out"):
+            held_out = Text(paths, config.encoding, entry.split_sentences)
+        with file.located(*keys, "tokenizer"):
+            tokenizer = chosen["tokenizer"] and self._tokenizer(chosen["tokenizer"])
+        if entry.load is not None:
+            return self._loaded(name, entry.load, tokenizer, *keys)
+        if entry.mix is not None:
+            if entry.weights and (held_out or len(entry.weights) != len(entry.mix)):
+                raise file.error("give one for each model, or else held_out.", *keys, "weights")
+            parts = [self.named(part, *keys, "mix") for part in entry.mix]
+            return Mixed(name, parts, entry.weights, held_out)
+        with file.located(*keys, "smoothing"):
+            registry().create("smoothing", chosen["smoothing"])
+        with file.located(*keys, "prune"):
+            checked_cutoffs(chosen["prune"] or (), chosen["order"])
+        words = None
+        for path in file.paths(chosen["vocabulary"], *keys, "vocabulary"):
+            words = read_word_list(path, config.encoding)
+        paths = file.paths(entry.train, *keys, "train")
+        counts = SharedCounts(
+            Text(paths, config.encoding, entry.split_sentences, chosen["sentences"]),
+            entry.counts,
+            Rules(tokenizer, config.language, words, chosen["min_count"], chosen["max_words"]),
+        )
+        counts = self.counts.setdefault(digest(counts.facts()), counts)
+        counts.order = max(counts.order, chosen["order"])
+        return Trained(
+            name, counts, chosen["order"], chosen["smoothing"], chosen["prune"], held_out
+        )
+
+    def _tokenizer(self, spec: str) -> str:
+        for name in files_in(spec):
+            if (path := self._file.resolve(name)).exists():
+                spec = spec.replace(name, str(path))
+        if not spec.lower().endswith(".rlm"):
+            registry().choose("tokenizer", spec)
+        return spec
+
+    def named(self, name: str, *keys: str) -> Recipe:
+        """An earlier model of the config, or one to load."""
+        return self.recipes.get(name) or self._loaded(name, name, None, *keys)
+
+    def _loaded(self, name: str, source: str, tokenizer: str | None, *keys: str) -> Loaded:
+        if source.startswith("hf:") and (folder := self._file.resolve(source[3:])).is_dir():
+            return Loaded(name, f"hf:{folder}", tokenizer)
+        plugins: list[ModelSource] = registry().create_all("model")
+        if any(plugin.matches_name(source) for plugin in plugins):
+            return Loaded(name, source, tokenizer)
+        if not self._file.resolve(source).exists() and (near := near_match(source, self.recipes)):
+            raise self._file.error(f"there is no model {source}.{near}", *keys)
+        return Loaded(name, self._file.paths(source, *keys)[0], tokenizer)
+
+
+def _axes(entry: Model) -> dict[str, list[Any]]:
+    values = {key: getattr(entry, key) for key in _AXES}
+    return {k: [*dict.fromkeys(v)] if isinstance(v, list) else [v] for k, v in values.items()}
+
+
+def _label(key: str, value: object) -> str:
+    if key in ("smoothing", "tokenizer") and value:
+        return str(value)
+    unset = {"tokenizer": "default", "prune": "none"}.get(key, "all")
+    return f"{key}={unset if value is None else value}"

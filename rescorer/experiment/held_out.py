@@ -1,0 +1,88 @@
+"""The texts that perplexity is measured on, and whether a model has seen them."""
+
+import re
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from rescorer.contracts import Scorer
+from rescorer.contracts.perplexity import Perplexity
+from rescorer.errors import RescorerError
+from rescorer.experiment.recipes import Text
+from rescorer.experiment.steps import Facts, digest
+from rescorer.ngram.model import NgramModel
+
+_WORD = re.compile(r"[^\W_]+")
+_TIMED_LINES = 20_000
+
+
+class Figures(Struct):
+    values: dict[str, Any] | None
+
+
+class HeldOutText(NamedTuple):
+    lines: list[str]
+    facts: Facts
+    text: Text | None = None
+    """None for a task's references."""
+
+    @classmethod
+    def of(cls, text: Text) -> "HeldOutText":
+        if not (lines := [line for b in text.batches() for line in b.lines if line.strip()]):
+            raise RescorerError(f"{text.paths[0]}: no sentences. Give one a line.")
+        return cls(lines, text.facts, text)
+
+    def measure(self, model: Scorer) -> Figures:
+        if not model.normalised:
+            return Figures(None)
+        if self.text:
+            return Figures(model.perplexity(self.text.paths, encoding=self.text.encoding).as_dict())
+        return Figures(Perplexity.of(self.lines, model.score_candidates(self.lines)).as_dict())
+
+
+class Profile(Struct):
+    """Perplexities compare among models with the same `vocabulary`, which covers the tokenizer."""
+
+    vocabulary: str | None
+    ngrams: int | None
+    bytes: int | None
+    tokens_per_second: float | None
+
+    @classmethod
+    def of(cls, model: Scorer, lines: Sequence[str]) -> "Profile":
+        lines, speeds = lines[:_TIMED_LINES], []
+        if not model.order:
+            model.score(["Loading is not timed."])
+            lines = [f"{line} {time.time_ns() % 10**6}" for line in lines[:50]]  # Nor is its cache.
+        for _ in range(3 if model.order else 1):
+            start = time.perf_counter()
+            tokens = len(model.score_tokens(lines).log_probabilities)
+            speeds.append(round(tokens / (time.perf_counter() - start)))
+        if not isinstance(model, NgramModel):
+            return cls(None, None, None, max(speeds))
+        vocabulary = digest([model.settings.tokenizer.essence, sorted(model.words())])
+        return cls(vocabulary, sum(model.tables.sizes), model.info()["bytes"], max(speeds))
+
+
+class Seen(Struct):
+    lines: dict[str, list[int]]
+    """For each held-out text, the numbers of the lines that a corpus has too."""
+
+    @classmethod
+    def of(cls, corpus: Text, texts: Mapping[str, HeldOutText]) -> "Seen":
+        forms = {name: [*map(bare, text.lines)] for name, text in texts.items()}
+        wanted, found = {form for each in forms.values() for form in each}, set[str]()
+        for batch in corpus.batches():
+            found |= wanted.intersection(map(bare, batch.lines))
+        return cls({name: _among(each, found - {""}) for name, each in forms.items()})
+
+
+def bare(sentence: str) -> str:
+    """Without case, marks or spaces."""
+    return "".join(_WORD.findall(sentence.casefold()))
+
+
+def _among(forms: Iterable[str], found: set[str]) -> list[int]:
+    return [n for n, form in enumerate(forms) if form in found]

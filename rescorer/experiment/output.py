@@ -1,0 +1,84 @@
+"""Runs an experiment, and writes its folder."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from rescorer.errors import RescorerError
+from rescorer.experiment import tables
+from rescorer.experiment.analysis import Report, analyse
+from rescorer.experiment.config_file import ConfigFile
+from rescorer.experiment.page import page
+from rescorer.experiment.running import Experiment, Run
+from rescorer.files import FilePath, writing
+from rescorer.json_text import as_json
+
+
+def evaluate(config: FilePath, output: FilePath) -> Report:
+    """Run the experiment of a config.yaml. Returns what it writes to report.json in `output`."""
+    folder = Path(output)
+    experiment = Experiment(ConfigFile(config), folder / "steps")
+    _make_folder(folder / "steps")
+    runs = experiment.run()
+    if not any(run.profile for run in runs.values()):
+        raise RescorerError("Every model failed. See the notes above.")
+    report = analyse(experiment, runs)
+    _write_predictions(experiment, runs, report, folder)
+    for name, table in {
+        "results": tables.results(report, 1),
+        "examples": tables.examples(report),
+    }.items():
+        _write(folder / f"{name}.md", table.markdown())
+        _write(folder / f"{name}.tex", table.latex())
+    _write(folder / "results.csv", tables.results(report, 2).csv())
+    _write(folder / "examples.csv", tables.examples(report).csv())
+    _write(folder / "report.json", as_json(report, indent=1))
+    _write(folder / "report.html", page(report))
+    return report
+
+
+def _write_predictions(
+    experiment: Experiment, runs: Mapping[str, Run], report: Report, folder: Path
+) -> None:
+    """A line for each test item, in a file for each system. The report gets their paths."""
+    names = _file_names(runs)
+    for name, safe in _file_names(experiment.tasks).items():
+        task, place = experiment.tasks[name], Path("predictions", safe)
+        _make_folder(folder / place / "models")
+        references = [task.references[n] for n in task.tested]
+        files = {
+            place / f"reference-{k + 1}.txt": [each[min(k, len(each) - 1)] for each in references]
+            for k in range(max(map(len, references)))
+        }
+        if sources := task.sources():
+            files[place / "source.txt"] = [sources[n] for n in task.tested]
+        if baseline := experiment.bounds(task).baseline:
+            files[place / "baseline.txt"] = baseline.texts
+        for model, result in report["tasks"][name]["models"].items():
+            files[path := place / f"models/{names[model]}.txt"] = (
+                runs[model].tasks[name].outputs.texts
+            )
+            result["predictions"] = path.as_posix()
+        for path, lines in files.items():
+            _write(folder / path, "".join(" ".join(line.splitlines()) + "\n" for line in lines))
+
+
+def _file_names(names: Iterable[str]) -> dict[str, str]:
+    """Safe on any system, and distinct even where case is ignored."""
+    found: dict[str, str] = {}
+    for name in names:
+        safe = re.sub(r"[^\w=-]+", "_", name).encode()[:150].decode(errors="ignore").lower() or "_"
+        found[name] = safe if safe not in found.values() else f"{safe}.{len(found)}"
+    return found
+
+
+def _make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise RescorerError(f"{path}: {error.strerror}. Name a writable folder with -o.") from error
+
+
+def _write(path: Path, text: str) -> None:
+    with writing(path) as stream:
+        stream.write(text.encode(errors="replace"))

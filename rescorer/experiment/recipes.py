@@ -1,0 +1,169 @@
+"""How each model of an experiment is made."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from rescorer import api
+from rescorer.contracts import Scorer
+from rescorer.corpus import Sentences, read_corpus
+from rescorer.experiment.steps import Facts, content_hash, digest
+from rescorer.ngram.cutoffs import checked_cutoffs
+from rescorer.ngram.training import CountedCorpus, Rules, count
+from rescorer.registry import registry
+from rescorer.specs import parse_spec
+
+
+class Text(NamedTuple):
+    paths: tuple[Path, ...]
+    encoding: str
+    split_sentences: bool = False
+    sentences: int | None = None
+
+    @property
+    def facts(self) -> Facts:
+        encoding = None if self.encoding == "utf-8-sig" else self.encoding
+        settings = self._replace(encoding=encoding)._asdict()  # type: ignore[arg-type]
+        del settings["paths"]
+        return {"text": content_hash(self.paths)} | settings
+
+    def batches(self) -> Iterator[Sentences]:
+        left = self.sentences
+        for batch in read_corpus(self.paths, self.encoding, self.split_sentences):
+            if left is not None:
+                kept = [n for n, line in enumerate(batch.lines) if line.strip()]
+                if len(kept) >= left:
+                    yield batch._replace(lines=batch.lines[: kept[left - 1] + 1])
+                    return
+                left -= len(kept)
+            yield batch
+
+
+class Recipe(ABC):
+    name: str
+
+    @abstractmethod
+    def facts(self) -> Facts:
+        """All that decides the model, with a hash for each file."""
+
+    @abstractmethod
+    def make(self) -> Scorer: ...
+
+    def texts(self) -> list[Text] | None:
+        """What it learned from, if that is known."""
+        return None
+
+
+@dataclass
+class Loaded(Recipe):
+    name: str
+    source: str | Path
+    tokenizer: str | None = None
+
+    def facts(self) -> Facts:
+        if isinstance(self.source, Path):
+            return {"model": content_hash([self.source])} | spec_facts("tokenizer", self.tokenizer)
+        named = {"model": self.source, "content": api.load(self.source).identity}
+        return named | spec_facts("tokenizer", self.tokenizer)
+
+    def make(self) -> Scorer:
+        return api.load(self.source, tokenizer=self.tokenizer)
+
+
+@dataclass
+class SharedCounts:
+    """The counts of one text under one set of rules, for every order and smoothing."""
+
+    text: Text
+    listed: bool
+    rules: Rules
+    order: int = 1
+    counted: CountedCorpus | None = field(default=None, repr=False)
+
+    def facts(self) -> Facts:
+        rules = self.rules
+        return {
+            **self.text.facts,
+            **spec_facts("tokenizer", None if rules.tokenizer is None else str(rules.tokenizer)),
+            "counts": self.listed,
+            "language": rules.language,
+            "vocabulary": rules.vocabulary and digest([rules.vocabulary, rules.tokenized]),
+            "min_count": rules.min_count > 1 and rules.min_count,
+            "max_words": rules.max_words,
+        }
+
+    def get(self) -> CountedCorpus:
+        if self.counted is None:
+            self.counted = count(self.text.batches(), self.order, self.rules, self.listed, True)
+        return self.counted
+
+
+@dataclass
+class Trained(Recipe):
+    name: str
+    counts: SharedCounts
+    order: int
+    smoothing: str
+    prune: str | None
+    held_out: Text | None
+
+    def facts(self) -> Facts:
+        own = {"order": self.order, "smoothing": self.smoothing, "prune": self.prune}
+        return own | self.counts.facts() | {"held_out": self._fitted and digest(self._fitted.facts)}
+
+    @property
+    def _fitted(self) -> Text | None:
+        fits = registry().create("smoothing", self.smoothing).fits_held_out
+        return self.held_out if fits else None
+
+    def make(self) -> Scorer:
+        counted = self.counts.get().up_to(self.order)
+        if self._fitted:
+            counted = counted.fitting_to(self._fitted.batches())
+        return counted.estimate(self.smoothing, checked_cutoffs(self.prune or (), self.order))
+
+    def texts(self) -> list[Text] | None:
+        return None if self.counts.listed else [self.counts.text, *filter(None, [self._fitted])]
+
+
+@dataclass
+class Mixed(Recipe):
+    name: str
+    parts: Sequence[Recipe]
+    weights: list[float] | None
+    held_out: Text | None
+
+    def facts(self) -> Facts:
+        return {
+            "mix": ",".join(digest(part.facts()) for part in self.parts),
+            "weights": self.weights and ",".join(map(str, self.weights)),
+            "held_out": self.held_out and digest(self.held_out.facts),
+        }
+
+    def make(self) -> Scorer:
+        models = [part.make() for part in self.parts]
+        for model, part in zip(models, self.parts, strict=True):
+            model.name = part.name
+        if not (text := self.held_out):
+            return api.mix(models, self.weights)
+        return api.mix(models, held_out=text.paths, encoding=text.encoding)
+
+    def texts(self) -> list[Text] | None:
+        known = [text for part in self.parts for text in part.texts() or ()]
+        return [*known, *filter(None, [self.held_out])] or None
+
+
+def spec_facts(key: str, spec: str | None) -> Facts:
+    """A plugin's name and options, where a file's path gives way to its content."""
+    for path in files_in(spec or ""):
+        if spec and Path(path).is_absolute() and Path(path).is_file():
+            spec = spec.replace(path, content_hash([Path(path)]))
+    return {key: spec}
+
+
+def files_in(spec: str) -> list[str]:
+    """The parts of a plugin's name and options that might name a file."""
+    values = [spec, *parse_spec(spec)[1].values()]
+    return [value for value in values if "." in value or "/" in value]

@@ -1,0 +1,148 @@
+"""Checks a whole experiment, and then runs the steps that have not been run before."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from rescorer.contracts import Scorer
+from rescorer.errors import RescorerError
+from rescorer.experiment.config_file import ConfigFile
+from rescorer.experiment.grid import Grid
+from rescorer.experiment.held_out import Figures, HeldOutText, Profile, Seen
+from rescorer.experiment.recipes import Loaded, Recipe, Text, Trained
+from rescorer.experiment.steps import Facts, Steps, digest
+from rescorer.experiment.task import Outcome, Outputs, Task
+from rescorer.experiment.task_reading import read_task
+from rescorer.experiment.vocabulary import share_vocabulary
+from rescorer.ngram.model import NgramModel
+from rescorer.ngram.settings import check_language
+from rescorer.reporting import log, progress
+from rescorer.text import check_encoding
+
+T = TypeVar("T")
+
+
+class Bounds(Struct):
+    baseline: Outputs | None
+    oracle: Outputs | None
+
+
+class Run(NamedTuple):
+    """One model's results. What failed is absent, and has its message in `errors`."""
+
+    facts: Facts
+    profile: Profile | None
+    texts: dict[str, Figures]
+    seen: dict[str, int]
+    tasks: dict[str, Outcome]
+    errors: dict[str, str]
+
+
+def references_of(task: str) -> str:
+    return f"{task} references"
+
+
+class Experiment:
+    def __init__(self, file: ConfigFile, folder: Path) -> None:
+        self.config = config = file.config
+        with file.located("language"):
+            check_language(config.language)
+        with file.located("encoding"):
+            check_encoding(config.encoding)
+        if not (config.texts or config.tasks):
+            raise file.error("there is nothing to measure. Add texts or tasks.")
+        self._grid, self._steps, self._vocabulary = Grid(file), Steps(folder), None
+        if isinstance(config.shared_vocabulary, str):
+            self._vocabulary = self._grid.named(config.shared_vocabulary, "shared_vocabulary")
+        self.texts: dict[str, HeldOutText] = {}
+        for name, files in config.texts.items():
+            with file.located("texts", name):
+                text = Text(file.paths(files, "texts", name), config.encoding)
+                self.texts[name] = HeldOutText.of(text)
+        self.tasks: dict[str, Task] = {name: read_task(file, name) for name in config.tasks}
+        for name, task in self.tasks.items():
+            lines = [line for n in task.tested for line in task.references[n]]
+            if references_of(name) in self.texts:
+                raise file.error(
+                    "a task's text has this name. Rename it.", "texts", references_of(name)
+                )
+            self.texts[references_of(name)] = HeldOutText(lines, {"references": digest(lines)})
+
+    def bounds(self, task: Task) -> Bounds:
+        return self._steps.result(
+            Bounds, task.facts, lambda: Bounds(task.baseline(), task.oracle())
+        )
+
+    def run(self) -> dict[str, Run]:
+        if self.config.shared_vocabulary:
+            share_vocabulary(self._grid, self._vocabulary, self._steps)
+        runs, recipes = {}, self._grid.recipes
+        with progress("Evaluating models", len(recipes) * (1 + len(self.tasks))) as advance:
+            for name, recipe in recipes.items():
+                for counts in self._grid.counts.values():
+                    if isinstance(recipe, Trained) and counts is not recipe.counts:
+                        counts.counted = None
+                runs[name] = self._run(recipe, advance)
+        return runs
+
+    def _run(self, recipe: Recipe, advance: Callable[[int], None]) -> Run:
+        errors: dict[str, str] = {}
+
+        def attempt(part: str, work: Callable[[], T]) -> T | None:
+            try:
+                return work()
+            except Exception as error:  # Also a plugin's own, or a lack of memory.
+                errors[part] = str(error) if isinstance(error, RescorerError) else repr(error)
+                log.warning("%s failed on %s: %s", recipe.name, part, errors[part])
+                return None
+
+        facts, model = attempt("loading", recipe.facts) or {}, cache(partial(self._make, recipe))
+
+        def step(kind: type[T], part: str, inputs: object, work: Callable[[Scorer], T]) -> T | None:
+            return attempt(
+                part, lambda: self._steps.result(kind, [facts, inputs], lambda: work(model()))
+            )
+
+        first = next(iter(self.texts.values()))
+        timing = partial(Profile.of, lines=first.lines)
+        run = Run(
+            facts,
+            step(Profile, "loading", first.facts, timing) if facts else None,
+            {},
+            {},
+            {},
+            errors,
+        )
+        if run.profile is None:
+            advance(1 + len(self.tasks))
+            return run
+        for name, text in self.texts.items():
+            if figures := step(Figures, name, text.facts, text.measure):
+                run.texts[name] = figures
+        run.seen.update(attempt("the search for test sentences", partial(self._seen, recipe)) or {})
+        advance(1)
+        for name, task in self.tasks.items():
+            if outcome := step(Outcome, name, task.facts, task.run):
+                run.tasks[name] = outcome
+            advance(1)
+        return run
+
+    def _make(self, recipe: Recipe) -> Scorer:
+        path = self._steps.path("model", recipe.facts(), ".rlm")
+        model = NgramModel.read(path) if path.exists() else recipe.make()
+        made = not (isinstance(recipe, Loaded) or path.exists())
+        if self.config.keep_models and made and isinstance(model, NgramModel):
+            model.save(path)
+        model.name = recipe.name
+        return model
+
+    def _seen(self, recipe: Recipe) -> dict[str, int]:
+        texts = {name: text.facts for name, text in self.texts.items()}
+        found = [
+            self._steps.result(Seen, [corpus.facts, texts], partial(Seen.of, corpus, self.texts))
+            for corpus in recipe.texts() or ()
+        ]
+        return {name: len({n for f in found for n in f.lines[name]}) for name in texts if found}

@@ -1,0 +1,73 @@
+"""Keeps the result of each step of an experiment, by the content of all that went into it."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.metadata import entry_points, version
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from rescorer.errors import RescorerError
+from rescorer.files import reading, writing
+
+T = TypeVar("T")
+Facts = dict[str, Any]
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of rescorer, of each package with plugins, and of what computes BLEU and chrF."""
+    packages = {point.dist.name for point in entry_points(group="rescorer") if point.dist}
+    return {name: version(name) for name in ("rescorer", *sorted(packages), "sacrebleu")}
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
+
+
+def content_hash(paths: Iterable[Path]) -> str:
+    """For one file, the start of its SHA-256."""
+    hashes = []
+    for path in paths:
+        for file in filter(Path.is_file, sorted(path.rglob("*")) if path.is_dir() else [path]):
+            hashes.append(_file_hash(file, file.stat().st_mtime_ns, file.stat().st_size))
+    return hashes[0] if len(hashes) == 1 else digest(hashes) if hashes else ""
+
+
+@cache
+def _file_hash(path: Path, modified: int, size: int) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except OSError as error:
+        raise RescorerError(f"{path}: {error.strerror}. Check the path.") from error
+
+
+def signature(*facts: Facts) -> str:
+    """What another person needs to reproduce a figure, in the manner of sacrebleu's."""
+    pairs = (pair for each in (*facts, versions()) for pair in each.items())
+    return "|".join(
+        f"{key}:{value}" for key, value in pairs if str(value) not in ("None", "", "False")
+    )
+
+
+class Steps:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def path(self, kind: str, inputs: object, suffix: str) -> Path:
+        return self._folder / f"{kind}-{digest([inputs, versions()])}{suffix}"
+
+    def result(self, kind: type[T], inputs: object, compute: Callable[[], T]) -> T:
+        """MessagePack holds plain values alone, and infinities among them."""
+        path = self.path(kind.__name__.lower(), inputs, ".msgpack")
+        try:
+            with reading(path) as stream:
+                return msgspec.msgpack.decode(stream.read(), type=kind)
+        except (RescorerError, msgspec.DecodeError):
+            value = compute()
+        with writing(path) as stream:
+            stream.write(msgspec.msgpack.encode(value))
+        return value

@@ -1,0 +1,88 @@
+"""From a task of a config to its data, checked."""
+
+from pathlib import Path
+from random import Random
+
+import msgspec
+
+from rescorer.contracts.candidates import CandidateList
+from rescorer.contracts.conversion import ConversionApplication
+from rescorer.contracts.correction import CorrectionApplication
+from rescorer.correction.files import read_pairs
+from rescorer.correction.tuning import Pair
+from rescorer.errors import RescorerError
+from rescorer.experiment.config_file import ConfigFile
+from rescorer.experiment.list_task import ListTask
+from rescorer.experiment.pair_tasks import ConversionTask, CorrectionTask
+from rescorer.experiment.recipes import Text
+from rescorer.experiment.steps import content_hash
+from rescorer.experiment.task import Task
+from rescorer.models import primary_language
+from rescorer.ranking.reading import read_lists
+from rescorer.registry import registry
+
+_FILES = "test references source tune tune_references tune_source".split()
+_TUNING = "tune", "split", "folds"
+_FOR_LISTS = "consensus format references source tune_references tune_source".split()
+
+
+def read_task(file: ConfigFile, name: str) -> Task:
+    config, entry, keys = file.config, file.config.tasks[name], ("tasks", name)
+    language, encoding, seed = config.language, config.encoding, config.seed
+    given = {k: v for k, v in msgspec.structs.asdict(entry).items() if v not in (None, [])}
+    if len(given.keys() & _TUNING) > 1:
+        raise file.error("give only one of tune, split and folds.", *keys)
+    with file.located(*keys, "app"):
+        application = registry().create("application", entry.app or name)
+    unused = ["synthetic"]
+    if isinstance(application, CorrectionApplication):
+        unused = [*_FOR_LISTS, "metrics"]
+    elif isinstance(application, ConversionApplication):
+        unused = [*_FOR_LISTS, *_TUNING, "synthetic"]
+    for key in filter(given.__contains__, unused):
+        raise file.error("this application does not take it. Take it out.", *keys, key)
+    with file.located(*keys, "metrics"):
+        for metric in entry.metrics:
+            registry().create("metric", metric)
+    paths = {key: file.paths(given.get(key), *keys, key) for key in _FILES}
+    facts = {"app": entry.app or name} | given | {k: content_hash(p) for k, p in paths.items()}
+    facts |= {"metrics": ",".join(entry.metrics), "language": language, "seed": seed}
+    facts |= {"encoding": encoding != "utf-8-sig" and encoding}
+
+    def lists(key: str, prefix: str) -> list[CandidateList]:
+        references, sources = paths[f"{prefix}references"], paths[f"{prefix}source"]
+        with file.located(*keys, key):
+            source = next(iter(sources), None)
+            return [*read_lists(paths[key], entry.format, references, source, encoding).lists()]
+
+    def pairs(key: str) -> list[Pair]:
+        with file.located(*keys, key):
+            if entry.synthetic and paths[key]:
+                mistyping = application.for_language(primary_language(language))
+                return _synthetic(mistyping, paths[key], encoding, entry.synthetic, f"{seed} {key}")
+            return [pair for path in paths[key] for pair in read_pairs(path, encoding)]
+
+    with file.located(*keys):
+        if isinstance(application, CorrectionApplication):
+            return CorrectionTask(
+                entry, facts, application, pairs("tune"), pairs("test"), language, seed
+            )
+        if isinstance(application, ConversionApplication):
+            return ConversionTask(entry, facts, application, [], pairs("test"), language, seed)
+        tuning = lists("tune", "tune_") if entry.tune else []
+        return ListTask(entry, facts, application, tuning, lists("test", ""), language, seed)
+
+
+def _synthetic(
+    application: CorrectionApplication,
+    paths: tuple[Path, ...],
+    encoding: str,
+    share: float,
+    seed: str,
+) -> list[Pair]:
+    lines = (line for batch in Text(paths, encoding).batches() for line in batch.lines)
+    if not (meant := [" ".join(line.split()) for line in lines if line.strip()]):
+        raise RescorerError(f"{paths[0]}: no sentences. Give one a line.")
+    random = Random(seed)
+    pairs = zip(application.mistyped(meant, random), meant, strict=True)
+    return [(typed if random.random() < share else clean, clean) for typed, clean in pairs]

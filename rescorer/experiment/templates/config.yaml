@@ -1,0 +1,38 @@
+# yaml-language-server: $schema=config.schema.json
+# Run it with `rescorer evaluate config.yaml -o out`. Paths are relative to this file.
+version: 1
+language: en
+seed: 0
+
+models:
+  en: en                        # Or zh, a model's file, or hf:NAME.
+  mine:
+    train: corpus.txt           # One sentence a line.
+    order: [2, 3]               # Lists make a grid of every combination.
+    smoothing: [modified-kneser-ney, witten-bell]
+    # tokenizer: [words, characters]
+    # max_words: [10000, null]
+    # sentences: [1000, null]   # The size of the corpus. null is all of it.
+  # adapted:
+  #   mix: [en, mine modified-kneser-ney order=3]
+  #   held_out: dev.txt
+
+# shared_vocabulary: en         # So that the perplexities of all these compare.
+
+texts:                          # Held-out text, for perplexity.
+  test: test.txt
+
+tasks:
+  homophones:                   # The name is the application, unless `app` gives one.
+    test: test.txt
+    synthetic: 0.5              # Put an error into half of these clean sentences.
+  # spelling:
+  #   test: pairs.tsv           # What was typed, a tab, and what was meant.
+  #   split: 0.5                # Tune on a random half.
+  # asr:
+  #   tune: dev.jsonl           # Candidate lists with references.
+  #   test: test.jsonl
+  # translation:
+  #   test: lists.jsonl
+  #   folds: 5                  # Cross-validate.
+  #   metrics: [bleu, chrf]

@@ -1,0 +1,47 @@
+"""Gives all the trained models of an experiment one vocabulary, so that perplexities compare."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+
+from msgspec import Struct
+
+from rescorer import api
+from rescorer.experiment.grid import Grid
+from rescorer.experiment.recipes import Recipe, SharedCounts
+from rescorer.experiment.steps import Steps, digest
+from rescorer.ngram.vocabulary import MARKERS
+
+
+class Vocabulary(Struct):
+    tokenizer: str
+    words: list[str]
+
+
+def share_vocabulary(grid: Grid, source: Recipe | None, steps: Steps) -> None:
+    """That of a model, or else for each tokenizer the words that all its models would have."""
+    if source:
+        words = api.load_ngrams(source.make()).words()[len(MARKERS) :]
+        for counts in grid.counts.values():
+            _restrict(counts, words)
+        return
+    groups = defaultdict(list)
+    for counts in grid.counts.values():
+        own = steps.result(Vocabulary, counts.facts(), partial(_own_words, counts))
+        groups[own.tokenizer].append((counts, own.words))
+    for group in groups.values():
+        common = sorted(set.intersection(*({*words} for _, words in group)) - {*MARKERS})
+        for counts, _ in group:
+            _restrict(counts, common)
+
+
+def _own_words(counts: SharedCounts) -> Vocabulary:
+    counted = replace(counts, order=1).get()
+    words = counted.vocabulary.texts(counted.orders[0].word)
+    return Vocabulary(digest(counted.settings.tokenizer.essence), words)
+
+
+def _restrict(counts: SharedCounts, words: list[str]) -> None:
+    counts.rules = counts.rules._replace(
+        vocabulary=words, tokenized=True, min_count=1, max_words=None
+    )
