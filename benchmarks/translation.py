@@ -7,7 +7,7 @@ SETS = {
     "wmt22-de-en-noscores": [],
     "moses-europarl": [],
     "joshua-bn-en": [],
-    "joshua-en-zh": ["--lang", "zh"],
+    "joshua-en-zh": ["--lang", "zh", "-m", "zh"],
 }
 
 if __name__ == "__main__":
