@@ -15,7 +15,7 @@ _LETTER = re.compile(rf"([a-z])([{TONE_MARKS}]|[0-5])?([0-5])?")
 _LONGEST = 6
 _SPELLING = re.compile("(?<=[jqxy])v|(?<=[ln])u(?=e)")  # Each of these has u and v the other way.
 # Log weights: of a syllable that standard spelling would put an apostrophe before, and so on.
-_NO_APOSTROPHE, _FUZZY_SOUND, _OTHER_TONE, _NEUTRAL_TONE = -5.0, -3.0, -9.0, -2.0
+_NO_APOSTROPHE, _FUZZY_SOUND, _OTHER_TONE, _NEUTRAL_TONE = -4.0, -3.0, -9.0, -2.0
 _SANDHI = "yi", "bu"
 
 
