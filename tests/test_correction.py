@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA
 
 import rescorer
 from rescorer.correction import metrics
+from rescorer.correction.files import read_pairs
 from rescorer_plugins.applications.spelling.error_model import ErrorModel, learn_costs
 from rescorer_plugins.applications.spelling.index import DeletionIndex, Spelled
 from samples import EXAMPLES, write
@@ -273,3 +274,9 @@ def test_a_sentence_a_line_is_corrected_as_each_alone():
     together = rescorer.correct("\n".join(lines), threshold=0.1).edits
     alone = [edit for line in lines for edit in rescorer.correct(line, threshold=0.1).edits]
     assert [e.confidence for e in together] == [e.confidence for e in alone] != []
+
+
+def test_pairs_as_a_spreadsheet_quotes_them():
+    Path("pairs.tsv").write_text('"Oh, ""teh"" end"\t"Oh, ""the"" end"\n"A" or "b"\t"A" or "B"\n')
+    expected = [('Oh, "teh" end', 'Oh, "the" end'), ('"A" or "b"', '"A" or "B"')]
+    assert read_pairs("pairs.tsv", "utf-8") == expected

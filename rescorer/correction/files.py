@@ -7,6 +7,7 @@ from rescorer.files import FilePath
 from rescorer.source import Source
 
 _HEADER = re.compile(r"(source|wrong|typed|misspelling|error)\t(target|right|meant|correct(ion)?)")
+_QUOTED = re.compile(r'^"((?:[^"]|"")*+)"$')  # As a spreadsheet saves a cell.
 
 
 def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
@@ -28,6 +29,7 @@ def read_pairs(path: FilePath, encoding: str) -> list[tuple[str, str]]:
     pairs, source = list[tuple[str, str]](), Source(path, encoding=encoding)
     for where, line in source.lines():
         cells = [" ".join(cell.split()) for cell in line.rstrip().split("\t")]
+        cells = [_QUOTED.sub(lambda found: found[1].replace('""', '"'), cell) for cell in cells]
         if len(cells) != 2 or not cells[0]:
             raise RescorerError(
                 f"{where}: {quote(line)} is no pair. Give typed text, a tab, and meant text."
