@@ -180,3 +180,21 @@ def test_the_segmentation_is_the_best_of_all(scores):
         for cuts in itertools.combinations(range(1, 5), count)
     ]
     assert cut.before[-1] == cut.after[0] == max(totals) == sum(scores[n] for n in {*cut.words})
+
+
+@pytest.mark.parametrize("kept", ["Ｔｏｍ", "a.b@example.com", "https://example.com/ni", "façade"])
+def test_pinyin_keeps_what_is_none(kept):
+    assert best(f"bei jing {kept}") == f"北京{kept}"
+
+
+def test_quotes_paths_and_wide_commas():
+    assert best("'bei jing'") == "'北京'"
+    assert corrected("文件在 /home/提高工作效律.txt 里。").edits == []
+    assert corrected("我们要提高工作效猫。", confusions=write("a", ["猫，率"])).edits
+
+
+def test_pinyin_in_an_experiment():
+    write("pairs.tsv", ["Pinyin\tCharacters", "bei jing\t北京", "yin hang\t引航"])
+    write("c.yaml", ["language: zh", "models: {zh: zh}", "tasks: {pinyin: {test: pairs.tsv}}"])
+    task = rescorer.evaluate("c.yaml", "out")["tasks"]["pinyin"]
+    assert (task["items"], task["models"]["zh"]["metrics"]["cer"]["value"]) == (2, 50)

@@ -205,3 +205,44 @@ def test_a_failed_model_is_reported_while_the_rest_finish(cli):
     rows = {row["Model"]: row for row in csv.DictReader(lines("out/results.csv"))}
     assert rows["bad"]["asr WER"] == "failed"
     assert float(rows["en"]["asr WER"]) < float(rows["(no model)"]["asr WER"])
+
+
+def test_a_model_without_text_or_of_another_language_fails_alone():
+    Path("empty.txt").touch()
+    rescorer.train(["der Fuchs"], language="de").save("de.rlm")
+    models = {"good": {"train": CORPUS}, "empty": {"train": "empty.txt"}, "de": "de.rlm"}
+    found = evaluate(models=models, texts={"t": TEXT}, shared_vocabulary=True)["models"]
+    assert [bool(model["errors"]) for model in found.values()] == [False, True, True]
+    assert "language: de" in found["de"]["errors"]["loading"]
+
+
+def test_a_rerun_sees_the_files_that_a_format_reads_beside_the_named_one():
+    Path("text").write_text("u-1 red box\nu-2 red fox\n")
+    Path("references").write_text("u red fox\n")
+    tasks = {"asr": {"test": "text", "references": "references"}}
+    for costs, wer in (("u-1 0\nu-2 900\n", 50), ("u-1 900\nu-2 0\n", 0)):
+        Path("ac_cost").write_text(costs)
+        report = evaluate(models={"en": "en"}, tasks=tasks)
+        assert value(report, "asr", "wer") == wer
+    assert "untuned" in report["notes"][-1]
+
+
+def test_a_rerun_removes_its_own_old_predictions_alone():
+    evaluate(models={"old": "en"}, tasks={"asr": ASR})
+    (folder := Path("out/predictions/asr/models")).joinpath("mine.txt").touch()
+    evaluate(models={"new": "en"}, tasks={"asr": ASR})
+    assert {path.name for path in folder.iterdir()} == {"mine.txt", "new.txt"}
+
+
+def test_each_order_of_a_grid_is_pruned_by_its_own_counts():
+    grid = {"train": CORPUS, "order": [2, 3], "prune": "0,1,2"}
+    models = evaluate(models={"m": grid}, texts={"t": TEXT})["models"]
+    for cutoffs in ([0, 1], [0, 1, 2]):
+        alone = rescorer.train(Path(CORPUS), order=len(cutoffs), prune=cutoffs)
+        assert models[f"m order={len(cutoffs)}"]["ngrams"] == sum(alone.tables.sizes)
+
+
+def test_pairs_are_not_taken_for_clean_text():
+    task = {"test": str(EXAMPLES / "spelling.tsv"), "synthetic": 0.5}
+    with pytest.raises(rescorer.RescorerError, match="look like pairs"):
+        evaluate(models={"en": "en"}, tasks={"spelling": task})

@@ -6,14 +6,17 @@ from rescorer.errors import RescorerError, quote
 from rescorer.files import FilePath
 from rescorer.source import Source
 
-_HEADER = re.compile(r"(source|wrong|typed|misspelling|error)\t(target|right|meant|correct(ion)?)")
+_HEADER = re.compile(
+    r"(source|src|input|original|wrong|typed|typo|misspell(ing|ed)|error|incorrect|before|pinyin)\t"
+    r"(target|tgt|output|reference|right|meant|correct(ion|ed)?|gold|after|characters|hanzi)"
+)
 _QUOTED = re.compile(r'^"((?:[^"]|"")*+)"$')  # As a spreadsheet saves a cell.
 
 
 def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
     sets = []
     for where, line in Source(path, encoding=encoding).lines():
-        cells = re.split(r"[\t,;/|]", line.partition("#")[0].replace('"', "").strip())
+        cells = re.split(r"[\t,;/|，、；]", line.partition("#")[0].replace('"', "").strip())
         words = [word for cell in cells for word in cell.split()]
         if len(cells) > 1 and any(len(cell.split()) > 1 for cell in cells):
             raise RescorerError(f"{where}: {quote(line)} has a phrase. Give single words.")

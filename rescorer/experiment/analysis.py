@@ -11,6 +11,7 @@ import numpy as np
 from rescorer.arrays import Array
 from rescorer.evaluation.significance import interval, p_value, resampled, spearman
 from rescorer.experiment.held_out import bare
+from rescorer.experiment.list_task import ListTask
 from rescorer.experiment.running import Experiment, Run, references_of
 from rescorer.experiment.steps import signature, versions
 from rescorer.experiment.task import Measure, Outputs, Task
@@ -45,7 +46,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> Report:
         "models": models,
         "tasks": {name: _task(experiment, name, runs, models) for name in experiment.tasks},
     }
-    return report | {"notes": _notes(report)}
+    return report | {"notes": _notes(report, experiment.tasks)}
 
 
 def _groups(runs: Mapping[str, Run]) -> dict[str, int]:
@@ -194,7 +195,7 @@ def _guide(scores: Scores, models: Report, text: str) -> Report:
     }
 
 
-def _notes(report: Report) -> list[str]:
+def _notes(report: Report, tasks: Mapping[str, Task]) -> list[str]:
     models = report["models"]
     notes = [
         f"{name} failed on {part}: {message}"
@@ -218,6 +219,8 @@ def _notes(report: Report) -> list[str]:
             notes.append(
                 f"{name}: {seen:,} of {task['items']:,} test sentences are in tuning data."
             )
+        if task["tuning"] == "untuned" and isinstance(tasks[name], ListTask):
+            notes.append(f"{name}: untuned weights can do harm. Give tune, split or folds.")
         if task["synthetic"]:
             notes.append(f"{name}: the errors are synthetic, and real ones may differ.")
     return notes

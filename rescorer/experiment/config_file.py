@@ -19,6 +19,7 @@ S = TypeVar("S", bound=Section)
 MAX_VALUES = 100_000
 _PACKAGE = re.compile(r"package:(\w+)/(.+)")
 _REMEDY = "`rescorer init` writes a config to start from"
+_REMEDIES = {"version": "Upgrade rescorer", "prune": 'Put the counts in quotes, as in "0,1,1"'}
 
 
 class ConfigFile:
@@ -76,7 +77,7 @@ class ConfigFile:
                     raise msgspec.ValidationError("The list is empty")
                 values[key] = msgspec.convert(value, fields[key].type)
             except msgspec.ValidationError as error:
-                remedy = "Upgrade rescorer" if key == "version" else "See docs/experiments.md"
+                remedy = _REMEDIES.get(key, "See docs/experiments.md")
                 raise self.error(f"{error}. {remedy}.", *keys, key) from error
         for name, field in fields.items():
             if field.required and name not in values:
@@ -106,7 +107,8 @@ class ConfigFile:
         except RescorerError as error:
             if str(error).startswith(f"{self._path}, line"):
                 raise
-            raise self.error(str(error), *keys) from error
+            message = str(error).replace("--encoding", "the key `encoding`")
+            raise self.error(message, *keys) from error
 
     def resolve(self, name: str) -> Path:
         """Relative to the config, or to an installed package in `package:NAME/PATH`."""

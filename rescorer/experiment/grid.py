@@ -21,6 +21,7 @@ from rescorer.experiment.recipes import (
 )
 from rescorer.experiment.steps import digest
 from rescorer.ngram.cutoffs import checked_cutoffs
+from rescorer.ngram.tables import MAX_ORDER
 from rescorer.ngram.training import Rules
 from rescorer.registry import registry
 from rescorer.word_list import read_word_list
@@ -60,6 +61,11 @@ class Grid:
             raise RescorerError("give exactly one of load, train and mix.")
         for key in sorted(given - kinds - _KEYS[kind := min(kinds)]):
             raise self._file.error(f"{kind} does not take it. Take it out.", "models", name, key)
+        shared = self._config.shared_vocabulary
+        for key in sorted(given & {"vocabulary", "min_count", "max_words"}):
+            if isinstance(shared, str) or (shared and len(_axes(entry)[key]) > 1):
+                message = "shared_vocabulary would undo it. Take out one of the two."
+                raise self._file.error(message, "models", name, key)
 
     def _recipe(
         self, name: str, entry: Model, chosen: dict[str, Any], keys: tuple[str, str]
@@ -80,7 +86,7 @@ class Grid:
         with file.located(*keys, "smoothing"):
             registry().create("smoothing", chosen["smoothing"])
         with file.located(*keys, "prune"):
-            checked_cutoffs(chosen["prune"] or (), chosen["order"])
+            cutoffs = checked_cutoffs(chosen["prune"] or (), MAX_ORDER)[: chosen["order"]]
         words = None
         for path in file.paths(chosen["vocabulary"], *keys, "vocabulary"):
             words = read_word_list(path, config.encoding)
@@ -92,9 +98,7 @@ class Grid:
         )
         counts = self.counts.setdefault(digest(counts.facts()), counts)
         counts.order = max(counts.order, chosen["order"])
-        return Trained(
-            name, counts, chosen["order"], chosen["smoothing"], chosen["prune"], held_out
-        )
+        return Trained(name, counts, chosen["order"], chosen["smoothing"], cutoffs, held_out)
 
     def _tokenizer(self, spec: str) -> str:
         for name in files_in(spec):
@@ -114,8 +118,11 @@ class Grid:
         plugins: list[ModelSource] = registry().create_all("model")
         if any(plugin.matches_name(source) for plugin in plugins):
             return Loaded(name, source, tokenizer)
-        if not self._file.resolve(source).exists() and (near := near_match(source, self.recipes)):
-            raise self._file.error(f"there is no model {source}.{near}", *keys)
+        if not self._file.resolve(source).exists():
+            grid = [name for name in self.recipes if name.startswith(f"{source} ")]
+            near = f" Name one of its grid, such as {grid[0]}." if grid else ""
+            if near := near or near_match(source, self.recipes):
+                raise self._file.error(f"there is no model {source}.{near}", *keys)
         return Loaded(name, self._file.paths(source, *keys)[0], tokenizer)
 
 

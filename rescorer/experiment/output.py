@@ -41,7 +41,7 @@ def _write_predictions(
     experiment: Experiment, runs: Mapping[str, Run], report: Report, folder: Path
 ) -> None:
     """A line for each test item, in a file for each system. The report gets their paths."""
-    names = _file_names(runs)
+    names, written = _file_names(runs), list[Path]()
     for name, safe in _file_names(experiment.tasks).items():
         task, place = experiment.tasks[name], Path("predictions", safe)
         _make_folder(folder / place / "models")
@@ -61,6 +61,18 @@ def _write_predictions(
             result["predictions"] = path.as_posix()
         for path, lines in files.items():
             _write(folder / path, "".join(" ".join(line.splitlines()) + "\n" for line in lines))
+        written += files
+    _remove_stale(folder, written)
+
+
+def _remove_stale(folder: Path, written: list[Path]) -> None:
+    """The predictions that an earlier run wrote and this one did not, and no other files."""
+    record = folder / "steps/predictions.txt"
+    earlier = record.read_text("utf-8", "replace").splitlines() if record.exists() else []
+    stale = {folder / name for name in earlier} - {folder / path for path in written}
+    for path in stale.intersection((folder / "predictions").rglob("*.txt")):
+        path.unlink()
+    _write(record, "".join(f"{path}\n" for path in written))
 
 
 def _file_names(names: Iterable[str]) -> dict[str, str]:

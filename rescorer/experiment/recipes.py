@@ -10,7 +10,6 @@ from rescorer import api
 from rescorer.contracts import Scorer
 from rescorer.corpus import Sentences, read_corpus
 from rescorer.experiment.steps import Facts, content_hash, digest
-from rescorer.ngram.cutoffs import checked_cutoffs
 from rescorer.ngram.training import CountedCorpus, Rules, count
 from rescorer.registry import registry
 from rescorer.specs import parse_spec
@@ -106,11 +105,12 @@ class Trained(Recipe):
     counts: SharedCounts
     order: int
     smoothing: str
-    prune: str | None
+    cutoffs: list[int]
     held_out: Text | None
 
     def facts(self) -> Facts:
-        own = {"order": self.order, "smoothing": self.smoothing, "prune": self.prune}
+        prune = any(self.cutoffs) and ",".join(map(str, self.cutoffs))
+        own = {"order": self.order, "smoothing": self.smoothing, "prune": prune}
         return own | self.counts.facts() | {"held_out": self._fitted and digest(self._fitted.facts)}
 
     @property
@@ -122,7 +122,7 @@ class Trained(Recipe):
         counted = self.counts.get().up_to(self.order)
         if self._fitted:
             counted = counted.fitting_to(self._fitted.batches())
-        return counted.estimate(self.smoothing, checked_cutoffs(self.prune or (), self.order))
+        return counted.estimate(self.smoothing, self.cutoffs)
 
     def texts(self) -> list[Text] | None:
         return None if self.counts.listed else [self.counts.text, *filter(None, [self._fitted])]

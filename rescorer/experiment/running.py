@@ -17,6 +17,7 @@ from rescorer.experiment.steps import Facts, Steps, digest
 from rescorer.experiment.task import Outcome, Outputs, Task
 from rescorer.experiment.task_reading import read_task
 from rescorer.experiment.vocabulary import share_vocabulary
+from rescorer.models import primary_language
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.settings import check_language
 from rescorer.reporting import log, progress
@@ -47,9 +48,10 @@ def references_of(task: str) -> str:
 
 class Experiment:
     def __init__(self, file: ConfigFile, folder: Path) -> None:
-        self.config = config = file.config
+        self._file, self.config = file, (config := file.config)
         with file.located("language"):
             check_language(config.language)
+        self._language = primary_language(config.language)
         with file.located("encoding"):
             check_encoding(config.encoding)
         if not (config.texts or config.tasks):
@@ -78,7 +80,8 @@ class Experiment:
 
     def run(self) -> dict[str, Run]:
         if self.config.shared_vocabulary:
-            share_vocabulary(self._grid, self._vocabulary, self._steps)
+            with self._file.located("shared_vocabulary"):
+                share_vocabulary(self._grid, self._vocabulary, self._steps)
         runs, recipes = {}, self._grid.recipes
         with progress("Evaluating models", len(recipes) * (1 + len(self.tasks))) as advance:
             for name, recipe in recipes.items():
@@ -137,6 +140,9 @@ class Experiment:
         if self.config.keep_models and made and isinstance(model, NgramModel):
             model.save(path)
         model.name = recipe.name
+        # A model that states no language has `en`.
+        if (own := primary_language(model.language)) not in ("en", self._language):
+            raise RescorerError(f"its language is not the experiment's. Set `language: {own}`.")
         return model
 
     def _seen(self, recipe: Recipe) -> dict[str, int]:

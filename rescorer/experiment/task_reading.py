@@ -12,10 +12,11 @@ from rescorer.correction.files import read_pairs
 from rescorer.correction.tuning import Pair
 from rescorer.errors import RescorerError
 from rescorer.experiment.config_file import ConfigFile
+from rescorer.experiment.held_out import HeldOutText
 from rescorer.experiment.list_task import ListTask
 from rescorer.experiment.pair_tasks import ConversionTask, CorrectionTask
 from rescorer.experiment.recipes import Text
-from rescorer.experiment.steps import content_hash
+from rescorer.experiment.steps import content_hash, digest
 from rescorer.experiment.task import Task
 from rescorer.models import primary_language
 from rescorer.ranking.reading import read_lists
@@ -41,6 +42,8 @@ def read_task(file: ConfigFile, name: str) -> Task:
         unused = [*_FOR_LISTS, *_TUNING, "synthetic"]
     for key in filter(given.__contains__, unused):
         raise file.error("this application does not take it. Take it out.", *keys, key)
+    if not entry.tune and (entry.tune_references or entry.tune_source):
+        raise file.error("tune_references and tune_source need tune. Add it.", *keys)
     with file.located(*keys, "metrics"):
         for metric in entry.metrics:
             registry().create("metric", metric)
@@ -69,8 +72,10 @@ def read_task(file: ConfigFile, name: str) -> Task:
             )
         if isinstance(application, ConversionApplication):
             return ConversionTask(entry, facts, application, [], pairs("test"), language, seed)
-        tuning = lists("tune", "tune_") if entry.tune else []
-        return ListTask(entry, facts, application, tuning, lists("test", ""), language, seed)
+        tuning, testing = lists("tune", "tune_") if entry.tune else [], lists("test", "")
+        # Some formats read the files beside the one that is named.
+        facts["lists"] = digest([(x.candidates, x.references, x.source) for x in tuning + testing])
+        return ListTask(entry, facts, application, tuning, testing, language, seed)
 
 
 def _synthetic(
@@ -80,9 +85,10 @@ def _synthetic(
     share: float,
     seed: str,
 ) -> list[Pair]:
-    lines = (line for batch in Text(paths, encoding).batches() for line in batch.lines)
-    if not (meant := [" ".join(line.split()) for line in lines if line.strip()]):
-        raise RescorerError(f"{paths[0]}: no sentences. Give one a line.")
+    lines = HeldOutText.of(Text(paths, encoding)).lines
+    if all("\t" in line.strip() for line in lines):
+        raise RescorerError(f"{paths[0]}: these look like pairs. Take out synthetic.")
+    meant = [" ".join(line.split()) for line in lines]
     random = Random(seed)
     pairs = zip(application.mistyped(meant, random), meant, strict=True)
     return [(typed if random.random() < share else clean, clean) for typed, clean in pairs]

@@ -1,12 +1,14 @@
 """Gives all the trained models of an experiment one vocabulary, so that perplexities compare."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from msgspec import Struct
 
 from rescorer import api
+from rescorer.errors import RescorerError
 from rescorer.experiment.grid import Grid
 from rescorer.experiment.recipes import Recipe, SharedCounts
 from rescorer.experiment.steps import Steps, digest
@@ -27,8 +29,9 @@ def share_vocabulary(grid: Grid, source: Recipe | None, steps: Steps) -> None:
         return
     groups = defaultdict(list)
     for counts in grid.counts.values():
-        own = steps.result(Vocabulary, counts.facts(), partial(_own_words, counts))
-        groups[own.tokenizer].append((counts, own.words))
+        with suppress(RescorerError):  # Its models will fail too, and say why.
+            own = steps.result(Vocabulary, counts.facts(), partial(_own_words, counts))
+            groups[own.tokenizer].append((counts, own.words))
     for group in groups.values():
         common = sorted(set.intersection(*({*words} for _, words in group)) - {*MARKERS})
         for counts, _ in group:

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=config.schema.json
 # Run it with `rescorer evaluate config.yaml -o out`. Paths are relative to this file.
 version: 1
-language: en
+language: en                    # zh for Chinese.
 seed: 0
 
 models:

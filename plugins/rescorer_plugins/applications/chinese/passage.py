@@ -11,7 +11,7 @@ from rescorer_plugins.applications.chinese.readings import simplified
 from rescorer_plugins.tokenizers.writing import HAN
 
 _TOKEN = re.compile(
-    r"`[^`\n]{1,200}`|(?:https?://|www\.|(?<=\]\())[^\s)\u3001-\u303f\uff01-\uff60]+"
+    r"`[^`\n]{1,200}`|(?:https?://|www\.|(?<=\]\()|(?<!\S)[~.]{0,2}/)[^\s)\u3001-\u303f\uff01-\uff60]+"
     r"|[A-Za-z0-9]+(?:\.\d+)?%?|\S"
 )
 _HAN = re.compile(HAN)

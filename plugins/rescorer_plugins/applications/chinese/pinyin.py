@@ -23,7 +23,9 @@ from rescorer_plugins.applications.chinese.trie import OFFER, Offers
 from rescorer_plugins.tokenizers.writing import as_prose
 
 _TOKEN = regex.compile(
-    r"(?P<run>(?:(?i:[ln]u:)|[\p{Latin}\p{M}]|(?<=[\p{Latin}\p{M}:])[0-5](?!\d))++)['’]?"
+    r"(?:https?://|www\.|[\w.+-]{1,64}@)[!-~]+"
+    r"|(?P<run>(?:(?i:[ln]u:)|[\p{Latin}\p{M}]|(?<=[\p{Latin}\p{M}:])[0-5](?!\d))++)"
+    r"(?:['’](?=\p{Latin}))?"
     r"|\d++(?:[.,:]\d++)*+|\S"
 )
 _WIDE = dict(zip(",.?!:;()", "，。？！：；（）", strict=True))

@@ -26,9 +26,10 @@ class Syllables:
 
     def _offers(self, run: str) -> tuple[bytes, list[int]] | None:
         """The offers of a run of letters, and how many each place has. None if it is no pinyin."""
-        letters = _LETTER.findall(
-            re.sub("u\u0308|u:", "v", unicodedata.normalize("NFD", run.lower()))
-        )
+        run = re.sub("u\u0308|u:", "v", unicodedata.normalize("NFD", run.lower()))
+        if _LETTER.sub("", run):
+            return None
+        letters = _LETTER.findall(run)
         # From the end, so that only syllables are kept after which the rest can be read.
         found: dict[int, list[tuple[int, int, float]]] = {len(letters): []}
         for start in reversed(range(len(letters))):
