@@ -48,6 +48,12 @@ def test_the_demo_covers_four_tasks_and_nothing_fails(demo):
     assert json.loads((folder / "report.json").read_text())["notes"] == report["notes"]
 
 
+def test_a_rerun_writes_the_same_report(demo):
+    before = (demo[1] / "report.json").read_bytes()
+    rescorer.evaluate(ROOT / "config.yaml", demo[1])
+    assert (demo[1] / "report.json").read_bytes() == before
+
+
 def test_perplexity_equals_that_of_the_command(demo, cli):
     figures = json.loads(cli("perplexity", TEXT, "--json").out)
     found = demo[0]["models"]["en"]["texts"]["sentences"]

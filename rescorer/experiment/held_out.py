@@ -48,7 +48,7 @@ class Profile(Struct):
     vocabulary: str | None
     ngrams: int | None
     bytes: int | None
-    tokens_per_second: float | None
+    tokens_per_second: int | None
 
     @classmethod
     def of(cls, model: Scorer, lines: Sequence[str]) -> "Profile":

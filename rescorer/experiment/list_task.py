@@ -17,7 +17,7 @@ from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.tuning import REGULARISATION, TuningSet
 from rescorer.ranking.weights import untuned_weights
 
-_FACTORS = 0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4
+_FACTORS = 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0
 _LABEL = "model"
 
 

@@ -26,7 +26,7 @@ from rescorer.registry import registry
 
 A = TypeVar("A", bound=Application)
 
-_FACTORS = 0.25, 0.5, 1, 1.5, 2
+_FACTORS = 0.25, 0.5, 1.0, 1.5, 2.0
 _ORACLE_PATHS = 10
 _statistics = lru_cache(1 << 16)(metrics.statistics)
 
