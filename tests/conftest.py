@@ -1,4 +1,5 @@
 import io
+import math
 import os
 import shutil
 import sys
@@ -12,6 +13,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 import rescorer
 from rescorer import jit
+from rescorer.cli import console
 from rescorer.cli.main import run
 from rescorer.registry import registry
 
@@ -81,6 +83,7 @@ class Result(NamedTuple):
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Runs a command in this process, and checks its exit status."""
+    monkeypatch.setattr(console, "_LINE_SECONDS", math.inf)  # A slow machine prints the same.
 
     def command(*arguments, stdin="", status=0):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))

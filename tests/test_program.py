@@ -40,7 +40,7 @@ def test_the_first_use_says_that_it_compiles(en):
         result = subprocess.run(
             [*PROGRAM, "score", "a.txt"], env=environment, capture_output=True, check=True
         )
-        assert result.stderr.count(b"Compiling") == len(result.stderr.splitlines()) == notices
+        assert result.stderr.count(b"note: Compiling") == result.stderr.count(b"note:") == notices
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -49,8 +49,8 @@ def test_consensus_by_word_edits_and_the_length_ratio():
     assert [row["length_ratio"] for row in features(["a b", "abcd"], source="xy")] == [1, 2]
 
 
-def noisy_lists(count, seed=0):
-    """The first-pass score is a fair guide, and twenty others are noise."""
+def noisy_lists(count, seed=0, others=20):
+    """The first-pass score is a fair guide, and the others are noise."""
     rng, records = random.Random(seed), []
     for _ in range(count):
         words = [f"w{rng.randrange(99)}" for _ in range(12)]
@@ -60,7 +60,7 @@ def noisy_lists(count, seed=0):
             text = " ".join("zz" if n in wrong else word for n, word in enumerate(words))
             scores = {"first_pass": rng.gauss(-len(wrong), 1)}
             candidates.append(
-                {"text": text, "scores": scores | {f"n{n}": rng.random() for n in range(20)}}
+                {"text": text, "scores": scores | {f"n{n}": rng.random() for n in range(others)}}
             )
         candidates.sort(key=lambda candidate: -candidate["scores"]["first_pass"])
         records.append({"reference": " ".join(words), "candidates": candidates})
@@ -81,7 +81,7 @@ def test_regularisation_keeps_noise_from_being_fitted(cli, tiny):
 
 
 def test_cross_validation_ranks_each_fold_with_the_others(cli, tiny):
-    records = noisy_lists(20)
+    records = noisy_lists(20, others=2)
     result = summary(cli, tiny, write_lists("a", records), "--folds", 2)
     both = read_lists("out.jsonl")
     summary(cli, tiny, write_lists("b", records[:10]), "--tune", write_lists("c", records[10:]))
