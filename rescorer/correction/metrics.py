@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,6 +88,7 @@ def _distance(old: list[str], new: list[str]) -> int:
     return Levenshtein.distance(" ".join(old).lower(), " ".join(new).lower())
 
 
+@lru_cache(1 << 16)  # Most outputs are the same at each threshold or weight that is tried.
 def statistics(source: str, target: str, output: str) -> list[int]:
     """One sentence's `COUNTS`."""
     wanted, proposed = word_edits(source, target), word_edits(source, output)

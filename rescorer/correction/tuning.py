@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
 from string import punctuation
 
 import numpy as np
@@ -21,7 +20,6 @@ _PRIOR_STRENGTH = 10  # For each unit of regularisation.
 _BETWEEN = "\n\n"
 _LEAST_POSTERIOR = 1e-5
 _NEWTON_STEPS = 25
-_cached_statistics = lru_cache(1 << 16)(metrics.statistics)
 _THRESHOLDS = np.arange(0.2, 1, 0.02).round(2).tolist()
 
 
@@ -67,10 +65,8 @@ def oracle(corrector: Corrector, pairs: Sequence[Pair]) -> list[str]:
     proposals, found = analysis.proposals, []
     for edit in analysis.choices.edits[_labels(text, pairs, analysis)].tolist():
         start = int(proposals.spans[proposals.nodes[edit], 0])
-        end, (new, kind) = (
-            int(proposals.spans[proposals.targets[edit] - 1, 1]),
-            proposals.describe(edit),
-        )
+        end = int(proposals.spans[proposals.targets[edit] - 1, 1])
+        new, kind = proposals.describe(edit)
         found.append(Edit(start, end, text[start:end], new, kind, 1, [Alternative(new, 1)], {}))
     return applied(text, found, 1).text.split(_BETWEEN)
 
@@ -81,7 +77,7 @@ def _joined(pairs: Sequence[Pair]) -> str:
 
 def _statistics(pairs: Sequence[Pair], text: str) -> Array:
     outputs = zip(pairs, text.split(_BETWEEN), strict=True)
-    return np.array([_cached_statistics(*pair, output) for pair, output in outputs])
+    return np.array([metrics.statistics(*pair, output) for pair, output in outputs])
 
 
 def fit_weights(corrector: Corrector, pairs: Sequence[Pair], strength: float) -> dict[str, float]:

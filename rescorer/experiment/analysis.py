@@ -14,7 +14,7 @@ from rescorer.experiment.held_out import bare
 from rescorer.experiment.list_task import ListTask
 from rescorer.experiment.running import Experiment, Run, references_of
 from rescorer.experiment.steps import signature, versions
-from rescorer.experiment.task import Measure, Outputs, Task
+from rescorer.experiment.task import Measure, Outputs, Rows, Task
 
 Report = dict[str, Any]
 VERSION, SIGNIFICANT = 1, 0.05
@@ -63,7 +63,7 @@ def _groups(runs: Mapping[str, Run]) -> dict[str, int]:
 class Scores:
     """One measure for several systems, on the test items and on each resample of them."""
 
-    def __init__(self, measure: Measure, rows: Mapping[Any, list[list[float]]]) -> None:
+    def __init__(self, measure: Measure, rows: Mapping[Any, Rows]) -> None:
         statistics, self._sign = np.stack([*rows.values()], 1), 2 * measure.higher_is_better - 1
         values, samples = map(measure.figure, (statistics.sum(axis=0), resampled(statistics)))
         self.values: dict[Any, float] = dict(zip(rows, values.tolist(), strict=True))

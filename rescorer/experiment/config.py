@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from rescorer.ngram.tables import MAX_ORDER
+from rescorer.text import DEFAULT_ENCODING
 
 Count = Annotated[int, Meta(ge=1)]
 Order = Annotated[int, Meta(ge=1, le=MAX_ORDER)]
@@ -75,7 +76,7 @@ class Config(Section):
     tasks: dict[str, Task] = {}
     version: Literal[1] = 1
     language: str = "en"
-    encoding: str = "utf-8-sig"
+    encoding: str = DEFAULT_ENCODING
     seed: Annotated[int, Meta(ge=0)] = 0
     shared_vocabulary: Annotated[
         bool | str,

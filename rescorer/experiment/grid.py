@@ -1,6 +1,7 @@
 """From the models of a config to a recipe for each combination of their settings."""
 
 import math
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -41,6 +42,7 @@ class Grid:
         self._file, self._config = file, file.config
         self.recipes: dict[str, Recipe] = {}
         self.counts: dict[str, SharedCounts] = {}
+        self._word_list = cache(partial(read_word_list, encoding=self._config.encoding))
         entries = {n: m for n, m in self._config.models.items() if isinstance(m, Model)}
         if sum(math.prod(map(len, _axes(m).values())) for m in entries.values()) > MAX_MODELS:
             raise file.error(f"these are over {MAX_MODELS:,} models. Shorten the lists.", "models")
@@ -89,7 +91,7 @@ class Grid:
             cutoffs = checked_cutoffs(chosen["prune"] or (), MAX_ORDER)[: chosen["order"]]
         words = None
         for path in file.paths(chosen["vocabulary"], *keys, "vocabulary"):
-            words = read_word_list(path, config.encoding)
+            words = self._word_list(path)
         paths = file.paths(entry.train, *keys, "train")
         counts = SharedCounts(
             Text(paths, config.encoding, entry.split_sentences, chosen["sentences"]),

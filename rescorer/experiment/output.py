@@ -24,14 +24,12 @@ def evaluate(config: FilePath, output: FilePath) -> Report:
         raise RescorerError("Every model failed. See the notes above.")
     report = analyse(experiment, runs)
     _write_predictions(experiment, runs, report, folder)
-    for name, table in {
-        "results": tables.results(report, 1),
-        "examples": tables.examples(report),
-    }.items():
+    examples = tables.examples(report)
+    for name, table in {"results": tables.results(report, 1), "examples": examples}.items():
         _write(folder / f"{name}.md", table.markdown())
         _write(folder / f"{name}.tex", table.latex())
     _write(folder / "results.csv", tables.results(report, 2).csv())
-    _write(folder / "examples.csv", tables.examples(report).csv())
+    _write(folder / "examples.csv", examples.csv())
     _write(folder / "report.json", as_json(report, indent=1))
     _write(folder / "report.html", page(report))
     return report

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import partial
 from itertools import pairwise
 from typing import Generic, TypeVar
 
@@ -28,7 +28,6 @@ A = TypeVar("A", bound=Application)
 
 _FACTORS = 0.25, 0.5, 1.0, 1.5, 2.0
 _ORACLE_PATHS = 10
-_statistics = lru_cache(1 << 16)(metrics.statistics)
 
 
 class PairTask(Task, Generic[A]):
@@ -72,7 +71,7 @@ class CorrectionTask(PairTask[CorrectionApplication]):
 
     def _outputs(self, texts: list[str]) -> Outputs:
         rows = [
-            [*map(float, _statistics(*p, t))]
+            [*map(float, metrics.statistics(*p, t))]
             for p, t in zip(self._tested_pairs, texts, strict=True)
         ]
         return Outputs(texts, [rows] * len(self.measures))

@@ -13,6 +13,7 @@ from rescorer.experiment.steps import Facts, content_hash, digest
 from rescorer.ngram.training import CountedCorpus, Rules, count
 from rescorer.registry import registry
 from rescorer.specs import parse_spec
+from rescorer.text import DEFAULT_ENCODING
 
 
 class Text(NamedTuple):
@@ -23,8 +24,8 @@ class Text(NamedTuple):
 
     @property
     def facts(self) -> Facts:
-        encoding = None if self.encoding == "utf-8-sig" else self.encoding
-        settings = self._replace(encoding=encoding)._asdict()  # type: ignore[arg-type]
+        encoding = None if self.encoding == DEFAULT_ENCODING else self.encoding
+        settings = self._asdict() | {"encoding": encoding}
         del settings["paths"]
         return {"text": content_hash(self.paths)} | settings
 

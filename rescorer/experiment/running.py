@@ -102,7 +102,8 @@ class Experiment:
                 log.warning("%s failed on %s: %s", recipe.name, part, errors[part])
                 return None
 
-        facts, model = attempt("loading", recipe.facts) or {}, cache(partial(self._make, recipe))
+        facts = attempt("loading", recipe.facts) or {}
+        model = cache(partial(self._make, recipe, facts))
 
         def step(kind: type[T], part: str, inputs: object, work: Callable[[Scorer], T]) -> T | None:
             return attempt(
@@ -111,14 +112,8 @@ class Experiment:
 
         first = next(iter(self.texts.values()))
         timing = partial(Profile.of, lines=first.lines)
-        run = Run(
-            facts,
-            step(Profile, "loading", first.facts, timing) if facts else None,
-            {},
-            {},
-            {},
-            errors,
-        )
+        profile = step(Profile, "loading", first.facts, timing) if facts else None
+        run = Run(facts, profile, texts={}, seen={}, tasks={}, errors=errors)
         if run.profile is None:
             advance(1 + len(self.tasks))
             return run
@@ -133,8 +128,8 @@ class Experiment:
             advance(1)
         return run
 
-    def _make(self, recipe: Recipe) -> Scorer:
-        path = self._steps.path("model", recipe.facts(), ".rlm")
+    def _make(self, recipe: Recipe, facts: Facts) -> Scorer:
+        path = self._steps.path("model", facts, ".rlm")
         model = NgramModel.read(path) if path.exists() else recipe.make()
         made = not (isinstance(recipe, Loaded) or path.exists())
         if self.config.keep_models and made and isinstance(model, NgramModel):

@@ -21,6 +21,7 @@ from rescorer.experiment.task import Task
 from rescorer.models import primary_language
 from rescorer.ranking.reading import read_lists
 from rescorer.registry import registry
+from rescorer.text import DEFAULT_ENCODING
 
 _FILES = "test references source tune tune_references tune_source".split()
 _TUNING = "tune", "split", "folds"
@@ -50,7 +51,7 @@ def read_task(file: ConfigFile, name: str) -> Task:
     paths = {key: file.paths(given.get(key), *keys, key) for key in _FILES}
     facts = {"app": entry.app or name} | given | {k: content_hash(p) for k, p in paths.items()}
     facts |= {"metrics": ",".join(entry.metrics), "language": language, "seed": seed}
-    facts |= {"encoding": encoding != "utf-8-sig" and encoding}
+    facts |= {"encoding": encoding != DEFAULT_ENCODING and encoding}
 
     def lists(key: str, prefix: str) -> list[CandidateList]:
         references, sources = paths[f"{prefix}references"], paths[f"{prefix}source"]
