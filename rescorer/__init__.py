@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rescorer.api import correct, load, mix, pinyin, prune, rank, rescore, tune
+    from rescorer.api import check, correct, load, mix, pinyin, prune, rank, rescore, tune
     from rescorer.errors import RescorerError
     from rescorer.experiment.output import evaluate
     from rescorer.hookspecs import hookimpl
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "RescorerError",
+    "check",
     "correct",
     "evaluate",
     "hookimpl",

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rescorer.contracts import Application, Scorer
 from rescorer.contracts.candidates import Candidate, CandidateList
@@ -24,6 +25,9 @@ from rescorer.ranking.tuning import REGULARISATION
 from rescorer.registry import registry
 from rescorer.specs import Spec
 from rescorer.text import DEFAULT_ENCODING
+
+if TYPE_CHECKING:
+    from rescorer.checking.findings import Finding
 
 Model = Scorer | FilePath
 Models = Model | Sequence[Model] | None
@@ -157,6 +161,33 @@ def correct(
     """Correct a text's spelling. The first n-gram model searches, and others are a second pass."""
     corrector = load_corrector(_listed(models), app, weights, words, confusions, language)
     return corrector.correct(text, threshold)
+
+
+def check(
+    text: str,
+    models: Models = None,
+    *,
+    markdown: bool = False,
+    language: str | None = None,
+    threshold: float | None = None,
+    words: Words = (),
+    doubtful: bool | None = None,
+    config: FilePath | None = None,
+) -> list["Finding"]:
+    """What `rescorer check` reports. The arguments take the place of the settings in `config`."""
+    from rescorer.checking.checker import checker_for
+    from rescorer.checking.settings import Settings, find_settings
+
+    files, own = ([words], []) if isinstance(words, str | os.PathLike) else ([], [*words])
+    settings = (find_settings(config=config) if config else Settings()).updated(
+        models=[*_listed(models)],
+        language=language,
+        threshold=threshold,
+        doubtful=doubtful,
+        dictionaries=files,
+        words=own,
+    )
+    return checker_for(settings).check(text, markdown=markdown)
 
 
 def pinyin(

@@ -15,6 +15,10 @@ class TextError(RescorerError):
         self.text = text
 
 
+class MissingExtra(RescorerError):
+    """A library that is not installed. The message says how to install it."""
+
+
 def check_count(what: str, value: int | None, limit: int | None = None) -> None:
     """Refuse a number that is below 1 or above the limit."""
     if value is not None and not 1 <= value <= (limit or value):

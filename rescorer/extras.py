@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from rescorer.errors import RescorerError
+from rescorer.errors import MissingExtra
 
 
 def require(module: str, extra: str) -> Any:
@@ -24,8 +24,8 @@ def package_folder(package: str, extra: str) -> Path:
     return Path(spec.origin).parent
 
 
-def _missing(module: str, problem: str, extra: str) -> RescorerError:
-    return RescorerError(
+def _missing(module: str, problem: str, extra: str) -> MissingExtra:
+    return MissingExtra(
         f"This needs {module}, which {problem}. "
         f"In a clone of rescorer, run: pip install '.[{extra}]'"
     )

@@ -8,7 +8,7 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -42,6 +42,14 @@ def is_standard(path: FilePath) -> bool:
 def name_of(path: FilePath) -> str:
     """A file to read, as messages name it."""
     return "standard input" if is_standard(path) else os.fspath(path)
+
+
+def version_of(path: FilePath) -> Hashable:
+    """Changes when the file does."""
+    if not os.path.isfile(path):  # noqa: PTH113
+        return None
+    status = Path(path).stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def is_compressed(path: FilePath) -> bool:
@@ -97,11 +105,15 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        name = "standard output" if is_standard(path) else path
-        raise RescorerError(
-            f"{name}: cannot be written ({error.strerror}). "
-            "Name a file in a folder that exists, is writable and has room."
-        ) from error
+        raise unwritable(path, error) from error
+
+
+def unwritable(path: FilePath, error: OSError) -> RescorerError:
+    name = "standard output" if is_standard(path) else path
+    return RescorerError(
+        f"{name}: cannot be written ({error.strerror}). "
+        "Name a file in a folder that exists, is writable and has room."
+    )
 
 
 @contextmanager

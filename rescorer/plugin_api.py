@@ -14,7 +14,7 @@ from rescorer.contracts import (
 )
 from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.contracts.conversion import ConversionApplication, Converter, Options
-from rescorer.contracts.correction import CorrectionApplication, Proposals, Proposer
+from rescorer.contracts.correction import TEXT_BREAK, CorrectionApplication, Proposals, Proposer
 from rescorer.contracts.lattice import CUT, NO_WORD, Lattice
 from rescorer.contracts.scores import ScoredToken, TokenScores
 from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics
@@ -49,6 +49,7 @@ __all__ = [
     "MAX_ORDER",
     "NO_WORD",
     "RLM_MAGIC",
+    "TEXT_BREAK",
     "UNK",
     "Application",
     "Array",

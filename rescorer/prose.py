@@ -1,7 +1,7 @@
 """Finds the sentences of running prose in English and Chinese, and the code among them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 # Abbreviations that seldom end a sentence, and those that end one if a capital follows.
 _TITLES = frozenset("mr mrs ms dr prof st mt rev gen sen gov col capt lt sgt e.g i.e vs cf".split())
@@ -53,6 +53,15 @@ def without_code(text: str) -> str:
         elif fence["marks"].startswith(opening["marks"]) and not fence["info"].strip():
             parts += [text[done : opening.start()], "0" * (fence.end() - opening.start())]
             done, opening = fence.end(), None
+    return "".join([*parts, text[done:]])
+
+
+def spliced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """The text with a replacement for each span. The spans are in order."""
+    parts, done = [], 0
+    for start, end, replacement in edits:
+        parts += [text[done:start], replacement]
+        done = end
     return "".join([*parts, text[done:]])
 
 

@@ -13,6 +13,7 @@ from rescorer.reporting import progress
 
 DEFAULT_ENCODING = "utf-8-sig"
 MAX_LINE_LENGTH = 200_000_000
+MAX_SETTINGS_LENGTH = 1 << 20
 _REMEDY = "Name its encoding with --encoding (such as utf-16, cp1252 or gbk)"
 _NUL = "a NUL byte, so this is a binary file or another encoding"
 _CHUNK_BYTES = 1 << 20
@@ -75,10 +76,24 @@ def read_chunks(
             )
 
 
+def read_small(path: FilePath, remedy: str) -> str:
+    """A file of settings."""
+    text = ""
+    for chunk in read_chunks(path, remedy=f"{remedy}, in UTF-8"):
+        if len(text := text + chunk.text) > MAX_SETTINGS_LENGTH:
+            raise RescorerError(
+                f"{name_of(path)}: too large, at over {MAX_SETTINGS_LENGTH:,} characters. {remedy}."
+            )
+    return text
+
+
 def read_exactly(path: FilePath, encoding: str) -> tuple[str, str]:
     """A whole file with its line ends and any byte-order mark, and the codec to write it with."""
     with reading(path) as stream:
-        data = stream.read()
+        return decode_exactly(stream.read(), path, encoding)
+
+
+def decode_exactly(data: bytes, path: FilePath, encoding: str) -> tuple[str, str]:
     check_encoding(codec := "utf-8" if encoding.lower() == DEFAULT_ENCODING else encoding)
     try:
         text = data.decode(codec)

@@ -4,16 +4,11 @@ import yaml
 
 from rescorer.errors import RescorerError, at
 from rescorer.files import FilePath, name_of
-from rescorer.text import read_chunks
-
-MAX_LENGTH = 1 << 20
+from rescorer.text import read_small
 
 
 def read_nodes(path: FilePath, remedy: str) -> yaml.Node | None:
-    name, text = name_of(path), ""
-    for chunk in read_chunks(path, remedy=f"{remedy}, in UTF-8"):
-        if len(text := text + chunk.text) > MAX_LENGTH:
-            raise RescorerError(f"{name}: too large, at over {MAX_LENGTH:,} characters. {remedy}.")
+    name, text = name_of(path), read_small(path, remedy)
     try:
         root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:

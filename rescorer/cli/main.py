@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from rescorer.cli import (
+    checking,
     console,
     converting,
     correcting,
@@ -19,6 +20,7 @@ from rescorer.cli import (
     querying,
     ranking,
     scoring,
+    serving,
     training,
 )
 from rescorer.errors import RescorerError
@@ -28,6 +30,7 @@ _COMMANDS: list[Callable[..., None]] = [
     ranking.rescore,
     ranking.rank,
     correcting.correct,
+    checking.check,
     converting.pinyin,
     ranking.tune,
     experiments.evaluate,
@@ -42,6 +45,9 @@ _COMMANDS: list[Callable[..., None]] = [
     querying.generate,
     querying.ngrams,
     querying.info,
+    serving.lsp,
+    serving.ispell,
+    serving.serve,
     plugins.plugins,
 ]
 
@@ -108,12 +114,16 @@ def _terminate(number: int, frame: FrameType | None) -> NoReturn:
     raise SystemExit(128 + number)  # Unwinding removes any half-written file.
 
 
-def main() -> NoReturn:
+def main(*command: str) -> NoReturn:
     # Our threads do the parallel work, and BLAS would only spend time on starting its own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and candidate lists make many objects and few cycles.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, _terminate)
-    status = run(sys.argv[1:])
+    status = run([*command, *sys.argv[1:]])
     gc.freeze()  # Spares the collections at exit, which numba's modules make slow.
     sys.exit(status)
+
+
+def ispell_main() -> NoReturn:
+    main("ispell")

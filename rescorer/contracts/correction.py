@@ -15,6 +15,9 @@ from rescorer.errors import RescorerError
 if TYPE_CHECKING:
     from rescorer.ngram.model import NgramModel
 
+# A noncharacter. As a paragraph of its own, it stands between texts that are corrected at once.
+TEXT_BREAK = "\uffff"
+
 
 class Alternative(Struct, frozen=True):
     text: str
@@ -35,6 +38,8 @@ class Edit(Struct, frozen=True):
     alternatives: list[Alternative]
     features: dict[str, float]
     """The parts of the replacement's log odds against the original."""
+    unknown: bool = False
+    """Whether the original is no word, and so is wrong whatever was meant."""
 
 
 class Correction(Struct, frozen=True):
@@ -73,7 +78,8 @@ class Proposer(ABC):
     """The most characters that it is given at once."""
 
     @abstractmethod
-    def propose(self, text: str, weights: Mapping[str, float]) -> Proposals: ...
+    def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
+        """Nothing on one side of a `TEXT_BREAK` may bear on the other."""
 
 
 class CorrectionApplication(Application, ABC):

@@ -1,7 +1,8 @@
 """Corrects text: a search through an application's proposals, and perhaps a second pass."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from rescorer.arrays import Array
 from rescorer.contracts import Scorer
 from rescorer.contracts.correction import (
+    TEXT_BREAK,
     Alternative,
     Correction,
     CorrectionApplication,
@@ -17,12 +19,13 @@ from rescorer.contracts.correction import (
     Proposals,
 )
 from rescorer.correction import second_pass
+from rescorer.correction.blocks import batches
 from rescorer.correction.choices import Choices
 from rescorer.errors import RescorerError
 from rescorer.models import primary_language
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.search import Beam, posteriors
-from rescorer.prose import without_code
+from rescorer.prose import spliced
 from rescorer.ranking.weights import weighted_sum
 from rescorer.reporting import progress
 
@@ -31,7 +34,7 @@ LEAST_SUGGESTED = 0.1
 _LEAST_ALTERNATIVE = 1e-3
 _LEAST_POSTERIOR = 1e-4
 _MOST_ALTERNATIVES = 8
-_BLOCK_ENDS = "\n\n", "\n\r\n", "。", "\n", ". ", "，", " "
+_BETWEEN = f"\n\n{TEXT_BREAK}\n\n"
 
 
 class Analysis(NamedTuple):
@@ -73,16 +76,24 @@ class Corrector:
 
     def correct(self, text: str, threshold: float | None = None) -> Correction:
         """Apply the edits whose confidence is at least the threshold, and suggest the rest."""
+        return self.correct_all([text], threshold)[0]
+
+    def correct_all(self, texts: Sequence[str], threshold: float | None = None) -> list[Correction]:
+        """The same as for each text alone. Short ones share a search, which is much quicker."""
         threshold = self.weights[self.threshold_name] if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise RescorerError(f"The threshold is {threshold}. Choose one from 0 to 1.")
-        found: list[Edit] = []
-        with progress("Correcting", len(text)) as advance:
-            for start, block in _blocks(without_code(text), self._proposer.block_length):
-                edits = self._edits(block, self.analyse(block), min(threshold, LEAST_SUGGESTED))
-                found += (replace(e, start=e.start + start, end=e.end + start) for e in edits)
-                advance(len(block))
-        return applied(text, found, threshold)
+        found: list[list[Edit]] = [[] for _ in texts]
+        with progress("Correcting", sum(map(len, texts))) as advance:
+            for blocks in batches(texts, self._proposer.block_length):
+                joined = _BETWEEN.join(block.text for block in blocks)
+                starts = [0, *accumulate(len(block.text) + len(_BETWEEN) for block in blocks)]
+                least = min(threshold, LEAST_SUGGESTED)
+                for edit in self._edits(joined, self.analyse(joined), least):
+                    block = blocks[n := bisect_right(starts, edit.start) - 1]
+                    found[block.owner].append(moved(edit, block.start - starts[n]))
+                advance(sum(len(block.text) for block in blocks))
+        return [applied(text, edits, threshold) for text, edits in zip(texts, found, strict=True)]
 
     def analyse(
         self,
@@ -135,12 +146,15 @@ class Corrector:
                 if sure[i] >= _LEAST_ALTERNATIVE and targets[edits[i]] == target
             ]
             features = {name: part for name, part in zip(names, row, strict=True) if part}
-            yield Edit(
-                start, end, text[start:end], replacement, kind, sure[first], alternatives, features
-            )
+            proposal = text[start:end], replacement, kind, sure[first], alternatives, features
+            yield Edit(start, end, *proposal, bool(proposals.unknown[node:target].any()))
         for node in np.setdiff1d(np.flatnonzero(proposals.unknown), choices.nodes).tolist():
             start, end = spans[node].tolist()
-            yield Edit(start, end, text[start:end], text[start:end], "unknown", 0.0, [], {})
+            yield Edit(start, end, text[start:end], text[start:end], "unknown", 0.0, [], {}, True)
+
+
+def moved(edit: Edit, distance: int) -> Edit:
+    return replace(edit, start=edit.start + distance, end=edit.end + distance)
 
 
 def applied(text: str, found: Sequence[Edit], threshold: float) -> Correction:
@@ -151,28 +165,14 @@ def applied(text: str, found: Sequence[Edit], threshold: float) -> Correction:
             kept.append(edit)
         elif edit.confidence > kept[-1].confidence:
             kept[-1] = edit
-    edits, suggestions, parts, done = [], [], [], 0
+    edits, suggestions = list[Edit](), list[Edit]()
     for edit in kept:
-        if edit.confidence >= threshold and edit.alternatives:
-            edits.append(edit)
-            parts += [text[done : edit.start], edit.replacement]
-            done = edit.end
-        else:
-            suggestions.append(edit)
-    return Correction("".join([*parts, text[done:]]), edits, suggestions)
+        (edits if edit.confidence >= threshold and edit.alternatives else suggestions).append(edit)
+    corrected = spliced(text, ((edit.start, edit.end, edit.replacement) for edit in edits))
+    return Correction(corrected, edits, suggestions)
 
 
 def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
     return weighted_sum(
         np.array([*columns.values()]), np.array([weights.get(n, 0.0) for n in columns])
     )
-
-
-def _blocks(text: str, length: int) -> Iterator[tuple[int, str]]:
-    """Parts of a bounded length, cut where the least context is lost."""
-    cuts = [0]
-    while len(text) - cuts[-1] > length:
-        low, high = cuts[-1] + length // 2, cuts[-1] + length
-        places = (text.rfind(mark, low, high) + 1 for mark in _BLOCK_ENDS)
-        cuts.append(next(filter(None, places), high))
-    return ((start, text[start:end]) for start, end in pairwise([*cuts, len(text)]))

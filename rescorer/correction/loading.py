@@ -13,7 +13,7 @@ from rescorer.files import FilePath
 from rescorer.ngram.choosing import Versioned, search_models, versioned
 from rescorer.registry import registry
 from rescorer.text import DEFAULT_ENCODING
-from rescorer.word_list import read_word_list
+from rescorer.word_list import read_dictionary
 
 Words = FilePath | Iterable[str]
 Confusions = FilePath | Iterable[Iterable[str]]
@@ -34,7 +34,7 @@ def load_corrector(
         weights, saved_app, _ = read_weights(weights)
         app = app or saved_app
     if isinstance(words, str | os.PathLike):
-        words = read_word_list(words, encoding)
+        words = read_dictionary(words, encoding)
     if isinstance(confusions, str | os.PathLike):
         confusions = read_confusions(confusions, encoding)
     confusions = list(confusions)

@@ -1,12 +1,11 @@
 """Chooses the model that drives a search, from those that a user names."""
 
-import os
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 from rescorer.contracts import Scorer
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath
+from rescorer.files import FilePath, version_of
 from rescorer.models import default_model, open_model
 from rescorer.ngram.model import NgramModel
 
@@ -15,16 +14,9 @@ Versioned = tuple[tuple[Scorer | str, Hashable], ...]
 
 def versioned(models: Sequence[Scorer | FilePath]) -> Versioned:
     """A key for what is made of these models, which changes when one of their files does."""
-
-    def version(model: Scorer | FilePath) -> Hashable:
-        if isinstance(model, Scorer) or not os.path.isfile(model):  # noqa: PTH113
-            return None
-        status = os.stat(model)  # noqa: PTH116
-        return status.st_ino, status.st_mtime_ns
-
     # A path stays one even if a model has its name.
     named = (m if isinstance(m, Scorer | str) else str(Path(m).absolute()) for m in models)
-    return tuple((model, version(model)) for model in named)
+    return tuple((m, None if isinstance(m, Scorer) else version_of(m)) for m in named)
 
 
 def search_models(models: Versioned, language: str | None) -> tuple[NgramModel, list[Scorer]]:

@@ -22,8 +22,12 @@ class Layout:
     """Arrays over the tokens, and over the distinct `words` for which candidates are wanted."""
 
     def __init__(self, text: str, lexicon: Lexicon, own: Set[str], merging: bool) -> None:
-        self._texts, self._types, self.spans, spaced, self._breaks, self.sentences = tokenize(text)
-        self._apostrophe = "’" if text.count("’") > text.count("'") else "'"
+        tokens = tokenize(text)
+        self._texts, self._types, self.spans, spaced, self._breaks, self.sentences = tokens[:-1]
+        self._owners = tokens.owners
+        self._curly = np.bincount(
+            self._owners, np.array([t.count("’") - t.count("'") for t in self._texts])[self._types]
+        )
         self._keys = [folded(token) for token in self._texts]
         self._sentence = np.repeat(np.arange(len(self.sentences) - 1), np.diff(self.sentences))
         self._touches = np.append(False, self.spans[1:, 0] == self.spans[:-1, 1])[: len(spaced)]
@@ -63,7 +67,8 @@ class Layout:
             text = text[0].upper() + text[1:]
         if "'" not in text:
             return text
-        return text.replace("'", next((c for c in original if c in APOSTROPHES), self._apostrophe))
+        usual = "’" if self._curly[self._owners[node]] > 0 else "'"
+        return text.replace("'", next((c for c in original if c in APOSTROPHES), usual))
 
     def _flags(self, test: Callable[[str], object]) -> Array:
         return np.array([*map(test, self._keys)], bool)[self._types]
@@ -79,7 +84,7 @@ class Layout:
     def _line_starts(self) -> Array:
         """Where a line break may be the end of a sentence that has no last mark."""
         starts, cuts = np.flatnonzero(self._breaks), self._breaks.copy()
-        widths = np.diff(self.spans[starts, 0], prepend=0)
+        widths = np.diff(self.spans[starts, 0], prepend=self.spans[:1, 0].sum())
         cuts[starts] = (self._shapes[starts] != _LOWER) | (widths > _LONGEST_WRAPPED_LINE)
         return cuts
 
@@ -87,7 +92,8 @@ class Layout:
         bullet = (self._shapes == _MARK) | self._flags(_ITEM_NUMBER.fullmatch)
         quoted = _before(self._flags(lambda key: key in '"“')) & self._touches
         opens = (self._so_far(~bullet) == 0) | self.cuts | _before(self.cuts & bullet) | quoted
-        inside = np.bincount(self._types, capital & ~opens)[self._types] > 0
+        words = self._owners << 32 | self._types
+        inside = np.isin(words, words[capital & ~opens])
         named = entries["name"] | (inside & ~entries["listed"])
         return capital & (~opens | named | _after(capital & ~self.cuts))
 

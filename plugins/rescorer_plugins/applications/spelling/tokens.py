@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from rescorer.plugin_api import Array, sentence_spans, starts_of
+from rescorer.plugin_api import TEXT_BREAK, Array, sentence_spans, starts_of
 
 APOSTROPHES = "'’‘´"
 _WORD = rf"\p{{L}}[\p{{L}}\p{{M}}\u00ad]*+(?:[{APOSTROPHES}][\p{{L}}\p{{M}}]++)*+"
@@ -36,6 +36,8 @@ class Tokens(NamedTuple):
     """Whether a line break does."""
     sentences: Array
     """The first token of each sentence, and then the number of tokens."""
+    owners: Array
+    """The number of the text that each token is in, where several are joined."""
 
 
 def tokenize(text: str) -> Tokens:
@@ -45,14 +47,16 @@ def tokenize(text: str) -> Tokens:
     types = np.fromiter(map(numbers.__getitem__, pieces[1::2]), np.int64)
     firsts = np.searchsorted(spans[:, 0], [start for start, _ in sentence_spans(text)])
     gaps = np.fromiter(map(_gap, pieces[:-1:2]), np.int8)
+    owners = np.cumsum(types == numbers.get(TEXT_BREAK, -1))
     lines = np.flatnonzero(gaps == _LINE)
-    if len(lines) > 1 and np.isin(lines, firsts).mean() > 0.5:  # A sentence a line, not wrapped.
-        firsts = np.append(firsts, lines)
+    breaks, ending = (np.bincount(owners[lines], w) for w in (None, np.isin(lines, firsts)))
+    unwrapped = (breaks > 1) & (ending > breaks / 2)  # A sentence a line.
+    firsts = np.append(firsts, lines[unwrapped[owners[lines]]])
     places = np.arange(len(types) + 1)
     firsts = np.union1d(firsts, [0, len(types)]).astype(np.int64)
     offsets = places - firsts[np.searchsorted(firsts, places, "right") - 1]
     sentences = places[offsets % _MOST_TOKENS == 0]
-    return Tokens([*numbers], types, spans, gaps == _SPACE, gaps >= _LINE, sentences)
+    return Tokens([*numbers], types, spans, gaps == _SPACE, gaps >= _LINE, sentences, owners)
 
 
 @lru_cache(256)

@@ -1,0 +1,1 @@
+"""The one checker behind `check`, the language server, the ispell pipe and HTTP."""

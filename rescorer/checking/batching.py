@@ -1,0 +1,40 @@
+"""Lets threads share the fixed cost of a call, as in a database's group commit."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from itertools import islice
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Batcher(Generic[T, R]):
+    """Whichever thread gets its turn does the work of all that have arrived since the last."""
+
+    def __init__(self, function: Callable[[Sequence[T]], Sequence[R]]) -> None:
+        self._function = function
+        self._waiting: list[tuple[Sequence[T], Future[list[R]]]] = []
+        self._changed = threading.Condition()
+        self._busy = False
+
+    def __call__(self, items: Sequence[T]) -> list[R]:
+        own: Future[list[R]] = Future()
+        with self._changed:
+            self._waiting.append((items, own))
+            self._changed.wait_for(lambda: own.done() or not self._busy)
+            if own.done():
+                return own.result()
+            jobs, self._waiting, self._busy = self._waiting, [], True
+        try:
+            results = iter(self._function([item for each, _ in jobs for item in each]))
+            for each, future in jobs:
+                future.set_result([*islice(results, len(each))])
+        except BaseException as error:
+            for _, future in jobs:
+                future.set_exception(error)
+        with self._changed:
+            self._busy = False
+            self._changed.notify_all()
+        return own.result()

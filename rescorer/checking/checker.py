@@ -1,0 +1,188 @@
+"""Checks documents. Each paragraph is judged alone, so its findings can be kept."""
+
+import re
+import threading
+from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache, partial
+
+import regex
+from cachetools import LRUCache
+
+from rescorer.checking.batching import Batcher
+from rescorer.checking.findings import Finding
+from rescorer.checking.markdown import markdown_passages
+from rescorer.checking.passages import cleaned, plain_passages
+from rescorer.checking.positions import Positions
+from rescorer.checking.settings import Settings, personal_dictionary
+from rescorer.checking.terms import is_computing_term
+from rescorer.contracts import Scorer
+from rescorer.contracts.correction import Correction
+from rescorer.correction.corrector import Corrector
+from rescorer.correction.loading import load_corrector
+from rescorer.errors import MissingExtra, RescorerError
+from rescorer.files import version_of
+from rescorer.models import DEFAULT_MODEL, default_model, open_model, primary_language
+from rescorer.ngram.choosing import versioned
+from rescorer.reporting import log
+from rescorer.word_list import read_dictionary
+
+MAX_LENGTH = 20_000_000
+# Documents have far fewer errors than the texts that the English thresholds were fitted to.
+LEAST_CONFIDENT = 0.7
+_KEPT_LENGTH = 4_000_000  # Of the paragraphs whose findings are kept.
+_SHORT = 2_000  # More text than this would hold up the others in a batch.
+_CHINESE = "zh"
+_HAN, _KANA, _WORD = map(regex.compile, (r"\p{Han}", r"[\p{Hira}\p{Kana}]", r"\p{Latin}{2,}"))
+_WAIVER = re.compile(r"rescorer: ?ignore(-next-line)?(?!\w|-\w)", re.IGNORECASE)
+
+
+class Checker:
+    """Threads may share one."""
+
+    def __init__(self, settings: Settings, words: Sequence[str]) -> None:
+        self.settings, self._words = settings, words
+        self._given = [
+            m if isinstance(m, Scorer) else _model(m, v) for m, v in versioned(settings.models)
+        ]
+        spoken = (primary_language(model.language) for model in self._given)
+        other = next((code for code in spoken if code != _CHINESE), DEFAULT_MODEL)
+        only = settings.language and primary_language(settings.language)
+        self.languages = [only] if only else [other, _CHINESE]
+        self._languages = {code: _Language(self, code) for code in self.languages}
+
+    def language_of(self, text: str) -> str:
+        chinese = not text.isascii() and len(_HAN.findall(text)) > len(_WORD.findall(text))
+        return self.languages[-1 if chinese and not _KANA.search(text) else 0]
+
+    def models(self, language: str) -> list[Scorer]:
+        """Those that were given for one of its languages, or else the default."""
+        own = [
+            model
+            for model in self._given
+            if self.settings.language
+            or (primary_language(model.language) == _CHINESE) == (language == _CHINESE)
+        ]
+        return own or [_model(default_model(language), None)]
+
+    def corrector(self, language: str) -> Corrector:
+        settings = self.settings
+        return load_corrector(
+            self.models(language),
+            weights=settings.weights if language == self.main_language else None,
+            words=self._words,
+            confusions=settings.confusions or (),
+            language=language,
+        )
+
+    @property
+    def main_language(self) -> str:
+        """That of the first model, which the weights are for."""
+        chinese = self._given and primary_language(self._given[0].language) == _CHINESE
+        return self.languages[-1 if chinese else 0]
+
+    def prepare(self) -> None:
+        """Load and compile now what the first check would, and raise any error in the settings."""
+        self._languages[self.main_language].findings(["Is their a zorvk? 今天天汽很好"])
+
+    def check(
+        self,
+        document: str,
+        *,
+        markdown: bool = False,
+        language: str | None = None,
+        doubtful: bool = False,
+    ) -> list[Finding]:
+        """The findings in order. Doubtful ones are left out, unless they are wanted."""
+        doubtful = doubtful or self.settings.doubtful
+        if len(document) > MAX_LENGTH:
+            raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
+        passages = [*(markdown_passages if markdown else plain_passages)(cleaned(document))]
+        texts: dict[str, list[str]] = {}
+        for text in dict.fromkeys(passage.text for passage in passages):
+            texts.setdefault(language or self.language_of(text), []).append(text)
+        found: dict[str, list[Finding]] = {}
+        for code, each in texts.items():
+            found |= self._languages[code].findings(each)
+        findings = [
+            finding
+            for passage in passages
+            if found[passage.text]
+            for finding in passage.in_document(found[passage.text], document)
+            if doubtful or finding.level != "doubtful"
+        ]
+        return [*_unwaived(document, findings)]
+
+
+class _Language:
+    """One language's corrector, which is loaded on first use, and its latest findings."""
+
+    def __init__(self, checker: Checker, code: str) -> None:
+        self._load = lru_cache(partial(_loaded, checker, code))
+        self._settings, self._code = checker.settings, code
+        self._kept = LRUCache[str, tuple[int, list[Finding]]](_KEPT_LENGTH, lambda item: item[0])
+        self._keeping, self._loading = threading.Lock(), threading.Lock()
+        self._together = Batcher(self._find)
+
+    def findings(self, texts: Sequence[str]) -> dict[str, list[Finding]]:
+        with self._keeping:
+            found = {text: self._kept[text][1] for text in texts if text in self._kept}
+        if new := [text for text in texts if text not in found]:
+            find = self._together if sum(map(len, new)) <= _SHORT else self._find
+            found |= zip(new, find(new), strict=True)
+            with self._keeping:
+                sizes = ((text, len(text) + 100 * (1 + len(found[text]))) for text in new)
+                self._kept.update((t, (n, found[t])) for t, n in sizes if n <= _KEPT_LENGTH)
+        return found
+
+    def _find(self, texts: Sequence[str]) -> list[list[Finding]]:
+        with self._loading:
+            corrector = self._load()
+        if not corrector:
+            return [[] for _ in texts]
+        threshold = self._settings.threshold
+        if threshold is None and not self._settings.weights and self._code != _CHINESE:
+            threshold = max(LEAST_CONFIDENT, corrector.weights[corrector.threshold_name])
+        return [*map(_findings, corrector.correct_all(texts, threshold))]
+
+
+def _findings(correction: Correction) -> list[Finding]:
+    found = [Finding.of(edit, confident=True) for edit in correction.edits]
+    found += [Finding.of(edit, confident=False) for edit in correction.suggestions]
+    return sorted((f for f in found if not is_computing_term(f.original)), key=lambda f: f.start)
+
+
+def _loaded(checker: Checker, language: str) -> Corrector | None:
+    try:
+        return checker.corrector(language)
+    except MissingExtra as error:
+        if language == checker.main_language:
+            raise
+        log.warning("Chinese text is not checked. %s", error)
+        return None
+
+
+def _unwaived(document: str, findings: list[Finding]) -> Iterator[Finding]:
+    if not (waivers := [*_WAIVER.finditer(document)]):
+        return iter(findings)
+    position = Positions(document).position
+    waived = {position(waiver.start())[0] + bool(waiver[1]) for waiver in waivers}
+    return (finding for finding in findings if position(finding.start)[0] not in waived)
+
+
+def checker_for(settings: Settings) -> Checker:
+    """The same one for the same settings, until a file of theirs changes."""
+    personal = [str(path)] if version_of(path := personal_dictionary()) else []
+    settings = settings.updated(dictionaries=personal)
+    files = *settings.dictionaries, *filter(None, (settings.weights, settings.confusions))
+    return _checker(settings, versioned([*settings.models, *files]))
+
+
+@lru_cache(4)
+def _checker(settings: Settings, versions: Hashable) -> Checker:
+    listed = (word for file in settings.dictionaries for word in read_dictionary(file))
+    return Checker(settings, [*settings.words, *listed])
+
+
+@lru_cache(8)
+def _model(name: str, version: Hashable) -> Scorer:
+    return open_model(name)

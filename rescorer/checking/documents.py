@@ -1,0 +1,53 @@
+"""Checks and fixes files."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from rescorer.checking.checker import MAX_LENGTH
+from rescorer.checking.findings import Finding, fixed
+from rescorer.errors import RescorerError, quote
+from rescorer.files import name_of, reading, uncompressed, writing
+from rescorer.text import check_encoding, decode_exactly
+
+_MARKDOWN = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"}
+_HEAD_BYTES = 8000  # As far as git looks for a NUL.
+
+
+class Document(NamedTuple):
+    path: str
+    text: str
+    codec: str
+    markdown: bool
+
+
+def is_markdown(name: str) -> bool:
+    return bool(Path(name).name) and uncompressed(name).suffix.lower() in _MARKDOWN
+
+
+def read_document(path: str, encoding: str, markdown: bool) -> Document | None:
+    """None for a binary file."""
+    with reading(path) as stream:
+        data = stream.read(MAX_LENGTH + 1)
+    check_encoding(encoding)
+    if "\0" in data[:_HEAD_BYTES].decode(encoding, "replace"):
+        return None
+    if len(data) > MAX_LENGTH:
+        raise RescorerError(
+            f"{name_of(path)}: over {MAX_LENGTH:,} bytes. Split it, or add it to `exclude`."
+        )
+    return Document(path, *decode_exactly(data, path, encoding), markdown or is_markdown(path))
+
+
+def fix(document: Document, findings: list[Finding]) -> Document:
+    """Make the confident edits in the file."""
+    if (text := fixed(document.text, findings)) != document.text:
+        try:
+            data = text.encode(document.codec)
+        except UnicodeEncodeError as error:
+            raise RescorerError(
+                f"{document.path}: {document.codec} has no {quote(text[error.start])}, so the file "
+                "is left alone. Save it as UTF-8."
+            ) from error
+        with writing(document.path) as stream:
+            stream.write(data)
+    return document._replace(text=text)

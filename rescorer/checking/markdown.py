@@ -1,0 +1,69 @@
+"""The prose of Markdown, by way of pulldown-cmark, which gives each event's range of bytes."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pyromark import Markdown, Options
+
+from rescorer.checking.passages import OPAQUE, Passage, Piece
+
+_PARSER = Markdown(
+    options=Options.ENABLE_TABLES
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_GFM
+    | Options.ENABLE_MATH
+    | Options.ENABLE_WIKILINKS
+)
+# The parser's own rule would also skip what lies between two rules further down.
+_FRONT_MATTER = re.compile(
+    r"\ufeff?(?:(---|\+\+\+)[ \t\r]*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t\r]*$)?", re.MULTILINE
+)
+_LINKS = "Link", "Image"
+_INLINE = "Emphasis", "Strong", "Strikethrough", *_LINKS
+_OWN_TEXT = "Inline", "Reference"  # In other links, the text is also the target.
+_CODE_TAG = re.compile(r"<(/?)(?:code|kbd|samp|tt|var)\b", re.IGNORECASE)
+_STANDS_FOR = {
+    "Code": OPAQUE,
+    "InlineMath": OPAQUE,
+    "DisplayMath": OPAQUE,
+    "SoftBreak": "\n",
+    "HardBreak": "\n",
+}
+
+
+def markdown_passages(document: str) -> Iterator[Passage]:
+    """One for each paragraph, heading, item of a list and cell of a table."""
+    pieces: list[Piece] = []
+    skipped_until, in_code_tag = 0, False
+    place, done = _FRONT_MATTER.match(document).end(), 0  # type: ignore[union-attr]
+    data = (body := document[place:]).encode()
+    for event, span in _PARSER.events_with_range(body):
+        (kind, content), text = _parts(event), ""
+        if span["start"] < skipped_until:
+            continue
+        if kind in ("Start", "End"):
+            tag, details = _parts(content)
+            if tag not in _INLINE:
+                yield from [Passage(pieces)] if pieces else ()
+                pieces, in_code_tag = [], False
+            if tag in ("CodeBlock", "HtmlBlock"):
+                skipped_until = span["end"]
+            elif kind == "Start" and tag in _LINKS and details["link_type"] not in _OWN_TEXT:
+                skipped_until, text = span["end"], OPAQUE
+        elif kind == "InlineHtml":
+            if code := _CODE_TAG.match(content):
+                in_code_tag = not code[1]
+            text = OPAQUE if code else "\n" * content.lower().startswith("<br")
+        elif not in_code_tag:
+            text = content if kind == "Text" else _STANDS_FOR.get(kind, "")
+        if text:
+            place, done = place + len(data[done : span["start"]].decode()), span["start"]
+            pieces.append(Piece(text, place))
+
+
+def _parts(variant: Any) -> tuple[str, Any]:
+    """The name and the content of one of Rust's enums."""
+    return (variant, None) if isinstance(variant, str) else next(iter(variant.items()))

@@ -1,0 +1,107 @@
+"""Findings as lines, GitHub annotations, JSON and SARIF."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import msgspec
+
+from rescorer.checking.documents import Document
+from rescorer.checking.findings import DESCRIPTIONS, Finding
+from rescorer.checking.positions import Positions
+from rescorer.json_text import as_json
+
+_SARIF_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+
+Checked = Iterable[tuple[Document, list[Finding]]]
+
+
+class Place(NamedTuple):
+    """Lines and columns count from 1, and the last column is the first past the finding."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+def _placed(checked: Checked, encoding: str = "utf-32") -> Iterator[tuple[Place, Finding]]:
+    for document, findings in checked:
+        mark = document.text.startswith("\ufeff")  # Editors give it no column.
+        positions = Positions(document.text[mark:], encoding)
+        for finding in findings:
+            span = (positions.position(offset - mark) for offset in (finding.start, finding.end))
+            yield Place(document.path, *(n + 1 for end in span for n in end)), finding
+
+
+def _lines(checked: Checked) -> Iterator[str]:
+    for place, finding in _placed(checked):
+        name = place.file if place.file.isprintable() else repr(place.file)
+        yield f"{name}:{place.line}:{place.column}: {finding.message}\n"
+
+
+def _github(checked: Checked) -> Iterator[str]:
+    for place, finding in _placed(checked):
+        yield (
+            f"::{'notice' if finding.level == 'doubtful' else 'warning'} "
+            f"file={_from_here(place.file).as_posix().translate(_PROPERTY_ESCAPES)},"
+            f"line={place.line},endLine={place.end_line},col={place.column},"
+            f"endColumn={place.end_column},title=rescorer"
+            f"::{finding.message.translate(_MESSAGE_ESCAPES)}\n"
+        )
+
+
+def _json(checked: Checked) -> Iterator[str]:
+    found = [place._asdict() | msgspec.to_builtins(each) for place, each in _placed(checked)]
+    yield as_json({"findings": found})
+
+
+def _sarif(checked: Checked) -> Iterator[str]:
+    rules = [{"id": id, "shortDescription": {"text": text}} for id, text in DESCRIPTIONS.items()]
+    run = {
+        "tool": {"driver": {"name": "rescorer", "version": version("rescorer"), "rules": rules}},
+        "columnKind": "utf16CodeUnits",
+        "results": [_sarif_result(*each) for each in _placed(checked, "utf-16")],
+    }
+    yield as_json({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _sarif_result(place: Place, finding: Finding) -> dict[str, Any]:
+    path = _from_here(place.file)
+    file = {"uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))}
+    region = dict(zip(("startLine", "startColumn", "endLine", "endColumn"), place[1:], strict=True))
+    edits = (
+        {"deletedRegion": region, "insertedContent": {"text": t}} for t in finding.replacements
+    )
+    return {
+        "ruleId": finding.level,
+        "level": "note" if finding.level == "doubtful" else "warning",
+        "message": {"text": finding.message},
+        "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
+        "fixes": [
+            {"artifactChanges": [{"artifactLocation": file, "replacements": [edit]}]}
+            for edit in edits
+        ],
+    }
+
+
+def _from_here(name: str) -> Path:
+    """Services match a path to their copy of the repository only if it is relative."""
+    path = Path(name)
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+REPORTS: dict[str, Callable[[Checked], Iterator[str]]] = {
+    "text": _lines,
+    "json": _json,
+    "sarif": _sarif,
+    "github": _github,
+}

@@ -1,0 +1,140 @@
+"""A project's settings, from rescorer.toml or the [tool.rescorer] table of pyproject.toml."""
+
+import re
+import tomllib
+from collections.abc import Hashable
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from rescorer.errors import RescorerError, at, near_match
+from rescorer.files import FilePath, version_of
+from rescorer.text import DEFAULT_ENCODING, read_small
+
+_PROSE_FILES = "*.md", "*.markdown", "*.txt", "README", "CHANGELOG", "CHANGES", "NEWS"
+_NOT_PROSE = "!*requirements*.txt", "!constraints*.txt", "!CMakeLists.txt", "!robots.txt"
+_REMEDY = "See docs/checking.md"
+_EXAMPLES = {
+    "models": '["my.rlm"]',
+    "language": '"en"',
+    "threshold": "0.8",
+    "weights": '"weights.yaml"',
+    "confusions": '"confusions.txt"',
+    "words": '["Zorvik"], or "words.txt"',
+    "doubtful": "true",
+    "include": '["*.md"]',
+    "exclude": '["vendor/"]',
+    "encoding": '"cp1252"',
+}
+Strings = tuple[str, ...]
+
+
+class Settings(Struct, frozen=True):
+    models: Strings = ()
+    language: str | None = None
+    threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
+    weights: str | None = None
+    confusions: str | None = None
+    words: Strings = ()
+    doubtful: bool = False
+    include: Strings = (*_PROSE_FILES, *_NOT_PROSE)
+    exclude: Strings = ()
+    encoding: str = DEFAULT_ENCODING
+    dictionaries: Strings = ()
+    """Files of words, of which the first is the project's. Like `root`, this is no key."""
+    root: Path | None = None
+    """The folder that patterns are relative to."""
+
+    def updated(self, **given: Any) -> "Settings":
+        """What is given takes the place of a setting, but adds to the words."""
+        changes = {
+            key: tuple(value) if isinstance(value, list) else value
+            for key, value in given.items()
+            if value is not None and value != []
+        }
+        for key in changes.keys() & {"words", "dictionaries"}:
+            changes[key] = getattr(self, key) + changes[key]
+        return replace(self, **changes)
+
+
+def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> Settings:
+    """Those of this file, or else the nearest from the folder up."""
+    if config:
+        if (settings := _read(path := Path(config).absolute(), version_of(path))) is None:
+            raise RescorerError(f"{config}: there is no table [tool.rescorer]. Add it.")
+        return settings
+    folder = Path(folder).resolve()
+    for parent in (folder, *folder.parents):
+        for path in (parent / "rescorer.toml", parent / "pyproject.toml"):
+            if (version := version_of(path)) and (settings := _read(path, version)):
+                return settings
+    return Settings()
+
+
+@lru_cache(256)
+def _read(path: Path, version: Hashable) -> Settings | None:
+    text = read_small(path, _REMEDY)
+    try:
+        content = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise RescorerError(f"{path}: not valid TOML: {error}. Correct it.") from error
+    tools = content.get("tool")
+    table = tools.get("rescorer") if isinstance(tools, dict) else None
+    if table is None and path.name == "pyproject.toml":
+        return None
+    table = content if table is None else table
+    if not isinstance(table, dict):
+        raise RescorerError(f"{path}: tool.rescorer is not a table. {_REMEDY}.")
+    values: dict[str, Any] = {"root": path.parent.resolve()}
+    for key, value in table.items():
+        try:
+            values |= _setting(key, value, path.parent)
+        except RescorerError as error:
+            place = re.search(rf"^[ \t\[\"']*{re.escape(key)}\b", text, re.MULTILINE)
+            where = at(str(path), text.count("\n", 0, place.start()) + 1) if place else path
+            raise RescorerError(f"{where}: {key}: {error}") from None
+    return Settings(**values)
+
+
+def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
+    def file(name: str) -> str:
+        if not version_of(path := folder / Path(name).expanduser()):
+            raise RescorerError(f"there is no file {path}. Create it, or correct the path.")
+        return str(path)
+
+    if key not in _EXAMPLES:
+        choices = near_match(key, _EXAMPLES) or f" Choose from {', '.join(_EXAMPLES)}."
+        raise RescorerError(f"there is no such key.{choices}")
+    if isinstance(value, str):
+        if key == "words":
+            return {"dictionaries": (file(value),)}
+        if key in ("weights", "confusions"):
+            return {key: file(value)}
+        if key in ("models", "include", "exclude"):
+            value = [value]
+    try:
+        value = getattr(msgspec.convert({key: value}, Settings), key)
+    except msgspec.ValidationError as error:
+        problem = str(error).partition(" - at")[0]
+        raise RescorerError(f"{problem}. Write it like this: {key} = {_EXAMPLES[key]}") from error
+    if key == "models":
+        value = tuple(_model(name, folder) for name in value)
+    return {key: value}
+
+
+def _model(name: str, folder: Path) -> str:
+    """A name such as `en` stays, and a path is relative to the settings."""
+    prefix = "hf:" if name.startswith("hf:") else ""
+    path = folder / Path(name.removeprefix(prefix)).expanduser()
+    is_path = path.is_dir() if prefix else path.is_file() or path.suffix
+    return f"{prefix}{path}" if is_path else name
+
+
+def personal_dictionary() -> Path:
+    import platformdirs
+
+    return platformdirs.user_config_path("rescorer") / "words.txt"

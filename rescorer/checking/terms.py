@@ -1,0 +1,21 @@
+"""Words of computing, which general dictionaries lack and models of speech doubt."""
+
+from functools import cache
+from importlib.resources import files
+
+_ENDINGS = "ed", "er", "ers", "ing"
+_SHORTEST_VERB = 6  # With an ending, a shorter term is as likely a slip.
+
+
+def is_computing_term(word: str) -> bool:
+    return word.lower().replace("’", "'").removesuffix("'s") in _forms()
+
+
+@cache
+def _forms() -> frozenset[str]:
+    terms = (files(__package__) / "computing_terms.txt").read_text("utf-8").split()
+    plurals = [term + ("es" if term.endswith(("s", "x", "sh", "ch")) else "s") for term in terms]
+    stems = [term.removesuffix("e") for term in terms if len(term) >= _SHORTEST_VERB]
+    forms = [*terms, *plurals, *(stem + ending for stem in stems for ending in _ENDINGS)]
+    british = (form[:4] + form[4:].replace("iz", "is") for form in forms if "siz" not in form)
+    return frozenset([*forms, *british])

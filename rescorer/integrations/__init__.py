@@ -1,0 +1,1 @@
+"""Protocols over the checker: the language server, the ispell pipe and HTTP."""

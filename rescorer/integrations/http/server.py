@@ -1,0 +1,91 @@
+"""Puts the routes together, with the limits that keep the server safe to leave running."""
+
+import gc
+import ipaddress
+import socket
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from rescorer.checking.checker import Checker
+from rescorer.errors import RescorerError
+from rescorer.integrations.http import languagetool, page, routes
+from rescorer.reporting import log, show_progress
+
+MAX_BODY_BYTES = 2 << 20
+_MOST_PROBLEMS = 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError, TypeError) as error:
+        raise RescorerError(
+            f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(
+    checker: Checker, listener: socket.socket, origins: Sequence[str], tell: Callable[[str], None]
+) -> None:
+    host, port = listener.getsockname()[:2]
+    name = f"[{host}]" if ":" in host else host
+    # Another site's name can be made to point at loopback, which would let its pages in.
+    hosts = [name, "localhost"] if ipaddress.ip_address(host).is_loopback else ["*"]
+    if hosts == ["*"]:
+        log.warning("Anyone who can reach %s can use this server. It has no passwords.", name)
+    routes.prepare(checker)
+    config = uvicorn.Config(
+        application(checker, hosts, origins),
+        log_level="error",
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
+    show_progress(None)
+    gc.freeze()  # A full collection over the lexicon and numba would hold up every request.
+    tell(f"Serving on http://{name}:{port}/")
+    uvicorn.Server(config).run([listener])
+
+
+def application(checker: Checker, hosts: Sequence[str], origins: Sequence[str]) -> FastAPI:
+    # The pages that FastAPI draws from the schema would load scripts from the internet.
+    app = FastAPI(title="rescorer", version=version("rescorer"), docs_url=None, redoc_url=None)
+    app.include_router(routes.router(checker))
+    app.include_router(languagetool.router(checker))
+    app.include_router(page.router)
+    app.exception_handler(RequestValidationError)(_malformed)
+    app.exception_handler(RescorerError)(_refused)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]
+        )
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    return app
+
+
+async def _malformed(request: Request, error: RequestValidationError) -> JSONResponse:
+    """Unlike FastAPI's own answer, this does not repeat the input, which may be no valid JSON."""
+    problems = [
+        {"loc": [_printable(str(part)) for part in e["loc"]], "msg": e["msg"], "type": e["type"]}
+        for e in error.errors()[:_MOST_PROBLEMS]
+    ]
+    return JSONResponse({"detail": problems}, 422)
+
+
+async def _refused(request: Request, error: RescorerError) -> JSONResponse:
+    return JSONResponse({"detail": _printable(str(error), 1000)}, 400)
+
+
+def _printable(text: str, length: int = 100) -> str:
+    return text[:length].encode(errors="replace").decode()

@@ -1,0 +1,64 @@
+"""The pipe protocol of `ispell -a`, and the list of `ispell -l`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import regex
+
+from rescorer.checking.checker import checker_for
+from rescorer.checking.findings import Finding
+from rescorer.checking.settings import Settings, personal_dictionary
+from rescorer.files import version_of
+from rescorer.word_list import add_words, is_one_word
+
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+(?:['’][\p{L}\p{M}]++)*+")
+_MODES = "+-~"  # TeX, nroff and character sets. The checker leaves commands alone in any case.
+
+
+class Pipe:
+    def __init__(self, settings: Settings, dictionary: Path | None = None) -> None:
+        self._settings, self._dictionary = settings, dictionary
+        self._accepted: dict[str, None] = {}
+        self._unsaved: dict[str, None] = {}
+        self._terse = False
+
+    def reply(self, line: str) -> str:
+        """A command gets none. A line of text gets one line for each word, and an empty one."""
+        line = line.rstrip("\r\n")
+        command, word = line[:1], line[1:].strip()
+        if command in ("!", "%"):
+            self._terse = command == "!"
+        elif command in ("*", "&", "@"):
+            word = word.lower() if command == "&" else word
+            if is_one_word(word):
+                self._accepted[word] = None
+                self._unsaved |= {} if command == "@" else {word: None}
+        elif command == "#":
+            add_words(self._dictionary or personal_dictionary(), self._unsaved)
+            self._unsaved.clear()
+        elif not command or command not in _MODES:
+            verdicts = self._verdicts(f" {line[1:]}" if command == "^" else line)
+            return "".join(f"{verdict}\n" for _, verdict in sorted(verdicts)) + "\n"
+        return ""
+
+    def misspellings(self, text: str) -> Iterator[tuple[int, Finding]]:
+        """With their offsets. The protocol has single words, so those of a merge go alone."""
+        files = [str(self._dictionary)] if self._dictionary and version_of(self._dictionary) else []
+        checker = checker_for(self._settings.updated(words=[*self._accepted], dictionaries=files))
+        for finding in checker.check(text):
+            if len(finding.original.split()) == 1:
+                yield finding.start, finding
+                continue
+            for word in _WORD.finditer(text, finding.start, finding.end):
+                yield from ((word.start() + each.start, each) for each in checker.check(word[0]))
+
+    def _verdicts(self, text: str) -> Iterator[tuple[int, str]]:
+        wrong = set[int]()
+        for offset, finding in self.misspellings(text):
+            word, choices = finding.original, finding.replacements
+            wrong.update(range(offset, offset + len(word)))
+            known = f"& {word} {len(choices)} {offset}: {', '.join(choices)}"
+            yield offset, known if choices else f"# {word} {offset}"
+        if not self._terse:
+            words = _WORD.finditer(text)
+            yield from ((w.start(), "*") for w in words if wrong.isdisjoint(range(*w.span())))
