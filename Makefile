@@ -16,6 +16,7 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/rescorer check --lang en README.md docs
 
 .venv/.package: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -84,7 +84,7 @@ async def editor(given: Setup) -> None:
         seconds.append(time.perf_counter() - start)
     await client.shutdown_async(None)
     client.exit(None)
-    await client.stop()
+    await client.stop()  # type: ignore[no-untyped-call]
     table(
         ["Edits", "Diagnostics", "Median, ms", "99%, ms"], [[EDITS, count, *percentiles(seconds)]]
     )

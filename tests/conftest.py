@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.configuration import set_hypothesis_home_dir
+from playwright.sync_api import sync_playwright
 
 import rescorer
 from rescorer import jit
@@ -53,6 +54,7 @@ def pytest_make_collect_report(collector):
 def _private_cache():
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("RESCORER_CACHE", folder)
+        patch.setenv("RESCORER_DICTIONARY", f"{folder}/words.txt")
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         yield
 
@@ -60,6 +62,7 @@ def _private_cache():
 @pytest.fixture(autouse=True)
 def _scratch_folder_and_compiled_kernels(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RESCORER_DICTIONARY", str(tmp_path / "personal/words.txt"))
     monkeypatch.setattr(jit, "interpreter_budget", 0)
 
 
@@ -136,3 +139,10 @@ def kenlm():
 @pytest.fixture
 def lmplz():
     return shutil.which("lmplz") or pytest.skip("the peer lmplz is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

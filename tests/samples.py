@@ -2,13 +2,17 @@
 
 import json
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from hypothesis import strategies as st
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
+# An emoji, Chinese and a combining mark before a misspelling, after a CRLF.
+AWKWARD = "A first line.\r\n🙂 中文 cafe\u0301 is on teh menu.\r\n"
 
 sentences = st.lists(st.sampled_from("abcde"), min_size=1, max_size=7).map(" ".join)
 corpora = st.lists(sentences, min_size=1, max_size=25)
@@ -63,3 +67,15 @@ def run_lmplz(lmplz, corpus, *options):
     options = [*map(str, options), "-S", "50M", "--discount_fallback", *files]
     subprocess.run([lmplz, *options], check=True, capture_output=True)
     return "peer.arpa"
+
+
+def code_block(page, language):
+    """The first block in this language on a page of the manual."""
+    return (ROOT / "docs" / page).read_text().split(f"```{language}\n")[1].split("```")[0]
+
+
+def git(*arguments, folder="."):
+    program = shutil.which("git") or pytest.skip("git is not installed")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    command = [program, *identity, "-c", "commit.gpgsign=false", *arguments]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout

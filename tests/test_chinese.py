@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
+from rescorer.correction.loading import load_corrector
 from rescorer.plugin_api import starts_of
 from rescorer_plugins.applications.chinese.dictionary import trie_of
 from rescorer_plugins.applications.chinese.segmentation import Segmentation
@@ -198,3 +199,19 @@ def test_pinyin_in_an_experiment():
     write("c.yaml", ["language: zh", "models: {zh: zh}", "tasks: {pinyin: {test: pairs.tsv}}"])
     task = rescorer.evaluate("c.yaml", "out")["tasks"]["pinyin"]
     assert (task["items"], task["models"]["zh"]["metrics"]["cer"]["value"]) == (2, 50)
+
+
+def test_each_paragraph_is_checked_in_its_own_language(cli):
+    write("a.md", ["🙂 我们要提高工作**效律**。`效律`", "", "Take teh bus."])
+    assert cli("check", "a.md", status=1).out == (
+        'a.md:1:13: "律" should be "率".\na.md:3:6: "teh" should be "the".\n'
+    )
+    assert cli("check", "a.md", "--lang", "en", status=1).out.count("\n") == 1
+    out = cli("ispell", "-a", "-d", "zh_CN", stdin="!\n^我们要提高工作效律。\n").out
+    assert out.splitlines()[1].startswith("& 律 ") and " 9: 率" in out
+
+
+def test_chinese_texts_that_share_a_search_do_not_affect_each_other():
+    texts = ["我们要提高工作效", "律", "今天天汽很好", "", "這是繁體", "门去公园玩。", "我"]
+    corrector = load_corrector(language="zh")
+    assert corrector.correct_all(texts) == [corrector.correct(text) for text in texts]

@@ -2,11 +2,10 @@
 
 import csv
 import json
-import shutil
 
 import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import rescorer
 from samples import EXAMPLES
@@ -30,13 +29,6 @@ def folder(tmp_path_factory):
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     rescorer.evaluate(folder / "config.yaml", folder)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

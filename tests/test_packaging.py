@@ -7,11 +7,13 @@ import site
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
+import yaml
 
-from samples import EXAMPLES, ROOT
+from samples import EXAMPLES, ROOT, code_block, git, write
 
 
 def pip(*arguments):
@@ -43,7 +45,7 @@ def source(tmp_path):
     folder = tmp_path / "source"
     for package in ("rescorer", "plugins"):
         shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pyc*"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
         shutil.copy(ROOT / name, folder)
     return folder
 
@@ -62,11 +64,33 @@ def test_a_wheel_runs_where_nothing_can_be_cached_beside_it(source, tmp_path, en
     assert result.stderr.count("Set NUMBA_CACHE_DIR") == 1
 
 
+def committed(folder):
+    for command in (["init"], ["add", "."], ["commit", "-m", "Test"]):
+        git(*command, folder=folder)
+    return git("rev-parse", "HEAD", folder=folder).strip()
+
+
+def test_the_pre_commit_hook(source, tmp_path, en):
+    config = yaml.safe_load(code_block("checking.md", "yaml"))
+    config["repos"][0] |= {"repo": str(source), "rev": committed(source)}
+    (project := tmp_path / "project").mkdir()
+    (project / ".pre-commit-config.yaml").write_text(yaml.safe_dump(config))
+    write(project / "a.md", ["Take teh bus."])
+    write(project / "a.py", ["teh = 1"])
+    write(project / "requirements.txt", ["zzqxv"])
+    committed(project)
+    # The hook's own environment takes the dependencies from this one, which saves minutes.
+    shared = {"PIP_NO_DEPS": "1", "PYTHONPATH": os.pathsep.join(site.getsitepackages())}
+    environment = os.environ | shared | {"PRE_COMMIT_HOME": str(tmp_path / "home")}
+    hook = partial(subprocess.run, ["pre-commit", "run", "-a"], cwd=project, env=environment)
+    result = hook(capture_output=True, text=True)
+    assert result.returncode == 1 and 'a.md:1:6: "teh" should be "the".' in result.stdout
+    write(project / "a.md", ["Take the bus."])
+    assert hook().returncode == 0
+
+
 def test_an_install_from_a_git_url(source, tmp_path, en):
-    git = shutil.which("git") or pytest.skip("git is not installed")
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for command in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Test"]):
-        subprocess.run([git, *command], cwd=source, check=True, capture_output=True)
+    committed(source)
     pip("install", "--no-deps", "--target", tmp_path / "site", f"git+{source.as_uri()}")
     assert_the_main_job_runs(tmp_path / "site")
 

@@ -1,5 +1,6 @@
 """A project's settings, from rescorer.toml or the [tool.rescorer] table of pyproject.toml."""
 
+import os
 import re
 import tomllib
 from collections.abc import Hashable
@@ -137,4 +138,5 @@ def _model(name: str, folder: Path) -> str:
 def personal_dictionary() -> Path:
     import platformdirs
 
-    return platformdirs.user_config_path("rescorer") / "words.txt"
+    default = platformdirs.user_config_path("rescorer") / "words.txt"
+    return Path(os.environ.get("RESCORER_DICTIONARY") or default)

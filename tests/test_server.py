@@ -1,0 +1,187 @@
+"""The HTTP server as a process, with httpx, a LanguageTool client and a browser."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import language_tool_python
+import pytest
+from playwright.sync_api import expect
+
+import rescorer
+from samples import AWKWARD, EXAMPLES
+
+
+@contextmanager
+def serving(*options):
+    command = [sys.executable, "-m", "rescorer", "serve", "--port", "0", *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = next(line.split()[-1] for line in process.stderr if line.startswith("Serving"))
+            with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                yield client
+        finally:
+            process.terminate()
+        assert process.stderr.read() == ""
+    assert process.returncode == 128 + signal.SIGTERM
+
+
+@pytest.fixture(scope="module")
+def server(en):
+    with serving("--allow-origin", "https://example.org") as client:
+        yield client
+
+
+def test_it_listens_on_loopback_and_describes_itself(server):
+    assert server.base_url.host == "127.0.0.1"
+    assert server.get("/health").json() == {"status": "ok", "languages": ["en", "zh"]}
+    paths = server.get("/openapi.json").json()["paths"]
+    assert {*paths} == {"/health", "/score", "/rank", "/correct", "/v2/check", "/v2/languages"}
+
+
+def test_scores_and_ranks_are_the_librarys(server, en):
+    sentences = ["I ma happy", "🙂 I am happy", ""]
+    scores = server.post("/score", json={"sentences": sentences, "tokens": True}).json()["scores"]
+    assert [score["log_probability"] for score in scores] == en.score(sentences).tolist()
+    assert [t["start"] for t in scores[1]["tokens"]] == [t.start for t in en.explain(sentences[1])]
+    ranked = server.post("/rank", json={"sentences": sentences}).json()["candidates"]
+    assert [c["total"] for c in ranked] == [c.total for c in rescorer.rank(sentences)]
+
+
+def test_correction_counts_code_points(server):
+    answer = server.post("/correct", json={"text": AWKWARD}).json()
+    assert answer["text"] == AWKWARD.replace("teh", "the")
+    assert [edit["start"] for edit in answer["edits"]] == [AWKWARD.index("teh")]
+
+
+def test_concurrent_requests_get_the_findings_of_check(server):
+    texts = (EXAMPLES / "spelling.tsv").read_text().replace("\t", "\n").splitlines()
+
+    def messages(text):
+        answer = server.post("/correct", json={"text": text}).json()
+        return {each["message"] for each in answer["edits"] + answer["suggestions"]}
+
+    with ThreadPoolExecutor(16) as pool:
+        assert [*pool.map(messages, texts)] == [
+            {f.message for f in rescorer.check(t)} for t in texts
+        ]
+
+
+def test_a_model_that_only_scores(en):
+    rescorer.train(["abc"], smoothing="mle", tokenizer="characters").save("c.rlm")
+    with serving("-m", "c.rlm") as server:
+        [score] = server.post("/score", json={"sentences": ["cba"]}).json()["scores"]
+        assert score == {"text": "cba", "log_probability": "-inf"}
+        assert "not words" in server.post("/correct", json={"text": "abc"}).json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status"),
+    [
+        ("/correct", b"{", 422),
+        ("/correct", b"\xff\xfe\xfa", 400),
+        ("/correct", b"[" * 100_000, 400),
+        ("/correct", rb'{"text": "\ud800"}', 422),
+        ("/correct", rb'{"text": NaN, "\ud800": 1}', 422),
+        ("/correct", {"text": "a", "model": "other.rlm"}, 422),
+        ("/correct", {"text": "a", "language": "other.rlm"}, 400),
+        ("/correct", {"text": "a" * 200_001}, 422),
+        ("/correct", {"text": "a" * 2**21}, 413),
+        ("/score", {"sentences": ["a"] * 1_001}, 422),
+        ("/rank", {"sentences": ["a" * 150_000] * 2}, 422),
+        ("/rank", {"sentences": []}, 422),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_requests(server, route, body, status):
+    content = body if isinstance(body, bytes) else json.dumps(body)
+    answer = server.post(route, content=content, headers={"Content-Type": "application/json"})
+    assert answer.status_code == status and len(answer.text) < 1000
+    assert server.get("/health").is_success
+
+
+def test_a_body_without_a_length_is_limited_too(server):
+    assert server.post("/correct", content=(b" " * 2**16 for _ in range(40))).status_code == 413
+
+
+def test_other_sites_are_kept_out(server):
+    assert server.get("/health", headers={"Host": "example.com"}).status_code == 400
+    for origin, allowed in [("https://example.org", True), ("https://example.com", False)]:
+        headers = server.get("/health", headers={"Origin": origin}).headers
+        assert ("access-control-allow-origin" in headers) == allowed
+
+
+def test_a_port_in_use(refused):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Choose another" in refused("serve", "--port", taken.getsockname()[1])
+
+
+def test_a_languagetool_client(server):
+    with language_tool_python.LanguageTool("en-US", remote_server=str(server.base_url)) as tool:
+        assert tool.correct(AWKWARD) == AWKWARD.replace("teh", "the")
+        [match] = tool.check("Fine. Is their a bus?")
+        assert (match.sentence, match.context[match.offset_in_context :]) == (
+            "Is their a bus?",
+            "their a bus?",
+        )
+        assert tool.check("Causal models are good.") == []
+        tool.picky = True
+        assert len(tool.check("Causal models are good.")) == 1
+        tool.disable_spellchecking()
+        assert tool.check(AWKWARD) == []
+
+
+def test_languagetool_counts_utf_16_and_markup(server):
+    [match] = server.get("/v2/check", params={"text": "🙂 teh", "language": "auto"}).json()[
+        "matches"
+    ]
+    assert (match["offset"], match["length"]) == (3, 3)
+    parts = [
+        {"text": "One"},
+        {"markup": "<🙂 zzqxv>", "interpretAs": "\n\n"},
+        {"text": "Take teh bus"},
+    ]
+    form = {"data": json.dumps({"annotation": parts}), "language": "en-GB"}
+    [match] = server.post("/v2/check", data=form).json()["matches"]
+    assert match["offset"] == 18
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"text": "a"},
+        {"language": "en"},
+        {"language": "fr", "text": "a"},
+        {"language": "en", "data": "{}"},
+        {"language": "en", "data": '{"annotation": [1]}'},
+        {"language": "en", "data": json.dumps({"text": "a" * 200_001})},
+    ],
+)
+def test_bad_languagetool_requests(server, form):
+    assert server.post("/v2/check", data=form).is_client_error
+
+
+def test_the_page(server, browser):
+    page, problems = browser.new_page(), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: problems.append(message.text))
+    page.goto(str(server.base_url))
+    text = "🙂 <img src=x> Is their a bus to teh station? My freind knows."
+    editor, marks = page.get_by_label("Check spelling"), page.locator("#underlines mark")
+    editor.fill(text)
+    expect(marks).to_have_text(["their", "teh", "freind"], timeout=60_000)
+    page.get_by_role("button", name="the", exact=True).click()
+    expect(editor).to_have_value(text := text.replace("teh", "the"))
+    expect(marks).to_have_text(["their", "freind"])
+    page.get_by_role("button", name="Accept the confident fixes").click()
+    expect(editor).to_have_value(text.replace("their", "there").replace("freind", "friend"))
+    expect(page.locator("#check-status")).to_have_text("No misspellings.")
+    page.get_by_label("Compare sentences").fill("I ma <b>happy\nI am happy")
+    expect(page.locator("#ranking li").first).to_contain_text("I am happy")
+    expect(page.locator("#ranking li").first.locator(".token")).to_have_count(4)
+    assert page.locator("img, b").count() == 0 and problems == []
