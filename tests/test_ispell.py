@@ -72,7 +72,7 @@ def test_emacs_corrects_a_buffer(configured):
     choose = """(defun ispell-command-loop (miss guess word start end)
         (if miss (car miss)
           (ispell-send-string (concat "*" word "\\n")) (setq ispell-pdict-modified-p t) nil))"""
-    text = "🙂 中文 café: is their a bus to teh station?\nIt was zzqxv."
+    text = f"🙂 中文 {'café' * configured}: is their a bus to teh station?\nIt was zzqxv."
     body = f"{choose} (ispell-buffer) (ispell-word) (princ (buffer-string))"
     assert emacs(setup, text, body) == text.replace("their", "there").replace("teh", "the") + "\n"
     assert Path(os.environ["RESCORER_DICTIONARY"]).read_text() == "zzqxv\n"

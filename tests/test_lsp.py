@@ -17,7 +17,7 @@ COMMAND = [sys.executable, "-m", "rescorer", "lsp"]
 
 
 @pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig(server_command=COMMAND))
-async def client(lsp_client, en):
+async def client(lsp_client: pytest_lsp.LanguageClient, en):
     yield
     await lsp_client.shutdown_session()
 
@@ -62,7 +62,7 @@ def at(line, start, end):
 @pytest.mark.parametrize(("encoding", "column"), [("utf-8", 25), ("utf-16", 18), ("utf-32", 17)])
 async def test_a_quick_fix_in_the_negotiated_encoding(client, encoding, column):
     editor = Editor(client)
-    [diagnostic] = await editor.start(f"Form\ffeed\u2028too. {AWKWARD}", encoding)
+    [diagnostic] = await editor.start(f"One\ftwo\u2028three. {AWKWARD}", encoding)
     assert diagnostic.range == at(1, column, column + 3)
     assert diagnostic.severity == lsp.DiagnosticSeverity.Warning
     [moved] = await editor.replace(at(0, 999, 999), "\r\nMore.")
@@ -80,7 +80,7 @@ async def test_adding_to_dictionaries(client):
     diagnostics = await editor.start("We met a zzqxv and a qqzvw `teh`.\n\nCausal models are good.")
     assert [diagnostic.severity for diagnostic in diagnostics] == [3, 3, 4]
     for choice in (-2, -1):
-        command = (await editor.actions(diagnostics[0].range))[choice].command
+        command = (await editor.actions(diagnostics[0].range))[choice]
         params = lsp.ExecuteCommandParams(command.command, command.arguments)
         client.workspace_execute_command(params)
         diagnostics = await editor.published()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import site
 import subprocess
@@ -71,6 +72,9 @@ def committed(folder):
 
 
 def test_the_pre_commit_hook(source, tmp_path, en):
+    # The hook's own environment takes the dependencies from this one, which saves minutes.
+    metadata = source / "pyproject.toml"
+    metadata.write_text(re.sub(r"(?s)\ndependencies = \[.*?\n\]", "", metadata.read_text()))
     config = yaml.safe_load(code_block("checking.md", "yaml"))
     config["repos"][0] |= {"repo": str(source), "rev": committed(source)}
     (project := tmp_path / "project").mkdir()
@@ -79,9 +83,9 @@ def test_the_pre_commit_hook(source, tmp_path, en):
     write(project / "a.py", ["teh = 1"])
     write(project / "requirements.txt", ["zzqxv"])
     committed(project)
-    # The hook's own environment takes the dependencies from this one, which saves minutes.
-    shared = {"PIP_NO_DEPS": "1", "PYTHONPATH": os.pathsep.join(site.getsitepackages())}
-    environment = os.environ | shared | {"PRE_COMMIT_HOME": str(tmp_path / "home")}
+    environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "home")}
+    subprocess.run(["pre-commit", "install-hooks"], cwd=project, env=environment, check=True)
+    environment["PYTHONPATH"] = os.pathsep.join(site.getsitepackages())
     hook = partial(subprocess.run, ["pre-commit", "run", "-a"], cwd=project, env=environment)
     result = hook(capture_output=True, text=True)
     assert result.returncode == 1 and 'a.md:1:6: "teh" should be "the".' in result.stdout

@@ -27,7 +27,7 @@ def serving(*options):
                 yield client
         finally:
             process.terminate()
-        assert process.stderr.read() == ""
+        assert all(line.startswith("note: ") for line in process.stderr)
     assert process.returncode == 128 + signal.SIGTERM
 
 
@@ -157,6 +157,7 @@ def test_languagetool_counts_utf_16_and_markup(server):
         {"text": "a"},
         {"language": "en"},
         {"language": "fr", "text": "a"},
+        {"language": "en", "text": "a", "motherTongue": "a" * 2**20},
         {"language": "en", "data": "{}"},
         {"language": "en", "data": '{"annotation": [1]}'},
         {"language": "en", "data": json.dumps({"text": "a" * 200_001})},

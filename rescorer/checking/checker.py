@@ -166,7 +166,8 @@ def _unwaived(document: str, findings: list[Finding]) -> Iterator[Finding]:
         return iter(findings)
     position = Positions(document).position
     waived = {position(waiver.start())[0] + bool(waiver[1]) for waiver in waivers}
-    return (finding for finding in findings if position(finding.start)[0] not in waived)
+    own = {waiver.start() for waiver in waivers}  # Its first word is in no dictionary.
+    return (f for f in findings if f.start not in own and position(f.start)[0] not in waived)
 
 
 def checker_for(settings: Settings) -> Checker:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from rescorer.checking.positions import Positions
     from rescorer.checking.settings import Settings
 
+Action = lsp.CodeAction | lsp.Command
+
 ADD_WORD = "rescorer.addToDictionary"
 _SEVERITIES = {
     "confident": lsp.DiagnosticSeverity.Warning,
@@ -90,7 +92,7 @@ class Server(LanguageServer):
         if not self._publishing or self._publishing.done():
             self._publishing = asyncio.create_task(self._publish())
 
-    async def actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    async def actions(self, params: lsp.CodeActionParams) -> list[Action]:
         if not (buffer := self._buffers.get(uri := params.text_document.uri)):
             return []
         findings, positions = await self._check(uri, buffer), self._positions(buffer.text)
@@ -162,22 +164,21 @@ class Server(LanguageServer):
 
     def _quick_fixes(
         self, uri: str, finding: "Finding", diagnostic: lsp.Diagnostic
-    ) -> Iterator[lsp.CodeAction]:
-        def action(title: str, **effect: Any) -> lsp.CodeAction:
-            return lsp.CodeAction(title, lsp.CodeActionKind.QuickFix, [diagnostic], **effect)
-
+    ) -> Iterator[Action]:
         for n, text in enumerate(finding.replacements):
-            edit = lsp.WorkspaceEdit({uri: [lsp.TextEdit(diagnostic.range, text)]})
-            preferred = n == 0 and finding.level == "confident"
-            yield action(f'Replace with "{text}"', edit=edit, is_preferred=preferred)
-        if is_one_word(finding.original):
+            yield lsp.CodeAction(
+                f'Replace with "{text}"',
+                lsp.CodeActionKind.QuickFix,
+                [diagnostic],
+                is_preferred=n == 0 and finding.level == "confident",
+                edit=lsp.WorkspaceEdit({uri: [lsp.TextEdit(diagnostic.range, text)]}),
+            )
+        if is_one_word(word := finding.original):
             targets = {"the project's": uri} if self._settings(uri).dictionaries else {}
             for whose, target in (targets | {"your": ""}).items():
-                title = f'Add "{finding.original}" to {whose} dictionary'
-                yield action(
-                    title,
-                    command=lsp.Command(title, ADD_WORD, arguments=[finding.original, target]),
-                )
+                # Clients on lsprotocol misread a command inside an action.
+                title = f'Add "{word}" to {whose} dictionary'
+                yield lsp.Command(title, ADD_WORD, arguments=[word, target])
 
 
 def _path(uri: str) -> Path | None:
@@ -227,7 +228,7 @@ def serve(settings_of: Callable[[Path], "Settings"]) -> bool:
     @server.feature(
         lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
     )
-    async def code_action(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    async def code_action(params: lsp.CodeActionParams) -> list[Action]:
         only = params.context.only
         return (
             [] if only and lsp.CodeActionKind.QuickFix not in only else await server.actions(params)
