@@ -139,7 +139,7 @@ function showRanking({ candidates }) {
     return element("li", "", heading, element("div", "tokens", ...tokens.map(tokenChip)));
   });
   byId("ranking").replaceChildren(...rows);
-  return rows.length ? "Best first, with each token's probability in its place. Darker is less likely." : "";
+  return rows.length ? "Best first, with each token's probability in its place. More colour means less likely." : "";
 }
 
 function rank(text) {
