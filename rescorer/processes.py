@@ -21,7 +21,8 @@ _function: Callable[[Any], Any]
 
 def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `thread_map`. Workers inherit the function, so only items and results are copied."""
-    if sys.platform != "linux":  # Elsewhere forking is absent or unsafe.
+    # Off Linux, forking is absent or unsafe. A daemon, such as a Dask worker, may have no children.
+    if sys.platform != "linux" or multiprocessing.current_process().daemon:
         yield from map(function, items)
         return
 

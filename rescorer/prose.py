@@ -44,16 +44,23 @@ def unwrapped(sentence: str) -> str:
     return _LINE_BREAK.sub(space, sentence) if "\n" in sentence else sentence
 
 
-def without_code(text: str) -> str:
-    """The text with zeros for each fenced block of code, so that all offsets stay."""
-    parts, done, opening = [], 0, None
+def fenced_code(text: str) -> Iterator[tuple[int, int | None]]:
+    """The start and end of each fenced block of code. The last may have no end."""
+    opening = None
     for fence in _FENCE.finditer(text):
         if not opening:
             opening = fence
         elif fence["marks"].startswith(opening["marks"]) and not fence["info"].strip():
-            parts += [text[done : opening.start()], "0" * (fence.end() - opening.start())]
-            done, opening = fence.end(), None
-    return "".join([*parts, text[done:]])
+            yield opening.start(), fence.end()
+            opening = None
+    if opening:
+        yield opening.start(), None
+
+
+def without_code(text: str) -> str:
+    """The text with zeros for each fenced block of code, so that all offsets stay."""
+    spans = ((start, end, "0" * (end - start)) for start, end in fenced_code(text) if end)
+    return spliced(text, spans)
 
 
 def spliced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

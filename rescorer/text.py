@@ -3,7 +3,7 @@
 import codecs
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -50,18 +50,9 @@ def read_chunks(
             raise RescorerError(f"{name}: {problem}")
         if index == 0 and inspect:
             inspect(data)
-        try:
-            text = decoder.decode(data, final=not data)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                line += error.object[: error.start].decode(encoding, "replace").count("\n")
-            label = "UTF-8" if encoding == DEFAULT_ENCODING else encoding
-            raise RescorerError(f"{at(name, line)}: this is not {label} text. {remedy}.") from error
+        text = _decoded(decoder, data, name, line, encoding, remedy)
         if index == 0:
             text = text.removeprefix("\ufeff")
-        if (nul := text.find("\0")) >= 0:
-            line += text.count("\n", 0, nul)
-            raise RescorerError(f"{at(name, line)}: {_NUL}. {remedy}.")
         if not data and unfinished_length and not text.endswith("\n"):
             text += "\n"
         if cut := text.rfind("\n") + 1:
@@ -87,29 +78,52 @@ def read_small(path: FilePath, remedy: str) -> str:
     return text
 
 
-def read_exactly(path: FilePath, encoding: str) -> tuple[str, str]:
-    """A whole file with its line ends and any byte-order mark, and the codec to write it with."""
-    with reading(path) as stream:
-        return decode_exactly(stream.read(), path, encoding)
+def exact_codec(encoding: str) -> str:
+    """The codec that keeps any byte-order mark in the text, and so writes it again."""
+    check_encoding(encoding)
+    return "utf-8" if encoding.lower() == DEFAULT_ENCODING else encoding
 
 
-def decode_exactly(data: bytes, path: FilePath, encoding: str) -> tuple[str, str]:
-    check_encoding(codec := "utf-8" if encoding.lower() == DEFAULT_ENCODING else encoding)
+def read_exactly(path: FilePath, codec: str) -> Iterator[str]:
+    """A file in pieces, with its own line ends."""
+    return decode_exactly(_read_bytes(path), path, codec)
+
+
+def decode_exactly(pieces: Iterable[bytes], path: FilePath, codec: str) -> Iterator[str]:
+    """The last of the pieces, and no other, is empty."""
+    decoder, encoder = codecs.getincrementaldecoder(codec)(), codecs.getincrementalencoder(codec)()
+    name, line, unmatched = name_of(path), 1, b""
+    for data in pieces:
+        text = _decoded(decoder, data, name, line, codec, _REMEDY)
+        unmatched, again = unmatched + data, encoder.encode(text, final=not data)
+        if not (unmatched.startswith(again) if data else unmatched == again):
+            raise RescorerError(
+                f"{name}: {codec} would not write the same bytes again. "
+                "Name the encoding exactly, such as utf-16-be."
+            )
+        unmatched, line = unmatched[len(again) :], line + text.count("\n")
+        yield text
+
+
+def _decoded(
+    decoder: codecs.IncrementalDecoder | io.IncrementalNewlineDecoder,
+    data: bytes,
+    name: str,
+    line: int,
+    encoding: str,
+    remedy: str,
+) -> str:
     try:
-        text = data.decode(codec)
+        text = decoder.decode(data, final=not data)
     except UnicodeError as error:
-        before = data[: getattr(error, "start", 0)].decode(codec, "replace")
-        where = at(name_of(path), 1 + before.count("\n"))
-        raise RescorerError(f"{where}: this is not {codec} text. {_REMEDY}.") from error
-    if "\0" in text:
-        where = at(name_of(path), 1 + text.count("\n", 0, text.index("\0")))
-        raise RescorerError(f"{where}: {_NUL}. {_REMEDY}.")
-    if text.encode(codec) != data:
-        raise RescorerError(
-            f"{name_of(path)}: {codec} would not write the same bytes again. "
-            "Name the encoding exactly, such as utf-16-be."
-        )
-    return text, codec
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+        label = "UTF-8" if encoding in (DEFAULT_ENCODING, "utf-8") else encoding
+        raise RescorerError(f"{at(name, line)}: this is not {label} text. {remedy}.") from error
+    if (nul := text.find("\0")) >= 0:
+        line += text.count("\n", 0, nul)
+        raise RescorerError(f"{at(name, line)}: {_NUL}. {remedy}.")
+    return text
 
 
 def check_encoding(encoding: str) -> None:

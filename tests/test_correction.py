@@ -155,7 +155,7 @@ def test_explain(cli):
 
 def test_bad_input(refused, tiny):
     Path("a").write_bytes(b"yes\ncaf\xe9")
-    assert refused("correct", "a").startswith("a, line 2: this is not utf-8 text")
+    assert refused("correct", "a").startswith("a, line 2: this is not UTF-8 text")
     assert "no such model" in refused("correct", "-m", "absent.rlm")
     assert "from 0 to 1" in refused("correct", "--threshold", 50)
     assert "corrects nothing" in refused("correct", "--app", "asr")

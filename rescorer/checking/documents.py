@@ -1,5 +1,6 @@
 """Checks and fixes files."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from rescorer.checking.checker import MAX_LENGTH
 from rescorer.checking.findings import Finding, fixed
 from rescorer.errors import RescorerError, quote
 from rescorer.files import name_of, reading, uncompressed, writing
-from rescorer.text import check_encoding, decode_exactly
+from rescorer.text import check_encoding, decode_exactly, exact_codec
 
 _MARKDOWN = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"}
 _HEAD_BYTES = 8000  # As far as git looks for a NUL.
@@ -21,7 +22,9 @@ class Document(NamedTuple):
 
 
 def is_markdown(name: str) -> bool:
-    return bool(Path(name).name) and uncompressed(name).suffix.lower() in _MARKDOWN
+    """By this name, or that of the file which it links to."""
+    names = (each for each in (name, os.path.realpath(name)) if Path(each).name)
+    return any(uncompressed(each).suffix.lower() in _MARKDOWN for each in names)
 
 
 def read_document(path: str, encoding: str, markdown: bool) -> Document | None:
@@ -35,7 +38,9 @@ def read_document(path: str, encoding: str, markdown: bool) -> Document | None:
         raise RescorerError(
             f"{name_of(path)}: over {MAX_LENGTH:,} bytes. Split it, or add it to `exclude`."
         )
-    return Document(path, *decode_exactly(data, path, encoding), markdown or is_markdown(path))
+    codec = exact_codec(encoding)
+    text = "".join(decode_exactly([data, b""], path, codec)) if data else ""
+    return Document(path, text, codec, markdown or is_markdown(path))
 
 
 def fix(document: Document, findings: list[Finding]) -> Document:

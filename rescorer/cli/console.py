@@ -15,9 +15,9 @@ _BAR_SECONDS = 0.4
 _LINE_SECONDS = 10.0
 
 
-def write(text: str) -> None:
+def write(text: str, encoding: str = "utf-8") -> None:
     with writing("-") as stream:
-        stream.write(text.encode(errors="surrogateescape"))
+        stream.write(text.encode(encoding, "surrogateescape" if encoding == "utf-8" else "replace"))
 
 
 def tell(message: str) -> None:

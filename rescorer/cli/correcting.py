@@ -1,8 +1,10 @@
 """Commands that correct text."""
 
-from collections.abc import Iterator, Mapping
+import codecs
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, suppress
 from functools import partial
-from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -11,10 +13,10 @@ from rescorer.cli import console, options
 from rescorer.errors import RescorerError
 from rescorer.files import name_of, writing
 from rescorer.json_text import as_json
-from rescorer.text import DEFAULT_ENCODING, read_exactly
+from rescorer.text import DEFAULT_ENCODING, exact_codec, read_exactly
 
 if TYPE_CHECKING:
-    from rescorer.contracts.correction import Correction
+    from rescorer.correction.reports import Section
 
 
 def correct(
@@ -49,10 +51,14 @@ def correct(
     json: Annotated[
         bool, Option("--json", help="Print the text, edits and suggestions as JSON.")
     ] = False,
+    cluster: options.Cluster = None,
 ) -> None:
     """Correct spelling and homophones in context. All else stays byte for byte."""
     import msgspec
 
+    from rescorer.cluster import connected
+    from rescorer.correction import reports
+    from rescorer.correction.blocks import sections
     from rescorer.correction.loading import load_corrector
 
     if diff + explain + (json or bool(reference)) > 1:
@@ -60,30 +66,61 @@ def correct(
     if in_place and (file == "-" or output != "-"):
         raise RescorerError("--in-place replaces a file. Name one, and leave out -o.")
     options.check_files([file, words, confusions, weights, reference, *(model or [])], output)
-    corrector = load_corrector(
-        model or [], app, weights, words or (), confusions or (), lang, encoding
+    load = partial(
+        load_corrector, model or [], app, weights, words or (), confusions or (), lang, encoding
     )
-    text, codec = read_exactly(file, encoding)
-    result, report = corrector.correct(text, threshold), None
-    if reference:
-        figures = _accuracy(text, result.text, reference, encoding)
-        report = as_json(figures) if json else _table({"": figures})
-    elif json:
-        report = as_json(msgspec.to_builtins(result))
-    elif diff or explain:
-        report = "".join((_diff if diff else _explanation)(name_of(file), text, result))
-    if result.edits if in_place else output != "-" or report is None:
-        with writing(file if in_place else output) as stream:
-            stream.write(result.text.encode(codec, errors="replace"))
-    if diff and "\n".encode(codec) == b"\n":  # Else patch could not read it in any case.
-        with writing("-") as stream:
-            stream.write((report or "").encode(codec, errors="replace"))
-    elif report is not None:
-        console.write(report)
-    elif in_place:
-        console.tell(
-            f"{file}: {len(result.edits):,} changed, {len(result.suggestions):,} in doubt."
-        )
+    corrector, codec = load(), exact_codec(encoding)
+    reporting = bool(diff or explain or json or reference)
+    if not in_place and (reporting or output == "-"):
+        console.results_are_streaming()
+
+    def corrected(text: str) -> reports.Section:
+        return reports.Section(text, corrector.correct(text, threshold))
+
+    with ExitStack() as stack:
+        workers = stack.enter_context(connected(cluster))
+        if workers:
+            workers.reload(corrector, load)
+        texts = sections(read_exactly(file, codec))
+        done = workers.map(corrected, texts) if workers else map(corrected, texts)
+        if in_place or output != "-" or not reporting:
+            target = file if in_place else output
+            done = stack.enter_context(closing(_saved(done, target, codec, in_place)))
+        if diff or explain:
+            # patch needs the file's own bytes, but can read no encoding such as UTF-16.
+            shown = codec if diff and "\n".encode(codec) == b"\n" else "utf-8"
+            for text in (reports.diff if diff else reports.explanation)(name_of(file), done):
+                console.write(text, shown)
+        elif reference:
+            text, correction = reports.joined(done)
+            figures = _accuracy(text, correction.text, reference, codec)
+            console.write(as_json(figures) if json else _table({"": figures}))
+        elif json:
+            console.write(as_json(msgspec.to_builtins(reports.joined(done).correction)))
+        else:
+            deque(done, maxlen=0)
+
+
+class _Unchanged(Exception):
+    """Drops the new copy of a file, which then keeps its date."""
+
+
+def _saved(
+    sections: Iterator["Section"], path: str, codec: str, in_place: bool
+) -> Generator["Section", None, None]:
+    """Pass the sections on, and write their corrected text."""
+    encoder, changed, doubtful = codecs.getincrementalencoder(codec)("replace"), 0, 0
+    with suppress(_Unchanged), writing(path) as stream:
+        for section in sections:
+            stream.write(encoder.encode(section.correction.text))
+            changed += len(section.correction.edits)
+            doubtful += len(section.correction.suggestions)
+            yield section
+        stream.write(encoder.encode("", final=True))
+        if in_place and not changed:
+            raise _Unchanged
+    if in_place:
+        console.tell(f"{path}: {changed:,} changed, {doubtful:,} in doubt.")
 
 
 def tune(
@@ -115,10 +152,10 @@ def tune(
     show(as_json(figures) if json else report)
 
 
-def _accuracy(text: str, output: str, reference: str, encoding: str) -> dict[str, float | None]:
+def _accuracy(text: str, output: str, reference: str, codec: str) -> dict[str, float | None]:
     from rescorer.correction import metrics
 
-    texts = text, read_exactly(reference, encoding)[0], output
+    texts = text, "".join(read_exactly(reference, codec)), output
     sources, targets, outputs = (
         each.removeprefix("\ufeff").rstrip().splitlines() for each in texts
     )
@@ -140,35 +177,3 @@ def _table(columns: Mapping[str, Mapping[str, float | None]]) -> str:
             [label, *("-" if c[key] is None else f"{c[key]:.1f}" for c in columns.values())]
         )
     return console.as_table(rows, "<" + ">" * len(columns))
-
-
-def _diff(name: str, text: str, result: "Correction") -> Iterator[str]:
-    """A hunk for each run of changed lines. No edit changes the number of lines."""
-    old, new = (each.removesuffix("\n").split("\n") for each in (text, result.text))
-    changed = [n for n, pair in enumerate(zip(old, new, strict=True)) if pair[0] != pair[1]]
-    shown = sorted({n + k for n in changed for k in (-1, 0, 1)} - {-1, len(old)})
-    yield f"--- {name}\n+++ {name}\n" * bool(changed)
-    for _, run in groupby(enumerate(shown), lambda pair: pair[1] - pair[0]):
-        lines = [n for _, n in run]
-        yield "@@ -{0},{1} +{0},{1} @@\n".format(lines[0] + 1, len(lines))
-        for n in lines:
-            last = n + 1 == len(old) and not text.endswith("\n")
-            end = "\n\\ No newline at end of file\n" if last else "\n"
-            yield f" {old[n]}{end}" if old[n] == new[n] else f"-{old[n]}{end}+{new[n]}{end}"
-
-
-def _explanation(name: str, text: str, result: "Correction") -> Iterator[str]:
-    line, counted, line_start = 1, 0, int(text.startswith("\ufeff"))
-    marked = [(e, "applied") for e in result.edits] + [(e, "suggested") for e in result.suggestions]
-    for edit, fate in sorted(marked, key=lambda pair: pair[0].start):
-        line += text.count("\n", counted, edit.start)
-        line_start, counted = text.rfind("\n", counted, edit.start) + 1 or line_start, edit.start
-        place = f"{name}:{line}:{edit.start - line_start + 1}: {edit.original}"
-        if not edit.alternatives:
-            yield f"{place} is unknown\n"
-            continue
-        yield f"{place} -> {edit.replacement} ({edit.kind}, {edit.confidence:.0%}, {fate})\n"
-        if others := edit.alternatives[1:]:
-            yield f"    or: {', '.join(f'{a.text} {a.confidence:.1%}' for a in others)}\n"
-        parts = sorted(edit.features.items(), key=lambda part: -part[1])
-        yield f"    log odds: {', '.join(f'{key} {value:+.1f}' for key, value in parts)}\n"

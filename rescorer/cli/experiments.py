@@ -20,11 +20,12 @@ def evaluate(
         str, Option("--output", "-o", metavar="FOLDER", help="Where the report goes.")
     ] = "out",
     json: options.Json = False,
+    cluster: options.Cluster = None,
 ) -> None:
     """Compare models by perplexity and by accuracy on tasks, and write a report."""
     from rescorer.experiment import tables
 
-    report = rescorer.evaluate(config, output)
+    report = rescorer.evaluate(config, output, cluster=cluster)
     if json:
         console.write(as_json(report))
         return

@@ -100,7 +100,9 @@ def run(arguments: list[str]) -> int:
             console.tell(f"error: {error}")
             return 2
         except MemoryError:
-            console.tell("error: Out of memory. Use less text or a lower --order.")
+            console.tell(
+                "error: Out of memory. Use a smaller input or model, or train with --memory."
+            )
             return 2
         except SystemExit as stop:
             if isinstance(stop.code, str):

@@ -25,6 +25,10 @@ Tokenizer = Annotated[
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Share the work through this Dask scheduler, or: local."),
+]
 NoBos = Annotated[bool, Option("--no-bos", help="Do not start each line with <s>.")]
 NoEos = Annotated[bool, Option("--no-eos", help="Do not score </s> at the end of each line.")]
 SplitSentences = Annotated[

@@ -105,12 +105,15 @@ def rescore(
     tokenizer: options.Tokenizer = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
     json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
+    cluster: options.Cluster = None,
 ) -> None:
     """Rank candidate lists, and report the accuracy."""
     from rescorer.api import load_models
+    from rescorer.cluster import connected
     from rescorer.evaluation.overlap import Overlap
     from rescorer.evaluation.rescoring import rescore_into
     from rescorer.evaluation.summary import Summary
+    from rescorer.models import default_model
     from rescorer.ranking.ranker import Ranker
     from rescorer.ranking.reading import read_lists
     from rescorer.ranking.weights_file import WeightsFile, read_weights
@@ -118,6 +121,8 @@ def rescore(
     lists, reference = lists or ["-"], reference or []
     if sum(option is not None for option in (tune, weights, folds)) > 1:
         raise RescorerError("Give only one of --tune, --weights and --folds.")
+    if folds and cluster:
+        raise RescorerError("--folds needs all the lists in one place. Leave out --cluster.")
     if (tune_reference or tune_source) and not tune:
         raise RescorerError("--tune-reference and --tune-source are for DEV. Give --tune DEV.")
     if tune == lists:
@@ -139,14 +144,18 @@ def rescore(
         consensus=consensus,
     )
     summary = Summary(ranker, overlap := Overlap(saved.tuned_on))
-    with writing(output) as stream:
+    with writing(output) as stream, connected(cluster) as workers:
+        if workers:
+            names = model or [default_model(lang)]
+            for scorer, name in zip(ranker.models.values(), names, strict=True):
+                workers.reload(scorer, partial(rescorer.load, name, tokenizer=tokenizer))
         if tune:
             dev = read(tune, references=tune_reference or [], source=tune_source)
             ranker.tune(overlap.tuning(dev.lists()), seed, regularisation)
         if output == "-":
             console.results_are_streaming()
         if folds is None:
-            rescore_into(stream, items, writer, summary)
+            rescore_into(stream, items, writer, summary, workers)
         else:
             ranked = ranker.cross_validate(items.lists(), folds, seed, regularisation)
             writer.write(summary.observe(ranked), stream)

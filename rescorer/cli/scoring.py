@@ -1,5 +1,6 @@
 """Commands that measure text with a model."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -26,23 +27,32 @@ def score(
     no_eos: options.NoEos = False,
     split_sentences: options.SplitSentences = False,
     encoding: options.Encoding = DEFAULT_ENCODING,
+    cluster: options.Cluster = None,
 ) -> None:
     """Print each line after its natural log probability."""
-    from rescorer.corpus import read_corpus
+    from rescorer.cluster import connected
+    from rescorer.corpus import Sentences, read_corpus
 
-    scorer = rescorer.load(options.one_model(model), tokenizer=tokenizer)
+    load = partial(rescorer.load, options.one_model(model), tokenizer=tokenizer)
+    scorer, bos, eos = load(), not no_bos, not no_eos
     options.check_files([text])
     console.results_are_streaming()
-    for batch in read_corpus(text, encoding, split_sentences):
+
+    def scored(batch: Sentences) -> str:
         with batch.located():
-            scores = scorer.score(batch.lines, bos=not no_bos, eos=not no_eos).tolist()
+            scores = scorer.score(batch.lines, bos=bos, eos=eos).tolist()
         lines = map("{:.6f}\t{}\n".format, scores, batch.lines)
-        if explain:
-            for line, sentence in zip(lines, batch.lines, strict=True):
-                tokens = scorer.explain(sentence, bos=not no_bos, eos=not no_eos)
-                console.write(line + _explanation(tokens))
-        else:
-            console.write("".join(lines))
+        if not explain:
+            return "".join(lines)
+        tokens = (scorer.explain(sentence, bos=bos, eos=eos) for sentence in batch.lines)
+        return "".join(line + _explanation(each) for line, each in zip(lines, tokens, strict=True))
+
+    with connected(cluster) as workers:
+        if workers:
+            workers.reload(scorer, load)
+        batches = read_corpus(text, encoding, split_sentences)
+        for output in workers.map(scored, batches) if workers else map(scored, batches):
+            console.write(output)
 
 
 def _explanation(tokens: list["ScoredToken"]) -> str:

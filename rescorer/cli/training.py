@@ -61,6 +61,14 @@ def train(
     ] = False,
     split_sentences: options.SplitSentences = False,
     encoding: options.Encoding = DEFAULT_ENCODING,
+    memory: Annotated[
+        str | None,
+        Option(
+            metavar="SIZE",
+            help="Stay within this, such as 2G, with files in TMPDIR.  [default: what is free]",
+        ),
+    ] = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Train an n-gram model on text."""
     texts = text or ["-"]
@@ -85,6 +93,8 @@ def train(
             counts=counts,
             split_sentences=split_sentences,
             encoding=encoding,
+            memory=memory,
+            cluster=cluster,
         ),
     )
 
@@ -157,7 +167,9 @@ def _write(output: str, make: Callable[[], "NgramModel"]) -> "NgramModel":
 
     writer = writer_for(output)
     with writing(output) as stream:
-        writer.write(model := make(), stream)
+        model = make()
+        with model.tables.space.watched():
+            writer.write(model, stream)
     counts = " + ".join(f"{count:,}" for count in model.info()["ngrams"])
     console.tell(f"Wrote {'the model' if output == '-' else output}: {counts} n-grams.")
     return model

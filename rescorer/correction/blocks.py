@@ -1,12 +1,14 @@
 """Cuts long texts, and gathers short ones, into work of a bounded size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from rescorer.prose import without_code
+from rescorer.prose import fenced_code, without_code
 
 _BLOCK_ENDS = "\n\n", "\n\r\n", "。", "\n", ". ", "，", " "
+_SECTION_LENGTH = 1 << 17
+_MAX_CODE_LENGTH = 1 << 21  # A fence that stays open for longer is taken for text.
 
 
 class Block(NamedTuple):
@@ -16,17 +18,51 @@ class Block(NamedTuple):
     text: str
 
 
+def sections(pieces: Iterable[str]) -> Iterator[str]:
+    """A text in runs of whole lines that can be corrected apart, however it comes in pieces."""
+    text, start, length = "", 0, _SECTION_LENGTH
+    for piece in pieces:
+        text, start = text[start:] + piece, 0
+        while len(text) - start > length:
+            if end := _section_end(text[start : start + length]):
+                yield text[start : start + end]
+                start, length = start + end, _SECTION_LENGTH
+            else:
+                length *= 2
+    yield text[start:]
+
+
+def _section_end(text: str) -> int:
+    """After a late paragraph or else line, outside code. It is 0 where more text is needed."""
+    marks = (
+        found for mark in ("\n\n", "\n\r\n") if (found := text.rfind(mark, len(text) // 2) + 1)
+    )
+    end = next(marks, text.rfind("\n") + 1)
+    for start, stop in fenced_code(text[:end]):
+        if stop is None and (start or len(text) < _MAX_CODE_LENGTH):
+            return start
+    return end
+
+
 def batches(texts: Sequence[str], length: int) -> Iterator[list[Block]]:
     batch, size = list[Block](), 0
-    for owner, text in enumerate(map(without_code, texts)):
-        for start, end in pairwise(_cuts(text, length)):
-            if size + end - start > length:
+    for owner, text in enumerate(texts):
+        for start, block in _blocks(text, length):
+            if size + len(block) > length:
                 yield batch
                 batch, size = [], 0
-            batch.append(Block(owner, start, text[start:end]))
-            size += end - start
+            batch.append(Block(owner, start, block))
+            size += len(block)
     if batch:
         yield batch
+
+
+def _blocks(text: str, length: int) -> Iterator[tuple[int, str]]:
+    offset = 0
+    for section in map(without_code, sections([text])):
+        for start, end in pairwise(_cuts(section, length)):
+            yield offset + start, section[start:end]
+        offset += len(section)
 
 
 def _cuts(text: str, length: int) -> list[int]:

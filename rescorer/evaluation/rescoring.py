@@ -1,32 +1,55 @@
-"""The batch job: ranks an input, writes it and sums it up, on all cores where it comes in parts."""
+"""The batch job: ranks an input, writes it and sums it up, on all cores or across a cluster."""
 
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from io import BytesIO
-from typing import BinaryIO
+from itertools import chain, islice
+from typing import BinaryIO, TypeVar
 
+from rescorer.cluster import Cluster
 from rescorer.contracts import Format
+from rescorer.contracts.candidates import CandidateList
 from rescorer.evaluation.summary import Summary, Tally
 from rescorer.processes import process_map
 from rescorer.ranking.features import list_batches
 from rescorer.ranking.reading import Input, Part
 
+T = TypeVar("T")
 
-def rescore_into(stream: BinaryIO, given: Input, writer: Format, summary: Summary) -> None:
+
+def rescore_into(
+    stream: BinaryIO, given: Input, writer: Format, summary: Summary, cluster: Cluster | None
+) -> None:
     ranker, extractor = summary.ranker, summary.ranker.extractor()
     # Other kinds of model have threads of their own, which do not survive a fork.
-    if not (writer.is_by_line() and all(model.order for model in ranker.models.values())):
+    forks = writer.is_by_line() and all(model.order for model in ranker.models.values())
+    if not (cluster or forks):
         writer.write(summary.observe(ranker.rank(given.lists())), stream)
         return
+    parts = given.parts
+    if cluster and not given.divided:
+        parts = (partial(iter, batch) for batch in list_batches(given.lists()))
 
-    def rescore(part: Part) -> tuple[bytes, list[Tally]]:
-        output, tallies = BytesIO(), []
+    def ranked(part: Part) -> Iterator[tuple[list[CandidateList], Tally]]:
         for batch in list_batches(ranker.rank(part(), extractor)):
-            tallies.append(summary.tally(batch))
-            writer.write(batch, output)
-        return output.getvalue(), tallies
+            yield batch, summary.tally(batch)
 
-    # The first part settles the features and gives the notes, before any worker starts.
-    writer.write(summary.observe(ranker.rank(next(given.parts)(), extractor)), stream)
-    for output, tallies in process_map(rescore, given.parts):
-        stream.write(output)
-        for tally in tallies:
+    def written(part: Part) -> Iterator[tuple[bytes, Tally]]:
+        for batch, tally in ranked(part):
+            writer.write(batch, output := BytesIO())
+            yield output.getvalue(), tally
+
+    def results(work: Callable[[Part], Iterator[tuple[T, Tally]]]) -> Iterator[T]:
+        def done() -> Iterator[Iterable[tuple[T, Tally]]]:
+            # The first part settles the features and gives the notes, before any worker starts.
+            yield from map(work, islice(parts, 1))
+            yield from (cluster.map if cluster else process_map)(lambda part: [*work(part)], parts)
+
+        for result, tally in chain.from_iterable(done()):
             summary.add(tally)
+            yield result
+
+    if writer.is_by_line():
+        stream.writelines(results(written))
+    else:
+        writer.write(chain.from_iterable(results(ranked)), stream)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
+from rescorer.cluster import connected
 from rescorer.errors import RescorerError
 from rescorer.experiment import tables
 from rescorer.experiment.analysis import Report, analyse
@@ -14,12 +16,15 @@ from rescorer.files import FilePath, writing
 from rescorer.json_text import as_json
 
 
-def evaluate(config: FilePath, output: FilePath) -> Report:
+def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) -> Report:
     """Run the experiment of a config.yaml. Returns what it writes to report.json in `output`."""
     folder = Path(output)
     experiment = Experiment(ConfigFile(config), folder / "steps")
     _make_folder(folder / "steps")
-    runs = experiment.run()
+    with connected(cluster) as workers:
+        if workers:
+            workers.reload(experiment, partial(_for_worker, config, folder / "steps"))
+        runs = experiment.prepared().run(workers)
     if not any(run.profile for run in runs.values()):
         raise RescorerError("Every model failed. See the notes above.")
     report = analyse(experiment, runs)
@@ -33,6 +38,12 @@ def evaluate(config: FilePath, output: FilePath) -> Report:
     _write(folder / "report.json", as_json(report, indent=1))
     _write(folder / "report.html", page(report))
     return report
+
+
+def _for_worker(config: FilePath, steps: Path) -> Experiment:
+    if not steps.is_dir():
+        raise RescorerError(f"{steps}: no such folder.")
+    return Experiment(ConfigFile(config), steps).prepared()
 
 
 def _write_predictions(

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from msgspec import Struct
 
+from rescorer.cluster import Cluster
 from rescorer.contracts import Scorer
 from rescorer.errors import RescorerError
 from rescorer.experiment.config_file import ConfigFile
@@ -78,20 +79,27 @@ class Experiment:
             Bounds, task.facts, lambda: Bounds(task.baseline(), task.oracle())
         )
 
-    def run(self) -> dict[str, Run]:
+    def prepared(self) -> Self:
         if self.config.shared_vocabulary:
             with self._file.located("shared_vocabulary"):
                 share_vocabulary(self._grid, self._vocabulary, self._steps)
-        runs, recipes = {}, self._grid.recipes
-        with progress("Evaluating models", len(recipes) * (1 + len(self.tasks))) as advance:
-            for name, recipe in recipes.items():
-                for counts in self._grid.counts.values():
-                    if isinstance(recipe, Trained) and counts is not recipe.counts:
-                        counts.counted = None
-                runs[name] = self._run(recipe, advance)
+        return self
+
+    def run(self, cluster: Cluster | None) -> dict[str, Run]:
+        """The experiment must be `prepared`."""
+        runs, names = {}, [*self._grid.recipes]
+        with progress("Evaluating models", len(names)) as advance:
+            found = cluster.map(self._run, names) if cluster else map(self._run, names)
+            for name, run in zip(names, found, strict=True):
+                runs[name] = run
+                advance(1)
         return runs
 
-    def _run(self, recipe: Recipe, advance: Callable[[int], None]) -> Run:
+    def _run(self, model_name: str) -> Run:
+        recipe = self._grid.recipes[model_name]
+        for counts in self._grid.counts.values():
+            if isinstance(recipe, Trained) and counts is not recipe.counts:
+                counts.counted = None
         errors: dict[str, str] = {}
 
         def attempt(part: str, work: Callable[[], T]) -> T | None:
@@ -115,17 +123,16 @@ class Experiment:
         profile = step(Profile, "loading", first.facts, timing) if facts else None
         run = Run(facts, profile, texts={}, seen={}, tasks={}, errors=errors)
         if run.profile is None:
-            advance(1 + len(self.tasks))
             return run
         for name, text in self.texts.items():
             if figures := step(Figures, name, text.facts, text.measure):
                 run.texts[name] = figures
         run.seen.update(attempt("the search for test sentences", partial(self._seen, recipe)) or {})
-        advance(1)
-        for name, task in self.tasks.items():
-            if outcome := step(Outcome, name, task.facts, task.run):
-                run.tasks[name] = outcome
-            advance(1)
+        with progress(f"Tasks of {recipe.name}", len(self.tasks)) as advance:
+            for name, task in self.tasks.items():
+                if outcome := step(Outcome, name, task.facts, task.run):
+                    run.tasks[name] = outcome
+                advance(1)
         return run
 
     def _make(self, recipe: Recipe, facts: Facts) -> Scorer:

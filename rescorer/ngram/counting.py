@@ -6,17 +6,19 @@ context. Nothing is hashed or compared, and each order takes linear time.
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from rescorer.arrays import Array, starts_of
+from rescorer.errors import RescorerError
 from rescorer.jit import LOOKAHEAD, kernel, prefetch
 from rescorer.ngram.vocabulary import BOS, EOS
 from rescorer.parallel import slices, thread_count, thread_map
 from rescorer.reporting import progress
+from rescorer.storage.workspace import IN_MEMORY, Workspace, blocks
 
-MAX_TOKENS = 2**31 - 1
+# The most distinct n-grams of one order, and the most tokens that are counted here.
+MAX_INDEX = 2**31 - 1
 
 # Where an n-gram stands in the corpus, and which of its order's distinct n-grams it is.
 _OCCURRENCE = np.dtype([("position", np.int32), ("ngram", np.int32)], align=True)
@@ -44,15 +46,13 @@ def count_ngrams(tokens: Array, vocabulary_size: int, order: int) -> list[Counts
         occurrences = np.zeros(len(tokens), _OCCURRENCE)
         occurrences["position"] = np.arange(1, len(tokens) + 1, dtype=np.int32)
         occurrences, buckets = _extend_left(tokens, occurrences, vocabulary_size, skip=-1)
-        words, sizes = np.arange(vocabulary_size, dtype=np.int32), np.diff(buckets)
-        occurrences["ngram"] = np.repeat(words, sizes)
-        empty = np.zeros_like(words)
-        orders = [Counts(empty, empty, words, sizes.astype(np.int32), slice(BOS, BOS + 1))]
+        orders = [unigram_counts(np.diff(buckets))]
+        occurrences["ngram"] = np.repeat(orders[0].word, orders[0].count)
         advance(1)
         while len(orders) < order:
             # To the left of `<s>` is the end of another sentence.
             occurrences, buckets = _extend_left(tokens, occurrences, vocabulary_size, skip=EOS)
-            orders.append(_distinct(occurrences, buckets, orders[-1]))
+            orders.append(distinct_ngrams(occurrences["ngram"], buckets, orders[-1], IN_MEMORY))
             advance(1)
     return orders
 
@@ -78,17 +78,50 @@ def _extend_left(
     return extended, starts[:: len(parts)].copy()
 
 
-def _distinct(occurrences: Array, buckets: Array, lower: Counts) -> Counts:
-    suffix = np.empty(len(occurrences), np.int32)
-    ends = np.zeros(len(occurrences) + 1, np.int32)
-    firsts = _number_runs(occurrences, buckets, suffix, ends[1:])
-    suffix, count = suffix[: firsts[-1]], np.diff(ends[: firsts[-1] + 1])
-    tasks = [
-        partial(_prefixes, count, lower.count, lower.word),
-        partial(lower.word.__getitem__, suffix),
-    ]
-    prefix, word = thread_map(lambda task: task(), tasks)
+def word_counts(tokens: Array, vocabulary_size: int) -> Array:
+    counts = np.zeros(vocabulary_size, np.int64)
+    tally(counts, tokens)
+    return counts
+
+
+def unigram_counts(counts: Array) -> Counts:
+    words = np.arange(len(counts), dtype=np.int32)
+    empty = np.zeros_like(words)
+    narrowed = counts.astype(np.int32) if counts.sum() <= MAX_INDEX else counts
+    return Counts(empty, empty, words, narrowed, slice(BOS, BOS + 1))
+
+
+def distinct_ngrams(ngrams: Array, buckets: Array, lower: Counts, space: Workspace) -> Counts:
+    """From the suffix of each sorted occurrence, or -1 to skip it, in buckets by first word.
+
+    Each suffix is replaced by the index of the n-gram itself.
+    """
+    most = min(len(ngrams), MAX_INDEX)
+    suffix, count = space.zeros(most, np.int32), space.zeros(most, lower.count.dtype)
+    firsts = _number_runs(ngrams, buckets, suffix, count)
+    if (size := firsts[-1]) < 0:
+        raise RescorerError(
+            f"The corpus has over {MAX_INDEX:,} distinct n-grams of one order. "
+            "Use a lower --order, or a smaller vocabulary with --max-words."
+        )
+    suffix, count = suffix[:size], count[:size]
+    prefix, word = space.zeros(size, np.int32), space.zeros(size, np.int32)
+    last_words = space.gather(lower.word, suffix)
+
+    def find_words() -> None:
+        for part in blocks(size):
+            word[part] = last_words(part)
+
+    tasks = [lambda: _prefixes(count, lower.count, lower.word, prefix), find_words]
+    list(thread_map(lambda task: task(), tasks))
     return Counts(prefix, suffix, word, count, slice(int(firsts[BOS]), int(firsts[BOS + 1])))
+
+
+@kernel
+def tally(histogram: Array, values: Array) -> None:
+    """Like `bincount`, but the last bin also takes all higher values."""
+    for value in values:
+        histogram[min(value, len(histogram) - 1)] += 1
 
 
 @kernel
@@ -117,25 +150,27 @@ def _distribute(
 
 
 @kernel
-def _number_runs(occurrences: Array, buckets: Array, suffix: Array, ends: Array) -> Array:
+def _number_runs(ngrams: Array, buckets: Array, suffix: Array, count: Array) -> Array:
     """Number the runs of one first word and one suffix. Returns each first word's first run."""
-    firsts = np.zeros(len(buckets), np.int64)
-    run = -1
+    firsts = np.full(len(buckets), -1, np.int64)
+    firsts[0], run = 0, -1
     for word in range(len(buckets) - 1):
-        previous = -1
+        previous, length = -1, 0
         for i in range(buckets[word], buckets[word + 1]):
-            current = occurrences[i]["ngram"]
-            run += current != previous
-            suffix[run], ends[run], previous = current, i + 1, current
-            occurrences[i]["ngram"] = run
+            current = ngrams[i]
+            if current >= 0:
+                run += current != previous
+                if run == len(suffix):
+                    return firsts
+                length = length * (current == previous) + 1
+                suffix[run], count[run], ngrams[i], previous = current, length, run, current
         firsts[word + 1] = run + 1
     return firsts
 
 
 @kernel
-def _prefixes(count: Array, lower_count: Array, lower_word: Array) -> Array:
+def _prefixes(count: Array, lower_count: Array, lower_word: Array, prefix: Array) -> None:
     """Both orders are sorted, and an n-gram's count is its extensions' unless it ends in `</s>`."""
-    prefix = np.empty(len(count), np.int32)
     context, remaining = -1, 0
     for i in range(len(count)):
         context += remaining == 0
@@ -143,4 +178,3 @@ def _prefixes(count: Array, lower_count: Array, lower_word: Array) -> Array:
             context += 1
         remaining = (lower_count[context] if remaining == 0 else remaining) - count[i]
         prefix[i] = context
-    return prefix

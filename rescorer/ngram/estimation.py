@@ -1,6 +1,7 @@
 """Runs a smoothing plugin over counts, in blocks that fit the processor's cache."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,11 +10,12 @@ from rescorer.arrays import Array, logarithm
 from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics, Smoothing
 from rescorer.errors import RescorerError
 from rescorer.jit import kernel
-from rescorer.ngram.counting import Counts
+from rescorer.ngram.counting import Counts, tally
 from rescorer.ngram.cutoffs import cut_off
 from rescorer.ngram.tables import Ngrams, Tables
 from rescorer.ngram.vocabulary import BOS, UNK
 from rescorer.parallel import thread_map
+from rescorer.storage.workspace import Workspace, blocks
 
 _BLOCK_SIZE = 1 << 16
 _COUNTS_OF_COUNTS = 256
@@ -26,12 +28,14 @@ class Estimator:
         self,
         orders: list[Counts],
         smoothing: Smoothing,
+        space: Workspace,
         *,
         closed: bool,
         cutoffs: Sequence[int],
         held_out: Sequence[HeldOut],
     ) -> None:
         self._orders, self._smoothing, self._cutoffs = orders, smoothing, cutoffs
+        self._space = space
         # The words that can be predicted.
         self._words = np.delete(orders[0].word, [UNK, BOS] if closed else [BOS])
         self._continuations = list(thread_map(self._continuation_counts, range(len(orders))))
@@ -40,42 +44,54 @@ class Estimator:
 
     def tables(self) -> Tables:
         sizes = [
-            int(np.count_nonzero(counts.count > cutoff)) if cutoff else len(counts.count)
+            sum(int((counts.count[part] > cutoff).sum()) for part in blocks(len(counts.count)))
+            if cutoff
+            else len(counts.count)
             for counts, cutoff in zip(self._orders, self._cutoffs, strict=True)
         ]
-        return Tables.build(sizes, self._ngrams())
+        return Tables.build(sizes, self._ngrams(), self._space)
 
     def _ngrams(self) -> Iterator[Ngrams]:
         """Each order, once the order above has given it back-off weights."""
-        counts = self._orders.pop(0)
+        counts, space = self._orders.pop(0), self._space
         probabilities = self._estimate_unigrams(counts)
-        renumbered = None  # Each index one order down, as it is without the rare n-grams.
+        kept_before = None  # For each n-gram one order down, how many before it are not rare.
         for order, cutoff in enumerate(self._cutoffs, 1):
-            prefix = counts.prefix if renumbered is None else renumbered[counts.prefix]
-            kept = counts.count > cutoff if cutoff else slice(None)
-            renumbered = np.cumsum(counts.count > cutoff, dtype=np.int32) - 1 if cutoff else None
-            word, finished = counts.word, probabilities
-            backoffs = np.ones(len(word), np.float32)
+            prefix, word, count, finished = counts.prefix, counts.word, counts.count, probabilities
+            backoffs = space.zeros(len(word), np.float32)
+            backoffs.fill(1)
             if self._orders:
                 counts = self._orders.pop(0)
                 probabilities = self._estimate_order(order + 1, counts, finished, backoffs)
-            finished, backoffs = thread_map(logarithm, [finished[kept], backoffs[kept]])
-            yield Ngrams(prefix[kept], word[kept], finished, backoffs)
+            finished, backoffs = thread_map(partial(space.map, logarithm), [finished, backoffs])
+            if kept_before is not None:
+                prefix = space.map(kept_before.take, prefix)
+            ngrams = Ngrams(prefix, word, finished, backoffs)
+            if cutoff:
+                kept = space.map(partial(np.less, cutoff), count)
+                kept_before = space.zeros(len(kept), np.int32)
+                _count_before(kept, kept_before)
+                ngrams = Ngrams(*(space.map(np.compress, kept, column) for column in ngrams))
+            del count
+            yield ngrams
+            del ngrams
 
     def _continuation_counts(self, index: int) -> Array:
         counts = self._orders[index]
         if index + 1 == len(self._orders):
             return counts.count
-        continuation = np.zeros_like(counts.count)
-        _tally(self._orders[index + 1].suffix, continuation)
+        continuation = self._space.zeros(len(counts.count), counts.count.dtype)
+        self._space.scatter(tally, continuation, self._orders[index + 1].suffix)
         continuation[counts.sentence_starts] = counts.count[counts.sentence_starts]
         # A file of counts may list none of the words before an n-gram, but there was one.
-        return np.maximum(continuation, counts.count > 0, out=continuation)
+        for part in blocks(len(continuation)):
+            np.maximum(continuation[part], counts.count[part] > 0, out=continuation[part])
+        return continuation
 
     def _statistics(self, index: int, held_out: Sequence[HeldOut]) -> OrderStatistics:
         def counts_of(values: Array) -> Array:
             histogram = np.zeros(_COUNTS_OF_COUNTS, np.int32)
-            _tally(values if index else values[self._words], histogram)
+            tally(histogram, values if index else values[self._words])
             return histogram.astype(np.int64)
 
         return OrderStatistics(
@@ -106,7 +122,8 @@ class Estimator:
         """Return this order's probabilities, and fill in its contexts' back-off weights."""
         continuation = self._continuations.pop(0)
         # The order above may need 1 minus a sum of these, which takes 64 bits.
-        probabilities = np.empty(len(counts.word), np.float64 if self._orders else np.float32)
+        probabilities = self._space.zeros(len(counts.word), "f8" if self._orders else "f4")
+        lower_of = self._space.gather(lower, counts.suffix)
 
         def run(ends: tuple[int, int]) -> None:
             part = slice(*ends)
@@ -118,7 +135,7 @@ class Estimator:
                 order=order,
                 counts=counts.count[part].astype(np.int64),
                 continuation_counts=continuation[part].astype(np.int64),
-                lower=lower.take(counts.suffix[part]),
+                lower=lower_of(part),
                 starts_sentence=starts_sentence,
                 context=context,
             )
@@ -145,10 +162,9 @@ class Estimator:
 
 
 @kernel
-def _tally(values: Array, histogram: Array) -> None:
-    """`bincount` in 32 bits, where the last bin also takes all higher values."""
-    for value in values:
-        histogram[min(value, len(histogram) - 1)] += 1
+def _count_before(chosen: Array, counts: Array) -> None:
+    for i in range(1, len(chosen)):
+        counts[i] = counts[i - 1] + chosen[i - 1]
 
 
 @kernel

@@ -6,31 +6,48 @@ import numpy as np
 
 from rescorer.arrays import Array
 from rescorer.contracts.smoothing import HeldOut
+from rescorer.jit import kernel
 from rescorer.ngram.counting import Counts
-from rescorer.ngram.trie import sort_keys
 from rescorer.ngram.vocabulary import BOS
+from rescorer.storage.workspace import blocks
 
 _SAMPLE_TOKENS = 100_000
 
 
 def sample_sentences(tokens: Array) -> Array:
     """Evenly spaced sentences of a corpus, enough to fit a few dozen weights."""
-    sentence = np.cumsum(tokens == BOS, dtype=np.int32) - 1
-    return tokens[sentence % -(-len(tokens) // _SAMPLE_TOKENS) == 0]
+    step, chosen, last = -(-len(tokens) // _SAMPLE_TOKENS), [], -1
+    for part in blocks(len(tokens)):
+        sentence = last + np.cumsum(tokens[part] == BOS)
+        chosen.append(tokens[part][sentence % step == 0])
+        last = sentence[-1]
+    return np.concatenate(chosen)
 
 
 def look_up(orders: Sequence[Counts], tokens: Array, leave_one_out: bool) -> Iterator[HeldOut]:
     """c(h w) and c(h) at each order. Tokens from the training text leave themselves out of both."""
     predicted = tokens != BOS
     contexts = np.zeros(len(tokens), np.int64)  # An index one order down, or -1 if there is none.
-    lower_size = 1
     for counts in orders:
-        keys, wanted = sort_keys(counts.prefix, counts.word), sort_keys(contexts, tokens)
-        found = np.searchsorted(keys, wanted)
-        found[np.append(keys, -1)[found] != wanted] = -1
-        # The last element, at index -1, is for what was not found.
-        count = np.append(counts.count, 0)
-        totals = np.bincount(counts.prefix, count[:-1] * (counts.word != BOS), lower_size + 1)
-        pair = count[found][predicted], totals[contexts][predicted].astype(np.int64)
-        yield HeldOut(*(np.maximum(values - leave_one_out, 0) for values in pair))
-        contexts, lower_size = np.where(predicted, np.roll(found, 1), -1), len(keys)
+        found, *pair = _find(contexts, tokens, counts.prefix, counts.word, counts.count)
+        yield HeldOut(*(np.maximum(values[predicted] - leave_one_out, 0) for values in pair))
+        contexts = np.where(predicted, np.roll(found, 1), -1)
+
+
+@kernel
+def _find(contexts: Array, tokens: Array, prefix: Array, word: Array, count: Array) -> Array:
+    """Rows of each token's n-gram or -1, its count, and its context's, from one pass in order."""
+    result = np.zeros((3, len(tokens)), np.int64)
+    result[0] = -1
+    context, first, last, total = -1, 0, 0, 0
+    for i in np.argsort(contexts):
+        if contexts[i] != context:
+            context, total = contexts[i], 0
+            first, last = np.searchsorted(prefix, context), np.searchsorted(prefix, context + 1)
+            for k in range(first, last):
+                total += count[k] * (word[k] != BOS)
+        found = first + np.searchsorted(word[first:last], tokens[i])
+        if found < last and word[found] == tokens[i]:
+            result[0, i], result[1, i] = found, count[found]
+        result[2, i] = total
+    return result

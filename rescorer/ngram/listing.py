@@ -46,9 +46,12 @@ def tables_from_listings(
 
 
 def listings_from_tables(tables: Tables) -> Iterator[Listing]:
-    words = np.empty((1, 0), np.int32)
+    def extended(prefix: Array, word: Array) -> Array:
+        return np.column_stack([words[prefix], word])
+
+    words: Array = np.empty((1, 0), np.int32)
     for ngrams in tables.ngrams():
-        words = np.column_stack([words[ngrams.prefix], ngrams.word])
+        words = tables.space.map(extended, ngrams.prefix, ngrams.word)
         yield Listing(words, ngrams.log_probability, ngrams.backoff)
 
 

@@ -80,7 +80,7 @@ class NgramModel(NgramScorer):
     def save(self, path: FilePath) -> None:
         """Save the model: as ARPA if the path ends in .arpa, and otherwise as .rlm."""
         writer = writer_for(path)
-        with writing(path) as stream:
+        with writing(path) as stream, self.tables.space.watched():
             writer.write(self, stream)
 
     def verify(self) -> bool:

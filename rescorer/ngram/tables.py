@@ -15,6 +15,7 @@ from rescorer.ngram.hashing import MAX_PROBES, home_slot, mix, next_slot
 from rescorer.ngram.trie import sort_keys
 from rescorer.parallel import slices, thread_map
 from rescorer.reporting import progress
+from rescorer.storage.workspace import IN_MEMORY, Disk, Workspace
 
 MAX_ORDER = 100
 
@@ -44,12 +45,17 @@ class Tables(NamedTuple):
     slots: Array
     bounds: Array
     sizes: tuple[int, ...]
+    space: Workspace = IN_MEMORY
+    entries: Sequence[Ngrams] = ()
+    """Tables on disk keep what they were built from, since to sort it again would take memory."""
 
     @classmethod
-    def build(cls, sizes: Sequence[int], orders: Iterable[Ngrams]) -> Self:
+    def build(
+        cls, sizes: Sequence[int], orders: Iterable[Ngrams], space: Workspace = IN_MEMORY
+    ) -> Self:
         capacities = [sizes[0], *(size + size // 2 for size in sizes[1:])]
         bounds = starts_of([(capacity // BUCKET + 1) * BUCKET for capacity in capacities])
-        slots = _aligned_slots(bounds[-1])
+        slots, entries = _aligned_slots(bounds[-1], space), []
         lower_slots = np.arange(sizes[0], dtype=np.uint32)
         with progress("Building tables", sum(sizes)) as advance:
             for index, ngrams in enumerate(orders):
@@ -58,10 +64,12 @@ class Tables(NamedTuple):
                     table["log_probability"][: sizes[0]] = ngrams.log_probability
                     table["backoff"][: sizes[0]] = ngrams.backoff
                 else:
-                    lower_slots = _fill(table, ngrams, lower_slots)
+                    lower_slots = _fill(table, ngrams, lower_slots, space)
+                if isinstance(space, Disk):
+                    entries.append(ngrams)
                 advance(sizes[index])
                 del ngrams
-        return cls(slots, bounds, tuple(sizes))
+        return cls(slots, bounds, tuple(sizes), space, entries)
 
     def table(self, order: int) -> Array:
         return read_only(self.slots[self.bounds[order - 1] : self.bounds[order]])
@@ -80,6 +88,9 @@ class Tables(NamedTuple):
 
     def ngrams(self) -> Iterator[Ngrams]:
         """The entries of each order, sorted by word ids."""
+        if self.entries:
+            yield from self.entries
+            return
         size = self.sizes[0]
         table, index_of = self.slots[:size], np.arange(size, dtype=np.int32)
         yield Ngrams(np.zeros_like(index_of), index_of, table["log_probability"], table["backoff"])
@@ -98,27 +109,33 @@ class Tables(NamedTuple):
             )
 
 
-def _aligned_slots(count: int) -> Array:
+def _aligned_slots(count: int, space: Workspace) -> Array:
     """Free slots whose buckets coincide with cache lines."""
     line = BUCKET * NGRAM_SLOT.itemsize
-    raw = np.zeros(count * NGRAM_SLOT.itemsize + line, np.uint8)
+    raw = space.zeros(count * NGRAM_SLOT.itemsize + line, np.uint8)
     return raw[-raw.ctypes.data % line :][: count * NGRAM_SLOT.itemsize].view(NGRAM_SLOT)
 
 
-def _fill(table: Array, ngrams: Ngrams, lower_slots: Array) -> Array:
+def _fill(table: Array, ngrams: Ngrams, lower_slots: Array, space: Workspace) -> Array:
     """Insert the entries and return their slots, which do not depend on the number of threads."""
-    placed = np.empty(len(ngrams.word), np.uint32)
+    prefix, word, *values = ngrams
+    placed = space.zeros(len(word), np.uint32)
     taken = np.zeros(len(table) // BUCKET, np.uint8)
 
     def place(part: slice) -> slice:
-        _place(ngrams.prefix[part], ngrams.word[part], lower_slots, taken, placed[part])
+        _place(prefix[part], word[part], lower_slots, taken, placed[part])
         return part
 
     def store(part: slice) -> None:
-        prefix, word, log_probability, backoff = (column[part] for column in ngrams)
-        _store(prefix, word, log_probability, backoff, lower_slots, placed[part], table)
+        columns = (column[part] for column in (word, *values))
+        _store(table, placed[part], lower_slots.take(prefix[part]), *columns)
 
-    list(thread_map(store, map(place, slices(len(placed), _BATCH_ENTRIES))))
+    placing = map(place, slices(len(placed), _BATCH_ENTRIES))
+    if isinstance(space, Disk):
+        prefix_slots = space.join(lower_slots.take(prefix[part]) for part in placing)
+        space.scatter(_store, table, placed, prefix_slots, word, *values)
+    else:
+        list(thread_map(store, placing))
     return placed
 
 
@@ -157,18 +174,17 @@ def _place(prefix: Array, word: Array, lower_slots: Array, taken: Array, placed:
 
 @kernel
 def _store(
-    prefix: Array,
+    table: Array,
+    placed: Array,
+    prefix_slots: Array,
     word: Array,
     log_probability: Array,
     backoff: Array,
-    lower_slots: Array,
-    placed: Array,
-    table: Array,
 ) -> None:
     for i in range(len(word)):
         prefetch(table, placed[min(i + LOOKAHEAD, len(word) - 1)])
         entry = table[placed[i]]
-        entry["key"] = key_of(lower_slots[prefix[i]], word[i])
+        entry["key"] = key_of(prefix_slots[i], word[i])
         entry["log_probability"] = log_probability[i]
         entry["backoff"] = backoff[i]
 

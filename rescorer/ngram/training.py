@@ -1,7 +1,9 @@
 """From text to a model."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,13 +11,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from rescorer.arrays import Array
-from rescorer.contracts import Smoothing, Tokenizer
+from rescorer.cluster import Cluster, connected
+from rescorer.contracts import Smoothing
 from rescorer.corpus import Corpus, Sentences, read_corpus
 from rescorer.errors import RescorerError, check_count
 from rescorer.files import FilePath
 from rescorer.models import primary_language
 from rescorer.ngram.count_file import Counted, complete_counts, read_counts
-from rescorer.ngram.counting import Counts, count_ngrams
+from rescorer.ngram.counting import Counts, count_ngrams, word_counts
 from rescorer.ngram.cutoffs import checked_cutoffs
 from rescorer.ngram.encoding import encode_corpus
 from rescorer.ngram.estimation import Estimator
@@ -23,6 +26,8 @@ from rescorer.ngram.fields import split_lines
 from rescorer.ngram.held_out import look_up, sample_sentences
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.settings import Settings, TokenizerRecord, check_language
+from rescorer.ngram.sorted_counting import count_by_sorting
+from rescorer.ngram.spilling import store_corpus
 from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.ngram.tokenization import choose_tokenizer
@@ -31,6 +36,9 @@ from rescorer.ngram.vocabulary_builder import VocabularyBuilder
 from rescorer.registry import registry
 from rescorer.reporting import log
 from rescorer.specs import Spec, spec_label
+from rescorer.storage.memory import parse_size
+from rescorer.storage.scratch import scratch_file
+from rescorer.storage.workspace import IN_MEMORY, Workspace
 from rescorer.text import DEFAULT_ENCODING
 from rescorer.word_list import read_word_list
 
@@ -54,6 +62,8 @@ def train(
     counts: bool = False,
     split_sentences: bool = False,
     encoding: str = DEFAULT_ENCODING,
+    memory: int | str | None = None,
+    cluster: str | None = None,
 ) -> NgramModel:
     """Train an n-gram model on a path, several paths, or lines. See docs/training.md."""
     check_count("The order", order, MAX_ORDER)
@@ -62,6 +72,8 @@ def train(
     fits = plugin(**options).fits_held_out
     if counts and split_sentences:
         raise RescorerError("Counts have no sentences to split. Leave out --split-sentences.")
+    if counts and (memory or cluster):
+        raise RescorerError("Counts are read in memory, here. Leave out --memory and --cluster.")
     if held_out is not None and not fits:
         raise RescorerError(f"The smoothing {name} fits nothing here. Leave out --held-out.")
     if held_out is None and counts and fits:
@@ -69,7 +81,10 @@ def train(
     if isinstance(vocabulary, str | os.PathLike):
         vocabulary = read_word_list(vocabulary, encoding)
     rules = Rules(tokenizer, language, vocabulary, min_count, max_words, closed, backward)
-    counted = count(read_corpus(corpus, encoding, split_sentences), order, rules, counts, fits)
+    budget = None if memory is None else parse_size(memory)
+    with connected(cluster) as workers:
+        batches = read_corpus(corpus, encoding, split_sentences)
+        counted = count(batches, order, rules, counts, fits, budget, workers)
     if held_out is not None:
         counted = counted.fitting_to(read_corpus(held_out, encoding, split_sentences))
     return counted.estimate(smoothing, cutoffs)
@@ -93,6 +108,7 @@ class CountedCorpus(NamedTuple):
     settings: Settings
     vocabulary: StringIndex
     orders: list[Counts]
+    space: Workspace
     sample: Array | None
     """The tokens that a smoothing may be fitted to."""
     sample_is_counted: bool = True
@@ -104,32 +120,40 @@ class CountedCorpus(NamedTuple):
     def fitting_to(self, batches: Iterable[Sentences]) -> "CountedCorpus":
         settings, nothing = self.settings, StringIndex.empty()
         known = VocabularyBuilder(self.vocabulary, allowed=nothing, closed=settings.closed)
-        sample = encode_corpus(batches, settings.tokenizer.create(), known, settings.backward)
-        return self._replace(sample=sample, sample_is_counted=False)
+        parts = encode_corpus(batches, settings.tokenizer, known, settings.backward)
+        return self._replace(sample=np.concatenate([*parts]), sample_is_counted=False)
 
     def estimate(self, smoothing: Spec, cutoffs: Sequence[int]) -> NgramModel:
         """This uses the counts up, to free their memory on the way."""
         method: Smoothing = registry().create("smoothing", smoothing)
-        held_out = []
-        if method.fits_held_out:
-            if self.sample is None:
-                raise RescorerError(_NEEDS_TEXT.format(spec_label(smoothing)))
-            held_out = list(look_up(self.orders, self.sample, self.sample_is_counted))
-        estimator = Estimator(
-            self.orders,
-            method,
-            closed=self.settings.closed,
-            cutoffs=cutoffs[: len(self.orders)],
-            held_out=held_out,
-        )
         settings = replace(
             self.settings, smoothing=spec_label(smoothing), normalised=method.normalised
         )
-        return NgramModel(settings, self.vocabulary, estimator.tables())
+        with self.space.watched():
+            held_out = []
+            if method.fits_held_out:
+                if self.sample is None:
+                    raise RescorerError(_NEEDS_TEXT.format(spec_label(smoothing)))
+                held_out = list(look_up(self.orders, self.sample, self.sample_is_counted))
+            estimator = Estimator(
+                self.orders,
+                method,
+                self.space,
+                closed=settings.closed,
+                cutoffs=cutoffs[: len(self.orders)],
+                held_out=held_out,
+            )
+            return NgramModel(settings, self.vocabulary, estimator.tables())
 
 
 def count(
-    batches: Iterator[Sentences], order: int, rules: Rules, listed: bool, sampled: bool
+    batches: Iterator[Sentences],
+    order: int,
+    rules: Rules,
+    listed: bool,
+    sampled: bool,
+    budget: int | None = None,
+    cluster: Cluster | None = None,
 ) -> CountedCorpus:
     """Count a text, or read `listed` counts. A smoothing that fits needs the text `sampled`."""
     check_language(rules.language)
@@ -138,25 +162,27 @@ def count(
     restricted = rules.min_count > 1 or rules.max_words is not None
     if rules.closed and restricted:
         raise RescorerError("--min-count and --max-words need <unk>. Leave out --closed.")
-    if listed:
-        record = choose_tokenizer(rules.tokenizer or "whitespace")
-    else:
-        default = "jieba:hmm=false" if primary_language(rules.language) == "zh" else "words"
-        record, batches = _learn_tokenizer(rules.tokenizer or default, batches)
-    splitter = record.create()
-    builder = _start_vocabulary(rules, splitter)
     restriction = (rules.min_count, rules.max_words) if restricted else None
-    sample = None
     if listed:
+        record, space, sample = choose_tokenizer(rules.tokenizer or "whitespace"), IN_MEMORY, None
+        builder = _start_vocabulary(rules, record)
         given = read_counts(batches, builder, rules.backward)
         orders = _count_listed(given, builder, restriction, order)
     else:
-        tokens = encode_corpus(batches, splitter, builder, rules.backward)
-        if restriction:
-            frequencies = np.bincount(tokens, minlength=len(builder.index))
-            tokens = builder.restrict(frequencies, *restriction)[tokens]
-        orders = count_ngrams(tokens, len(builder.index), order)
-        sample = sample_sentences(tokens) if sampled else None
+        default = "jieba:hmm=false" if primary_language(rules.language) == "zh" else "words"
+        with _learning(rules.tokenizer or default, batches) as (record, batches):
+            builder = _start_vocabulary(rules, record)
+            parts = encode_corpus(batches, record, builder, rules.backward, cluster)
+            tokens, space = store_corpus(parts, order, budget)
+        with space.watched():
+            if restriction:
+                new_ids = builder.restrict(word_counts(tokens, len(builder.index)), *restriction)
+                tokens = space.map(new_ids.take, tokens)
+            if cluster or space is not IN_MEMORY:
+                orders = count_by_sorting(tokens, len(builder.index), order, space, cluster)
+            else:
+                orders = count_ngrams(tokens, len(builder.index), order)
+            sample = sample_sentences(tokens) if sampled else None
     builder.index.compact()
     unknown = orders[0].count[UNK] / orders[0].count.sum()
     if rules.vocabulary is not None and unknown > 0.3:
@@ -164,31 +190,34 @@ def count(
             "%.0f%% of the tokens are not in the vocabulary. Check its spelling.", 100 * unknown
         )
     settings = Settings(record, rules.language, closed=rules.closed, backward=rules.backward)
-    return CountedCorpus(settings, builder.index, orders, sample)
+    return CountedCorpus(settings, builder.index, orders, space, sample)
 
 
-def _learn_tokenizer(
+@contextmanager
+def _learning(
     spec: Spec, batches: Iterator[Sentences]
-) -> tuple[TokenizerRecord, Iterator[Sentences]]:
+) -> Iterator[tuple[TokenizerRecord, Iterator[Sentences]]]:
     """The tokenizer, and all the batches. Those that it reads are kept, as a pipe comes once."""
-    kept = []
+    with scratch_file() as kept:
 
-    def lines() -> Iterator[str]:
-        for batch in batches:
-            kept.append(batch)
-            yield from batch.lines
+        def lines() -> Iterator[str]:
+            for batch in batches:
+                kept.write(json.dumps(batch, default=list).encode() + b"\n")
+                yield from batch.lines
 
-    return choose_tokenizer(spec, lines()), chain(kept, batches)
+        record = choose_tokenizer(spec, lines())
+        kept.seek(0)
+        yield record, chain((Sentences(*json.loads(line)) for line in kept), batches)
 
 
-def _start_vocabulary(rules: Rules, tokenizer: Tokenizer) -> VocabularyBuilder:
+def _start_vocabulary(rules: Rules, tokenizer: TokenizerRecord) -> VocabularyBuilder:
     (index, _), closed = new_vocabulary(), rules.closed
     if rules.vocabulary is None:
         return VocabularyBuilder(index, allowed=None, closed=closed)
     listed = [*rules.vocabulary]
     if rules.tokenized:
         return VocabularyBuilder(new_vocabulary(listed)[0], allowed=index, closed=closed)
-    fields = split_lines(tokenizer.spaced(listed))
+    fields = split_lines(tokenizer.create().spaced(listed))
     index.add(fields.data, fields.spans)
     if len(index) == len(MARKERS):
         raise RescorerError("The vocabulary has no words for this tokenizer. Give one word a line.")

@@ -51,9 +51,10 @@ class Input(NamedTuple):
     """Read it once: part by part, or as `lists()`."""
 
     parts: Iterator[Part]
-    """Where there are several, each can go to another process."""
     application: str
     """The one that the format is for."""
+    divided: bool = False
+    """Whether the parts are small, and can go to another process. If not, there is one."""
 
     def lists(self) -> Iterator[CandidateList]:
         return chain.from_iterable(part() for part in self.parts)
@@ -72,8 +73,8 @@ def read_lists(
     if isinstance(lists, Sequence) and lists and isinstance(lists[0], str | os.PathLike):
         chosen, sources = _open(cast(Sequence[FilePath], lists), format, encoding)
         if not (references or source) and all(map(chosen.is_by_line, sources)):
-            parts = (part for each in sources for part in each.parts())
-            return Input((partial(_read, chosen, p, keep_marks) for p in parts), chosen.application)
+            parts = (partial(_read, chosen, p, keep_marks) for s in sources for p in s.parts())
+            return Input(parts, chosen.application, divided=True)
         for path in filter(None, (*references, source)):
             places = Path(path).resolve(), Path(path).resolve().parent
             if chosen.priority < -1 and any(p.resolve() in places for p in sources[0].paths):

@@ -32,7 +32,7 @@ class Subword(KeepingMarkers):
 
     def learn(self, lines: Iterable[str]) -> str:
         if self._file is None:
-            content = self._train([MARKER.sub("", line) for line in lines if line.strip()])
+            content = self._train(_thinned(MARKER.sub("", line) for line in lines if line.strip()))
         else:
             with reading(self._file) as stream:
                 content = stream.read()
@@ -49,7 +49,7 @@ class Subword(KeepingMarkers):
         model, step = io.BytesIO(), -(-len(lines) // _SAMPLE_LINES)
         try:
             self._library.SentencePieceTrainer.train(
-                sentence_iterator=(line[:_SAMPLE_LINE_LENGTH] for line in lines[::step]),
+                sentence_iterator=iter(lines[::step]),
                 model_writer=model,
                 model_type=self._algorithm,
                 vocab_size=self._size,
@@ -95,3 +95,14 @@ def _encodable(text: str) -> str:
         if text.isprintable()
         else _WHITE_SPACE.sub(" ", text).encode(errors="replace").decode()
     )
+
+
+def _thinned(lines: Iterable[str]) -> list[str]:
+    """Evenly spaced lines, of a number that does not grow with the corpus."""
+    kept, step = [], 1
+    for number, line in enumerate(lines):
+        if number % step == 0:
+            kept.append(line[:_SAMPLE_LINE_LENGTH])
+            if len(kept) > 4 * _SAMPLE_LINES:
+                kept, step = kept[::2], step * 2
+    return kept

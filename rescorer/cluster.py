@@ -1,0 +1,186 @@
+"""A job's parts on the workers of a Dask cluster."""
+
+import io
+import logging
+import pickle
+import threading
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, chdir, contextmanager, nullcontext
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from cachetools import LRUCache
+
+from rescorer.errors import RescorerError
+from rescorer.extras import require
+from rescorer.parallel import thread_count
+from rescorer.reporting import log
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PATIENCE_SECONDS = 10
+_PARTS_A_WORKER = 3
+_MOST_NOTES = 1_000
+_SETTINGS = {
+    "distributed.admin.large-graph-warning-threshold": "1GB",  # Parts travel inside their tasks.
+    "distributed.worker.profile.enabled": False,
+}
+
+# In a worker. It does one part at a time, so that a job's function need not be safe for threads.
+_functions = LRUCache[str, Callable[[Any], Any]](maxsize=4)
+_one_part = threading.Lock()
+
+
+class Cluster:
+    def __init__(self, address: str, client: Any) -> None:
+        self._address, self._client = address, client
+        self._loaders: dict[int, tuple[object, Callable[[], object]]] = {}
+
+    def reload(self, loaded: object, load: Callable[[], object]) -> None:
+        """Where a function refers to `loaded`, each worker calls `load` once in place of a copy."""
+        self._loaders[id(loaded)] = loaded, load
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Like `thread_map`. A part whose worker dies is done again by another."""
+        job = _Job(uuid.uuid4().hex, self._pickled(function), Path.cwd())
+        pending, workers, told = deque[Any](), self._workers(), set[str]()
+        for number, item in enumerate(items):
+            key = f"rescorer-{job.key}-{number}"
+            pending.append(self._client.submit(job.run, self._pickled(item), key=key))
+            if len(pending) >= _PARTS_A_WORKER * workers:
+                workers = self._workers()
+            while len(pending) >= _PARTS_A_WORKER * workers:
+                yield self._result(pending.popleft(), told)
+        while pending:
+            yield self._result(pending.popleft(), told)
+        self._client.run(job.forget, on_error="ignore")
+
+    def _pickled(self, value: object) -> bytes:
+        loaders = self._loaders
+
+        class Pickler(require("cloudpickle", "cluster").Pickler):  # type: ignore[misc]
+            def reducer_override(self, value: object) -> Any:
+                if id(value) in loaders:
+                    return loaders[id(value)][1], ()
+                return super().reducer_override(value)
+
+        Pickler(stream := io.BytesIO()).dump(value)
+        return stream.getvalue()
+
+    def _workers(self) -> int:
+        with _reaching(self._address):
+            return max(len(self._client.nthreads()), 1)
+
+    def _result(self, future: Any, told: set[str]) -> Any:
+        while True:
+            try:
+                result, notes = future.result(_PATIENCE_SECONDS)
+                break
+            except TimeoutError:
+                with _reaching(self._address):
+                    if not self._client.nthreads():
+                        log.warning("The cluster has no workers. Waiting for one.")
+            except require("distributed", "cluster").KilledWorker as error:
+                raise RescorerError(
+                    f"{self._address}: one part of the job killed each worker that took it. "
+                    "Give the workers more memory."
+                ) from error
+            except CancelledError as error:
+                raise _unreachable(self._address, "the connection was lost") from error
+        for note in notes:
+            if note not in told:
+                told.add(note)
+                log.warning("%s", note)
+        return result
+
+
+class _Job(NamedTuple):
+    """What runs in a worker."""
+
+    key: str
+    function: bytes
+    folder: Path
+
+    def run(self, item: bytes) -> tuple[Any, list[str]]:
+        """The result, and the notes that it gave."""
+        with _one_part, chdir(self.folder) if self.folder.is_dir() else nullcontext():
+            if self.key not in _functions:
+                try:
+                    _functions[self.key] = pickle.loads(self.function)
+                except (RescorerError, ImportError) as error:
+                    raise RescorerError(
+                        f"A worker cannot start the job: {str(error).rstrip('.')}. Workers need "
+                        "the same packages as this machine, and its files at the same paths."
+                    ) from error
+            log.addHandler(notes := BufferingHandler(_MOST_NOTES))
+            try:
+                result = _functions[self.key](pickle.loads(item))
+            finally:
+                log.removeHandler(notes)
+            return result, [record.getMessage() for record in notes.buffer]
+
+    def forget(self) -> None:
+        _functions.pop(self.key, None)
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[Cluster | None]:
+    """To the scheduler at this address, or to a `local` one with a worker for each core."""
+    if address is None:
+        yield None
+        return
+    distributed = require("distributed", "cluster")
+    with ExitStack() as stack:
+        stack.enter_context(require("dask", "cluster").config.set(_SETTINGS))
+        scheduler = stack.enter_context(_local(distributed)) if address == "local" else address
+        with _reaching(address):
+            client = distributed.Client(scheduler, timeout=_PATIENCE_SECONDS, set_as_default=False)
+            stack.callback(client.close)
+            _check_versions(client)
+        yield Cluster(address, client)
+
+
+def _local(distributed: Any) -> Any:
+    return distributed.LocalCluster(
+        n_workers=thread_count(),
+        threads_per_worker=1,
+        env={"RESCORER_THREADS": "1"},
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        memory_limit=0,  # Dask would count a mapped model against every worker.
+        silence_logs=logging.CRITICAL,
+    )
+
+
+def _check_versions(client: Any) -> None:
+    def installed() -> list[str]:
+        from importlib.metadata import distributions
+
+        return [package.version for package in distributions(name="rescorer")][:1]
+
+    found = {"The scheduler": client.run_on_scheduler(installed)}
+    found |= {f"The worker {k}": v for k, v in client.run(installed, on_error="ignore").items()}
+    for name, version in found.items():
+        if version != installed():
+            raise RescorerError(f"{name} lacks this version of rescorer. Install it there.")
+
+
+@contextmanager
+def _reaching(address: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError) as error:
+        raise _unreachable(address, str(error).rstrip(".")) from error
+
+
+def _unreachable(address: str, reason: str) -> RescorerError:
+    return RescorerError(
+        f"{address}: no Dask scheduler answers ({reason}). Give the address that "
+        "`dask scheduler` prints, such as tcp://10.0.0.1:8786, or local."
+    )

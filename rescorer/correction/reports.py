@@ -1,0 +1,81 @@
+"""What `rescorer correct` prints of a text that comes section by section."""
+
+from collections.abc import Iterable, Iterator
+from io import StringIO
+from itertools import chain, groupby, pairwise
+from typing import NamedTuple
+
+from rescorer.contracts.correction import Correction, Edit
+from rescorer.correction.corrector import moved
+
+
+class Section(NamedTuple):
+    """Whole lines of a text."""
+
+    text: str
+    correction: Correction
+
+
+def joined(sections: Iterable[Section]) -> Section:
+    texts, corrected, edits, suggestions, offset = [], [], [], [], 0
+    for text, correction in sections:
+        texts.append(text)
+        corrected.append(correction.text)
+        edits += [moved(edit, offset) for edit in correction.edits]
+        suggestions += [moved(edit, offset) for edit in correction.suggestions]
+        offset += len(text)
+    return Section("".join(texts), Correction("".join(corrected), edits, suggestions))
+
+
+def diff(name: str, sections: Iterable[Section]) -> Iterator[str]:
+    """A hunk for each run of changed lines, with one line of context."""
+    header = f"--- {name}\n+++ {name}\n"
+    for shown, run in groupby(_lines_to_show(sections), lambda line: line[0]):
+        if shown:
+            _, numbers, olds, news = zip(*run, strict=True)
+            yield header + "@@ -{0},{1} +{0},{1} @@\n".format(numbers[0], len(numbers))
+            yield "".join(map(_diff_lines, olds, news))
+            header = ""
+
+
+def _lines_to_show(sections: Iterable[Section]) -> Iterator[tuple[bool, int, str, str]]:
+    """No edit changes the number of lines."""
+    pairs = chain.from_iterable(
+        zip(StringIO(text, "\n"), StringIO(correction.text, "\n"), strict=True)
+        for text, correction in sections
+    )
+    after_change = False
+    for number, ((old, new), following) in enumerate(pairwise(chain(pairs, [("", "")])), 1):
+        yield after_change or old != new or following[0] != following[1], number, old, new
+        after_change = old != new
+
+
+def _diff_lines(old: str, new: str) -> str:
+    end = "" if old.endswith("\n") else "\n\\ No newline at end of file\n"
+    return f" {old}{end}" if old == new else f"-{old}{end}+{new}{end}"
+
+
+def explanation(name: str, sections: Iterable[Section]) -> Iterator[str]:
+    line = 1
+    for text, correction in sections:
+        counted, line_start = 0, int(text.startswith("\ufeff"))
+        marked = [(edit, "applied") for edit in correction.edits]
+        marked += [(edit, "suggested") for edit in correction.suggestions]
+        for edit, fate in sorted(marked, key=lambda pair: pair[0].start):
+            line += text.count("\n", counted, edit.start)
+            line_start, counted = (
+                text.rfind("\n", counted, edit.start) + 1 or line_start,
+                edit.start,
+            )
+            yield f"{name}:{line}:{edit.start - line_start + 1}: {_reasons(edit, fate)}"
+        line += text.count("\n", counted)
+
+
+def _reasons(edit: Edit, fate: str) -> str:
+    if not edit.alternatives:
+        return f"{edit.original} is unknown\n"
+    text = f"{edit.original} -> {edit.replacement} ({edit.kind}, {edit.confidence:.0%}, {fate})\n"
+    if others := edit.alternatives[1:]:
+        text += f"    or: {', '.join(f'{a.text} {a.confidence:.1%}' for a in others)}\n"
+    parts = sorted(edit.features.items(), key=lambda part: -part[1])
+    return text + f"    log odds: {', '.join(f'{key} {value:+.1f}' for key, value in parts)}\n"

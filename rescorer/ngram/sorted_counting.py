@@ -1,0 +1,112 @@
+"""Counts n-grams with one sort, which can go on disk or across a cluster.
+
+Sort the corpus's positions by the words that start there, and note the word to the left of each:
+that is the Burrows-Wheeler transform. A stable counting sort by those words is its last-to-first
+mapping, which moves each position one to the left and keeps the order. So one mapping, applied
+again and again, does each step of the induced sorting in counting.py.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rescorer.arrays import Array, starts_of
+from rescorer.cluster import Cluster
+from rescorer.jit import kernel
+from rescorer.ngram.counting import Counts, distinct_ngrams, unigram_counts, word_counts
+from rescorer.ngram.vocabulary import EOS
+from rescorer.parallel import slices
+from rescorer.reporting import progress
+from rescorer.storage.workspace import IN_MEMORY, Workspace, assign, blocks
+
+_RANGE_ROWS = 1 << 22
+_SAMPLES_A_RANGE = 100
+
+
+def count_by_sorting(
+    tokens: Array, vocabulary_size: int, order: int, space: Workspace, cluster: Cluster | None
+) -> list[Counts]:
+    """The same counts as `count_ngrams` gives."""
+    sizes = word_counts(tokens, vocabulary_size)
+    orders, buckets = [unigram_counts(sizes)], starts_of(sizes)
+    if order == 1:
+        return orders
+    with progress("Counting n-grams", order) as advance:
+        moves = _moves(_left_words(tokens, vocabulary_size, order, space, cluster), buckets, space)
+        ngrams = space.zeros(len(tokens), np.int32)
+        _number_buckets(buckets, ngrams)
+        advance(1)
+        while len(orders) < order:
+            suffixes, ngrams = ngrams, space.zeros(len(tokens), np.int32)
+            space.scatter(assign, ngrams, moves, suffixes)
+            del suffixes
+            ngrams[buckets[EOS] : buckets[EOS + 1]] = -1  # These run on into another sentence.
+            orders.append(distinct_ngrams(ngrams, buckets, orders[-1], space))
+            advance(1)
+    return orders
+
+
+def _left_words(
+    tokens: Array, vocabulary_size: int, order: int, space: Workspace, cluster: Cluster | None
+) -> Array:
+    """Rows of `order - 1` words and then the word to their left, packed into few numbers."""
+    bits = (vocabulary_size - 1).bit_length()
+    offsets = np.array([*range(order - 1), -1])
+    columns = [space.zeros(len(tokens), np.uint64) for _ in slices(order, 64 // bits)]
+    for column, part in zip(columns, slices(order, 64 // bits), strict=True):
+        _pack(tokens, offsets[part], bits, column)
+    last = _sort_across(cluster, columns, space) if cluster else _sorted_last(space, columns)
+    return space.join((packed & np.uint64((1 << bits) - 1)).astype(np.int32) for packed in last)
+
+
+def _sorted_last(space: Workspace, columns: Sequence[Array]) -> Iterator[Array]:
+    return (batch[-1] for batch in space.sort(columns, len(columns)))
+
+
+def _sort_across(cluster: Cluster, columns: list[Array], space: Workspace) -> Iterator[Array]:
+    """Sample sort: the rows are dealt into ranges of their first column, for workers to sort."""
+    first = columns[0]
+    sample = np.sort(first[:: max(_RANGE_ROWS // _SAMPLES_A_RANGE, 1)])
+    splitters = np.unique(sample[_SAMPLES_A_RANGE::_SAMPLES_A_RANGE])
+    ranges = space.map(splitters.searchsorted, first)
+    starts = starts_of(word_counts(ranges, len(splitters) + 1))
+    moves, dealt = _moves(ranges, starts, space), []
+    for column in columns:
+        dealt.append(space.zeros(len(column), column.dtype))
+        for part in blocks(len(column)):  # Each range fills in order, so this hardly jumps.
+            dealt[-1][moves[part]] = column[part]
+    parts = map(slice, starts[:-1], starts[1:])
+    return cluster.map(_sort_range, ([column[part] for column in dealt] for part in parts))
+
+
+def _sort_range(columns: list[Array]) -> Array:
+    return IN_MEMORY.join(_sorted_last(IN_MEMORY, columns))
+
+
+def _moves(keys: Array, starts: Array, space: Workspace) -> Array:
+    """Where a stable counting sort puts each row."""
+    moves = space.zeros(len(keys), np.uint32 if len(keys) < 2**32 else np.int64)
+    _deal(keys, starts.copy(), moves)
+    return moves
+
+
+@kernel
+def _deal(keys: Array, cursors: Array, moves: Array) -> None:
+    for i in range(len(keys)):
+        moves[i] = cursors[keys[i]]
+        cursors[keys[i]] += 1
+
+
+@kernel
+def _pack(tokens: Array, offsets: Array, bits: int, packed: Array) -> None:
+    """The words at these offsets from each position, in a corpus that is bent into a ring."""
+    for i in range(len(tokens)):
+        for offset in offsets:
+            at = i + offset if i + offset < len(tokens) else (i + offset) % len(tokens)
+            packed[i] = packed[i] << np.uint64(bits) | np.uint64(tokens[at])
+
+
+@kernel
+def _number_buckets(buckets: Array, numbers: Array) -> None:
+    for number in range(len(buckets) - 1):
+        numbers[buckets[number] : buckets[number + 1]] = number

@@ -1,0 +1,37 @@
+"""Decides whether a corpus is trained in memory or on disk."""
+
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
+
+from rescorer.arrays import Array
+from rescorer.ngram.counting import MAX_INDEX
+from rescorer.reporting import log
+from rescorer.storage.memory import resident_memory, usable_memory
+from rescorer.storage.workspace import IN_MEMORY, Disk, Workspace
+
+LEAST_BUDGET = 500 << 20
+
+# The peak of training in memory, measured on text in which no n-gram repeats.
+_TOKEN_BYTES, _TOKEN_BYTES_AN_ORDER = 16, 36
+_SHARE_OF_MEMORY = 0.8
+
+
+def store_corpus(parts: Iterator[Array], order: int, budget: int | None) -> tuple[Array, Workspace]:
+    """The tokens, and the workspace in which the budget lets them be trained."""
+    budget = budget or int(usable_memory() * _SHARE_OF_MEMORY)
+    held, total = deque[Array](), 0
+    for part in parts:
+        held.append(part)
+        total += len(part)
+        needed = total * (_TOKEN_BYTES + _TOKEN_BYTES_AN_ORDER * (order - 1))
+        if resident_memory() + needed > budget or total > MAX_INDEX:
+            log.warning(
+                "Using temporary files in %s to stay within %s MB of memory.",
+                tempfile.gettempdir(),
+                f"{max(budget, LEAST_BUDGET) >> 20:,}",
+            )
+            disk, first = Disk(budget), (held.popleft() for _ in range(len(held)))
+            return disk.join(chain(first, parts)), disk
+    return IN_MEMORY.join(held), IN_MEMORY

@@ -1,0 +1,54 @@
+"""Sorts more rows than fit in memory, with DuckDB."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+from rescorer.arrays import Array
+from rescorer.parallel import slices, thread_count
+from rescorer.reporting import progress
+from rescorer.storage.scratch import scratch_error
+
+_BATCH_ROWS = 1 << 19
+_THREAD_BYTES = 128 << 20
+
+
+def sort_rows(columns: Sequence[Array], keys: int, memory: int) -> Iterator[list[Array]]:
+    """The columns in batches of rows, ordered by the first `keys` of them."""
+    import duckdb
+
+    named = {f"c{k}": column for k, column in enumerate(columns)}
+    query = f"CREATE TABLE sorted AS FROM given ORDER BY {', '.join([*named][:keys])}"
+    settings: dict[str, Any] = {
+        "memory_limit": f"{memory}B",
+        "threads": min(thread_count(), max(memory // _THREAD_BYTES, 1)),
+    }
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix="rescorer-") as folder,
+            duckdb.connect(config={**settings, "temp_directory": folder}) as database,
+            ThreadPoolExecutor(1) as pool,
+            progress("Sorting", None),
+        ):
+
+            def fetch(query: str) -> list[Array]:
+                """In a thread, since DuckDB turns a signal into an error of its own."""
+                running = pool.submit(lambda: [*database.execute(query).fetchnumpy().values()])
+                try:
+                    return running.result()
+                finally:
+                    while not running.done():
+                        database.interrupt()
+                        wait([running], 0.1)
+
+            fetch("SET enable_progress_bar = false")
+            database.register("given", named)
+            fetch(query)
+            for part in slices(len(columns[0]), _BATCH_ROWS):
+                yield fetch(f"FROM sorted WHERE rowid >= {part.start} AND rowid < {part.stop}")
+    except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+        reason = str(error).splitlines()[0]
+        if isinstance(error, duckdb.OutOfMemoryException) and "offload" not in reason:
+            raise MemoryError(reason) from error
+        raise scratch_error(reason) from error

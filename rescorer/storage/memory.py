@@ -1,0 +1,50 @@
+"""How much memory there is, and how much this process holds."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from rescorer.errors import RescorerError, quote
+
+_CONTROL_GROUPS = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+
+
+def parse_size(size: int | str) -> int:
+    """Bytes, or a number and a unit as in 500M or 1.5GB, where K is 1024."""
+    if isinstance(size, int) and size > 0:
+        return size
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([KMGT])(?:I?B)?", str(size).strip().upper())
+    if not match or not float(match[1]):
+        raise RescorerError(f"--memory is {quote(str(size))}. Give a size such as 500M or 2G.")
+    return int(float(match[1]) * 1024 ** ("KMGT".index(match[2]) + 1))
+
+
+def resident_memory() -> int:
+    return int(psutil.Process().memory_info().rss)
+
+
+def usable_memory() -> int:
+    """What this process could hold in all, under any limit of its container, job or shell."""
+    process = psutil.Process()
+    held = process.memory_info()
+    limits = [held.rss + psutil.virtual_memory().available, *_control_group_limits()]
+    if psutil.LINUX:
+        for kind, used in ((psutil.RLIMIT_DATA, held.data), (psutil.RLIMIT_AS, held.vms)):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                limits.append(held.rss + limit - used)
+    return int(min(limits))
+
+
+def _control_group_limits() -> list[int]:
+    """Linux's limits on this process's group and those above it, in versions 2 and 1."""
+    limits = []
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controller, group = line.split(":", 2)
+        name = "memory.limit_in_bytes" if controller else "memory.max"
+        for folder in (Path(group.lstrip("/")) / name).parents:
+            with suppress(OSError, ValueError):  # No limit is spelled "max".
+                limits.append(int((_CONTROL_GROUPS / controller / folder / name).read_text()))
+    return limits

@@ -1,0 +1,68 @@
+"""Arrays in temporary files that have no name, so that even a kill leaves none behind."""
+
+import mmap
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from typing import IO
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from rescorer.arrays import Array
+from rescorer.errors import RescorerError
+
+_mappings: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()
+_numbers = count()
+
+
+def scratch_error(reason: str | None) -> RescorerError:
+    return RescorerError(
+        f"{tempfile.gettempdir()}: temporary files cannot be written ({reason}). "
+        "Set TMPDIR to a folder with more room."
+    )
+
+
+@contextmanager
+def scratch_file() -> Iterator[IO[bytes]]:
+    try:
+        with tempfile.TemporaryFile() as file:
+            yield file
+    except OSError as error:
+        raise scratch_error(error.strerror) from error
+
+
+def scratch_zeros(length: int, dtype: DTypeLike) -> Array:
+    size = length * np.dtype(dtype).itemsize
+    with scratch_file() as file:
+        file.truncate(size)
+        if size and hasattr(os, "posix_fallocate"):  # Or a full disk would be a fatal signal.
+            os.posix_fallocate(file.fileno(), 0, size)
+        return _mapped(file, dtype)
+
+
+def scratch_join(parts: Iterable[Array]) -> Array:
+    """Like `np.concatenate`."""
+    with scratch_file() as file:
+        for part in parts:
+            file.write(np.ascontiguousarray(part).data)
+        return _mapped(file, np.dtype((part.dtype, part.shape[1:])))
+
+
+def release_pages() -> None:
+    """Hand the pages of all these arrays back to the system, which keeps their content."""
+    for reference in _mappings.valuerefs():
+        if (mapping := reference()) is not None and hasattr(mapping, "madvise"):
+            mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def _mapped(file: IO[bytes], dtype: DTypeLike) -> Array:
+    if not file.seek(0, os.SEEK_END):
+        return np.empty(0, dtype)
+    mapping = _mappings[next(_numbers)] = mmap.mmap(file.fileno(), 0)
+    with suppress(AttributeError, OSError):  # Only some systems offer it.
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapping, dtype)
