@@ -1,8 +1,7 @@
 - id: rescorer
   name: rescorer check
   description: Checks the spelling of Markdown and plain text, in context.
-  entry: rescorer check
+  entry: rescorer check --only-included
   language: python
-  types_or: [markdown, plain-text]
-  exclude: '(^|/)([^/]*requirements[^/]*|constraints[^/]*|CMakeLists|robots)\.txt$'
+  types: [text]
   require_serial: true

@@ -7,35 +7,53 @@ from pathlib import Path
 
 from rescorer.errors import RescorerError, at, quote
 from rescorer.files import FilePath, name_of, unwritable
-from rescorer.text import DEFAULT_ENCODING, read_chunks
+from rescorer.text import DEFAULT_ENCODING, Chunk, read_chunks
 
-_NUMBERED = re.compile(r""""?(\S+?)"?(?!,\d{3}\Z(?<=\d,...))[\s,;]++"?-?\d[\d.e+-]*"?""")
+_NUMBERED = re.compile(
+    r"""
+    "?(\S+?)"?                    # A word,
+    (?!,\d{3}\Z(?<=\d,...))       # which is not the start of a number such as 1,000,
+    [\s,;]++"?-?\d[\d.e+-]*"?     # and its count or id.
+    """,
+    re.VERBOSE,
+)
 _SEPARATOR = re.compile(r"\s|[^\W\d][,;]")
-_REMARK = re.compile(r"#|personal_ws-\d")  # The latter is the first line of aspell's lists.
+_REMARK = re.compile(r"(^|\s)#.*|^personal_ws-\d.*")  # The latter starts aspell's lists.
 
 
 def read_word_list(path: FilePath, encoding: str = DEFAULT_ENCODING) -> list[str]:
     """The words. Each may have a number after it, such as a count or an id, if all do."""
-    lines = dict(_lines(path, encoding))
+    lines = _without_header(dict(_lines(read_chunks(path, encoding))))
     if not lines:
         raise RescorerError(f"{name_of(path)}: no words. Give one word a line.")
     matches = [_NUMBERED.fullmatch(line) for line in lines.values()]
-    header = _SEPARATOR.search(next(iter(lines.values())))
-    if all(matches[bool(header) :]) and any(matches):
+    if all(matches):
         return [match[1] for match in matches if match]
     remedy = "Give one word a line, with a number after every word or after none"
     return [_one_word(line, path, number, remedy) for number, line in lines.items()]
 
 
-def read_dictionary(path: FilePath, encoding: str = DEFAULT_ENCODING) -> list[str]:
+def read_dictionary(path: FilePath, encoding: str | None = None) -> list[str]:
     """A user's own words. The list may be empty, and may have comments and numbers."""
-    lines = [(n, line) for n, line in _lines(path, encoding) if not _REMARK.match(line)]
-    matches = [_NUMBERED.fullmatch(line) for _, line in lines]
-    header = any(matches) and not matches[0] and _SEPARATOR.search(lines[0][1])
+    chunks = (
+        read_chunks(path, encoding) if encoding else read_chunks(path, remedy="Save it as UTF-8")
+    )
+    lines = {n: text for n, line in _lines(chunks) if (text := _REMARK.sub("", line).strip())}
     return [
-        match[1] if match else _one_word(line, path, number, "Give one word a line")
-        for (number, line), match in [*zip(lines, matches, strict=True)][bool(header) :]
+        match[1]
+        if (match := _NUMBERED.fullmatch(line))
+        else _one_word(line, path, number, "Give one word a line")
+        for number, line in _without_header(lines).items()
     ]
+
+
+def _without_header(lines: dict[int, str]) -> dict[int, str]:
+    """A table of words and numbers may have one."""
+    numbered = [bool(_NUMBERED.fullmatch(line)) for line in lines.values()]
+    is_table = len(lines) > 1 and all(numbered[1:])
+    if is_table and not numbered[0] and _SEPARATOR.search(lines[first := min(lines)]):
+        del lines[first]
+    return lines
 
 
 def add_words(path: Path, words: Iterable[str]) -> None:
@@ -46,7 +64,8 @@ def add_words(path: Path, words: Iterable[str]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:
             file.seek(max(file.tell() - 1, 0))
-            file.write(b"\n" * (file.read(1) not in b"\n") + lines)
+            ends_line = file.read(1) in (b"", b"\n")
+            file.write(lines if ends_line else b"\n" + lines)
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
@@ -57,8 +76,8 @@ def is_one_word(text: str) -> bool:
     return bool(text) and text.isprintable() and not _SEPARATOR.search(text)
 
 
-def _lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
-    for chunk in read_chunks(path, encoding):
+def _lines(chunks: Iterable[Chunk]) -> Iterator[tuple[int, str]]:
+    for chunk in chunks:
         numbered = enumerate(map(str.strip, chunk.lines()), chunk.first_line)
         yield from ((number, line) for number, line in numbered if line)
 

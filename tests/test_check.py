@@ -241,7 +241,7 @@ def test_a_bad_file_does_not_stop_the_others(cli, monkeypatch):
     create({"a.txt": b"One\ncaf\xe9", "b.txt": "a " * 100, "c.txt": WRONG})
     result = cli("check", ".", status=2)
     assert files_in(result) == ["c.txt"]
-    assert "a.txt, line 2: this is not utf-8" in result.err and "b.txt: over 100" in result.err
+    assert "a.txt, line 2: this is not UTF-8" in result.err and "b.txt: over 100" in result.err
 
 
 def test_the_nearest_settings_apply(cli):
@@ -324,3 +324,32 @@ def test_a_dictionary_survives_concurrent_additions_and_a_kill():
         added += writer.communicate()[0].split()
     kept = read_dictionary("w")
     assert {*added} <= {*kept} and all(word.count("x") == 2 for word in kept)
+
+
+def test_fix_leaves_the_code_of_linked_markdown_and_of_mdx(cli):
+    files = {"README.md": "Run:\n\n    user = adress\n", "a.mdx": "export const adress = 1\n"}
+    create(files)
+    Path("README").symlink_to("README.md")
+    cli("check", ".", "a.mdx", "--fix")
+    assert {name: Path(name).read_text() for name in files} == files
+
+
+def test_a_hook_checks_the_files_that_a_walk_would(cli):
+    create({"rescorer.toml": 'include = ["*.rst"]', "a.rst": WRONG, "b.md": WRONG})
+    create({"other/pyproject.toml": "[not ours"})
+    assert files_in(cli("check", "--only-included", "a.rst", "b.md", status=1)) == ["a.rst"]
+    assert files_in(cli("check", ".", status=1)) == ["a.rst"]
+
+
+def test_a_waiver_that_is_quoted_as_code_waives_nothing():
+    assert words(f"{WRONG} Write `<!-- rescorer: ignore -->` there.", markdown=True) == ["teh"]
+
+
+def test_word_lists_are_not_misread(refused):
+    assert read_dictionary(write("w", ["# Ours", "zorvik  # a product", "C#"])) == ["zorvik", "C#"]
+    write("w", ["New York", "zorvik", "blorptex 3"])
+    assert "w, line 1: 'New York' is not one word" in refused("check", "--words", "w")
+    create({"w": b"caf\xe9"})
+    assert "Save it as UTF-8" in refused("check", "--words", "w")
+    create({"rescorer.toml": 'words = ["w.txt"]'})
+    assert 'words = "w.txt"' in refused("check")

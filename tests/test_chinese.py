@@ -215,3 +215,10 @@ def test_chinese_texts_that_share_a_search_do_not_affect_each_other():
     texts = ["我们要提高工作效", "律", "今天天汽很好", "", "這是繁體", "门去公园玩。", "我"]
     corrector = load_corrector(language="zh")
     assert corrector.correct_all(texts) == [corrector.correct(text) for text in texts]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_check_takes_each_sentence_in_its_own_language(step):
+    text = " ".join(["这样可以提高工作效律。", "Please take teh bus."][::step])
+    found = rescorer.check(text, doubtful=True)
+    assert [text[f.end - 1] for f in found] == ["律", "h"][::step]

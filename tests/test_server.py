@@ -124,6 +124,7 @@ def test_a_port_in_use(refused):
 def test_a_languagetool_client(server):
     with language_tool_python.LanguageTool("en-US", remote_server=str(server.base_url)) as tool:
         assert tool.correct(AWKWARD) == AWKWARD.replace("teh", "the")
+        assert tool.check("") == []
         [match] = tool.check("Fine. Is their a bus?")
         assert (match.sentence, match.context[match.offset_in_context :]) == (
             "Is their a bus?",
@@ -165,6 +166,11 @@ def test_languagetool_counts_utf_16_and_markup(server):
 )
 def test_bad_languagetool_requests(server, form):
     assert server.post("/v2/check", data=form).is_client_error
+
+
+def test_json_without_its_header_is_told_so(server):
+    response = server.post("/correct", content=b'{"text": "a"}')
+    assert response.status_code == 422 and "Content-Type" in response.text
 
 
 def test_the_page(server, browser):

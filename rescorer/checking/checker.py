@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import chain, groupby
 
 import regex
 from cachetools import LRUCache
@@ -23,6 +24,7 @@ from rescorer.errors import MissingExtra, RescorerError
 from rescorer.files import version_of
 from rescorer.models import DEFAULT_MODEL, default_model, open_model, primary_language
 from rescorer.ngram.choosing import versioned
+from rescorer.prose import sentence_spans
 from rescorer.reporting import log
 from rescorer.word_list import read_dictionary
 
@@ -34,6 +36,9 @@ _SHORT = 2_000  # More text than this would hold up the others in a batch.
 _CHINESE = "zh"
 _HAN, _KANA, _WORD = map(regex.compile, (r"\p{Han}", r"[\p{Hira}\p{Kana}]", r"\p{Latin}{2,}"))
 _WAIVER = re.compile(r"rescorer: ?ignore(-next-line)?(?!\w|-\w)", re.IGNORECASE)
+_QUOTED_WAIVER = re.compile(
+    rf"`[^\w`\n]{{0,9}}{_WAIVER.pattern}(?=[^\w`\n]{{0,9}}`)", re.IGNORECASE
+)
 
 
 class Checker:
@@ -97,20 +102,30 @@ class Checker:
         if len(document) > MAX_LENGTH:
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
         passages = [*(markdown_passages if markdown else plain_passages)(cleaned(document))]
-        texts: dict[str, list[str]] = {}
-        for text in dict.fromkeys(passage.text for passage in passages):
-            texts.setdefault(language or self.language_of(text), []).append(text)
-        found: dict[str, list[Finding]] = {}
-        for code, each in texts.items():
-            found |= self._languages[code].findings(each)
+        runs = {p.text: [*self._runs(p.text, language)] for p in passages}
+        texts: dict[str, dict[str, None]] = {}
+        for code, _, text in chain.from_iterable(runs.values()):
+            texts.setdefault(code, {})[text] = None
+        found = {code: self._languages[code].findings([*each]) for code, each in texts.items()}
         findings = [
             finding
             for passage in passages
-            if found[passage.text]
-            for finding in passage.in_document(found[passage.text], document)
+            for code, start, text in runs[passage.text]
+            if found[code][text]
+            for finding in passage.in_document(found[code][text], document, start)
             if doubtful or finding.level != "doubtful"
         ]
         return [*_unwaived(document, findings)]
+
+    def _runs(self, text: str, language: str | None) -> Iterator[tuple[str, int, str]]:
+        """The language, start and text of each run of sentences in one language."""
+        if language or text.isascii() or not _HAN.search(text):
+            yield language or self.languages[0], 0, text
+            return
+        spans = sentence_spans(text)
+        for code, run in groupby(spans, lambda span: self.language_of(text[span[0] : span[1]])):
+            starts, ends = zip(*run, strict=True)
+            yield code, starts[0], text[starts[0] : ends[-1]]
 
 
 class _Language:
@@ -118,7 +133,9 @@ class _Language:
 
     def __init__(self, checker: Checker, code: str) -> None:
         self._load = lru_cache(partial(_loaded, checker, code))
-        self._settings, self._code = checker.settings, code
+        self._threshold = checker.settings.threshold
+        own_weights = checker.settings.weights and code == checker.main_language
+        self._floor = 0.0 if own_weights or code == _CHINESE else LEAST_CONFIDENT
         self._kept = LRUCache[str, tuple[int, list[Finding]]](_KEPT_LENGTH, lambda item: item[0])
         self._keeping, self._loading = threading.Lock(), threading.Lock()
         self._together = Batcher(self._find)
@@ -139,9 +156,8 @@ class _Language:
             corrector = self._load()
         if not corrector:
             return [[] for _ in texts]
-        threshold = self._settings.threshold
-        if threshold is None and not self._settings.weights and self._code != _CHINESE:
-            threshold = max(LEAST_CONFIDENT, corrector.weights[corrector.threshold_name])
+        if (threshold := self._threshold) is None:
+            threshold = max(self._floor, corrector.weights[corrector.threshold_name])
         return [*map(_findings, corrector.correct_all(texts, threshold))]
 
 
@@ -162,10 +178,12 @@ def _loaded(checker: Checker, language: str) -> Corrector | None:
 
 
 def _unwaived(document: str, findings: list[Finding]) -> Iterator[Finding]:
-    if not (waivers := [*_WAIVER.finditer(document)]):
+    waivers = [*_WAIVER.finditer(document)]
+    if not waivers:
         return iter(findings)
     position = Positions(document).position
-    waived = {position(waiver.start())[0] + bool(waiver[1]) for waiver in waivers}
+    code = {found.end() for found in _QUOTED_WAIVER.finditer(document)}
+    waived = {position(w.start())[0] + bool(w[1]) for w in waivers if w.end() not in code}
     own = {waiver.start() for waiver in waivers}  # Its first word is in no dictionary.
     return (f for f in findings if f.start not in own and position(f.start)[0] not in waived)
 

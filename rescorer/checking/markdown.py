@@ -21,6 +21,7 @@ _PARSER = Markdown(
 _FRONT_MATTER = re.compile(
     r"\ufeff?(?:(---|\+\+\+)[ \t\r]*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t\r]*$)?", re.MULTILINE
 )
+_MDX_SCRIPT = b"import ", b"export "
 _LINKS = "Link", "Image"
 _INLINE = "Emphasis", "Strong", "Strikethrough", *_LINKS
 _OWN_TEXT = "Inline", "Reference"  # In other links, the text is also the target.
@@ -47,9 +48,11 @@ def markdown_passages(document: str) -> Iterator[Passage]:
         if kind in ("Start", "End"):
             tag, details = _parts(content)
             if tag not in _INLINE:
-                yield from [Passage(pieces)] if pieces else ()
+                if pieces:
+                    yield Passage(pieces)
                 pieces, in_code_tag = [], False
-            if tag in ("CodeBlock", "HtmlBlock"):
+            is_script = tag == "Paragraph" and data.startswith(_MDX_SCRIPT, span["start"])
+            if tag in ("CodeBlock", "HtmlBlock") or is_script:
                 skipped_until = span["end"]
             elif kind == "Start" and tag in _LINKS and details["link_type"] not in _OWN_TEXT:
                 skipped_until, text = span["end"], OPAQUE

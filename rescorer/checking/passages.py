@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -31,12 +32,18 @@ class Passage:
         self._pieces = list(pieces)
         self.text = "".join(piece.text for piece in self._pieces)
 
-    def in_document(self, findings: Iterable[Finding], document: str) -> Iterator[Finding]:
-        """From offsets in the text. A word with markup in it could not be replaced, and is lost."""
-        starts = [0, *accumulate(len(piece.text) for piece in self._pieces)]
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(piece.text) for piece in self._pieces)]
+
+    def in_document(
+        self, findings: Iterable[Finding], document: str, offset: int = 0
+    ) -> Iterator[Finding]:
+        """Findings in `text[offset:]`. A word with markup in it cannot be replaced, and is lost."""
+        starts = self._starts
         for finding in findings:
-            n = bisect_right(starts, finding.start) - 1
-            start = self._pieces[n].start + finding.start - starts[n]
+            n = bisect_right(starts, offset + finding.start) - 1
+            start = self._pieces[n].start + offset + finding.start - starts[n]
             if document.startswith(finding.original, start):
                 yield replace(finding, start=start, end=start + len(finding.original))
 

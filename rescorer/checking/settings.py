@@ -79,6 +79,8 @@ def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> Set
 @lru_cache(256)
 def _read(path: Path, version: Hashable) -> Settings | None:
     text = read_small(path, _REMEDY)
+    if path.name == "pyproject.toml" and "rescorer" not in text:  # Its errors are not ours.
+        return None
     try:
         content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -122,6 +124,8 @@ def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
     except msgspec.ValidationError as error:
         problem = str(error).partition(" - at")[0]
         raise RescorerError(f"{problem}. Write it like this: {key} = {_EXAMPLES[key]}") from error
+    if key == "words" and (files := [word for word in value if word.lower().endswith(".txt")]):
+        raise RescorerError(f'a list holds words. For a file, write: words = "{files[0]}"')
     if key == "models":
         value = tuple(_model(name, folder) for name in value)
     return {key: value}

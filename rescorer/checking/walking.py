@@ -20,10 +20,10 @@ class Walker:
     def __init__(self, settings_of: Callable[[Path], Settings]) -> None:
         self._settings_of = cache(settings_of)
         self.left_out = 0
-        """The number of files in folders that `include` does not cover."""
+        """The number of files that `include` does not cover."""
 
-    def files(self, names: Iterable[str]) -> Iterator[tuple[str, Settings]]:
-        """Each file once. One that is named need not be included, and git may ignore it."""
+    def files(self, names: Iterable[str], only_included: bool) -> Iterator[tuple[str, Settings]]:
+        """Each file once. Git may ignore one that is named."""
         seen = set()
         for name in names:
             if is_standard(name):
@@ -34,7 +34,11 @@ class Walker:
             path = Path(name)
             for file in self._walk(path, _rules_above(path.resolve())) if path.is_dir() else [path]:
                 settings = self._settings_of(file.parent)
-                if file.resolve() not in seen and not is_excluded(file, settings):
+                if (only_included or file != path) and not _matches(
+                    settings.include, settings, file
+                ):
+                    self.left_out += 1
+                elif file.resolve() not in seen and not is_excluded(file, settings):
                     seen.add(file.resolve())
                     yield str(file), settings
 
@@ -49,10 +53,7 @@ class Walker:
             if _is_ignored(real / path.name, rules):
                 continue
             if path.is_file():
-                if _matches(settings.include, settings, path):
-                    yield path
-                else:
-                    self.left_out += 1
+                yield path
             elif _is_own_folder(path) and not is_excluded(path, settings):
                 yield from self._walk(path, rules)
 

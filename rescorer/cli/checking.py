@@ -24,7 +24,7 @@ Config = Annotated[
     ),
 ]
 Language = Annotated[
-    str | None, Option("--lang", metavar="CODE", help="en or zh.  [default: each paragraph's]")
+    str | None, Option("--lang", metavar="CODE", help="en or zh.  [default: each sentence's]")
 ]
 Words = Annotated[
     list[str] | None, Option(metavar="FILE", help="More words of your own, one a line.")
@@ -55,6 +55,9 @@ def check(
     format: Annotated[str, Option(metavar="NAME", help="text, json, sarif or github.")] = "text",
     json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
     markdown: Annotated[bool, Option("--markdown", help="Read every file as Markdown.")] = False,
+    only_included: Annotated[
+        bool, Option("--only-included", help="Apply `include` to named files too, as for a hook.")
+    ] = False,
     model: options.Models = None,
     lang: Language = None,
     words: Words = None,
@@ -66,6 +69,8 @@ def check(
     from rescorer.checking.reports import REPORTS
     from rescorer.checking.walking import Walker
 
+    if json and format.lower() not in ("text", "json"):
+        raise RescorerError("Give only one of --json and --format.")
     if not (report := REPORTS.get("json" if json else format.lower())):
         raise RescorerError(f"There is no format {format}. Choose from {', '.join(REPORTS)}.")
     paths = paths or ["-"]
@@ -83,7 +88,7 @@ def check(
             encoding=encoding,
         )
     )
-    files, tally = [*walker.files(paths)], Counter[str]()
+    files, tally = [*walker.files(paths, only_included)], Counter[str]()
     for text in report(_checked(files, fix, markdown, tally)):
         console.results_are_streaming()
         console.write(text)

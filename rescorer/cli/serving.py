@@ -80,7 +80,8 @@ def ispell(
     elif dictionary and dictionary != "default":
         language = _DICTIONARIES.get(dictionary.lower(), dictionary)
     settings = settings_finder(config, models=model, language=language)
-    console.write(_BANNER * pipe)
+    if pipe:
+        console.write(_BANNER)
 
     from rescorer.integrations.ispell import Pipe
 

@@ -32,7 +32,8 @@ class Pipe:
             word = word.lower() if command == "&" else word
             if is_one_word(word):
                 self._accepted[word] = None
-                self._unsaved |= {} if command == "@" else {word: None}
+                if command != "@":
+                    self._unsaved[word] = None
         elif command == "#":
             add_words(self._dictionary or personal_dictionary(), self._unsaved)
             self._unsaved.clear()

@@ -199,7 +199,7 @@ def _diagnostic(finding: "Finding", positions: "Positions") -> lsp.Diagnostic:
 
 def serve(settings_of: Callable[[Path], "Settings"]) -> bool:
     """Serve on the standard streams, and say whether the client shut the server down first."""
-    server, shut_down = Server(settings_of), []
+    server, shut_down = Server(settings_of), False
 
     @server.feature(lsp.INITIALIZED)
     def initialized(params: lsp.InitializedParams) -> None:
@@ -240,7 +240,8 @@ def serve(settings_of: Callable[[Path], "Settings"]) -> bool:
 
     @server.feature(lsp.SHUTDOWN)
     def shutdown(params: None) -> None:
-        shut_down.append(True)
+        nonlocal shut_down
+        shut_down = True
 
     server.start_io()
-    return bool(shut_down)
+    return shut_down

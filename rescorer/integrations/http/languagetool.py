@@ -4,7 +4,8 @@ from bisect import bisect_right
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query
+from fastapi import APIRouter, Form, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from msgspec import DecodeError, Struct, json
 from pydantic import BaseModel, Field
@@ -80,8 +81,7 @@ def router(checker: Checker) -> APIRouter:
             for long_code, name in _names(code).items()
         ]
 
-    @routes.post("/check")
-    def check(request: Annotated[CheckRequest, Form()]) -> JSONResponse:
+    def check(request: CheckRequest) -> JSONResponse:
         language = served(checker, request.language)
         document, prose = _read(request)
         found = checker.check(prose.text, language=language, doubtful=request.level == "picky")
@@ -97,6 +97,12 @@ def router(checker: Checker) -> APIRouter:
                 "matches": _matches(document, findings),
             }
         )
+
+    @routes.post("/check")
+    async def check_by_form(request: Annotated[CheckRequest, Form()], raw: Request) -> JSONResponse:
+        if (await raw.form()).get("text") == "":  # FastAPI takes an empty field for a missing one.
+            request.text = ""
+        return await run_in_threadpool(check, request)
 
     @routes.get("/check")
     def check_by_query(request: Annotated[CheckRequest, Query()]) -> JSONResponse:

@@ -50,7 +50,7 @@ def served(checker: Checker, code: str | None) -> str | None:
 
 
 def router(checker: Checker) -> APIRouter:
-    # One thread scores, since not every model may be shared. Checks gain from arriving together.
+    # Threads that score would only fight for the GIL. Checks gain from arriving together.
     routes, scoring = APIRouter(), ThreadPoolExecutor(1)
 
     @routes.get("/health")

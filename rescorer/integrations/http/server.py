@@ -76,6 +76,8 @@ def application(checker: Checker, hosts: Sequence[str], origins: Sequence[str]) 
 
 async def _malformed(request: Request, error: RequestValidationError) -> JSONResponse:
     """Unlike FastAPI's own answer, this does not repeat the input, which may be no valid JSON."""
+    if isinstance(error.body, bytes):
+        return JSONResponse({"detail": "Send JSON, with Content-Type: application/json."}, 422)
     problems = [
         {"loc": [_printable(str(part)) for part in e["loc"]], "msg": e["msg"], "type": e["type"]}
         for e in error.errors()[:_MOST_PROBLEMS]
