@@ -9,7 +9,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,6 +23,7 @@ _CODECS: dict[str, Callable[[BinaryIO, str], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+_OPEN_FILES = Path("/proc/self/fd")
 _SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh91AY", ".xz": b"\xfd7zXZ"}
 
 
@@ -120,12 +121,32 @@ def unwritable(path: FilePath, error: OSError) -> RescorerError:
 def _replacing(target: Path) -> Iterator[BinaryIO]:
     partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
-        with partial.open("xb") as file:
+        unnamed = _unnamed_file(target.parent)
+        with unnamed or partial.open("xb") as file:
             if target.exists():
-                shutil.copymode(target, partial)
+                shutil.copymode(target, _OPEN_FILES / str(file.fileno()) if unnamed else partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
+            if unnamed:
+                _name(file, partial)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _unnamed_file(folder: Path) -> BinaryIO | None:
+    """Linux offers these on most file systems. Even a kill leaves nothing of one."""
+    if hasattr(os, "O_TMPFILE") and _OPEN_FILES.is_dir():
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
+    return None
+
+
+def _name(file: BinaryIO, path: Path) -> None:
+    opened = _OPEN_FILES / str(file.fileno())
+    try:
+        # Only with a descriptor, which an absolute path overrides, does Python follow the link.
+        os.link(opened, path, src_dir_fd=file.fileno())
+    except OSError:  # A sandbox may forbid links.
+        shutil.copy(opened, path)

@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
+PROGRAM = [sys.executable, "-W", "error", "-m", "rescorer"]
 # An emoji, Chinese and a combining mark before a misspelling, after a CRLF.
 AWKWARD = "A first line.\r\n🙂 中文 cafe\u0301 is on teh menu.\r\n"
 

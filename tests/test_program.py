@@ -6,21 +6,29 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from rescorer.cli import console
 from rescorer.reporting import progress
-from samples import write
-
-PROGRAM = [sys.executable, "-W", "error", "-m", "rescorer"]
+from samples import PROGRAM, write
 
 
 def imported_by(*arguments):
     command = [sys.executable, "-X", "importtime", "-m", "rescorer", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+
+
+def is_writing(process):
+    """Whether it has begun to fill a file in this folder, which may have no name yet."""
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with suppress(OSError):
+            if link.readlink().parent == Path.cwd() and link.stat().st_size:
+                return True
+    return False
 
 
 def test_help_imports_nothing_heavy():
@@ -54,15 +62,14 @@ def test_an_interruption_leaves_the_earlier_output(en, number):
     ) as process:
         process.stdin.write(b'{"candidates": ["a", "b"]}\n' * 20_000)
         process.stdin.flush()
-        while not any(path.stat().st_size for path in Path().glob(".*.partial")):
+        while not is_writing(process):
             assert process.poll() is None
             time.sleep(0.05)
         process.send_signal(number)
         assert b"Traceback" not in process.stderr.read()
     assert Path("out.jsonl").read_text() == "earlier\n"
-    if number != signal.SIGKILL:
-        assert process.returncode == 128 + number
-        assert not list(Path().glob(".*.partial"))
+    assert [*Path().iterdir()] == [Path("out.jsonl")]
+    assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
 
 
 def test_a_closed_pipe_is_quiet(en):

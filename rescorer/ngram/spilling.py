@@ -14,7 +14,7 @@ from rescorer.storage.workspace import IN_MEMORY, Disk, Workspace
 LEAST_BUDGET = 500 << 20
 
 # The peak of training in memory, measured on text in which no n-gram repeats.
-_TOKEN_BYTES, _TOKEN_BYTES_AN_ORDER = 16, 36
+_TOKEN_BYTES, _TOKEN_BYTES_AN_ORDER = 36, 26
 _SHARE_OF_MEMORY = 0.8
 
 

@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike
 from rescorer.arrays import Array
 from rescorer.errors import RescorerError
 
+_SPOOLED_BYTES = 1 << 20
 _mappings: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()
 _numbers = count()
 
@@ -29,7 +30,7 @@ def scratch_error(reason: str | None) -> RescorerError:
 @contextmanager
 def scratch_file() -> Iterator[IO[bytes]]:
     try:
-        with tempfile.TemporaryFile() as file:
+        with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES) as file:
             yield file
     except OSError as error:
         raise scratch_error(error.strerror) from error
@@ -62,6 +63,7 @@ def release_pages() -> None:
 def _mapped(file: IO[bytes], dtype: DTypeLike) -> Array:
     if not file.seek(0, os.SEEK_END):
         return np.empty(0, dtype)
+    file.flush()
     mapping = _mappings[next(_numbers)] = mmap.mmap(file.fileno(), 0)
     with suppress(AttributeError, OSError):  # Only some systems offer it.
         mapping.madvise(mmap.MADV_HUGEPAGE)
