@@ -1,15 +1,18 @@
 """A job's parts on the workers of a Dask cluster."""
 
+import asyncio
 import io
 import logging
 import pickle
+import signal
 import threading
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, chdir, contextmanager, nullcontext
 from logging.handlers import BufferingHandler
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -137,12 +140,45 @@ def connected(address: str | None) -> Iterator[Cluster | None]:
     distributed = require("distributed", "cluster")
     with ExitStack() as stack:
         stack.enter_context(require("dask", "cluster").config.set(_SETTINGS))
-        scheduler = stack.enter_context(_local(distributed)) if address == "local" else address
+        for handler in logging.getLogger("distributed").handlers:
+            stack.callback(handler.setLevel, handler.level)
+            handler.setLevel(logging.CRITICAL)  # It would log tracebacks of what we report.
         with _reaching(address):
+            if address == "local":
+                with _interrupts_held():
+                    scheduler = stack.enter_context(_local(distributed))
+            else:
+                _greet(distributed, scheduler := address)
             client = distributed.Client(scheduler, timeout=_PATIENCE_SECONDS, set_as_default=False)
             stack.callback(client.close)
             _check_versions(client)
         yield Cluster(address, client)
+
+
+def _greet(distributed: Any, address: str) -> None:
+    """A client would wait for ever on a port that accepts it and says nothing."""
+
+    async def handshake() -> None:
+        options = distributed.Security().get_connection_args("client")
+        connecting = distributed.comm.connect(address, _PATIENCE_SECONDS, **options)
+        await (await asyncio.wait_for(connecting, _PATIENCE_SECONDS)).close()
+
+    with ThreadPoolExecutor(1) as pool:  # This thread may have an event loop, as in a notebook.
+        pool.submit(asyncio.run, handshake()).result()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes that start meanwhile never see Ctrl-C, and so print no traceback for it."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # Its start would undo the mask.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _local(distributed: Any) -> Any:
@@ -176,7 +212,7 @@ def _reaching(address: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:
-        raise _unreachable(address, str(error).rstrip(".")) from error
+        raise _unreachable(address, str(error).rstrip(".") or "timed out") from error
 
 
 def _unreachable(address: str, reason: str) -> RescorerError:
