@@ -12,16 +12,16 @@ from rescorer.contracts.correction import Correction
 from rescorer.conversion import load_conversion
 from rescorer.corpus import Corpus
 from rescorer.correction.loading import Confusions, Words, load_corrector
+from rescorer.defaults import DEFAULT_MODEL, REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.files import FilePath
-from rescorer.models import DEFAULT_MODEL, default_model, open_model
+from rescorer.models import default_model, open_model
 from rescorer.ngram import interpolation, pruning
 from rescorer.ngram.choosing import versioned
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.scorer import NgramScorer
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.reading import Lists, read_lists
-from rescorer.ranking.tuning import REGULARISATION
 from rescorer.registry import registry
 from rescorer.specs import Spec
 from rescorer.text import DEFAULT_ENCODING

@@ -4,12 +4,12 @@ import os
 import re
 
 from rescorer.contracts import ModelSource, Scorer
+from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import RescorerError
 from rescorer.files import FilePath, hidden_compression, is_standard, reading, uncompressed
 from rescorer.registry import registry
 from rescorer.reporting import log
 
-DEFAULT_MODEL = "en"
 _HEAD_BYTES = 1 << 16
 
 

@@ -16,13 +16,14 @@ from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.contracts.conversion import ConversionApplication, Converter, Options
 from rescorer.contracts.correction import TEXT_BREAK, CorrectionApplication, Proposals, Proposer
 from rescorer.contracts.lattice import CUT, NO_WORD, Lattice
-from rescorer.contracts.scores import ScoredToken, TokenScores
+from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.contracts.tokenizer import Token
 from rescorer.errors import at, quote
 from rescorer.extras import package_folder, require
 from rescorer.files import FilePath, name_of, reading, writing
 from rescorer.jit import helper, kernel
+from rescorer.models import primary_language
 from rescorer.ngram.fields import Fields, split_lines, split_text
 from rescorer.ngram.listing import Listing
 from rescorer.ngram.model import NgramModel
@@ -45,6 +46,7 @@ from rescorer.text import read_chunks
 __all__ = [
     "CUT",
     "EOS",
+    "LOG_PROBABILITY_FLOOR",
     "MAX_CANDIDATES",
     "MAX_ORDER",
     "NO_WORD",
@@ -99,6 +101,7 @@ __all__ = [
     "name_of",
     "new_vocabulary",
     "package_folder",
+    "primary_language",
     "progress",
     "quote",
     "read_chunks",

@@ -1,8 +1,6 @@
-import contextlib
 import json
 import multiprocessing
 import pickle
-import random
 from operator import methodcaller
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import pytest
 
 import rescorer
 from rescorer import RescorerError
+from rescorer.ngram import model_file
 from samples import zipf_corpus
 
 
@@ -49,17 +48,18 @@ def test_every_cut_is_refused(content):
             rescorer.load("cut.rlm")
 
 
-def test_damage_never_crashes_and_is_found_by_verify(content):
-    rng = random.Random(0)
-    for trial in range(400):
+@pytest.mark.parametrize("large", [False, True])
+def test_any_damaged_byte_is_found(content, monkeypatch, large):
+    if large:
+        monkeypatch.setattr(model_file, "_CHECKED_BYTES", 0)
+    for position in range(len(content)):
         damaged = bytearray(content)
-        for position in rng.sample(range(len(content)), rng.choice([1, 8])):
-            damaged[position] ^= rng.randrange(1, 256)
-        Path(name := f"{trial}.rlm").write_bytes(damaged)
-        with contextlib.suppress(RescorerError):
-            rescorer.load(name).score(["red fox", "a longer word than eight: hippopotamus"])
-        with pytest.raises(RescorerError):
-            rescorer.load(name).verify()
+        damaged[position] ^= 1 << position % 8
+        Path(name := f"{position}.rlm").write_bytes(damaged)
+        with pytest.raises(RescorerError, match=name):
+            model = rescorer.load(name)
+            if large:
+                model.verify()
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,10 @@ from rescorer.contracts import Scorer
 from rescorer.contracts.correction import Correction
 from rescorer.correction.corrector import Corrector
 from rescorer.correction.loading import load_corrector
+from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import MissingExtra, RescorerError
 from rescorer.files import version_of
-from rescorer.models import DEFAULT_MODEL, default_model, open_model, primary_language
+from rescorer.models import default_model, open_model, primary_language
 from rescorer.ngram.choosing import versioned
 from rescorer.prose import sentence_spans
 from rescorer.reporting import log

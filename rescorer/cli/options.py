@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
+from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import RescorerError
 from rescorer.reporting import log, show_progress
 
@@ -40,7 +41,7 @@ def one_model(models: list[str] | None) -> str:
     """The option is a list so that a second -m is refused, and not dropped in silence."""
     if models and len(models) > 1:
         raise RescorerError("This command takes one model. Run it for each, or `mix` them first.")
-    return models[0] if models else "en"
+    return models[0] if models else DEFAULT_MODEL
 
 
 def check_files(inputs: Iterable[str | None], output: str | None = None) -> None:

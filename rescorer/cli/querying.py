@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rescorer.cli import console, options
+from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import check_count
 from rescorer.json_text import as_json
 
@@ -104,7 +105,9 @@ def ngrams(
 
 
 def info(
-    model: Annotated[str, Argument(metavar="MODEL", help="A model's name or file.")] = "en",
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A model's name or file.")
+    ] = DEFAULT_MODEL,
     verify: Annotated[
         bool, Option("--verify", help="Read all of an .rlm file and check its checksum.")
     ] = False,

@@ -10,6 +10,7 @@ from typer import Argument, Option
 import rescorer
 from rescorer.cli import console, correcting, options
 from rescorer.cli.summary import summary_text
+from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.files import writing
 from rescorer.json_text import as_json
@@ -98,7 +99,7 @@ def rescore(
     ignore_punctuation: IgnorePunctuation = False,
     lang: Language = None,
     folds: Folds = None,
-    regularisation: Regularisation = 2.0,
+    regularisation: Regularisation = REGULARISATION,
     seed: Seed = 0,
     format: Format = None,
     keep_marks: KeepMarks = False,
@@ -181,11 +182,11 @@ def tune(
     ignore_punctuation: IgnorePunctuation = False,
     lang: Language = None,
     folds: Folds = None,
-    regularisation: Regularisation = 2.0,
+    regularisation: Regularisation = REGULARISATION,
     false_alarms: Annotated[
         float,
         Option(metavar="PERCENT", min=0, help="The correct sentences that a corrector may change."),
-    ] = 2.0,
+    ] = FALSE_ALARMS,
     seed: Seed = 0,
     format: Format = None,
     keep_marks: KeepMarks = False,

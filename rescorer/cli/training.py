@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import rescorer
 from rescorer.cli import console, options
+from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.errors import RescorerError
 from rescorer.files import writing
 from rescorer.text import DEFAULT_ENCODING
@@ -26,11 +27,13 @@ Source = Annotated[str, Argument(metavar="MODEL", help="A model's name or file."
 def train(
     output: Output,
     text: Annotated[list[str] | None, Argument(metavar="TEXT", help="One sentence a line.")] = None,
-    order: Annotated[int, Option(metavar="N", help="The length of the longest n-gram.")] = 3,
+    order: Annotated[
+        int, Option(metavar="N", help="The length of the longest n-gram.")
+    ] = DEFAULT_ORDER,
     smoothing: Annotated[
         str,
         Option(metavar="NAME", help="With any options, as in add-k:k=0.5. See `rescorer plugins`."),
-    ] = "modified-kneser-ney",
+    ] = DEFAULT_SMOOTHING,
     tokenizer: Annotated[
         str | None,
         Option(

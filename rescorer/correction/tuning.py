@@ -11,11 +11,10 @@ from rescorer.contracts.correction import Alternative, Edit
 from rescorer.correction import metrics
 from rescorer.correction.choices import softmax
 from rescorer.correction.corrector import SECOND, Analysis, Corrector, applied
-from rescorer.ranking.tuning import REGULARISATION
+from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 
 Pair = tuple[str, str]
 
-FALSE_ALARMS = 2.0
 _PRIOR_STRENGTH = 10  # For each unit of regularisation.
 _BETWEEN = "\n\n"
 _LEAST_POSTERIOR = 1e-5

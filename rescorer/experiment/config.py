@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.text import DEFAULT_ENCODING
 
@@ -27,8 +28,8 @@ class Model(Section):
     load: Annotated[str | None, _about("en, zh, a model's file, or hf:NAME.")] = None
     train: Annotated[Files | None, _about("The files of one corpus.")] = None
     mix: Annotated[list[str] | None, _about("Earlier models, or others as load takes them.")] = None
-    order: Order | list[Order] = 3
-    smoothing: Annotated[str | list[str], _about("As in add-k:k=0.5.")] = "modified-kneser-ney"
+    order: Order | list[Order] = DEFAULT_ORDER
+    smoothing: Annotated[str | list[str], _about("As in add-k:k=0.5.")] = DEFAULT_SMOOTHING
     tokenizer: str | list[str | None] | None = None
     vocabulary: Annotated[str | list[str | None] | None, _about("A word list's file.")] = None
     min_count: Count | list[Count] = 1

@@ -21,9 +21,9 @@ from rescorer.experiment.recipes import (
     files_in,
 )
 from rescorer.experiment.steps import digest
+from rescorer.ngram.counted_corpus import Rules
 from rescorer.ngram.cutoffs import checked_cutoffs
 from rescorer.ngram.tables import MAX_ORDER
-from rescorer.ngram.training import Rules
 from rescorer.registry import registry
 from rescorer.word_list import read_word_list
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from rescorer.contracts import Application, Metric, Scorer
 from rescorer.contracts.candidates import Candidate, CandidateList
+from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.experiment import config
 from rescorer.experiment.steps import Facts
@@ -14,7 +15,7 @@ from rescorer.experiment.task import Example, Measure, Outcome, Outputs, Task, e
 from rescorer.ranking.features import ModelFeature, list_batches
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.ranker import Ranker
-from rescorer.ranking.tuning import REGULARISATION, TuningSet
+from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import untuned_weights
 
 _FACTORS = 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0

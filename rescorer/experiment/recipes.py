@@ -10,7 +10,7 @@ from rescorer import api
 from rescorer.contracts import Scorer
 from rescorer.corpus import Sentences, read_corpus
 from rescorer.experiment.steps import Facts, content_hash, digest
-from rescorer.ngram.training import CountedCorpus, Rules, count
+from rescorer.ngram.counted_corpus import CountedCorpus, Rules, count
 from rescorer.registry import registry
 from rescorer.specs import parse_spec
 from rescorer.text import DEFAULT_ENCODING

@@ -2,12 +2,15 @@
 """The numba side of kernels: compiling, and the machine code of the two intrinsics."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event, types
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload, register_jitable
 
 from rescorer import jit
@@ -38,19 +41,34 @@ _notice = _Notice()
 event.register("numba:compile", _notice)
 
 
+class _Cache(FunctionCache):
+    """numba's own raises an error on a full disk, and lets two writers take one file's name."""
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        from filelock import FileLock
+
+        try:
+            with FileLock(Path(self.cache_path, "rescorer.lock")):
+                super().save_overload(signature, compiled)
+        except OSError:
+            with suppress(OSError):  # It is written first, and may now point to older code.
+                Path(self._cache_file._index_path).unlink()
+            _warn_of_no_cache()
+
+
 def dispatcher(function: Callable[..., Any]) -> Any:
+    compiled = numba.njit(**_OPTIONS)(function)
     try:
-        compiled = numba.njit(cache=True, **_OPTIONS)(function)
+        compiled._cache = _Cache(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
         _warn_of_no_cache()
-        compiled = numba.njit(**_OPTIONS)(function)
     _notice.dispatchers.append(compiled)
     return compiled
 
 
 @cache
 def _warn_of_no_cache() -> None:
-    log.warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder.")
+    log.warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder with room.")
 
 
 def register_helper(function: Callable[..., Any]) -> None:

@@ -22,7 +22,7 @@ from rescorer.ngram.scorer import NgramScorer
 from rescorer.ngram.scoring import score_sentences
 from rescorer.ngram.settings import Settings, check_language
 from rescorer.ngram.strings import StringIndex
-from rescorer.ngram.tables import Tables
+from rescorer.ngram.tables import MAX_LOG, Tables
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.vocabulary import UNK, frame_for_scoring
 from rescorer.specs import Spec
@@ -120,7 +120,8 @@ class NgramModel(NgramScorer):
 
     def words(self) -> list[str]:
         """The vocabulary by id, starting with `<unk>`, `<s>` and `</s>`."""
-        self.verify()
+        if self._stored:
+            self._stored.verify_checksum()
         return self.vocabulary.texts(np.arange(len(self.vocabulary)))
 
     def unigrams(self) -> Array:
@@ -152,9 +153,13 @@ class NgramModel(NgramScorer):
     def score_batch(self, texts: Sequence[str], bos: bool, eos: bool) -> TokenScores:
         tokens, starts = self.encode(texts, eos)
         values, orders = score_sentences(self.tables, tokens, starts, bool(bos))
-        if not values.max(initial=0) < np.inf:
+        return TokenScores(self.checked(values), tokens == UNK, starts, orders)
+
+    def checked(self, log_probabilities: Array) -> Array:
+        """Those that come from a damaged table can be any number, or none."""
+        if not log_probabilities.max(initial=0) < MAX_LOG:
             raise damaged(self._stored.path if self._stored else self.name, "a score is invalid")
-        return TokenScores(values, tokens == UNK, starts, orders)
+        return log_probabilities
 
     def predict(
         self, text: str = "", top: int | None = 10, *, bos: bool = True

@@ -5,8 +5,10 @@ import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, NamedTuple
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -30,6 +32,7 @@ _PREAMBLE = struct.Struct("<8sIII")  # Magic, version, and the header's length a
 _CHECKSUM = struct.Struct("<I")
 _ALIGNMENT = 64
 _WRITE_BYTES = 1 << 24
+_CHECKED_BYTES = 32 << 20  # The checksum of so much takes no time that one would notice.
 
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 _Capacity = Annotated[int, msgspec.Meta(ge=1, lt=2**32)]
@@ -43,8 +46,9 @@ class _Header(msgspec.Struct):
     word_slots: _Capacity
 
 
-class Stored(NamedTuple):
-    """A model file's content, not yet checked against its checksum."""
+@dataclass(frozen=True)
+class Stored:
+    """A model file's content. That of a large one is not yet checked against its checksum."""
 
     settings: Settings
     vocabulary: StringIndex
@@ -56,9 +60,19 @@ class Stored(NamedTuple):
     def checksum(self) -> int:
         return int(_CHECKSUM.unpack(self.content[-_CHECKSUM.size :])[0])
 
-    def verify(self) -> None:
+    def verify_checksum(self) -> None:
         if zlib.crc32(self.content[: -_CHECKSUM.size]) != self.checksum:
             raise damaged(self.path, "its checksum is wrong")
+
+    def verify(self) -> None:
+        """Look-ups are safe in any tables, but work on all the entries needs sound ones."""
+        if not self._is_sound:
+            raise damaged(self.path, "its tables disagree")
+
+    @cached_property
+    def _is_sound(self) -> bool:
+        self.verify_checksum()
+        return self.tables.is_sound()
 
 
 def damaged(path: FilePath, reason: str) -> RescorerError:
@@ -94,7 +108,7 @@ def write_model(
 
 
 def read_model(path: str) -> Stored:
-    """Map a model, in a time that does not depend on its size."""
+    """Map a model. Only a small one is read whole."""
     content = _map(path)
     header, offset = _read_header(content, path)
     words = header.ngrams[0]
@@ -119,9 +133,12 @@ def read_model(path: str) -> Stored:
         for (dtype, count), start in zip(layout, offsets, strict=True)
     ]
     tables = Tables(arrays[3], starts_of(header.ngram_slots), tuple(header.ngrams))
-    return Stored(
+    stored = Stored(
         header.settings, StringIndex(*arrays[:3]), tables, str(Path(path).resolve()), content
     )
+    if len(content) <= _CHECKED_BYTES or is_compressed(path):
+        stored.verify_checksum()
+    return stored
 
 
 def _map(path: str) -> memoryview:

@@ -10,7 +10,7 @@ from rescorer.arrays import Array, top_indices
 from rescorer.errors import RescorerError, check_count
 from rescorer.ngram.gaps import tokens_between_gaps
 from rescorer.ngram.scoring import score_rows
-from rescorer.ngram.tables import Tables, key_of, split_keys
+from rescorer.ngram.tables import key_of, split_keys
 from rescorer.ngram.vocabulary import BOS, EOS, MARKERS, UNK
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def predict(model: "NgramModel", text: str, top: int | None, bos: bool) -> list[
         if model.backward:
             ids.reverse()
             ends.reverse()
-        scores = _filler_scores(model.tables, [BOS] * ends[0] + ids[0], ids[1] + [EOS] * ends[1])
+        scores = _filler_scores(model, [BOS] * ends[0] + ids[0], ids[1] + [EOS] * ends[1])
     if top is not None:
         scores[UNK] = -np.inf
     best = top_indices(scores, top)
@@ -52,7 +52,7 @@ def predict(model: "NgramModel", text: str, top: int | None, bos: bool) -> list[
 def next_word_scores(model: "NgramModel", history: Sequence[int]) -> Array:
     """log P(w | history) for every word id, by the back-off formula from order 1 up."""
     tables = model.tables
-    scores: Array = tables.table(1)["log_probability"][: tables.sizes[0]].copy()
+    scores = model.checked(model.unigrams())
     for order in range(2, min(len(tables.sizes), len(history) + 1) + 1):
         if order == 2:  # Only the words that have an entry at one order can have one at the next.
             ends = np.array([key_of(history[-1], 0), key_of(history[-1] + 1, 0)])
@@ -61,20 +61,20 @@ def next_word_scores(model: "NgramModel", history: Sequence[int]) -> Array:
         context = tables.slot_of(history[1 - order :])
         if context < 0:
             break
-        scores += tables.table(order - 1)[context]["backoff"]
+        scores += model.checked(tables.table(order - 1)["backoff"][context : context + 1])
         found, values = tables.find(order, context, words)
         words = words[found >= 0]
         scores[words] = values[found >= 0]
-    return scores
+    return model.checked(scores)
 
 
-def _filler_scores(tables: Tables, left: list[int], right: list[int]) -> Array:
+def _filler_scores(model: "NgramModel", left: list[int], right: list[int]) -> Array:
     """log P(w | left, right), from the factors of the sentence's probability that depend on w."""
-    reach = len(tables.sizes) - 1
+    reach = model.order - 1
     left, right = left[max(len(left) - reach, 0) :], right[:reach]
-    rows = np.tile(np.array([*left, UNK, *right], np.int32), (tables.sizes[0], 1))
+    rows = np.tile(np.array([*left, UNK, *right], np.int32), (len(model.vocabulary), 1))
     rows[:, len(left)] = np.arange(len(rows))
-    scores = score_rows(tables, rows, 1 + len(right))
+    scores = model.checked(score_rows(model.tables, rows, 1 + len(right)))
     scores[[BOS, EOS]] = -np.inf
     total = np.logaddexp.reduce(scores)
     return scores - total if total > -np.inf else scores

@@ -9,12 +9,13 @@ from rescorer.arrays import Array
 from rescorer.errors import RescorerError
 from rescorer.ngram.marginals import Marginals, refit, stationary
 from rescorer.ngram.model import NgramModel
+from rescorer.ngram.model_file import damaged
 from rescorer.ngram.normalising import RESOLUTION, normalised_tables
-from rescorer.ngram.tables import Tables
 from rescorer.ngram.trie import Level, select, sort_keys, unigram_level
 from rescorer.reporting import progress
 
 _TINY = 1e-100
+_MAX_LOG_BACKOFF = 20  # A larger weight stands for a division by zero, and would overflow.
 
 
 def prune(model: NgramModel, threshold: float | None, size: int | None) -> NgramModel:
@@ -37,7 +38,7 @@ def prune(model: NgramModel, threshold: float | None, size: int | None) -> Ngram
             "train with --max-words."
         )
     model.verify()
-    levels, probabilities, backoffs = _unpack(model.tables)
+    levels, probabilities, backoffs = _unpack(model)
     marginals = stationary(levels, probabilities, backoffs)
     with progress("Pruning", 2) as advance:
         costs = _costs(levels, marginals)
@@ -55,19 +56,22 @@ def prune(model: NgramModel, threshold: float | None, size: int | None) -> Ngram
     return pruned
 
 
-def _unpack(tables: Tables) -> tuple[list[Level], list[Array], list[Array]]:
+def _unpack(model: NgramModel) -> tuple[list[Level], list[Array], list[Array]]:
     levels: list[Level] = []
     probabilities, backoffs = [], []
-    for ngrams in tables.ngrams():
+    for ngrams in model.tables.ngrams():
         if levels:
             lower = levels[-1]
             wanted = sort_keys(lower.suffix[ngrams.prefix], ngrams.word)
-            suffix = np.searchsorted(sort_keys(lower.prefix, lower.word), wanted).astype(np.int32)
+            keys = sort_keys(lower.prefix, lower.word)
+            suffix = np.searchsorted(keys, wanted).astype(np.int32)
+            if suffix.max(initial=-1) == len(keys) or (keys[suffix] != wanted).any():
+                raise damaged(model.name, "an n-gram lacks its suffix")
             levels.append(Level(ngrams.prefix, suffix, ngrams.word))
         else:
             levels.append(unigram_level(len(ngrams.word)))
-        probabilities.append(np.exp(ngrams.log_probability, dtype=float))
-        backoffs.append(np.exp(ngrams.backoff))
+        probabilities.append(np.exp(np.minimum(ngrams.log_probability, 0), dtype=float))
+        backoffs.append(np.exp(np.minimum(ngrams.backoff, _MAX_LOG_BACKOFF)))
     return levels, probabilities, backoffs
 
 
@@ -89,7 +93,8 @@ def _costs(levels: Sequence[Level], marginals: Marginals) -> list[Array]:
         with np.errstate(divide="ignore", invalid="ignore"):
             own = np.where(p > 0, p * np.log(p / (backoff * lower)), 0)
         others = left * np.log(left / lower_left / backoff)
-        costs.append((history[context] * np.maximum(own + others, 0)).astype(np.float32))
+        with np.errstate(over="ignore"):
+            costs.append((history[context] * np.maximum(own + others, 0)).astype(np.float32))
     for index in range(len(levels) - 1, 1, -1):
         np.maximum.at(costs[index - 1], levels[index].prefix, costs[index])
         np.maximum.at(costs[index - 1], levels[index].suffix, costs[index])

@@ -10,12 +10,12 @@ import numpy as np
 
 from rescorer.arrays import Array, read_only
 from rescorer.contracts.lattice import CUT, NO_WORD, Lattice, Path
+from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.jit import helper, kernel
 from rescorer.ngram.tables import Tables, find_key, key_of
 from rescorer.ngram.vocabulary import BOS
 from rescorer.parallel import slices, thread_map
 
-_FLOOR = -30.0  # As in the ranker, so that an unsmoothed model can search.
 _BATCH_SENTENCES = 100
 # Edges come in the order of their origins' nodes. Of n sentences, sentence i runs from state i to
 # state n + i.
@@ -92,7 +92,8 @@ def _advance(
             score += slots[bounds[n] + context]["backoff"]
     if matched < len(history):
         history[matched] = slot
-    return min(matched + 1, len(history)), score if score > _FLOOR else _FLOOR
+    floored = score if score > LOG_PROBABILITY_FLOOR else LOG_PROBABILITY_FLOOR
+    return min(matched + 1, len(history)), floored
 
 
 @kernel

@@ -15,9 +15,10 @@ from rescorer.ngram.hashing import MAX_PROBES, home_slot, mix, next_slot
 from rescorer.ngram.trie import sort_keys
 from rescorer.parallel import slices, thread_map
 from rescorer.reporting import progress
-from rescorer.storage.workspace import IN_MEMORY, Disk, Workspace
+from rescorer.storage.workspace import IN_MEMORY, Disk, Workspace, blocks
 
 MAX_ORDER = 100
+MAX_LOG = 230  # Above any natural log that an ARPA file can hold.
 
 # Probing is linear, from the start of a bucket: the slots of one cache line.
 BUCKET = 4
@@ -85,6 +86,24 @@ class Tables(NamedTuple):
             if slot >= 0:
                 slot = int(self.find(order, slot, np.array([word], np.int32))[0][0])
         return slot
+
+    def is_sound(self) -> bool:
+        """Whether each order has its number of entries, and each of those a word and a prefix."""
+        words = self.sizes[0]
+        lower = np.arange(self.bounds[1]) < words
+        for order, size in enumerate(self.sizes, 1):
+            table = self.table(order)
+            for part in blocks(len(table)):
+                entries = table[part]
+                if not (np.maximum(entries["log_probability"], entries["backoff"]) < MAX_LOG).all():
+                    return False
+                prefix, word = split_keys(entries["key"][entries["key"] > 0])
+                known = (prefix >= 0) & (prefix < len(lower)) & (word >= 0) & (word < words)
+                if not (known.all() and lower[prefix].all()):
+                    return False
+            if order > 1 and np.count_nonzero(lower := table["key"] > 0) != size:
+                return False
+        return True
 
     def ngrams(self) -> Iterator[Ngrams]:
         """The entries of each order, sorted by word ids."""

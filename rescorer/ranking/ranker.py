@@ -11,11 +11,12 @@ from rescorer.arrays import Array
 from rescorer.contracts import Application, Metric, Scorer
 from rescorer.contracts.candidates import CandidateList
 from rescorer.contracts.correction import CorrectionApplication
+from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.ranking.confidence import confidences, text_ids
 from rescorer.ranking.features import Extractor, FeatureBatch, labelled
 from rescorer.ranking.mert import first_best
-from rescorer.ranking.tuning import REGULARISATION, TuningSet
+from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import matched_weights, untuned_weights, weighted_sum
 from rescorer.registry import registry
 from rescorer.reporting import log

@@ -9,6 +9,7 @@ import numpy as np
 
 from rescorer.arrays import Array, starts_of
 from rescorer.contracts import Metric
+from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.ranking.confidence import calibrated_scale, text_ids
 from rescorer.ranking.features import FeatureBatch
@@ -16,7 +17,6 @@ from rescorer.ranking.mert import Objective, first_best, minimise
 from rescorer.ranking.weights import FIRST_PASS, untuned_weights, weighted_sum
 from rescorer.reporting import progress
 
-REGULARISATION = 2.0
 # As a share of the oracle's gain, so that weights which reach the oracle always win.
 _MAX_PULL = 0.45
 # With fewer lists than this for each feature, tuning must prove itself by cross-validation.

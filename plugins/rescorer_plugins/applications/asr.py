@@ -1,8 +1,7 @@
-import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from rescorer.plugin_api import Application
+from rescorer.plugin_api import Application, primary_language
 
 _WRITTEN_WITHOUT_SPACES = {"zh", "zho", "cmn", "yue", "ja", "th", "lo", "km", "my"}
 
@@ -24,5 +23,4 @@ class SpeechRecognition(Application):
     )
 
     def metric(self, language: str) -> str:
-        primary = re.split("[-_]", language.lower())[0]
-        return "cer" if primary in _WRITTEN_WITHOUT_SPACES else "wer"
+        return "cer" if primary_language(language) in _WRITTEN_WITHOUT_SPACES else "wer"

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
-from rescorer.plugin_api import Array, Metric, log
+from rescorer.plugin_api import Array, Metric, log, primary_language
 from rescorer_plugins.metrics.signature import signature_of
 from rescorer_plugins.tokenizers.writing import UNSPACED
 
@@ -29,7 +29,7 @@ class Bleu(Metric):
 
     @property
     def _settings(self) -> dict[str, Any]:
-        default = "zh" if self.language.lower().startswith("zh") else "13a"
+        default = "zh" if primary_language(self.language) == "zh" else "13a"
         return {"tokenize": self._tokenize or default, "lowercase": self._lowercase}
 
     @cached_property

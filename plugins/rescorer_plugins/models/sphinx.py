@@ -10,6 +10,7 @@ from rescorer.plugin_api import Array, Listing, ModelSource, NgramModel, new_voc
 
 _MAGIC = b"Trie Language Model"
 _TO_NATURAL_LOG = np.float32(math.log(1.0001))
+_ROUNDING, _MAX_BACKOFF = 10, 2.29e6  # The logs of 1.001, and of the 1e99 that ARPA files allow.
 _CODE_BITS = 16
 _UNIGRAM = np.dtype([("log_probability", "<f4"), ("backoff", "<f4"), ("next", "<u4")])
 
@@ -103,6 +104,6 @@ def _read_trie(cursor: _Cursor) -> tuple[list[str], list[Listing]]:
 
 
 def _listing(rows: Array, log_probability: Array, backoff: Array) -> Listing:
-    if not (np.isfinite(log_probability).all() and np.isfinite(backoff).all()):
-        raise ValueError("a probability is not a number")
+    if not ((log_probability <= _ROUNDING).all() and (backoff <= _MAX_BACKOFF).all()):
+        raise ValueError("a probability is above 1, or is not a number")
     return Listing(rows, log_probability * _TO_NATURAL_LOG, backoff * _TO_NATURAL_LOG)

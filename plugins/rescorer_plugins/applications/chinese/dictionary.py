@@ -8,6 +8,7 @@ import numpy as np
 
 from rescorer import RescorerError
 from rescorer.plugin_api import (
+    LOG_PROBABILITY_FLOOR,
     UNK,
     Array,
     NgramModel,
@@ -76,7 +77,9 @@ def _build(model: NgramModel) -> Mapping[str, Array]:
         raise RescorerError(f"{model.name} has no Chinese words. Give a Chinese model: -m zh.")
     ids = dict.fromkeys(readings.simplified(), UNK) | ids
     numbers = np.array([*ids.values()], np.int32)
-    unigrams = np.maximum(model.unigrams()[numbers], -30) + UNKNOWN_SHARE * (numbers == UNK)
+    unigrams = np.maximum(model.unigrams()[numbers], LOG_PROBABILITY_FLOOR) + UNKNOWN_SHARE * (
+        numbers == UNK
+    )
     order = np.argsort(-unigrams, kind="stable")
     words, unigrams = np.array([*ids], object)[order].tolist(), unigrams[order]
     codes, starts = codes_of("".join(words)), starts_of([*map(len, words)])

@@ -7,6 +7,7 @@ import numpy as np
 
 from rescorer.plugin_api import (
     EOS,
+    LOG_PROBABILITY_FLOOR,
     NO_WORD,
     UNK,
     Array,
@@ -63,7 +64,7 @@ class ChineseSpeller(Proposer):
     ) -> None:
         self._dictionary = dictionary = Dictionary(model)
         self._channel = Channel(dictionary, weights, confusions, only_homophones)
-        self._unigrams = np.maximum(model.unigrams(), -30)
+        self._unigrams = np.maximum(model.unigrams(), LOG_PROBABILITY_FLOOR)
         self._lists = [
             WordList(dictionary.by_character, dictionary.ids, dictionary.unigrams, False)
         ]

@@ -9,6 +9,7 @@ from rescorer import RescorerError
 from rescorer.plugin_api import (
     CUT,
     EOS,
+    LOG_PROBABILITY_FLOOR,
     NO_WORD,
     UNK,
     Array,
@@ -72,8 +73,10 @@ class Speller(Proposer):
         # Without context, by the unigrams. One of the parts of a split may well foretell the other.
         gain = self.unigrams[entries["id"][found.first]]
         gain = (
-            np.maximum(gain, -30)
-            - np.maximum(self.unigrams[entries["id"][layout.numbers]], -30)[found.owners]
+            np.maximum(gain, LOG_PROBABILITY_FLOOR)
+            - np.maximum(self.unigrams[entries["id"][layout.numbers]], LOG_PROBABILITY_FLOOR)[
+                found.owners
+            ]
         )
         odds = scores + weights["lm"] * gain
         # A name is left alone, unless it is nearly one of the user's own words.

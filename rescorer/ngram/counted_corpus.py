@@ -1,0 +1,191 @@
+"""A corpus as counts under a vocabulary, from which any number of models can be estimated."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from rescorer.arrays import Array
+from rescorer.cluster import Cluster
+from rescorer.contracts import Smoothing
+from rescorer.corpus import Sentences
+from rescorer.errors import RescorerError, check_count
+from rescorer.models import primary_language
+from rescorer.ngram.count_file import Counted, complete_counts, read_counts
+from rescorer.ngram.counting import Counts, count_ngrams, word_counts
+from rescorer.ngram.encoding import encode_corpus
+from rescorer.ngram.estimation import Estimator
+from rescorer.ngram.fields import split_lines
+from rescorer.ngram.held_out import look_up, sample_sentences
+from rescorer.ngram.model import NgramModel
+from rescorer.ngram.settings import Settings, TokenizerRecord, check_language
+from rescorer.ngram.sorted_counting import count_by_sorting
+from rescorer.ngram.spilling import store_corpus
+from rescorer.ngram.strings import StringIndex
+from rescorer.ngram.tokenization import choose_tokenizer
+from rescorer.ngram.vocabulary import EOS, MARKERS, UNK, new_vocabulary
+from rescorer.ngram.vocabulary_builder import VocabularyBuilder
+from rescorer.registry import registry
+from rescorer.reporting import log
+from rescorer.specs import Spec, spec_label
+from rescorer.storage.scratch import scratch_file
+from rescorer.storage.workspace import IN_MEMORY, Workspace
+
+NEEDS_TEXT = "On counts, the smoothing {} needs text. Give --held-out."
+
+
+class Rules(NamedTuple):
+    """How a text becomes a model's words."""
+
+    tokenizer: Spec | None = None
+    language: str = "en"
+    vocabulary: Iterable[str] | None = None
+    min_count: int = 1
+    max_words: int | None = None
+    closed: bool = False
+    backward: bool = False
+    tokenized: bool = False
+    """Whether the vocabulary is of tokens already, as another model's is."""
+
+
+class CountedCorpus(NamedTuple):
+    settings: Settings
+    vocabulary: StringIndex
+    orders: list[Counts]
+    space: Workspace
+    sample: Array | None
+    """The tokens that a smoothing may be fitted to."""
+    sample_is_counted: bool = True
+
+    def up_to(self, order: int) -> "CountedCorpus":
+        """The lower orders, which can be estimated while these counts stay."""
+        return self._replace(orders=self.orders[:order])
+
+    def fitting_to(self, batches: Iterable[Sentences]) -> "CountedCorpus":
+        settings, nothing = self.settings, StringIndex.empty()
+        known = VocabularyBuilder(self.vocabulary, allowed=nothing, closed=settings.closed)
+        parts = encode_corpus(batches, settings.tokenizer, known, settings.backward)
+        return self._replace(sample=np.concatenate([*parts]), sample_is_counted=False)
+
+    def estimate(self, smoothing: Spec, cutoffs: Sequence[int]) -> NgramModel:
+        """This uses the counts up, to free their memory on the way."""
+        method: Smoothing = registry().create("smoothing", smoothing)
+        settings = replace(
+            self.settings, smoothing=spec_label(smoothing), normalised=method.normalised
+        )
+        with self.space.watched():
+            held_out = []
+            if method.fits_held_out:
+                if self.sample is None:
+                    raise RescorerError(NEEDS_TEXT.format(spec_label(smoothing)))
+                held_out = list(look_up(self.orders, self.sample, self.sample_is_counted))
+            estimator = Estimator(
+                self.orders,
+                method,
+                self.space,
+                closed=settings.closed,
+                cutoffs=cutoffs[: len(self.orders)],
+                held_out=held_out,
+            )
+            return NgramModel(settings, self.vocabulary, estimator.tables())
+
+
+def count(
+    batches: Iterator[Sentences],
+    order: int,
+    rules: Rules,
+    listed: bool,
+    sampled: bool,
+    budget: int | None = None,
+    cluster: Cluster | None = None,
+) -> CountedCorpus:
+    """Count a text, or read `listed` counts. A smoothing that fits needs the text `sampled`."""
+    check_language(rules.language)
+    check_count("--min-count", rules.min_count)
+    check_count("--max-words", rules.max_words)
+    restricted = rules.min_count > 1 or rules.max_words is not None
+    if rules.closed and restricted:
+        raise RescorerError("--min-count and --max-words need <unk>. Leave out --closed.")
+    restriction = (rules.min_count, rules.max_words) if restricted else None
+    if listed:
+        record, space, sample = choose_tokenizer(rules.tokenizer or "whitespace"), IN_MEMORY, None
+        builder = _start_vocabulary(rules, record)
+        given = read_counts(batches, builder, rules.backward)
+        orders = _count_listed(given, builder, restriction, order)
+    else:
+        default = "jieba:hmm=false" if primary_language(rules.language) == "zh" else "words"
+        with _learning(rules.tokenizer or default, batches) as (record, batches):
+            builder = _start_vocabulary(rules, record)
+            parts = encode_corpus(batches, record, builder, rules.backward, cluster)
+            tokens, space = store_corpus(parts, order, budget)
+        with space.watched():
+            if restriction:
+                new_ids = builder.restrict(word_counts(tokens, len(builder.index)), *restriction)
+                tokens = space.map(new_ids.take, tokens)
+            if cluster or space is not IN_MEMORY:
+                orders = count_by_sorting(tokens, len(builder.index), order, space, cluster)
+            else:
+                orders = count_ngrams(tokens, len(builder.index), order)
+            sample = sample_sentences(tokens) if sampled else None
+    builder.index.compact()
+    unknown = orders[0].count[UNK] / orders[0].count.sum()
+    if rules.vocabulary is not None and unknown > 0.3:
+        log.warning(
+            "%.0f%% of the tokens are not in the vocabulary. Check its spelling.", 100 * unknown
+        )
+    settings = Settings(record, rules.language, closed=rules.closed, backward=rules.backward)
+    return CountedCorpus(settings, builder.index, orders, space, sample)
+
+
+@contextmanager
+def _learning(
+    spec: Spec, batches: Iterator[Sentences]
+) -> Iterator[tuple[TokenizerRecord, Iterator[Sentences]]]:
+    """The tokenizer, and all the batches. Those that it reads are kept, as a pipe comes once."""
+    with scratch_file() as kept:
+
+        def lines() -> Iterator[str]:
+            for batch in batches:
+                kept.write(json.dumps(batch, default=list).encode() + b"\n")
+                yield from batch.lines
+
+        record = choose_tokenizer(spec, lines())
+        kept.seek(0)
+        yield record, chain((Sentences(*json.loads(line)) for line in kept), batches)
+
+
+def _start_vocabulary(rules: Rules, tokenizer: TokenizerRecord) -> VocabularyBuilder:
+    (index, _), closed = new_vocabulary(), rules.closed
+    if rules.vocabulary is None:
+        return VocabularyBuilder(index, allowed=None, closed=closed)
+    listed = [*rules.vocabulary]
+    if rules.tokenized:
+        return VocabularyBuilder(new_vocabulary(listed)[0], allowed=index, closed=closed)
+    fields = split_lines(tokenizer.create().spaced(listed))
+    index.add(fields.data, fields.spans)
+    if len(index) == len(MARKERS):
+        raise RescorerError("The vocabulary has no words for this tokenizer. Give one word a line.")
+    # A token of running text may be cut differently when it stands alone.
+    return VocabularyBuilder(index, allowed=new_vocabulary(listed)[0], closed=closed)
+
+
+def _count_listed(
+    listed: list[Counted],
+    builder: VocabularyBuilder,
+    restriction: tuple[int, int | None] | None,
+    order: int,
+) -> list[Counts]:
+    if len(listed) < order:
+        log.warning("The counts stop at order %d, and so does the model.", len(listed))
+    orders = complete_counts(listed, len(builder.index))
+    if not orders[0].count[EOS]:
+        log.warning("No count has </s>, so the model seldom ends a sentence. Score with --no-eos.")
+    if restriction:
+        new_ids: Array = builder.restrict(orders[0].count, *restriction)
+        merged = [Counted(new_ids[words], count) for words, count in listed]
+        orders = complete_counts(merged, len(builder.index))
+    return orders[:order]
