@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -81,3 +82,8 @@ def git(*arguments, folder="."):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
     command = [program, *identity, "-c", "commit.gpgsign=false", *arguments]
     return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def hear_ctrl_c():
+    """For a child process, since a job in the background inherits deafness to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -20,7 +20,7 @@ from rescorer import cluster, text
 from rescorer.correction import blocks
 from rescorer.ngram import sorted_counting
 from rescorer.reporting import log
-from samples import EXAMPLES, PROGRAM, write, zipf_corpus
+from samples import EXAMPLES, PROGRAM, hear_ctrl_c, write, zipf_corpus
 
 LISTS = EXAMPLES / "nbest.jsonl"
 
@@ -171,7 +171,7 @@ def test_a_local_cluster_and_its_interruption(cli):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hear_ctrl_c,
     ) as process:
         process.stdout.readline()
         os.killpg(process.pid, signal.SIGINT)

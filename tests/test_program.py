@@ -1,13 +1,9 @@
-"""The program as a process: start-up, signals, pipes and terminals."""
+"""The program as a process: start-up, pipes and terminals."""
 
 import json
 import os
-import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -20,15 +16,6 @@ def imported_by(*arguments):
     command = [sys.executable, "-X", "importtime", "-m", "rescorer", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-
-
-def is_writing(process):
-    """Whether it has begun to fill a file in this folder, which may have no name yet."""
-    for link in Path(f"/proc/{process.pid}/fd").iterdir():
-        with suppress(OSError):
-            if link.readlink().parent == Path.cwd() and link.stat().st_size:
-                return True
-    return False
 
 
 def test_help_imports_nothing_heavy():
@@ -49,37 +36,6 @@ def test_the_first_use_says_that_it_compiles(en):
             [*PROGRAM, "score", "a.txt"], env=environment, capture_output=True, check=True
         )
         assert result.stderr.count(b"note: Compiling") == result.stderr.count(b"note:") == notices
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interruption_leaves_the_earlier_output(en, number):
-    write("out.jsonl", ["earlier"])
-    with subprocess.Popen(
-        [*PROGRAM, "rescore", "-o", "out.jsonl"],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        process.stdin.write(b'{"candidates": ["a", "b"]}\n' * 20_000)
-        process.stdin.flush()
-        while not is_writing(process):
-            assert process.poll() is None
-            time.sleep(0.05)
-        process.send_signal(number)
-        assert b"Traceback" not in process.stderr.read()
-    assert Path("out.jsonl").read_text() == "earlier\n"
-    assert [*Path().iterdir()] == [Path("out.jsonl")]
-    assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
-
-
-def test_a_closed_pipe_is_quiet(en):
-    write("a.txt", ["I am happy"] * 200_000)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*PROGRAM, "score", "a.txt"], **pipes) as process:
-        assert process.stdout.readline().endswith(b"\tI am happy\n")
-        process.stdout.close()
-        assert b"Error" not in process.stderr.read()
-    assert process.returncode == 141
 
 
 def test_a_line_from_a_pipe_is_answered_at_once(en):

@@ -19,7 +19,7 @@ from rescorer.ngram import counting, estimation, spilling
 from rescorer.registry import registry
 from rescorer.storage import external_sort, memory, workspace
 from rescorer.storage.workspace import Disk
-from samples import PROGRAM, corpora, write, zipf_corpus
+from samples import PROGRAM, corpora, hear_ctrl_c, write, zipf_corpus
 
 CORPUS = zipf_corpus(400)
 
@@ -144,7 +144,7 @@ def test_a_full_scratch_disk(limit):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_in_a_sort(number):
-    process = training(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = training(preexec_fn=hear_ctrl_c)
     while not any(Path("scratch").glob("rescorer-*/*")):
         assert process.poll() is None
         time.sleep(0.01)

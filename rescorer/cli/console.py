@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from rescorer.files import writing
@@ -21,7 +21,9 @@ def write(text: str, encoding: str = "utf-8") -> None:
 
 
 def tell(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """The job goes on where nobody can be told, as when its log has filled the disk."""
+    with suppress(OSError):
+        print(message, file=sys.stderr, flush=True)
 
 
 def as_table(rows: Sequence[Sequence[str]], align: str) -> str:

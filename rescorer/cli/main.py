@@ -1,12 +1,7 @@
 """The program: its commands, and how it ends."""
 
-import gc
-import os
-import signal
-import sys
 from collections.abc import Callable
-from types import FrameType
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -99,6 +94,9 @@ def run(arguments: list[str]) -> int:
         except RescorerError as error:
             console.tell(f"error: {error}")
             return 2
+        except OSError as error:  # Files have errors of our own, so this is help or the system.
+            console.tell(f"error: {error}")
+            return 2
         except MemoryError:
             console.tell(
                 "error: Out of memory. Use a smaller input or model, or train with --memory."
@@ -110,22 +108,3 @@ def run(arguments: list[str]) -> int:
             # typer gives a closed pipe the status 1, and a shell would give it 128 + SIGPIPE.
             return 141 if isinstance(stop.__context__, BrokenPipeError) else stop.code or 0
     return 0
-
-
-def _terminate(number: int, frame: FrameType | None) -> NoReturn:
-    raise SystemExit(128 + number)  # Unwinding removes any half-written file.
-
-
-def main(*command: str) -> NoReturn:
-    # Our threads do the parallel work, and BLAS would only spend time on starting its own.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports and candidate lists make many objects and few cycles.
-    gc.set_threshold(200_000)
-    signal.signal(signal.SIGTERM, _terminate)
-    status = run([*command, *sys.argv[1:]])
-    gc.freeze()  # Spares the collections at exit, which numba's modules make slow.
-    sys.exit(status)
-
-
-def ispell_main() -> NoReturn:
-    main("ispell")
