@@ -35,13 +35,12 @@ def assert_same_on_disk(corpus, **options):
     assert content(spilled) == content(rescorer.train(corpus, **options))
 
 
-@pytest.fixture(params=["copied", "sorted"])
+@pytest.fixture(params=[1, 3, 99], ids=["whole", "in pieces", "sorted"])
 def small_steps(request, monkeypatch):
     monkeypatch.setattr(workspace, "_BLOCK_ROWS", 500)
     monkeypatch.setattr(estimation, "_BLOCK_SIZE", 300)
     monkeypatch.setattr(external_sort, "_BATCH_ROWS", 2_000)
-    if request.param == "sorted":
-        monkeypatch.setattr(Disk, "_fits", lambda self, array: False)
+    monkeypatch.setattr(Disk, "_passes", lambda self, array: request.param)
 
 
 @settings(max_examples=30)

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from functools import partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -60,6 +61,7 @@ def correct(
     from rescorer.correction import reports
     from rescorer.correction.blocks import sections
     from rescorer.correction.loading import load_corrector
+    from rescorer.processes import process_map
 
     if diff + explain + (json or bool(reference)) > 1:
         raise RescorerError("Give only one of --diff, --explain, and --json or --reference.")
@@ -82,7 +84,11 @@ def correct(
         if workers:
             workers.reload(corrector, load)
         texts = sections(read_exactly(file, codec))
-        done = workers.map(corrected, texts) if workers else map(corrected, texts)
+        done: Iterator[reports.Section] = map(corrected, texts)
+        if workers:
+            done = workers.map(corrected, texts)
+        elif all(model.order for model in corrector.others):  # Others' threads survive no fork.
+            done = chain(islice(done, 1), process_map(corrected, texts))  # The first compiles.
         if in_place or output != "-" or not reporting:
             target = file if in_place else output
             done = stack.enter_context(closing(_saved(done, target, codec, in_place)))

@@ -7,18 +7,20 @@ to the workspace what needs a temporary copy or jumps about.
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from rescorer.arrays import Array
-from rescorer.parallel import slices
+from rescorer.parallel import slices, thread_map
 from rescorer.storage.external_sort import sort_rows
 from rescorer.storage.memory import resident_memory, usable_memory
 from rescorer.storage.scratch import release_pages, scratch_join, scratch_zeros
 
 _BLOCK_ROWS = 1 << 19
+_MOST_PASSES = 16  # A sort costs about as much as these.
 _LEAST_ROOM = 100 << 20
 _RESERVE = 100 << 20  # For blocks in flight, and the pages of files.
 
@@ -60,7 +62,7 @@ class Workspace:
 
 
 class Disk(Workspace):
-    """An array that is used at random is copied to memory if it fits, and else the uses sorted."""
+    """An array that is used at random comes to memory in pieces, or its uses are sorted."""
 
     _roomy_step = threading.Lock()
 
@@ -78,7 +80,7 @@ class Disk(Workspace):
         return self.join(function(*(column[part] for column in columns)) for part in parts)
 
     def gather(self, values: Array, indices: Array) -> Callable[[slice], Array]:
-        if self._fits(values):
+        if self._passes(values) == 1:
             return super().gather(values.copy(), indices)
         rows = self.join(np.arange(part.start, part.stop) for part in blocks(len(indices)))
         found, done = self.zeros(len(indices), values.dtype), 0
@@ -94,15 +96,24 @@ class Disk(Workspace):
     def scatter(
         self, put: Callable[..., None], target: Array, indices: Array, *columns: Array
     ) -> None:
+        def rows_for(window: slice, part: slice) -> list[Array]:
+            places = indices[part]
+            if window.stop - window.start == len(target):
+                return [places, *(column[part] for column in columns)]
+            rows = np.flatnonzero((places >= window.start) & (places < window.stop))
+            return [places.take(rows) - window.start, *(c[part].take(rows) for c in columns)]
+
         with self._roomy_step:
-            if self._fits(target):
-                copy = target.copy()
-                for part in blocks(len(indices)):
-                    put(copy, indices[part], *(column[part] for column in columns))
-                target[:] = copy
-            else:
+            if (passes := self._passes(target)) > _MOST_PASSES:
                 for batch in self.sort([indices, *columns], 1):
                     put(target, *batch)
+                return
+            for window in slices(len(target), -(-len(target) // passes)):
+                copy = target[window].copy()
+                for batch in thread_map(partial(rows_for, window), blocks(len(indices))):
+                    put(copy, *batch)
+                target[window] = copy
+                del copy
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -121,8 +132,9 @@ class Disk(Workspace):
             finished.set()
             watcher.join()
 
-    def _fits(self, array: Array) -> bool:
-        return array.nbytes <= self._room()
+    def _passes(self, array: Array) -> int:
+        """In how many pieces it fits into memory."""
+        return array.nbytes // self._room() + 1
 
     def _room(self) -> int:
         release_pages()
