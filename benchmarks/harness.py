@@ -10,9 +10,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
+
+_SAMPLE_SECONDS = 0.1
 
 
 class Setup(NamedTuple):
@@ -27,6 +33,14 @@ class Setup(NamedTuple):
             path.write_bytes(lzma.decompress((self.data / f"corpus/{name}.txt.xz").read_bytes()))
         return path
 
+    def sample(self, words: int) -> Path:
+        """Text from the 5-gram of `en-train`. A shorter sample is the start of a longer one."""
+        path = self.scratch / f"sample-{words}.txt"
+        if not path.exists():
+            script = Path(__file__).with_name("sampling.py")
+            run(sys.executable, script, self.corpus("en-train"), words, path)
+        return path
+
     def lists(self, name: str) -> Path:
         return self.data / f"nbest/{name}.jsonl.gz"
 
@@ -36,14 +50,17 @@ def setup(description: str | None) -> Iterator[Setup]:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and nbest/")
     parser.add_argument("--runs", type=int, default=5, help="how often each timing is taken")
+    parser.add_argument("--scratch", type=Path, help="a folder that keeps corpora between runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        yield Setup(options.data, Path(scratch), options.runs)
+        yield Setup(options.data, options.scratch or Path(scratch), options.runs)
 
 
 class Finished(NamedTuple):
     output: str
     peak_bytes: int
+    private_bytes: int
+    """The peak without the pages of files, over all its processes. It is sampled, and on Linux."""
 
 
 def run(program: str, *arguments: object) -> Finished:
@@ -53,12 +70,46 @@ def run(program: str, *arguments: object) -> Finished:
         sys.exit(f"{program} is not installed. See docs/benchmarks.md.")
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         process = subprocess.Popen([path, *map(str, arguments)], stdout=output, stderr=errors)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+        with ThreadPoolExecutor(1) as pool:
+            ending, private = pool.submit(os.wait4, process.pid, 0), 0
+            while wait([ending], _SAMPLE_SECONDS).not_done:
+                private = max(private, _private_bytes(process.pid))
+        _, process.returncode, usage = ending.result()
         output.seek(0)
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{program} failed:\n{errors.read()}")
-        return Finished(output.read(), usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Finished(output.read(), peak, private)
+
+
+def _private_bytes(pid: int) -> int:
+    with suppress(psutil.Error, AttributeError):
+        family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+        return sum(held.rss - held.shared for held in map(psutil.Process.memory_info, family))
+    return 0
+
+
+class Measured(NamedTuple):
+    seconds: float
+    peak_bytes: int
+    private_bytes: int
+
+
+def measure(commands: Mapping[str, Sequence[object]], runs: int) -> dict[str, Measured]:
+    """Each command's median time and highest memory."""
+    ends: dict[str, list[Finished]] = {name: [] for name in commands}
+
+    def task(name: str) -> None:
+        ends[name].append(run(str(commands[name][0]), *commands[name][1:])._replace(output=""))
+
+    seconds = medians({name: partial(task, name) for name in commands}, runs)
+    return {
+        name: Measured(
+            seconds[name], max(e.peak_bytes for e in each), max(e.private_bytes for e in each)
+        )
+        for name, each in ends.items()
+    }
 
 
 def medians(tasks: Mapping[str, Callable[[], object]], runs: int) -> dict[str, float]:

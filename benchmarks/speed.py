@@ -11,31 +11,31 @@ import kenlm
 import numpy as np
 
 import rescorer
-from harness import Setup, medians, run, setup, table
+from harness import Setup, measure, medians, run, setup, table
+
+_FALLBACK = ["--discount_fallback"]  # A sampled corpus may have too few rare words.
 
 
-def training(bench: Setup, ours: Path, arpa: Path, binary: Path) -> None:
-    peaks: dict[str, int] = {}
-
-    def measured(*command: object) -> Callable[[], None]:
-        def task() -> None:
-            name = str(command[0])
-            peaks[name] = max(peaks.get(name, 0), run(name, *command[1:]).peak_bytes)
-
-        return task
-
-    text = bench.corpus("en-train")
-    options = ["--order", 5, "--tokenizer", "whitespace", "-o", ours]
-    run("rescorer", "train", bench.corpus("en-test"), *options)  # Compiles the kernels.
-    tasks = {
-        "rescorer": measured("rescorer", "train", text, *options),
-        "lmplz": measured("lmplz", "-o", 5, "-S", "2G", "--text", text, "--arpa", arpa),
-        "build_binary": measured("build_binary", arpa, binary),
+def training(bench: Setup, text: Path, *options: str) -> tuple[Path, Path, Path]:
+    """Returns our model, and KenLM's ARPA and binary files."""
+    ours, arpa, binary = (bench.scratch / name for name in ("m.rlm", "k.arpa", "k.binary"))
+    train = ["train", "--order", 5, "--tokenizer", "whitespace", "-o", ours]
+    for warming in ([], ["--memory", "1M"]):  # Compiles the kernels.
+        run("rescorer", *train, bench.corpus("en-test"), *warming)
+    commands: dict[str, list[object]] = {
+        "rescorer": ["rescorer", *train, text, *options],
+        "lmplz": ["lmplz", "-o", 5, "-S", "2G", "--text", text, "--arpa", arpa, *_FALLBACK],
+        "build_binary": ["build_binary", arpa, binary],
     }
-    seconds = medians(tasks, bench.runs)
-    rows = [(name, f"{seconds[name]:.1f}", f"{peaks[name] / 1e9:.2f}") for name in tasks]
-    ratio = (seconds["lmplz"] + seconds["build_binary"]) / seconds["rescorer"]
-    table(["Text to a saved 5-gram", "Seconds", "Peak GB"], [*rows, ("Ratio", f"{ratio:.1f}", "")])
+    found = measure(commands, bench.runs)
+    rows = [
+        (name, f"{seconds:.1f}", f"{peak / 1e9:.2f}", f"{private / 1e9:.2f}")
+        for name, (seconds, peak, private) in found.items()
+    ]
+    ratio = (found["lmplz"].seconds + found["build_binary"].seconds) / found["rescorer"].seconds
+    heading = ["Text to a saved 5-gram", "Seconds", "Peak GB", "Private GB"]
+    table(heading, [*rows, ("Ratio", f"{ratio:.1f}", "", "")])
+    return ours, arpa, binary
 
 
 def parity(bench: Setup, ours: Path, arpa: Path, binary: Path) -> None:
@@ -109,8 +109,7 @@ def start_up(bench: Setup, ours: Path) -> None:
 
 if __name__ == "__main__":
     with setup(__doc__) as bench:
-        ours, arpa, binary = (bench.scratch / name for name in ("m.rlm", "k.arpa", "k.binary"))
-        training(bench, ours, arpa, binary)
+        ours, arpa, binary = training(bench, bench.corpus("en-train"))
         start_up(bench, ours)
         scoring(bench, ours, binary)
         parity(bench, ours, arpa, binary)
