@@ -1,7 +1,6 @@
 import io
 import math
 import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -17,6 +16,7 @@ from rescorer import jit
 from rescorer.cli import console
 from rescorer.cli.main import run
 from rescorer.registry import registry
+from samples import program
 
 set_hypothesis_home_dir(Path(__file__).parents[1] / ".hypothesis")
 settings.register_profile(
@@ -138,11 +138,11 @@ def kenlm():
 
 @pytest.fixture
 def lmplz():
-    return shutil.which("lmplz") or pytest.skip("the peer lmplz is not installed")
+    return program("lmplz")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or pytest.skip("chromium is not installed")
+    path = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -14,6 +15,12 @@ from hypothesis import strategies as st
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 PROGRAM = [sys.executable, "-W", "error", "-m", "rescorer"]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
+BLOCKS = [
+    (path.name, *block)
+    for path in PAGES
+    for block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", path.read_text())
+]
 # An emoji, Chinese and a combining mark before a misspelling, after a CRLF.
 AWKWARD = "A first line.\r\n🙂 中文 cafe\u0301 is on teh menu.\r\n"
 
@@ -74,13 +81,16 @@ def run_lmplz(lmplz, corpus, *options):
 
 def code_block(page, language):
     """The first block in this language on a page of the manual."""
-    return (ROOT / "docs" / page).read_text().split(f"```{language}\n")[1].split("```")[0]
+    return next(text for *place, text in BLOCKS if place == [page, language])
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
 def git(*arguments, folder="."):
-    program = shutil.which("git") or pytest.skip("git is not installed")
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    command = [program, *identity, "-c", "commit.gpgsign=false", *arguments]
+    command = [program("git"), *identity, "-c", "commit.gpgsign=false", *arguments]
     return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 

@@ -1,13 +1,12 @@
 """The ispell pipe, alone and under Emacs."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from samples import AWKWARD, code_block, write
+from samples import AWKWARD, code_block, program, write
 
 pytestmark = pytest.mark.usefixtures("en")
 
@@ -55,10 +54,9 @@ def test_the_banner_comes_before_anything_is_loaded():
 
 
 def emacs(setup, text, body):
-    program = shutil.which("emacs") or pytest.skip("emacs is not installed")
     write("a.txt", [text])
     script = f"(require 'ispell) (require 'flyspell) {setup} (find-file \"a.txt\") {body}"
-    command = [program, "--batch", "-Q", "-l", write("test.el", [script])]
+    command = [program("emacs"), "--batch", "-Q", "-l", write("test.el", [script])]
     environment = os.environ | {"LC_ALL": "C.UTF-8"}
     result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr
