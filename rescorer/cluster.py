@@ -161,7 +161,10 @@ def _greet(distributed: Any, address: str) -> None:
     async def handshake() -> None:
         options = distributed.Security().get_connection_args("client")
         connecting = distributed.comm.connect(address, _PATIENCE_SECONDS, **options)
-        await (await asyncio.wait_for(connecting, _PATIENCE_SECONDS)).close()
+        try:
+            await (await asyncio.wait_for(connecting, _PATIENCE_SECONDS)).close()
+        except (MemoryError, OverflowError) as error:  # Its first bytes were taken for a length.
+            raise ValueError("it speaks another protocol") from error
 
     with ThreadPoolExecutor(1) as pool:  # This thread may have an event loop, as in a notebook.
         pool.submit(asyncio.run, handshake()).result()

@@ -124,7 +124,7 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
         unnamed = _unnamed_file(target.parent)
         with unnamed or partial.open("xb") as file:
             if target.exists():
-                shutil.copymode(target, _OPEN_FILES / str(file.fileno()) if unnamed else partial)
+                _inherit(target, _OPEN_FILES / str(file.fileno()) if unnamed else partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -133,6 +133,12 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _inherit(old: Path, new: Path) -> None:
+    with suppress(OSError, AttributeError):  # Only root may give a file away, and only on Unix.
+        os.chown(new, old.stat().st_uid, old.stat().st_gid)
+    shutil.copymode(old, new)
 
 
 def _unnamed_file(folder: Path) -> BinaryIO | None:

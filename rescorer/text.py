@@ -60,11 +60,15 @@ def read_chunks(
             line, unfinished, unfinished_length = line + text.count("\n"), [], 0
         unfinished.append(text[cut:])
         unfinished_length += len(text) - cut
-        if unfinished_length > MAX_LINE_LENGTH:
-            raise RescorerError(
-                f"{at(name, line)}: the line is longer than {MAX_LINE_LENGTH:,} characters. "
-                "Put each sentence or record on a line of its own."
-            )
+        _check_length(unfinished_length, name, line)
+
+
+def _check_length(length: int, name: str, line: int) -> None:
+    if length > MAX_LINE_LENGTH:
+        raise RescorerError(
+            f"{at(name, line)}: the line is longer than {MAX_LINE_LENGTH:,} characters. "
+            "Put each sentence or record on a line of its own."
+        )
 
 
 def read_small(path: FilePath, remedy: str) -> str:
@@ -92,7 +96,7 @@ def read_exactly(path: FilePath, codec: str) -> Iterator[str]:
 def decode_exactly(pieces: Iterable[bytes], path: FilePath, codec: str) -> Iterator[str]:
     """The last of the pieces, and no other, is empty."""
     decoder, encoder = codecs.getincrementaldecoder(codec)(), codecs.getincrementalencoder(codec)()
-    name, line, unmatched = name_of(path), 1, b""
+    name, line, unmatched, unfinished_length = name_of(path), 1, b"", 0
     for data in pieces:
         text = _decoded(decoder, data, name, line, codec, _REMEDY)
         unmatched, again = unmatched + data, encoder.encode(text, final=not data)
@@ -102,6 +106,9 @@ def decode_exactly(pieces: Iterable[bytes], path: FilePath, codec: str) -> Itera
                 "Name the encoding exactly, such as utf-16-be."
             )
         unmatched, line = unmatched[len(again) :], line + text.count("\n")
+        cut = text.rfind("\n") + 1
+        unfinished_length = len(text) - cut + (0 if cut else unfinished_length)
+        _check_length(unfinished_length, name, line)
         yield text
 
 

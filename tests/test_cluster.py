@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -110,6 +111,11 @@ def test_correct(same, options):
     same("correct", write("a.txt", lines), "--words", write("w", ["zorvk"]), *options)
 
 
+def test_words_from_a_pipe_reach_the_workers(cli, address):
+    command = "correct", write("a.txt", ["Take teh bus."]), "--words", "-", "--cluster", address
+    assert cli(*command, stdin="teh").out == "Take teh bus.\n"
+
+
 def test_evaluate(address):
     model = {"train": str(EXAMPLES / "everyday.txt"), "order": [1, 2, 3]}
     tasks = {"asr": {"tune": str(EXAMPLES / "dev.jsonl"), "test": str(LISTS)}}
@@ -184,6 +190,18 @@ def test_an_address_with_no_scheduler(refused, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         for address in (f"127.0.0.1:{silent.getsockname()[1]}", "nonsense://"):
             assert "no Dask scheduler" in refused("score", "--cluster", address, stdin="a")
+
+
+def test_a_port_of_another_protocol(refused):
+    def answer():
+        with server.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            connection.recv(1_000)
+
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
+        pool.submit(answer)
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        assert "another protocol" in refused("score", "--cluster", address, stdin="a")
 
 
 def test_the_scheduler_is_killed(tmp_path, en):

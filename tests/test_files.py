@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import stat
 from pathlib import Path
 
@@ -81,3 +82,29 @@ def test_a_file_of_the_wrong_kind_is_named(refused, tiny):
     assert "candidate lists" in refused("perplexity", stdin='{"id": 1, "candidates": ["a"]}')
     assert "name is empty" in refused("rescore", "--tune", "")
     assert "Is a directory" in refused("convert", "t.arpa", "new/")
+
+
+def test_correct_has_the_same_limit_on_a_line(refused, monkeypatch, en):
+    monkeypatch.setattr(text, "_CHUNK_BYTES", 10)
+    monkeypatch.setattr(text, "MAX_LINE_LENGTH", 50)
+    lines = ["a short line"] * 10 + ["a " * 50]
+    assert refused("correct", write("a", lines)).startswith("a, line 11: the line is longer")
+
+
+def test_decomposed_letters_count_once(tiny):
+    assert tiny.perplexity(["cafe\u0301"]).characters == tiny.perplexity(["café"]).characters == 5
+
+
+def test_weights_for_an_unknown_application_are_named(refused):
+    weights = write("w", ["weights: {rank: 1}", "app: ASR"])
+    assert refused("rescore", "--weights", weights, stdin='{"candidates": ["a"]}').startswith(
+        "w, line 2: There is no application 'ASR'. Did you mean asr?"
+    )
+
+
+def test_writing_keeps_the_owner():
+    owner = (1234, 1234) if os.getuid() == 0 else (os.getuid(), os.getgid())
+    os.chown(write("a", ["earlier"]), *owner)
+    with writing("a") as stream:
+        stream.write(b"later")
+    assert (Path("a").stat().st_uid, Path("a").stat().st_gid) == owner

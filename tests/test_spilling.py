@@ -150,3 +150,13 @@ def test_an_interruption_in_a_sort(number):
     process.send_signal(number)
     assert "Traceback" not in process.communicate()[1] and process.returncode == 128 + number
     assert_nothing_is_left()
+
+
+def test_a_long_held_out_text_is_sampled(monkeypatch):
+    monkeypatch.setattr("rescorer.ngram.held_out._SAMPLE_TOKENS", 5)
+    held_out = ["w1 w2", "w3 w4", "w1 w1", "w2 w5"]
+    first, second = (
+        content(rescorer.train(CORPUS, smoothing="jelinek-mercer", held_out=lines))
+        for lines in (held_out, held_out[:1])
+    )
+    assert first == second

@@ -60,7 +60,7 @@ def correct(
     from rescorer.cluster import connected
     from rescorer.correction import reports
     from rescorer.correction.blocks import sections
-    from rescorer.correction.loading import load_corrector
+    from rescorer.correction.loading import load_corrector, read_files
     from rescorer.processes import process_map
 
     if diff + explain + (json or bool(reference)) > 1:
@@ -68,9 +68,8 @@ def correct(
     if in_place and (file == "-" or output != "-"):
         raise RescorerError("--in-place replaces a file. Name one, and leave out -o.")
     options.check_files([file, words, confusions, weights, reference, *(model or [])], output)
-    load = partial(
-        load_corrector, model or [], app, weights, words or (), confusions or (), lang, encoding
-    )
+    own = read_files(app, weights, words or (), confusions or (), encoding)  # Workers may not.
+    load = partial(load_corrector, model or [], *own, lang)
     corrector, codec = load(), exact_codec(encoding)
     reporting = bool(diff or explain or json or reference)
     if not in_place and (reporting or output == "-"):

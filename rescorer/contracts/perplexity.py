@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, zip_longest
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 
@@ -101,4 +102,4 @@ def _perplexity(log_probability: float, tokens: int) -> float:
 
 
 def _characters(text: str) -> int:
-    return len(text.strip().removeprefix("<s>").removesuffix("</s>").strip())
+    return len(normalize("NFC", text.strip().removeprefix("<s>").removesuffix("</s>").strip()))

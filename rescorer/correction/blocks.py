@@ -20,16 +20,20 @@ class Block(NamedTuple):
 
 def sections(pieces: Iterable[str]) -> Iterator[str]:
     """A text in runs of whole lines that can be corrected apart, however it comes in pieces."""
-    text, start, length = "", 0, _SECTION_LENGTH
+    held, size, length = [], 0, _SECTION_LENGTH
     for piece in pieces:
-        text, start = text[start:] + piece, 0
+        held.append(piece)
+        if (size := size + len(piece)) <= length:
+            continue
+        text, start = "".join(held), 0
         while len(text) - start > length:
             if end := _section_end(text[start : start + length]):
                 yield text[start : start + end]
                 start, length = start + end, _SECTION_LENGTH
             else:
                 length *= 2
-    yield text[start:]
+        held, size = [text[start:]], len(text) - start
+    yield "".join(held)
 
 
 def _section_end(text: str) -> int:

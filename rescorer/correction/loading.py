@@ -26,17 +26,8 @@ def load_corrector(
     words: Words = (),
     confusions: Confusions = (),
     language: str | None = None,
-    encoding: str = DEFAULT_ENCODING,
 ) -> Corrector:
-    if isinstance(weights, str | os.PathLike):
-        from rescorer.ranking.weights_file import read_weights
-
-        weights, saved_app, _ = read_weights(weights)
-        app = app or saved_app
-    if isinstance(words, str | os.PathLike):
-        words = read_dictionary(words, encoding)
-    if isinstance(confusions, str | os.PathLike):
-        confusions = read_confusions(confusions, encoding)
+    app, weights, words, confusions = read_files(app, weights, words, confusions)
     confusions = list(confusions)
     if any(isinstance(each, str) for each in confusions):
         raise TypeError('confusions takes lists of words, as in [["much", "many"]]')
@@ -48,6 +39,26 @@ def load_corrector(
         tuple(map(tuple, confusions)),
         language,
     )
+
+
+def read_files(
+    app: str | None,
+    weights: Mapping[str, float] | FilePath | None,
+    words: Words,
+    confusions: Confusions,
+    encoding: str = DEFAULT_ENCODING,
+) -> tuple[str | None, Mapping[str, float] | None, Iterable[str], Iterable[Iterable[str]]]:
+    """The same with each file's content in place of its path."""
+    if isinstance(weights, str | os.PathLike):
+        from rescorer.ranking.weights_file import read_weights
+
+        weights, saved_app, _ = read_weights(weights)
+        app = app or saved_app
+    if isinstance(words, str | os.PathLike):
+        words = read_dictionary(words, encoding)
+    if isinstance(confusions, str | os.PathLike):
+        confusions = read_confusions(confusions, encoding)
+    return app, weights, words, confusions
 
 
 @lru_cache(maxsize=4)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from rescorer.arrays import Array
@@ -69,7 +68,9 @@ class CountedCorpus(NamedTuple):
         settings, nothing = self.settings, StringIndex.empty()
         known = VocabularyBuilder(self.vocabulary, allowed=nothing, closed=settings.closed)
         parts = encode_corpus(batches, settings.tokenizer, known, settings.backward)
-        return self._replace(sample=np.concatenate([*parts]), sample_is_counted=False)
+        with self.space.watched():
+            sample = sample_sentences(self.space.join(parts))
+        return self._replace(sample=sample, sample_is_counted=False)
 
     def estimate(self, smoothing: Spec, cutoffs: Sequence[int]) -> NgramModel:
         """This uses the counts up, to free their memory on the way."""

@@ -157,6 +157,8 @@ def _read_header(content: memoryview, path: str) -> tuple[_Header, int]:
     if len(content) < _PREAMBLE.size or content[: len(MAGIC)] != MAGIC:
         raise damaged(path, "its first bytes are wrong")
     _, version, length, checksum = _PREAMBLE.unpack_from(content)
+    if not version:
+        raise damaged(path, "its version is 0")
     if version != VERSION:
         raise RescorerError(
             f"{path}: the model has format version {version}, and this rescorer reads version "

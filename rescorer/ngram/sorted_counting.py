@@ -19,7 +19,7 @@ from rescorer.parallel import slices
 from rescorer.reporting import progress
 from rescorer.storage.workspace import IN_MEMORY, Workspace, assign, blocks
 
-_RANGE_ROWS = 1 << 22
+_RANGE_ROWS = 1 << 20
 _SAMPLES_A_RANGE = 100
 
 

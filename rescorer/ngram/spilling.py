@@ -28,9 +28,10 @@ def store_corpus(parts: Iterator[Array], order: int, budget: int | None) -> tupl
         needed = total * (_TOKEN_BYTES + _TOKEN_BYTES_AN_ORDER * (order - 1))
         if resident_memory() + needed > budget or total > MAX_INDEX:
             log.warning(
-                "Using temporary files in %s to stay within %s MB of memory.",
+                "Using temporary files in %s to stay within %s MB of memory%s.",
                 tempfile.gettempdir(),
                 f"{max(budget, LEAST_BUDGET) >> 20:,}",
+                ", the least that training needs" * (budget < LEAST_BUDGET),
             )
             disk, first = Disk(budget), (held.popleft() for _ in range(len(held)))
             return disk.join(chain(first, parts)), disk

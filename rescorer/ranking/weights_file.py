@@ -8,6 +8,7 @@ import yaml
 from rescorer.errors import RescorerError, at, quote
 from rescorer.files import FilePath, name_of
 from rescorer.ranking.weights import MAX_WEIGHT
+from rescorer.registry import registry
 from rescorer.yaml_file import read_nodes
 
 VERSION = 1
@@ -37,9 +38,13 @@ def read_weights(path: FilePath) -> WeightsFile:
         key, node = next(iter(sections.items()))
         raise _error(node, name, f"the key {quote(key)} is neither version nor weights. {_REMEDY}")
     numbers = {feature: _number(node, name) for feature, node in _mapping(weights, name).items()}
-    return WeightsFile(
-        numbers, *(n.value if isinstance(n, yaml.ScalarNode) else None for n in notes)
-    )
+    app, tuned_on = (n.value if isinstance(n, yaml.ScalarNode) else None for n in notes)
+    if app:
+        try:
+            registry().choose("application", app)
+        except RescorerError as error:
+            raise _error(notes[0], name, str(error).rstrip(".")) from None
+    return WeightsFile(numbers, app, tuned_on)
 
 
 def _mapping(node: yaml.Node | None, name: str) -> dict[str, yaml.Node]:

@@ -31,10 +31,9 @@ def usable_memory() -> int:
     process = psutil.Process()
     held = process.memory_info()
     limits = [held.rss + psutil.virtual_memory().available, *_control_group_limits()]
-    if psutil.LINUX:
-        for kind, used in ((psutil.RLIMIT_DATA, held.data), (psutil.RLIMIT_AS, held.vms)):
-            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
-                limits.append(held.rss + limit - used)
+    # Not the limit on address space, against which mapped files count too.
+    if psutil.LINUX and (limit := process.rlimit(psutil.RLIMIT_DATA)[0]) != psutil.RLIM_INFINITY:
+        limits.append(held.rss + limit - held.data)
     return int(min(limits))
 
 

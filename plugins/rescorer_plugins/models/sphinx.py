@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Array, Listing, ModelSource, NgramModel, new_vocabulary, reading
+from rescorer.plugin_api import (
+    MAX_ORDER,
+    Array,
+    Listing,
+    ModelSource,
+    NgramModel,
+    new_vocabulary,
+    reading,
+)
 
 _MAGIC = b"Trie Language Model"
 _TO_NATURAL_LOG = np.float32(math.log(1.0001))
@@ -67,8 +75,8 @@ class _Cursor:
 
 def _read_trie(cursor: _Cursor) -> tuple[list[str], list[Listing]]:
     counts = cursor.take("<u4", int(cursor.take("u1", 1)[0])).tolist()
-    if not counts:
-        raise ValueError("its order is 0")
+    if not 1 <= len(counts) <= MAX_ORDER:
+        raise ValueError(f"its order is {len(counts)}")
     if len(counts) > 1:
         cursor.take("<i4", 1)  # The kind of quantisation, of which there is one.
         # Probabilities and back-offs for each middle order, then probabilities for the last.
