@@ -22,7 +22,6 @@ if __name__ == "__main__":
         jobs: dict[str, tuple[list[str], Callable[[int], Path], int]] = {
             "train": (train, bench.sample, 9_300_000),
             "train --memory 1G": ([*train, "--memory", "1G"], bench.sample, 9_300_000),
-            "train --memory 2G": ([*train, "--memory", "2G"], bench.sample, 9_300_000),
             "score": (["score"], bench.sample, 9_300_000),
             "rescore": (["rescore", "-o", os.devnull], lists, 30_000),
             "correct": (["correct", "-o", os.devnull], bench.sample, 100_000),
