@@ -48,7 +48,9 @@ def _draw(children: Array, cumulative: Array, suffix: Array, word: Array, seed: 
             node = suffix[node]
             continue
         found = first + np.searchsorted(cumulative[first:last], drawn, "right") - 1
-        if word[found] != UNK:
+        # lmplz would count a blank line as a sentence, and we would not.
+        blank = word[found] == EOS and (words == 0 or tokens[-1] == EOS)
+        if word[found] != UNK and not blank:
             tokens.append(word[found])
             node, words = (1 + BOS, words) if word[found] == EOS else (found, words + 1)
     return np.array(tokens)
