@@ -1,6 +1,7 @@
 """What each format version wrote opens whole, and gives what it gave then."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -41,8 +42,33 @@ def test_weights_for_lists(expected):
 
 
 def test_weights_for_correction(expected, en):
-    assert len(read_weights("spelling.yaml").weights) == expected["spelling_weights"]
-    assert rescorer.correct("Take teh bus.", weights="spelling.yaml").text == "Take the bus."
+    """The part that a yes-or-no feature adds to an edit's log odds is that feature's weight."""
+    weights = read_weights("spelling.yaml").weights
+    assert len(weights) == expected["spelling_weights"]
+    stored = float(re.search(r"(?m)^  confusion: (.*)", Path("spelling.yaml").read_text())[1])
+
+    def part(**options):
+        return rescorer.correct("Is their a bus?", **options).edits[0].features["confusion"]
+
+    assert part(weights="spelling.yaml") == stored != part()
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [("threshold|first_pass", 0.999999), ("non_word", -60), ("(edit:)?ei>ie", 60)],
+)
+def test_each_kind_of_number_in_the_weights_for_correction_counts(
+    expected, en, tmp_path, line, value
+):
+    """The stored numbers are near the defaults, so only a changed one shows that it is read."""
+    text, count = re.subn(
+        rf"(?m)^(  ({line}):) .*", rf"\1 {value}", Path("spelling.yaml").read_text()
+    )
+    (changed := tmp_path / "changed.yaml").write_text(text)
+    assert count == 1
+    [before] = rescorer.correct("It is thier turn.", weights="spelling.yaml").edits
+    after = rescorer.correct("It is thier turn.", weights=changed).edits
+    assert before.replacement == "their" and after != [before]
 
 
 def test_the_config_of_an_experiment(expected, tmp_path):
