@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from harness import measure, setup, table
-from rescorer.arrays import Array
-from rescorer.parallel import slices
-from rescorer.storage.external_sort import sort_rows
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.storage.external_sort import sort_rows
+from rescorer.runtime.threads import slices
 
 ROWS, BUDGET = 100_000_000, 2 << 30
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 import rescorer
-from rescorer.arrays import Array, starts_of
-from rescorer.files import writing
-from rescorer.jit import kernel
+from rescorer.io.streams import writing
 from rescorer.ngram.trie import link
 from rescorer.ngram.vocabulary import BOS, EOS, UNK
+from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.kernels import kernel
 
 _BATCH_WORDS = 10_000
 

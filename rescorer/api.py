@@ -10,11 +10,12 @@ from rescorer.contracts import Application, Scorer
 from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.contracts.correction import Correction
 from rescorer.conversion import load_conversion
-from rescorer.corpus import Corpus
 from rescorer.correction.loading import Confusions, Words, load_corrector
 from rescorer.defaults import DEFAULT_MODEL, REGULARISATION
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath
+from rescorer.io.corpus import Corpus
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import FilePath
 from rescorer.models import default_model, open_model
 from rescorer.ngram import interpolation, pruning
 from rescorer.ngram.choosing import versioned
@@ -24,7 +25,6 @@ from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.reading import Lists, read_lists
 from rescorer.registry import registry
 from rescorer.specs import Spec
-from rescorer.text import DEFAULT_ENCODING
 
 if TYPE_CHECKING:
     from rescorer.checking.findings import Finding

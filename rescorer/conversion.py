@@ -10,10 +10,10 @@ from rescorer.errors import RescorerError, TextError, check_count, quote
 from rescorer.ngram.choosing import Versioned, search_models
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.search import Beam, best_paths
-from rescorer.parallel import slices
 from rescorer.ranking.ranker import Ranker
 from rescorer.registry import registry
-from rescorer.reporting import log
+from rescorer.runtime.notes import log
+from rescorer.runtime.threads import slices
 
 MAX_TOP, MAX_LENGTH = 1_000, 10_000
 SEARCH = "search"

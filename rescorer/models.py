@@ -6,9 +6,9 @@ import re
 from rescorer.contracts import ModelSource, Scorer
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath, hidden_compression, is_standard, reading, uncompressed
+from rescorer.io.streams import FilePath, hidden_compression, is_standard, reading, uncompressed
 from rescorer.registry import registry
-from rescorer.reporting import log
+from rescorer.runtime.notes import log
 
 _HEAD_BYTES = 1 << 16
 

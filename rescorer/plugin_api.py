@@ -1,7 +1,5 @@
 """The contracts and building blocks for plugins. See docs/plugins.md."""
 
-from rescorer.arrays import Array, starts_of
-from rescorer.cache import KeyValueCache, cached, cached_arrays, fingerprint
 from rescorer.contracts import (
     Application,
     Feature,
@@ -20,9 +18,10 @@ from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenS
 from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.contracts.tokenizer import Token
 from rescorer.errors import at, quote
-from rescorer.extras import package_folder, require
-from rescorer.files import FilePath, name_of, reading, writing
-from rescorer.jit import helper, kernel
+from rescorer.io.cache import KeyValueCache, cached, cached_arrays, fingerprint
+from rescorer.io.lines import read_chunks
+from rescorer.io.source import Source
+from rescorer.io.streams import FilePath, name_of, reading, writing
 from rescorer.models import primary_language
 from rescorer.ngram.fields import Fields, split_lines, split_text
 from rescorer.ngram.listing import Listing
@@ -34,14 +33,16 @@ from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.vocabulary import EOS, UNK, new_vocabulary
-from rescorer.parallel import slices, thread_count, thread_map
-from rescorer.prose import sentence_spans
 from rescorer.ranking.records import MAX_CANDIDATES, RecordParser
 from rescorer.ranking.transcripts import Transcript, Transcripts
-from rescorer.reporting import log, progress
-from rescorer.source import Source
+from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.extras import package_folder, require
+from rescorer.runtime.kernels import helper, kernel
+from rescorer.runtime.notes import log
+from rescorer.runtime.progress import progress
+from rescorer.runtime.threads import slices, thread_count, thread_map
 from rescorer.specs import Spec
-from rescorer.text import read_chunks
+from rescorer.text.sentences import sentence_spans
 
 __all__ = [
     "CUT",

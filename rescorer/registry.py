@@ -11,7 +11,7 @@ import pluggy
 
 from rescorer import hookspecs
 from rescorer.errors import RescorerError, near_match
-from rescorer.reporting import log
+from rescorer.runtime.notes import log
 from rescorer.specs import Spec, checked_options, parse_spec
 
 # Each kind of plugin, and the class in rescorer.contracts that its plugins extend.

@@ -16,7 +16,7 @@ import numpy as np
 from rescorer.api import load
 from rescorer.contracts import Feature, Metric, Scorer
 from rescorer.contracts.candidates import Candidate, CandidateList
-from rescorer.files import FilePath
+from rescorer.io.streams import FilePath
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.training import train
 from rescorer.registry import registry

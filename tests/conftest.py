@@ -12,10 +12,10 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from playwright.sync_api import sync_playwright
 
 import rescorer
-from rescorer import jit
 from rescorer.cli import console
 from rescorer.cli.main import run
 from rescorer.registry import registry
+from rescorer.runtime import kernels
 from samples import program
 
 set_hypothesis_home_dir(Path(__file__).parents[1] / ".hypothesis")
@@ -63,7 +63,7 @@ def _private_cache():
 def _scratch_folder_and_compiled_kernels(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RESCORER_DICTIONARY", str(tmp_path / "personal/words.txt"))
-    monkeypatch.setattr(jit, "interpreter_budget", 0)
+    monkeypatch.setattr(kernels, "interpreter_budget", 0)
 
 
 @pytest.fixture(scope="session")

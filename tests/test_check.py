@@ -23,7 +23,7 @@ from rescorer.checking.positions import Positions
 from rescorer.checking.settings import Settings
 from rescorer.correction.corrector import Corrector
 from rescorer.correction.loading import load_corrector
-from rescorer.word_list import add_words, read_dictionary
+from rescorer.io.word_lists import add_words, read_dictionary
 from samples import AWKWARD, EXAMPLES, code_block, git, write
 
 pytestmark = pytest.mark.usefixtures("en")

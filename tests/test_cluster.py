@@ -17,10 +17,10 @@ import yaml
 from distributed import Client
 
 import rescorer
-from rescorer import cluster, text
 from rescorer.correction import blocks
 from rescorer.ngram import sorted_counting
-from rescorer.reporting import log
+from rescorer.runtime import cluster
+from rescorer.runtime.notes import log
 from samples import EXAMPLES, PROGRAM, hear_ctrl_c, write, zipf_corpus
 
 LISTS = EXAMPLES / "nbest.jsonl"
@@ -61,7 +61,7 @@ def client(folder, en):
 @pytest.fixture
 def address(client, monkeypatch):
     """With parts so small that each input has many."""
-    monkeypatch.setattr(text, "_CHUNK_BYTES", 4_000)
+    monkeypatch.setattr("rescorer.io.lines._CHUNK_BYTES", 4_000)
     monkeypatch.setattr(sorted_counting, "_RANGE_ROWS", 2_000)
     monkeypatch.setattr("rescorer.ranking.features._BATCH_CANDIDATES", 50)
     return client.scheduler.address

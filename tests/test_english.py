@@ -6,7 +6,7 @@ import pocketsphinx
 import pytest
 
 import rescorer
-from rescorer.cache import cached
+from rescorer.io.cache import cached
 from samples import EXAMPLES, zipf_corpus
 
 SOURCE = pocketsphinx.get_model_path("en-us/en-us.lm.bin")

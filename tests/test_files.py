@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from rescorer import text
-from rescorer.files import writing
+from rescorer.io import lines
+from rescorer.io.streams import writing
 from samples import write
 
 CODECS = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
@@ -28,9 +28,9 @@ def test_compression_follows_the_extension(cli, refused, suffix):
 
 @pytest.mark.parametrize("size", [1, 2, 3, 7, 100])
 def test_chunks_hold_whole_numbered_lines(monkeypatch, size):
-    monkeypatch.setattr(text, "_CHUNK_BYTES", size)
+    monkeypatch.setattr("rescorer.io.lines._CHUNK_BYTES", size)
     Path("a").write_bytes("\ufeffé今\r\n\r\nb\u2028c\rlast".encode())
-    found = [x for c in text.read_chunks("a") for x in enumerate(c.lines(), c.first_line)]
+    found = [x for c in lines.read_chunks("a") for x in enumerate(c.lines(), c.first_line)]
     assert found == [(1, "é今"), (2, ""), (3, "b\u2028c"), (4, "last")]
 
 
@@ -43,7 +43,7 @@ def test_another_encoding_needs_the_option(cli, refused, encoding, line):
 
 
 def test_a_line_past_the_limit_is_refused(refused, monkeypatch):
-    monkeypatch.setattr(text, "MAX_LINE_LENGTH", 10)
+    monkeypatch.setattr("rescorer.io.lines.MAX_LINE_LENGTH", 10)
     assert "line 2: the line is longer than" in refused("score", stdin="a\n" + "b" * 11)
 
 
@@ -85,8 +85,8 @@ def test_a_file_of_the_wrong_kind_is_named(refused, tiny):
 
 
 def test_correct_has_the_same_limit_on_a_line(refused, monkeypatch, en):
-    monkeypatch.setattr(text, "_CHUNK_BYTES", 10)
-    monkeypatch.setattr(text, "MAX_LINE_LENGTH", 50)
+    monkeypatch.setattr("rescorer.io.lines._CHUNK_BYTES", 10)
+    monkeypatch.setattr("rescorer.io.lines.MAX_LINE_LENGTH", 50)
     lines = ["a short line"] * 10 + ["a " * 50]
     assert refused("correct", write("a", lines)).startswith("a, line 11: the line is longer")
 

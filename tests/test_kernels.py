@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 import reference
 import rescorer
-from rescorer import jit
 from rescorer.contracts.scores import TokenScores
 from rescorer.ngram.counting import count_ngrams
 from rescorer.ngram.fields import split_lines
 from rescorer.ngram.strings import StringIndex, pack
+from rescorer.runtime import kernels
 from samples import corpora, queries, zipf_corpus
 
 
@@ -22,7 +22,7 @@ from samples import corpora, queries, zipf_corpus
 def tier(request, monkeypatch):
     """Call this just before the work that is to run in the tier."""
     budget = 10**9 if request.param == "interpreted" else 0
-    return lambda: monkeypatch.setattr(jit, "interpreter_budget", budget)
+    return lambda: monkeypatch.setattr(kernels, "interpreter_budget", budget)
 
 
 @given(lines=st.lists(st.text(" \t\r\n\v\f\xa0\x1cabé今", max_size=12), max_size=6))

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from rescorer.cli import console
-from rescorer.reporting import progress
+from rescorer.runtime.progress import progress
 from samples import PROGRAM, write
 
 

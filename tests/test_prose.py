@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescorer import corpus
-from rescorer.prose import sentence_spans
+from rescorer.io import corpus
+from rescorer.text.sentences import sentence_spans
 
 
 def split(lines):

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 import rescorer
 from rescorer.ngram import counting, estimation, spilling
 from rescorer.registry import registry
-from rescorer.storage import external_sort, memory, workspace
-from rescorer.storage.workspace import Disk
+from rescorer.runtime.storage import external_sort, memory, workspace
+from rescorer.runtime.storage.workspace import Disk
 from samples import PROGRAM, corpora, hear_ctrl_c, write, zipf_corpus
 
 CORPUS = zipf_corpus(400)

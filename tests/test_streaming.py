@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import rescorer
 from rescorer.correction import blocks
-from rescorer.prose import without_code
+from rescorer.text.code_fences import without_code
 
 LINES = ["Take teh bus.\n", "\n", "\r\n", "```\n", "~~~\n", "a word", "Fine.\r\n"]
 TEXT = "Take teh bus.\n\nAll is well.\n\n```\nteh = 1\n\nteh = 2\n```\n\n" * 20 + "My freind left."
@@ -48,7 +48,7 @@ def test_every_report_counts_across_sections(cli, en):
 
 
 def test_a_late_error_leaves_the_file_as_it_was(refused, en, monkeypatch):
-    monkeypatch.setattr("rescorer.text._CHUNK_BYTES", 200)
+    monkeypatch.setattr("rescorer.io.lines._CHUNK_BYTES", 200)
     Path("a").write_bytes(content := TEXT.encode() + b"\0")
     assert refused("correct", "a", "--in-place").startswith("a")
     assert Path("a").read_bytes() == content and len([*Path().iterdir()]) == 1

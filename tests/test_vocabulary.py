@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import reference
 import rescorer
-from rescorer.word_list import read_word_list
+from rescorer.io.word_lists import read_word_list
 from samples import assert_sums_to_one, corpora, queries, write, write_lists, zipf_corpus
 
 CORPUS = ["a b a c", "b a d"]

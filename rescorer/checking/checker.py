@@ -22,12 +22,12 @@ from rescorer.correction.corrector import Corrector
 from rescorer.correction.loading import load_corrector
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import MissingExtra, RescorerError
-from rescorer.files import version_of
+from rescorer.io.streams import version_of
+from rescorer.io.word_lists import read_dictionary
 from rescorer.models import default_model, open_model, primary_language
 from rescorer.ngram.choosing import versioned
-from rescorer.prose import sentence_spans
-from rescorer.reporting import log
-from rescorer.word_list import read_dictionary
+from rescorer.runtime.notes import log
+from rescorer.text.sentences import sentence_spans
 
 MAX_LENGTH = 20_000_000
 # Documents have far fewer errors than the texts that the English thresholds were fitted to.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rescorer.checking.checker import MAX_LENGTH
 from rescorer.checking.findings import Finding, fixed
 from rescorer.errors import RescorerError, quote
-from rescorer.files import name_of, reading, uncompressed, writing
-from rescorer.text import check_encoding, decode_exactly, exact_codec
+from rescorer.io.lines import check_encoding, decode_exactly, exact_codec
+from rescorer.io.streams import name_of, reading, uncompressed, writing
 
 _MARKDOWN = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"}
 _HEAD_BYTES = 8000  # As far as git looks for a NUL.

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from rescorer.contracts.correction import Edit
-from rescorer.prose import spliced
+from rescorer.text.splicing import spliced
 
 Level = Literal["confident", "non-word", "doubtful"]
 DESCRIPTIONS: dict[Level, str] = {

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from rescorer.checking.findings import Finding
-from rescorer.prose import without_code
+from rescorer.text.code_fences import without_code
 
 # The corrector leaves alone whatever touches a digit, and takes it for an unknown word.
 OPAQUE = "x0"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.arrays import starts_of
+from rescorer.runtime.arrays import starts_of
 
 # The code points from which a character takes one more unit.
 _STEPS = {"utf-32": [], "utf-16": [0x10000], "utf-8": [0x80, 0x800, 0x10000]}

@@ -12,7 +12,7 @@ import msgspec
 from rescorer.checking.documents import Document
 from rescorer.checking.findings import DESCRIPTIONS, Finding
 from rescorer.checking.positions import Positions
-from rescorer.json_text import as_json
+from rescorer.io.json_text import as_json
 
 _SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

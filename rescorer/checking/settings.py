@@ -13,8 +13,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from rescorer.errors import RescorerError, at, near_match
-from rescorer.files import FilePath, version_of
-from rescorer.text import DEFAULT_ENCODING, read_small
+from rescorer.io.lines import DEFAULT_ENCODING, read_small
+from rescorer.io.streams import FilePath, version_of
 
 _PROSE_FILES = "*.md", "*.markdown", "*.txt", "README", "CHANGELOG", "CHANGES", "NEWS"
 _NOT_PROSE = "!*requirements*.txt", "!constraints*.txt", "!CMakeLists.txt", "!robots.txt"

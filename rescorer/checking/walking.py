@@ -9,8 +9,8 @@ from pathspec import GitIgnoreSpec
 
 from rescorer.checking.settings import Settings
 from rescorer.errors import RescorerError
-from rescorer.files import is_standard, reading
-from rescorer.reporting import log
+from rescorer.io.streams import is_standard, reading
+from rescorer.runtime.notes import log
 
 _SKIPPED_FOLDERS = {".git", ".hg", ".svn", "node_modules"}
 Rules = list[tuple[Path, GitIgnoreSpec]]

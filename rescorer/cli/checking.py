@@ -9,8 +9,9 @@ from typer import Argument, Exit, Option
 
 from rescorer.cli import console, options
 from rescorer.errors import RescorerError
-from rescorer.files import name_of
-from rescorer.reporting import log, progress
+from rescorer.io.streams import name_of
+from rescorer.runtime.notes import log
+from rescorer.runtime.progress import progress
 
 if TYPE_CHECKING:
     from rescorer.checking.documents import Document

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from rescorer.files import writing
-from rescorer.reporting import Advance, log, show_progress
+from rescorer.io.streams import writing
+from rescorer.runtime.notes import log
+from rescorer.runtime.progress import Advance, show_progress
 
 # How long work runs before it shows: as a bar on a terminal, and elsewhere as a line each time.
 _BAR_SECONDS = 0.4

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rescorer.cli import console, options
-from rescorer.files import writing
-from rescorer.text import DEFAULT_ENCODING
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import writing
 
 
 def pinyin(
@@ -29,7 +29,7 @@ def pinyin(
     import msgspec
 
     from rescorer.conversion import load_conversion
-    from rescorer.corpus import read_corpus
+    from rescorer.io.corpus import read_corpus
     from rescorer.ngram.choosing import versioned
 
     options.check_files([file, *(model or [])], output)

@@ -12,9 +12,9 @@ from typer import Argument, Option
 
 from rescorer.cli import console, options
 from rescorer.errors import RescorerError
-from rescorer.files import name_of, writing
-from rescorer.json_text import as_json
-from rescorer.text import DEFAULT_ENCODING, exact_codec, read_exactly
+from rescorer.io.json_text import as_json
+from rescorer.io.lines import DEFAULT_ENCODING, exact_codec, read_exactly
+from rescorer.io.streams import name_of, writing
 
 if TYPE_CHECKING:
     from rescorer.correction.reports import Section
@@ -57,11 +57,11 @@ def correct(
     """Correct spelling and homophones in context. All else stays byte for byte."""
     import msgspec
 
-    from rescorer.cluster import connected
     from rescorer.correction import reports
     from rescorer.correction.blocks import sections
     from rescorer.correction.loading import load_corrector, read_files
-    from rescorer.processes import process_map
+    from rescorer.runtime.cluster import connected
+    from rescorer.runtime.forks import process_map
 
     if diff + explain + (json or bool(reference)) > 1:
         raise RescorerError("Give only one of --diff, --explain, and --json or --reference.")

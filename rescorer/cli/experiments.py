@@ -8,8 +8,8 @@ from typer import Argument, Option
 import rescorer
 from rescorer.cli import console, options
 from rescorer.errors import RescorerError
-from rescorer.files import writing
-from rescorer.json_text import as_json
+from rescorer.io.json_text import as_json
+from rescorer.io.streams import writing
 
 Config = Annotated[str, Argument(metavar="CONFIG", help="The experiment's file.")]
 

@@ -9,7 +9,8 @@ from typer import Option
 
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import RescorerError
-from rescorer.reporting import log, show_progress
+from rescorer.runtime.notes import log
+from rescorer.runtime.progress import show_progress
 
 _MODEL_HELP = "A model's name or file (.rlm, ARPA, Sphinx, KenLM), or hf:NAME."
 

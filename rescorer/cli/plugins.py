@@ -1,7 +1,7 @@
 """The command that lists plugins."""
 
 from rescorer.cli import console, options
-from rescorer.json_text import as_json
+from rescorer.io.json_text import as_json
 from rescorer.registry import KINDS, registry
 from rescorer.specs import default_options, format_spec
 

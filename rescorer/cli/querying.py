@@ -7,7 +7,7 @@ from typer import Argument, Option
 from rescorer.cli import console, options
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import check_count
-from rescorer.json_text import as_json
+from rescorer.io.json_text import as_json
 
 Top = Annotated[int, Option("--top", "-n", metavar="N", help="How many to show.")]
 All = Annotated[bool, Option("--all", help="Show them all.")]

@@ -12,10 +12,10 @@ from rescorer.cli import console, correcting, options
 from rescorer.cli.summary import summary_text
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.errors import RescorerError
-from rescorer.files import writing
-from rescorer.json_text import as_json
+from rescorer.io.json_text import as_json
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import writing
 from rescorer.registry import registry
-from rescorer.text import DEFAULT_ENCODING
 
 if TYPE_CHECKING:
     from rescorer.evaluation.summary import Summary
@@ -110,7 +110,6 @@ def rescore(
 ) -> None:
     """Rank candidate lists, and report the accuracy."""
     from rescorer.api import load_models
-    from rescorer.cluster import connected
     from rescorer.evaluation.overlap import Overlap
     from rescorer.evaluation.rescoring import rescore_into
     from rescorer.evaluation.summary import Summary
@@ -118,6 +117,7 @@ def rescore(
     from rescorer.ranking.ranker import Ranker
     from rescorer.ranking.reading import read_lists
     from rescorer.ranking.weights_file import WeightsFile, read_weights
+    from rescorer.runtime.cluster import connected
 
     lists, reference = lists or ["-"], reference or []
     if sum(option is not None for option in (tune, weights, folds)) > 1:

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 import rescorer
 from rescorer.cli import console, options
-from rescorer.json_text import as_json
-from rescorer.text import DEFAULT_ENCODING
+from rescorer.io.json_text import as_json
+from rescorer.io.lines import DEFAULT_ENCODING
 
 if TYPE_CHECKING:
     from rescorer.contracts.scores import ScoredToken
@@ -30,8 +30,8 @@ def score(
     cluster: options.Cluster = None,
 ) -> None:
     """Print each line after its natural log probability."""
-    from rescorer.cluster import connected
-    from rescorer.corpus import Sentences, read_corpus
+    from rescorer.io.corpus import Sentences, read_corpus
+    from rescorer.runtime.cluster import connected
 
     load = partial(rescorer.load, options.one_model(model), tokenizer=tokenizer)
     scorer, bos, eos = load(), not no_bos, not no_eos

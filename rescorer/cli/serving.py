@@ -12,10 +12,11 @@ from typer import Argument, Option
 from rescorer.cli import console, options
 from rescorer.cli.checking import Config, Language, Threshold, Words, settings_finder
 from rescorer.errors import RescorerError
-from rescorer.extras import require
-from rescorer.files import writing
-from rescorer.reporting import log, show_progress
-from rescorer.text import DEFAULT_ENCODING, check_encoding
+from rescorer.io.lines import DEFAULT_ENCODING, check_encoding
+from rescorer.io.streams import writing
+from rescorer.runtime.extras import require
+from rescorer.runtime.notes import log
+from rescorer.runtime.progress import show_progress
 
 # Clients take the first number for the version of the protocol.
 _BANNER = "@(#) International Ispell Version 3.1.20 (but really rescorer)\n"

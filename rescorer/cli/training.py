@@ -10,8 +10,8 @@ import rescorer
 from rescorer.cli import console, options
 from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.errors import RescorerError
-from rescorer.files import writing
-from rescorer.text import DEFAULT_ENCODING
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import writing
 
 if TYPE_CHECKING:
     from rescorer.ngram.model import NgramModel

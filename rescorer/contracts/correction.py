@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from rescorer.arrays import Array
 from rescorer.contracts.lattice import Lattice
 from rescorer.contracts.ranking import Application
 from rescorer.errors import RescorerError
+from rescorer.runtime.arrays import Array
 
 if TYPE_CHECKING:
     from rescorer.ngram.model import NgramModel

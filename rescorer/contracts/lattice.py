@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rescorer.arrays import Array
+from rescorer.runtime.arrays import Array
 
 # In place of a word id: nothing, and a cut in the context that costs nothing.
 NO_WORD, CUT = -1, -2

@@ -6,10 +6,10 @@ from typing import BinaryIO, ClassVar
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts.candidates import CandidateList
 from rescorer.errors import RescorerError
-from rescorer.source import Source
+from rescorer.io.source import Source
+from rescorer.runtime.arrays import Array
 
 
 class Feature(ABC):

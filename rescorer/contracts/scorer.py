@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, BinaryIO, ClassVar
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts.perplexity import Perplexity
 from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
-from rescorer.corpus import Corpus, Sentences, read_corpus
 from rescorer.errors import RescorerError, quote
-from rescorer.reporting import log
-from rescorer.text import DEFAULT_ENCODING
+from rescorer.io.corpus import Corpus, Sentences, read_corpus
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
 
 if TYPE_CHECKING:
     from rescorer.ngram.model import NgramModel

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
-from rescorer.jit import tiered_kernel
+from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.kernels import tiered_kernel
 
 # The least that a token's log probability counts for, so that an unsmoothed model can rank.
 LOG_PROBABILITY_FLOOR = -30.0

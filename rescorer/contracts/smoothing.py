@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array
+from rescorer.runtime.arrays import Array
 
 
 class HeldOut(NamedTuple):

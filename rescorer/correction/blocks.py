@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from rescorer.prose import fenced_code, without_code
+from rescorer.text.code_fences import fenced_code, without_code
 
 _BLOCK_ENDS = "\n\n", "\n\r\n", "。", "\n", ". ", "，", " "
 _SECTION_LENGTH = 1 << 17

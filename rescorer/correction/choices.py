@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts.correction import Proposals
+from rescorer.runtime.arrays import Array
 
 _TINY = 1e-9
 

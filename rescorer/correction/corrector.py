@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from rescorer.arrays import Array
 from rescorer.contracts import Scorer
 from rescorer.contracts.correction import (
     TEXT_BREAK,
@@ -25,9 +24,10 @@ from rescorer.errors import RescorerError
 from rescorer.models import primary_language
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.search import Beam, posteriors
-from rescorer.prose import spliced
 from rescorer.ranking.weights import weighted_sum
-from rescorer.reporting import progress
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.progress import progress
+from rescorer.text.splicing import spliced
 
 SECOND = "second:"
 LEAST_SUGGESTED = 0.1

@@ -3,8 +3,8 @@
 import re
 
 from rescorer.errors import RescorerError, quote
-from rescorer.files import FilePath
-from rescorer.source import Source
+from rescorer.io.source import Source
+from rescorer.io.streams import FilePath
 
 _HEADER = re.compile(
     r"(source|src|input|original|wrong|typed|typo|misspell(ing|ed)|error|incorrect|before|pinyin)\t"

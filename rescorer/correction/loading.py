@@ -9,11 +9,11 @@ from rescorer.contracts.correction import CorrectionApplication
 from rescorer.correction.corrector import Corrector
 from rescorer.correction.files import read_confusions
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import FilePath
+from rescorer.io.word_lists import read_dictionary
 from rescorer.ngram.choosing import Versioned, search_models, versioned
 from rescorer.registry import registry
-from rescorer.text import DEFAULT_ENCODING
-from rescorer.word_list import read_dictionary
 
 Words = FilePath | Iterable[str]
 Confusions = FilePath | Iterable[Iterable[str]]

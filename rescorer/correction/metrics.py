@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from rescorer.arrays import Array
+from rescorer.runtime.arrays import Array
 
 # How many words an edit may take and give. Of equally good ones, the earlier is chosen.
 _SHAPES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 0), (0, 1))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts import Scorer
 from rescorer.contracts.correction import Proposals
 from rescorer.correction.choices import Choices
+from rescorer.runtime.arrays import Array
 
 # A place is asked about if its best change has a confidence between these.
 UNSURE = 0.002, 0.98

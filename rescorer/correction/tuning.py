@@ -6,12 +6,12 @@ from string import punctuation
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts.correction import Alternative, Edit
 from rescorer.correction import metrics
 from rescorer.correction.choices import softmax
 from rescorer.correction.corrector import SECOND, Analysis, Corrector, applied
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
+from rescorer.runtime.arrays import Array
 
 Pair = tuple[str, str]
 

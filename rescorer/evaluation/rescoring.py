@@ -6,13 +6,13 @@ from io import BytesIO
 from itertools import chain, islice
 from typing import BinaryIO, TypeVar
 
-from rescorer.cluster import Cluster
 from rescorer.contracts import Format
 from rescorer.contracts.candidates import CandidateList
 from rescorer.evaluation.summary import Summary, Tally
-from rescorer.processes import process_map
 from rescorer.ranking.features import list_batches
 from rescorer.ranking.reading import Input, Part
+from rescorer.runtime.cluster import Cluster
+from rescorer.runtime.forks import process_map
 
 T = TypeVar("T")
 

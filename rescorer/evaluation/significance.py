@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.arrays import Array
+from rescorer.runtime.arrays import Array
 
 _RESAMPLES = 1_000
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
 from rescorer.contracts.candidates import CandidateList, located
 from rescorer.contracts.perplexity import Perplexity
 from rescorer.evaluation.overlap import Overlap, key_of
@@ -14,6 +13,7 @@ from rescorer.evaluation.significance import interval, resampled
 from rescorer.ranking.features import list_batches
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.ranker import Ranker
+from rescorer.runtime.arrays import Array, starts_of
 
 # Past this many lists the bootstrap draws groups of them, so that memory stays the same.
 _GROUPS = 5_000

@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
+from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.ngram.tables import MAX_ORDER
-from rescorer.text import DEFAULT_ENCODING
 
 Count = Annotated[int, Meta(ge=1)]
 Order = Annotated[int, Meta(ge=1, le=MAX_ORDER)]

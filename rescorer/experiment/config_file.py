@@ -12,8 +12,8 @@ import yaml
 
 from rescorer.errors import RescorerError, at, near_match
 from rescorer.experiment.config import Config, Files, Model, Section, Task
-from rescorer.files import FilePath
-from rescorer.yaml_file import read_nodes
+from rescorer.io.streams import FilePath
+from rescorer.io.yaml_nodes import read_nodes
 
 S = TypeVar("S", bound=Section)
 MAX_VALUES = 100_000

@@ -21,11 +21,11 @@ from rescorer.experiment.recipes import (
     files_in,
 )
 from rescorer.experiment.steps import digest
+from rescorer.io.word_lists import read_word_list
 from rescorer.ngram.counted_corpus import Rules
 from rescorer.ngram.cutoffs import checked_cutoffs
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.registry import registry
-from rescorer.word_list import read_word_list
 
 MAX_MODELS = 1_000
 # Those that decide the counts come first, so that models which share counts are made together.

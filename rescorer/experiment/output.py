@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
-from rescorer.cluster import connected
 from rescorer.errors import RescorerError
 from rescorer.experiment import tables
 from rescorer.experiment.analysis import Report, analyse
 from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.page import page
 from rescorer.experiment.running import Experiment, Run
-from rescorer.files import FilePath, writing
-from rescorer.json_text import as_json
+from rescorer.io.json_text import as_json
+from rescorer.io.streams import FilePath, writing
+from rescorer.runtime.cluster import connected
 
 
 def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) -> Report:

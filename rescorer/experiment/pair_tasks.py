@@ -9,7 +9,6 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
 from rescorer.contracts import Application, Scorer
 from rescorer.contracts.conversion import ConversionApplication
 from rescorer.contracts.correction import CorrectionApplication, Edit
@@ -23,6 +22,7 @@ from rescorer.experiment.steps import Facts
 from rescorer.experiment.task import Example, Measure, Outcome, Outputs, Task, exemplified
 from rescorer.ngram.choosing import search_models, versioned
 from rescorer.registry import registry
+from rescorer.runtime.arrays import Array, starts_of
 
 A = TypeVar("A", bound=Application)
 

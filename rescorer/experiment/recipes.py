@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from rescorer import api
 from rescorer.contracts import Scorer
-from rescorer.corpus import Sentences, read_corpus
 from rescorer.experiment.steps import Facts, content_hash, digest
+from rescorer.io.corpus import Sentences, read_corpus
+from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.ngram.counted_corpus import CountedCorpus, Rules, count
 from rescorer.registry import registry
 from rescorer.specs import parse_spec
-from rescorer.text import DEFAULT_ENCODING
 
 
 class Text(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from rescorer.errors import RescorerError
-from rescorer.files import reading, writing
+from rescorer.io.streams import reading, writing
 
 T = TypeVar("T")
 Facts = dict[str, Any]

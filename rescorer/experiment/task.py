@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from rescorer.arrays import Array
 from rescorer.contracts import Scorer
 from rescorer.errors import RescorerError
 from rescorer.experiment import config
 from rescorer.experiment.steps import Facts
 from rescorer.ranking.tuning import cross_validation
+from rescorer.runtime.arrays import Array
 
 Rows = list[list[float]]
 EXAMPLES = 10

@@ -18,10 +18,10 @@ from rescorer.experiment.pair_tasks import ConversionTask, CorrectionTask
 from rescorer.experiment.recipes import Text
 from rescorer.experiment.steps import content_hash, digest
 from rescorer.experiment.task import Task
+from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.models import primary_language
 from rescorer.ranking.reading import read_lists
 from rescorer.registry import registry
-from rescorer.text import DEFAULT_ENCODING
 
 _FILES = "test references source tune tune_references tune_source".split()
 _TUNING = "tune", "split", "folds"

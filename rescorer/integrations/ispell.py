@@ -8,8 +8,8 @@ import regex
 from rescorer.checking.checker import checker_for
 from rescorer.checking.findings import Finding
 from rescorer.checking.settings import Settings, personal_dictionary
-from rescorer.files import version_of
-from rescorer.word_list import add_words, is_one_word
+from rescorer.io.streams import version_of
+from rescorer.io.word_lists import add_words, is_one_word
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+(?:['’][\p{L}\p{M}]++)*+")
 _MODES = "+-~"  # TeX, nroff and character sets. The checker leaves commands alone in any case.

@@ -14,8 +14,8 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 
 from rescorer.errors import RescorerError
-from rescorer.reporting import log
-from rescorer.word_list import add_words, is_one_word
+from rescorer.io.word_lists import add_words, is_one_word
+from rescorer.runtime.notes import log
 
 if TYPE_CHECKING:
     from rescorer.checking.findings import Finding

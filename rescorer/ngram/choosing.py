@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rescorer.contracts import Scorer
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath, version_of
+from rescorer.io.streams import FilePath, version_of
 from rescorer.models import default_model, open_model
 from rescorer.ngram.model import NgramModel
 

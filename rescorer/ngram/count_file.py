@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array
-from rescorer.corpus import Sentences
 from rescorer.errors import RescorerError, quote
+from rescorer.io.corpus import Sentences
 from rescorer.ngram.counting import Counts
 from rescorer.ngram.fields import split_lines
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.ngram.trie import link, select, sort_keys
 from rescorer.ngram.vocabulary import BOS, EOS
 from rescorer.ngram.vocabulary_builder import VocabularyBuilder
+from rescorer.runtime.arrays import Array
 
 MAX_COUNT = 10**15
 _MARKER = re.compile("</?S>|<UNK>")

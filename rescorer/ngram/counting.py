@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
 from rescorer.errors import RescorerError
-from rescorer.jit import LOOKAHEAD, kernel, prefetch
 from rescorer.ngram.vocabulary import BOS, EOS
-from rescorer.parallel import slices, thread_count, thread_map
-from rescorer.reporting import progress
-from rescorer.storage.workspace import IN_MEMORY, Workspace, blocks
+from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.kernels import LOOKAHEAD, kernel, prefetch
+from rescorer.runtime.progress import progress
+from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace, blocks
+from rescorer.runtime.threads import slices, thread_count, thread_map
 
 # The most distinct n-grams of one order, and the most tokens that are counted here.
 MAX_INDEX = 2**31 - 1

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts.smoothing import Block, Smoothing
 from rescorer.errors import RescorerError
 from rescorer.ngram.normalising import katz_backoffs
+from rescorer.runtime.arrays import Array
 
 
 def checked_cutoffs(given: Sequence[int] | str, order: int) -> list[int]:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from rescorer.arrays import Array
-from rescorer.cluster import Cluster
-from rescorer.corpus import Sentences
 from rescorer.errors import RescorerError
+from rescorer.io.corpus import Sentences
 from rescorer.ngram.fields import Fields, split_lines
 from rescorer.ngram.settings import TokenizerRecord
 from rescorer.ngram.vocabulary import frame_for_training
 from rescorer.ngram.vocabulary_builder import VocabularyBuilder
-from rescorer.parallel import thread_map
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.cluster import Cluster
+from rescorer.runtime.threads import thread_map
 
 
 def encode_corpus(

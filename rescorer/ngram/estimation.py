@@ -6,16 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescorer.arrays import Array, logarithm
 from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics, Smoothing
 from rescorer.errors import RescorerError
-from rescorer.jit import kernel
 from rescorer.ngram.counting import Counts, tally
 from rescorer.ngram.cutoffs import cut_off
 from rescorer.ngram.tables import Ngrams, Tables
 from rescorer.ngram.vocabulary import BOS, UNK
-from rescorer.parallel import thread_map
-from rescorer.storage.workspace import Workspace, blocks
+from rescorer.runtime.arrays import Array, logarithm
+from rescorer.runtime.kernels import kernel
+from rescorer.runtime.storage.workspace import Workspace, blocks
+from rescorer.runtime.threads import thread_map
 
 _BLOCK_SIZE = 1 << 16
 _COUNTS_OF_COUNTS = 256

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array
-from rescorer.jit import kernel, tiered_kernel
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.kernels import kernel, tiered_kernel
 
 # Kernels read eight bytes at a time, so this much follows the last field of any buffer.
 PADDING = 8

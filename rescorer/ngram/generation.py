@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rescorer.arrays import Array, top_indices
 from rescorer.errors import RescorerError, check_count
 from rescorer.ngram.prediction import next_word_scores
 from rescorer.ngram.vocabulary import BOS, EOS, UNK
-from rescorer.reporting import log, progress
+from rescorer.runtime.arrays import Array, top_indices
+from rescorer.runtime.notes import log
+from rescorer.runtime.progress import progress
 
 if TYPE_CHECKING:
     from rescorer.ngram.model import NgramModel

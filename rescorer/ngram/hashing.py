@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rescorer.jit import helper
+from rescorer.runtime.kernels import helper
 
 # At most two slots in three are taken, where a run this long has a chance below 1e-20. The bound
 # keeps a look-up in a damaged table short.

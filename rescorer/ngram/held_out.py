@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts.smoothing import HeldOut
-from rescorer.jit import kernel
 from rescorer.ngram.counting import Counts
 from rescorer.ngram.vocabulary import BOS
-from rescorer.storage.workspace import blocks
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.kernels import kernel
+from rescorer.runtime.storage.workspace import blocks
 
 _SAMPLE_TOKENS = 100_000
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.corpus import Corpus, read_corpus
 from rescorer.errors import RescorerError
+from rescorer.io.corpus import Corpus, read_corpus
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.normalising import normalised_tables
 from rescorer.ngram.scoring import score_rows
 from rescorer.ngram.settings import Settings
 from rescorer.ngram.trie import link, rows_of
 from rescorer.ngram.vocabulary import UNK, new_vocabulary
-from rescorer.reporting import progress
+from rescorer.runtime.progress import progress
 
 _MAX_ITERATIONS = 2_000
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.errors import RescorerError, quote
 from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import Ngrams, Tables
 from rescorer.ngram.trie import Level, link
 from rescorer.ngram.vocabulary import BOS
+from rescorer.runtime.arrays import Array
 
 # What `<unk>` or `</s>` gets in a model that does not list it.
 MISSING_PROBABILITY = 1e-7

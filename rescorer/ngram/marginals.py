@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.ngram.normalising import katz_backoffs
 from rescorer.ngram.trie import Level
 from rescorer.ngram.vocabulary import BOS, EOS
-from rescorer.reporting import progress
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.progress import progress
 
 _SETTLING_STEPS = 6
 _INERTIA = 0.1  # So that a model that goes round in a circle settles too.

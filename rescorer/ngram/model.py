@@ -8,11 +8,10 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from msgspec.structs import replace
 
-from rescorer.arrays import Array
 from rescorer.contracts import Tokenizer
 from rescorer.contracts.scores import TokenScores
 from rescorer.errors import RescorerError, TextError, quote
-from rescorer.files import FilePath, writing
+from rescorer.io.streams import FilePath, writing
 from rescorer.models import writer_for
 from rescorer.ngram import generation, patterns, prediction
 from rescorer.ngram.fields import split_lines
@@ -25,6 +24,7 @@ from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import MAX_LOG, Tables
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.vocabulary import UNK, frame_for_scoring
+from rescorer.runtime.arrays import Array
 from rescorer.specs import Spec
 
 

@@ -13,16 +13,16 @@ from typing import Annotated, Any, BinaryIO
 import msgspec
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath, is_compressed, reading
+from rescorer.io.streams import FilePath, is_compressed, reading
 from rescorer.ngram.fields import PADDING
 from rescorer.ngram.settings import Settings
 from rescorer.ngram.strings import STRING_SLOT, StringIndex
 from rescorer.ngram.tables import BUCKET, MAX_ORDER, NGRAM_SLOT, Tables
 from rescorer.ngram.vocabulary import MARKERS
-from rescorer.parallel import slices
-from rescorer.reporting import progress
+from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.progress import progress
+from rescorer.runtime.threads import slices
 
 # As in PNG, the high byte and the line ends show a transfer that took the file for text.
 MAGIC = b"\x89RLM\r\n\x1a\n"

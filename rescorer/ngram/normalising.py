@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescorer.arrays import Array, logarithm
 from rescorer.ngram.tables import Ngrams, Tables
 from rescorer.ngram.trie import Level
+from rescorer.runtime.arrays import Array, logarithm
 
 # What is left of 1 is not known more exactly than this, from probabilities of 32 bits.
 RESOLUTION = 1e-7

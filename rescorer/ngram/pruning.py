@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.errors import RescorerError
 from rescorer.ngram.marginals import Marginals, refit, stationary
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.model_file import damaged
 from rescorer.ngram.normalising import RESOLUTION, normalised_tables
 from rescorer.ngram.trie import Level, select, sort_keys, unigram_level
-from rescorer.reporting import progress
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.progress import progress
 
 _TINY = 1e-100
 _MAX_LOG_BACKOFF = 20  # A larger weight stands for a division by zero, and would overflow.

@@ -10,8 +10,8 @@ from rescorer.contracts import Scorer, Tokenizer
 from rescorer.contracts.scores import ScoredToken, TokenScores
 from rescorer.contracts.tokenizer import Token
 from rescorer.ngram.vocabulary import BOS, EOS, MARKERS
-from rescorer.parallel import slices, thread_map
-from rescorer.reporting import log
+from rescorer.runtime.notes import log
+from rescorer.runtime.threads import slices, thread_map
 from rescorer.specs import Spec
 
 _BATCH_TEXTS = 4_000

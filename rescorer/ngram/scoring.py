@@ -8,11 +8,11 @@ whole batch makes them independent of each other, so that they can be prefetched
 
 import numpy as np
 
-from rescorer.arrays import Array, read_only
-from rescorer.jit import LOOKAHEAD, prefetch, tiered_kernel
 from rescorer.ngram.tables import Tables, find_keys, key_of
 from rescorer.ngram.vocabulary import BOS
-from rescorer.parallel import slices, thread_map
+from rescorer.runtime.arrays import Array, read_only
+from rescorer.runtime.kernels import LOOKAHEAD, prefetch, tiered_kernel
+from rescorer.runtime.threads import slices, thread_map
 
 _BATCH_TOKENS = 1 << 16
 

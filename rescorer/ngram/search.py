@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array, read_only
 from rescorer.contracts.lattice import CUT, NO_WORD, Lattice, Path
 from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR
-from rescorer.jit import helper, kernel
 from rescorer.ngram.tables import Tables, find_key, key_of
 from rescorer.ngram.vocabulary import BOS
-from rescorer.parallel import slices, thread_map
+from rescorer.runtime.arrays import Array, read_only
+from rescorer.runtime.kernels import helper, kernel
+from rescorer.runtime.threads import slices, thread_map
 
 _BATCH_SENTENCES = 100
 # Edges come in the order of their origins' nodes. Of n sentences, sentence i runs from state i to

@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
-from rescorer.cluster import Cluster
-from rescorer.jit import kernel
 from rescorer.ngram.counting import Counts, distinct_ngrams, unigram_counts, word_counts
 from rescorer.ngram.vocabulary import EOS
-from rescorer.parallel import slices
-from rescorer.reporting import progress
-from rescorer.storage.workspace import IN_MEMORY, Workspace, assign, blocks
+from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.cluster import Cluster
+from rescorer.runtime.kernels import kernel
+from rescorer.runtime.progress import progress
+from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace, assign, blocks
+from rescorer.runtime.threads import slices
 
 _RANGE_ROWS = 1 << 20
 _SAMPLES_A_RANGE = 100

@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 
-from rescorer.arrays import Array
 from rescorer.ngram.counting import MAX_INDEX
-from rescorer.reporting import log
-from rescorer.storage.memory import resident_memory, usable_memory
-from rescorer.storage.workspace import IN_MEMORY, Disk, Workspace
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
+from rescorer.runtime.storage.memory import resident_memory, usable_memory
+from rescorer.runtime.storage.workspace import IN_MEMORY, Disk, Workspace
 
 LEAST_BUDGET = 500 << 20
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rescorer.arrays import Array, read_only, starts_of
-from rescorer.jit import LOOKAHEAD, helper, kernel, prefetch
 from rescorer.ngram.hashing import MAX_PROBES, home_slot, mix, next_slot
 from rescorer.ngram.trie import sort_keys
-from rescorer.parallel import slices, thread_map
-from rescorer.reporting import progress
-from rescorer.storage.workspace import IN_MEMORY, Disk, Workspace, blocks
+from rescorer.runtime.arrays import Array, read_only, starts_of
+from rescorer.runtime.kernels import LOOKAHEAD, helper, kernel, prefetch
+from rescorer.runtime.progress import progress
+from rescorer.runtime.storage.workspace import IN_MEMORY, Disk, Workspace, blocks
+from rescorer.runtime.threads import slices, thread_map
 
 MAX_ORDER = 100
 MAX_LOG = 230  # Above any natural log that an ARPA file can hold.

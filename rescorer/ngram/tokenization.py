@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from rescorer.contracts import Tokenizer
-from rescorer.files import uncompressed
+from rescorer.io.streams import uncompressed
 from rescorer.ngram.model_file import read_model
 from rescorer.ngram.settings import TokenizerRecord
 from rescorer.registry import registry

@@ -3,20 +3,20 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from rescorer.cluster import connected
-from rescorer.corpus import Corpus, read_corpus
 from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.errors import RescorerError, check_count
-from rescorer.files import FilePath
+from rescorer.io.corpus import Corpus, read_corpus
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import FilePath
+from rescorer.io.word_lists import read_word_list
 from rescorer.ngram.counted_corpus import NEEDS_TEXT, Rules, count
 from rescorer.ngram.cutoffs import checked_cutoffs
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.registry import registry
+from rescorer.runtime.cluster import connected
+from rescorer.runtime.storage.memory import parse_size
 from rescorer.specs import Spec
-from rescorer.storage.memory import parse_size
-from rescorer.text import DEFAULT_ENCODING
-from rescorer.word_list import read_word_list
 
 
 def train(

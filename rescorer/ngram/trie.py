@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.ngram.fields import PADDING
 from rescorer.ngram.strings import StringIndex
-from rescorer.parallel import slices
-from rescorer.reporting import progress
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.progress import progress
+from rescorer.runtime.threads import slices
 
 _BATCH_ROWS = 1 << 18
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rescorer.arrays import Array
-from rescorer.jit import helper, kernel, tiered_kernel
 from rescorer.ngram.strings import StringIndex, pack
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.kernels import helper, kernel, tiered_kernel
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNK, BOS, EOS = range(3)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rescorer.arrays import Array
-from rescorer.corpus import Sentences
 from rescorer.errors import RescorerError, quote
+from rescorer.io.corpus import Sentences
 from rescorer.ngram.fields import Fields
 from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.vocabulary import MARKERS, UNK
+from rescorer.runtime.arrays import Array
 
 
 class VocabularyBuilder:

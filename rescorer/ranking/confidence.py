@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts.candidates import CandidateList
+from rescorer.runtime.arrays import Array
 
 
 def text_ids(lists: Iterable[CandidateList]) -> Array:

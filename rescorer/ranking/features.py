@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
 from rescorer.contracts import Feature, Scorer
 from rescorer.contracts.candidates import CandidateList, located
 from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.errors import RescorerError
 from rescorer.registry import registry
+from rescorer.runtime.arrays import Array, starts_of
 
 _BATCH_CANDIDATES = 2_000  # Their objects stay in the processor's cache.
 

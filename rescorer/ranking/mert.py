@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts import Metric
-from rescorer.jit import kernel, tiered_kernel
-from rescorer.parallel import thread_map
 from rescorer.ranking.weights import weighted_sum
-from rescorer.reporting import progress
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.kernels import kernel, tiered_kernel
+from rescorer.runtime.progress import progress
+from rescorer.runtime.threads import thread_map
 
 RESTARTS = 16
 _MAX_SWEEPS = 25

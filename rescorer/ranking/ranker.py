@@ -7,7 +7,6 @@ from operator import attrgetter
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.contracts import Application, Metric, Scorer
 from rescorer.contracts.candidates import CandidateList
 from rescorer.contracts.correction import CorrectionApplication
@@ -19,7 +18,8 @@ from rescorer.ranking.mert import first_best
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import matched_weights, untuned_weights, weighted_sum
 from rescorer.registry import registry
-from rescorer.reporting import log
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
 from rescorer.specs import Spec, parse_spec
 
 

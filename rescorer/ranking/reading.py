@@ -10,17 +10,17 @@ from typing import Any, NamedTuple, cast
 
 from rescorer.contracts import Format
 from rescorer.contracts.candidates import CandidateList
-from rescorer.corpus import refuse_model
 from rescorer.errors import RescorerError, quote
-from rescorer.files import FilePath, name_of
+from rescorer.io.corpus import refuse_model
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.source import Source
+from rescorer.io.streams import FilePath, name_of
 from rescorer.ranking.marks import without_marks
 from rescorer.ranking.records import RecordParser
 from rescorer.ranking.transcripts import Transcripts
 from rescorer.registry import registry
-from rescorer.reporting import log
-from rescorer.source import Source
+from rescorer.runtime.notes import log
 from rescorer.specs import Spec
-from rescorer.text import DEFAULT_ENCODING
 
 Lists = FilePath | Sequence[FilePath] | Iterable[dict[str, Any]]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.errors import RescorerError, quote
-from rescorer.reporting import log
+from rescorer.runtime.notes import log
 
 MAX_CANDIDATES = 100_000
 MAX_SCORE = 1e100  # So that no weighted sum overflows.

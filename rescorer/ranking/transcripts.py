@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from rescorer.errors import RescorerError, quote
-from rescorer.source import Source
+from rescorer.io.source import Source
 
 _TRN = re.compile(r"(?P<text>.*)\((?P<id>[^\s()]+)(?: -?\d+)?\)\s*")
 _KALDI = re.compile(r"\s*(?P<id>\S+)(?P<text>.*)")

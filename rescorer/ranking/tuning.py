@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from rescorer.arrays import Array, starts_of
 from rescorer.contracts import Metric
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
@@ -15,7 +14,8 @@ from rescorer.ranking.confidence import calibrated_scale, text_ids
 from rescorer.ranking.features import FeatureBatch
 from rescorer.ranking.mert import Objective, first_best, minimise
 from rescorer.ranking.weights import FIRST_PASS, untuned_weights, weighted_sum
-from rescorer.reporting import progress
+from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.progress import progress
 
 # As a share of the oracle's gain, so that weights which reach the oracle always win.
 _MAX_PULL = 0.45

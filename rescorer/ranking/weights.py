@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from rescorer.arrays import Array
 from rescorer.errors import RescorerError
-from rescorer.reporting import log
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
 
 MAX_WEIGHT = 1e150
 FIRST_PASS = "score:first_pass"

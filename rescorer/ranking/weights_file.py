@@ -6,10 +6,10 @@ from typing import BinaryIO, NamedTuple
 import yaml
 
 from rescorer.errors import RescorerError, at, quote
-from rescorer.files import FilePath, name_of
+from rescorer.io.streams import FilePath, name_of
+from rescorer.io.yaml_nodes import read_nodes
 from rescorer.ranking.weights import MAX_WEIGHT
 from rescorer.registry import registry
-from rescorer.yaml_file import read_nodes
 
 VERSION = 1
 _REMEDY = "Give a file like those that `rescorer tune` writes"

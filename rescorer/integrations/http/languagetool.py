@@ -17,7 +17,7 @@ from rescorer.checking.positions import Positions
 from rescorer.errors import RescorerError
 from rescorer.integrations.http.routes import served
 from rescorer.integrations.http.schemas import MAX_TEXT_LENGTH, Text
-from rescorer.prose import sentence_spans
+from rescorer.text.sentences import sentence_spans
 
 _NAMES = {
     "en": {"en": "English", "en-US": "English (US)", "en-GB": "English (GB)"}

@@ -25,7 +25,7 @@ from rescorer.integrations.http.schemas import (
     Token,
 )
 from rescorer.models import primary_language
-from rescorer.reporting import log
+from rescorer.runtime.notes import log
 
 
 def prepare(checker: Checker) -> None:

@@ -1,7 +1,7 @@
-"""Finds the sentences of running prose in English and Chinese, and the code among them."""
+"""Finds the sentences of running prose in English and Chinese."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 # Abbreviations that seldom end a sentence, and those that end one if a capital follows.
 _TITLES = frozenset("mr mrs ms dr prof st mt rev gen sen gov col capt lt sgt e.g i.e vs cf".split())
@@ -18,7 +18,6 @@ _END = re.compile(
 _LAST_WORD = re.compile(r"[\w.'’]*\Z")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
 _LINE_BREAK = re.compile(r"(?<!\s)[^\S\n]*+\n\s*+")
-_FENCE = re.compile(r"^\ufeff?[ \t>]*+(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)$", re.MULTILINE)
 _CHINESE = re.compile(r"[\u3001-\u9fff\uff01-\uff60]")
 
 
@@ -42,34 +41,6 @@ def unwrapped(sentence: str) -> str:
         return "" if _CHINESE.search(sentence, max(match.start() - 1, 0), match.end() + 1) else " "
 
     return _LINE_BREAK.sub(space, sentence) if "\n" in sentence else sentence
-
-
-def fenced_code(text: str) -> Iterator[tuple[int, int | None]]:
-    """The start and end of each fenced block of code. The last may have no end."""
-    opening = None
-    for fence in _FENCE.finditer(text):
-        if not opening:
-            opening = fence
-        elif fence["marks"].startswith(opening["marks"]) and not fence["info"].strip():
-            yield opening.start(), fence.end()
-            opening = None
-    if opening:
-        yield opening.start(), None
-
-
-def without_code(text: str) -> str:
-    """The text with zeros for each fenced block of code, so that all offsets stay."""
-    spans = ((start, end, "0" * (end - start)) for start, end in fenced_code(text) if end)
-    return spliced(text, spans)
-
-
-def spliced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
-    """The text with a replacement for each span. The spans are in order."""
-    parts, done = [], 0
-    for start, end, replacement in edits:
-        parts += [text[done:start], replacement]
-        done = end
-    return "".join([*parts, text[done:]])
 
 
 def _ends_sentence(match: re.Match[str]) -> bool:

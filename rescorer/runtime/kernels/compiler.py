@@ -13,8 +13,8 @@ from numba.core import cgutils, event, types
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload, register_jitable
 
-from rescorer import jit
-from rescorer.reporting import log
+from rescorer.runtime import kernels
+from rescorer.runtime.notes import log
 
 # No fastmath: minus infinity is a value.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
@@ -103,11 +103,11 @@ def _load_uint64(typing_context: Any, data: Any, index: Any) -> Any:
     return types.uint64(data, types.int64), generate
 
 
-@overload(jit.prefetch, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(kernels.prefetch, jit_options={"forceinline": True, "_nrt": False}, strict=False)
 def _compiled_prefetch(array: Any, index: Any) -> Any:
     return lambda array, index: _prefetch(array, index)
 
 
-@overload(jit.load_uint64, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(kernels.load_uint64, jit_options={"forceinline": True, "_nrt": False}, strict=False)
 def _compiled_load_uint64(data: Any, index: Any) -> Any:
     return lambda data, index: _load_uint64(data, index)

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from rescorer.errors import at
-from rescorer.files import FilePath, is_standard, name_of
-from rescorer.text import DEFAULT_ENCODING, Chunk, read_chunks
+from rescorer.io.lines import DEFAULT_ENCODING, Chunk, read_chunks
+from rescorer.io.streams import FilePath, is_standard, name_of
 
 _HEAD_LENGTH = 1 << 18
 

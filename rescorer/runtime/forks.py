@@ -10,8 +10,8 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from rescorer.errors import RescorerError
-from rescorer.parallel import pool_map
-from rescorer.reporting import show_progress
+from rescorer.runtime.progress import show_progress
+from rescorer.runtime.threads import pool_map
 
 T = TypeVar("T")
 R = TypeVar("R")

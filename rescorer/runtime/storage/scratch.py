@@ -12,8 +12,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rescorer.arrays import Array
 from rescorer.errors import RescorerError
+from rescorer.runtime.arrays import Array
 
 _SPOOLED_BYTES = 1 << 20
 _mappings: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()

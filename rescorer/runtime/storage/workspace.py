@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rescorer.arrays import Array
-from rescorer.parallel import slices, thread_map
-from rescorer.storage.external_sort import sort_rows
-from rescorer.storage.memory import resident_memory, usable_memory
-from rescorer.storage.scratch import release_pages, scratch_join, scratch_zeros
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.storage.external_sort import sort_rows
+from rescorer.runtime.storage.memory import resident_memory, usable_memory
+from rescorer.runtime.storage.scratch import release_pages, scratch_join, scratch_zeros
+from rescorer.runtime.threads import slices, thread_map
 
 _BLOCK_ROWS = 1 << 19
 _MOST_PASSES = 16  # A sort costs about as much as these.

@@ -1,10 +1,7 @@
-"""Notes and progress. The library reports them here, and the command line shows them."""
+"""The progress of long work. The library reports it here, and the command line shows it."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-
-log = logging.getLogger("rescorer")
 
 Advance = Callable[[int], None]
 Display = Callable[[str, int | None], AbstractContextManager[Advance]]

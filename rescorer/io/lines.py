@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from rescorer.errors import RescorerError, at
-from rescorer.files import FilePath, hidden_compression, is_standard, name_of, reading
-from rescorer.reporting import progress
+from rescorer.io.streams import FilePath, hidden_compression, is_standard, name_of, reading
+from rescorer.runtime.progress import progress
 
 DEFAULT_ENCODING = "utf-8-sig"
 MAX_LINE_LENGTH = 200_000_000

@@ -3,8 +3,8 @@
 import yaml
 
 from rescorer.errors import RescorerError, at
-from rescorer.files import FilePath, name_of
-from rescorer.text import read_small
+from rescorer.io.lines import read_small
+from rescorer.io.streams import FilePath, name_of
 
 
 def read_nodes(path: FilePath, remedy: str) -> yaml.Node | None:

@@ -11,7 +11,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from rescorer.arrays import Array
+from rescorer.runtime.arrays import Array
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -41,7 +41,7 @@ class kernel(Generic[P, R]):
     def _compile(self) -> Callable[P, R]:
         global interpreter_budget
         with _lock:
-            from rescorer.jit import compiler
+            from rescorer.runtime.kernels import compiler
 
             interpreter_budget = 0
             while _unregistered_helpers:

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rescorer.errors import RescorerError
-from rescorer.files import FilePath, writing
-from rescorer.reporting import log
+from rescorer.io.streams import FilePath, writing
+from rescorer.runtime.notes import log
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from rescorer.arrays import Array
+    from rescorer.runtime.arrays import Array
 
 T = TypeVar("T")
 

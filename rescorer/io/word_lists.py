@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rescorer.errors import RescorerError, at, quote
-from rescorer.files import FilePath, name_of, unwritable
-from rescorer.text import DEFAULT_ENCODING, Chunk, read_chunks
+from rescorer.io.lines import DEFAULT_ENCODING, Chunk, read_chunks
+from rescorer.io.streams import FilePath, name_of, unwritable
 
 _NUMBERED = re.compile(
     r"""

@@ -10,10 +10,10 @@ from operator import attrgetter
 from typing import NamedTuple, cast
 
 from rescorer.errors import RescorerError, TextError, at
-from rescorer.files import FilePath, name_of
-from rescorer.prose import sentence_spans, unwrapped
+from rescorer.io.lines import DEFAULT_ENCODING, read_chunks
+from rescorer.io.streams import FilePath, name_of
 from rescorer.registry import registry
-from rescorer.text import DEFAULT_ENCODING, read_chunks
+from rescorer.text.sentences import sentence_spans, unwrapped
 
 Corpus = FilePath | Iterable[FilePath]
 

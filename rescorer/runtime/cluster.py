@@ -19,9 +19,9 @@ from typing import Any, NamedTuple, TypeVar
 from cachetools import LRUCache
 
 from rescorer.errors import RescorerError
-from rescorer.extras import require
-from rescorer.parallel import thread_count
-from rescorer.reporting import log
+from rescorer.runtime.extras import require
+from rescorer.runtime.notes import log
+from rescorer.runtime.threads import thread_count
 
 T = TypeVar("T")
 R = TypeVar("R")

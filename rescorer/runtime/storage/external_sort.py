@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
-from rescorer.arrays import Array
-from rescorer.parallel import slices, thread_count
-from rescorer.reporting import progress
-from rescorer.storage.scratch import scratch_error
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.progress import progress
+from rescorer.runtime.storage.scratch import scratch_error
+from rescorer.runtime.threads import slices, thread_count
 
 _BATCH_ROWS = 1 << 19
 _THREAD_BYTES = 128 << 20

@@ -1,0 +1,1 @@
+"""How work is run: compiled kernels, threads, processes, clusters, memory and progress."""

@@ -1,0 +1,5 @@
+"""Notes to the user. The library logs them as warnings, and the command line shows them."""
+
+import logging
+
+log = logging.getLogger("rescorer")

@@ -1,0 +1,1 @@
+"""Functions on strings that need no model and no file."""
