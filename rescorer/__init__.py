@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rescorer.api import check, correct, load, mix, pinyin, prune, rank, rescore, tune
     from rescorer.errors import RescorerError
-    from rescorer.experiment.output import evaluate
-    from rescorer.hookspecs import hookimpl
+    from rescorer.experiment.evaluation import evaluate
     from rescorer.ngram.training import train
+    from rescorer.plugins.hookspecs import hookimpl
 
 __all__ = [
     "RescorerError",
@@ -30,8 +30,8 @@ __all__ = [
 ]
 _MODULES = {
     "RescorerError": "errors",
-    "evaluate": "experiment.output",
-    "hookimpl": "hookspecs",
+    "evaluate": "experiment.evaluation",
+    "hookimpl": "plugins.hookspecs",
     "train": "ngram.training",
 }
 

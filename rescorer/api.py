@@ -6,25 +6,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rescorer.contracts import Application, Scorer
-from rescorer.contracts.candidates import Candidate, CandidateList
-from rescorer.contracts.correction import Correction
-from rescorer.conversion import load_conversion
+from rescorer.correction.contracts import Correction
 from rescorer.correction.loading import Confusions, Words, load_corrector
 from rescorer.defaults import DEFAULT_MODEL, REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.io.corpus import Corpus
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
-from rescorer.models import default_model, open_model
 from rescorer.ngram import interpolation, pruning
 from rescorer.ngram.choosing import versioned
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.scorer import NgramScorer
+from rescorer.plugins.contracts import Application, Scorer
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.plugins.loading import default_model, open_model
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec
+from rescorer.ranking.inputs.lists import Lists, read_lists
 from rescorer.ranking.ranker import Ranker
-from rescorer.ranking.reading import Lists, read_lists
-from rescorer.registry import registry
-from rescorer.specs import Spec
+from rescorer.transliteration.transliterator import load_conversion
 
 if TYPE_CHECKING:
     from rescorer.checking.findings import Finding

@@ -1,28 +1,12 @@
 """The contracts and building blocks for plugins. See docs/plugins.md."""
 
-from rescorer.contracts import (
-    Application,
-    Feature,
-    Format,
-    Metric,
-    ModelSource,
-    Scorer,
-    Smoothing,
-    Tokenizer,
-)
-from rescorer.contracts.candidates import Candidate, CandidateList
-from rescorer.contracts.conversion import ConversionApplication, Converter, Options
-from rescorer.contracts.correction import TEXT_BREAK, CorrectionApplication, Proposals, Proposer
-from rescorer.contracts.lattice import CUT, NO_WORD, Lattice
-from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
-from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics
-from rescorer.contracts.tokenizer import Token
+from rescorer.correction.contracts import TEXT_BREAK, CorrectionApplication, Proposals, Proposer
+from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.errors import at, quote
 from rescorer.io.cache import KeyValueCache, cached, cached_arrays, fingerprint
 from rescorer.io.lines import read_chunks
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of, reading, writing
-from rescorer.models import primary_language
 from rescorer.ngram.fields import Fields, split_lines, split_text
 from rescorer.ngram.listing import Listing
 from rescorer.ngram.model import NgramModel
@@ -33,16 +17,32 @@ from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import MAX_ORDER
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.vocabulary import EOS, UNK, new_vocabulary
-from rescorer.ranking.records import MAX_CANDIDATES, RecordParser
-from rescorer.ranking.transcripts import Transcript, Transcripts
+from rescorer.plugins.contracts import (
+    Application,
+    Feature,
+    Format,
+    Metric,
+    ModelSource,
+    Scorer,
+    Smoothing,
+    Tokenizer,
+)
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
+from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics
+from rescorer.plugins.contracts.tokenizer import Token
+from rescorer.plugins.loading import primary_language
+from rescorer.plugins.specs import Spec
+from rescorer.ranking.inputs.records import MAX_CANDIDATES, RecordParser
+from rescorer.ranking.inputs.transcripts import Transcript, Transcripts
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.extras import package_folder, require
 from rescorer.runtime.kernels import helper, kernel
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices, thread_count, thread_map
-from rescorer.specs import Spec
 from rescorer.text.sentences import sentence_spans
+from rescorer.transliteration.contracts import ConversionApplication, Converter, Options
 
 __all__ = [
     "CUT",

@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from rescorer.api import load
-from rescorer.contracts import Feature, Metric, Scorer
-from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.io.streams import FilePath
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.training import train
-from rescorer.registry import registry
-from rescorer.specs import Spec
+from rescorer.plugins.contracts import Feature, Metric, Scorer
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec
 
 __all__ = ["check_feature", "check_metric", "check_model", "check_smoothing", "check_tokenizer"]
 

@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 import rescorer
 from rescorer.cli import console
 from rescorer.cli.main import run
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 from rescorer.runtime import kernels
 from samples import program
 

@@ -21,9 +21,10 @@ import numpy as np
 import pocketsphinx
 
 import rescorer
-from rescorer.contracts.lattice import Lattice
-from rescorer.ngram import model_file, search
-from rescorer.registry import registry
+from rescorer.decoding import search
+from rescorer.decoding.lattice import Lattice
+from rescorer.ngram import model_file
+from rescorer.plugins.registry import registry
 from samples import zipf_corpus
 
 CORPUS = [*zipf_corpus(12, words=12), "a_word_of_over_eight_bytes w1"]

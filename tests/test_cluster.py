@@ -17,7 +17,7 @@ import yaml
 from distributed import Client
 
 import rescorer
-from rescorer.correction import blocks
+from rescorer.correction import excerpts
 from rescorer.ngram import sorted_counting
 from rescorer.runtime import cluster
 from rescorer.runtime.notes import log
@@ -107,7 +107,7 @@ def test_rescore_lists_that_only_the_client_can_parse(cli, same):
 @pytest.mark.parametrize("options", [[], ["--diff"], ["--json"]])
 def test_correct(same, options):
     lines = ["Take teh bus to zorvk.", "", *["0" * 1_000] * 20] * 20
-    assert len("".join(lines)) > 3 * blocks._SECTION_LENGTH
+    assert len("".join(lines)) > 3 * excerpts._SECTION_LENGTH
     same("correct", write("a.txt", lines), "--words", write("w", ["zorvk"]), *options)
 
 

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 
 import rescorer
 from rescorer.correction import metrics
-from rescorer.correction.files import read_pairs
+from rescorer.correction.user_files import read_pairs
 from rescorer_plugins.applications.spelling.error_model import ErrorModel, learn_costs
 from rescorer_plugins.applications.spelling.index import DeletionIndex, Spelled
 from samples import EXAMPLES, write

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import rescorer
-from rescorer.ranking.reading import read_lists
+from rescorer.ranking.inputs.lists import read_lists
 from samples import write
 
 TWO = [("a", [("the cat", -1), ("the hat", -2.5)]), ("b", [("a dog", -3)])]

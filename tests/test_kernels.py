@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import reference
 import rescorer
-from rescorer.contracts.scores import TokenScores
 from rescorer.ngram.counting import count_ngrams
 from rescorer.ngram.fields import split_lines
 from rescorer.ngram.strings import StringIndex, pack
+from rescorer.plugins.contracts.scores import TokenScores
 from rescorer.runtime import kernels
 from samples import corpora, queries, zipf_corpus
 

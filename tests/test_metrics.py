@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 from samples import sentences, write_lists
 
 

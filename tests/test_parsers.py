@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rescorer
-from rescorer.ranking.reading import read_lists
+from rescorer.ranking.inputs.lists import read_lists
 from samples import ROOT, corpora, queries, write
 
 letters = st.characters(exclude_categories=["Cs", "Cc"], exclude_characters="\ufeff<")

@@ -6,7 +6,7 @@ import pytest
 
 import rescorer
 from rescorer import testing
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 
 PLUGINS = '''
 import numpy as np

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
-from rescorer.contracts.lattice import CUT, NO_WORD, Lattice
-from rescorer.ngram.search import Beam, best_paths, posteriors
+from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
+from rescorer.decoding.search import Beam, best_paths, posteriors
 from rescorer.ngram.vocabulary import EOS
 from samples import corpora
 

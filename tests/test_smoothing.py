@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import reference
 import rescorer
 from rescorer import testing
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 from samples import assert_sums_to_one, corpora, queries, write, zipf_corpus
 
 REFERENCES = {

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import rescorer
 from rescorer.ngram import counting, estimation, spilling
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 from rescorer.runtime.storage import external_sort, memory, workspace
 from rescorer.runtime.storage.workspace import Disk
 from samples import PROGRAM, corpora, hear_ctrl_c, write, zipf_corpus

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
-from rescorer.correction import blocks
+from rescorer.correction import excerpts
 from rescorer.text.code_fences import without_code
 
 LINES = ["Take teh bus.\n", "\n", "\r\n", "```\n", "~~~\n", "a word", "Fine.\r\n"]
@@ -19,20 +19,20 @@ TEXT = "Take teh bus.\n\nAll is well.\n\n```\nteh = 1\n\nteh = 2\n```\n\n" * 20 
 
 @pytest.fixture(autouse=True)
 def _short_sections(monkeypatch):
-    monkeypatch.setattr(blocks, "_SECTION_LENGTH", 40)
+    monkeypatch.setattr(excerpts, "_SECTION_LENGTH", 40)
 
 
 @given(st.lists(st.sampled_from(LINES), max_size=60).map("".join), st.sets(st.integers(0, 300)))
 def test_sections_do_not_depend_on_how_the_text_arrives(text, cuts):
-    found = [*blocks.sections(text[a:b] for a, b in pairwise([0, *sorted(cuts), None]))]
-    assert found == [*blocks.sections([text])] and "".join(found) == text
+    found = [*excerpts.sections(text[a:b] for a, b in pairwise([0, *sorted(cuts), None]))]
+    assert found == [*excerpts.sections([text])] and "".join(found) == text
     assert all(section.endswith("\n") for section in found[:-1])
     assert "".join(map(without_code, found)) == without_code(text)
 
 
 def test_a_fence_that_never_closes_is_not_held_for_ever(monkeypatch):
-    monkeypatch.setattr(blocks, "_MAX_CODE_LENGTH", 100)
-    assert max(map(len, blocks.sections(["```\n", *["a line\n"] * 1_000]))) <= 200
+    monkeypatch.setattr(excerpts, "_MAX_CODE_LENGTH", 100)
+    assert max(map(len, excerpts.sections(["```\n", *["a line\n"] * 1_000]))) <= 200
 
 
 def test_every_report_counts_across_sections(cli, en):

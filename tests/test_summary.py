@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import rescorer
-from rescorer.evaluation.significance import interval, resampled
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
+from rescorer.ranking.significance import interval, resampled
 from samples import EXAMPLES, read_lists, scored, write_lists
 
 DEV = EXAMPLES / "dev.jsonl"

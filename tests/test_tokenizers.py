@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import rescorer
 from rescorer import testing
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 from samples import EXAMPLES, write
 
 TRICKY = "aZ19 '’ʼ.,-_<>/s\t\néΣİß今の\u0301\u00ad\u200d\u00a0🙂"

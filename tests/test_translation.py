@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 from samples import read_lists, write_lists
 
 texts = st.lists(st.sampled_from(["a", "Bc", "a,", "d.", "天气", "&amp;", "🙂"]), max_size=9).map(

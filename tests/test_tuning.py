@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
+from rescorer.plugins.registry import registry
 from rescorer.ranking.mert import Objective, minimise
-from rescorer.registry import registry
 from samples import EXAMPLES, read_lists, scored, write, write_lists
 
 seeds = st.integers(0, 10**6)

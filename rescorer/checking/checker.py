@@ -16,16 +16,16 @@ from rescorer.checking.passages import cleaned, plain_passages
 from rescorer.checking.positions import Positions
 from rescorer.checking.settings import Settings, personal_dictionary
 from rescorer.checking.terms import is_computing_term
-from rescorer.contracts import Scorer
-from rescorer.contracts.correction import Correction
+from rescorer.correction.contracts import Correction
 from rescorer.correction.corrector import Corrector
 from rescorer.correction.loading import load_corrector
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import MissingExtra, RescorerError
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import read_dictionary
-from rescorer.models import default_model, open_model, primary_language
 from rescorer.ngram.choosing import versioned
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.loading import default_model, open_model, primary_language
 from rescorer.runtime.notes import log
 from rescorer.text.sentences import sentence_spans
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rescorer.contracts.correction import Edit
+from rescorer.correction.contracts import Edit
 from rescorer.text.splicing import spliced
 
 Level = Literal["confident", "non-word", "doubtful"]

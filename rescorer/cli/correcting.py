@@ -58,7 +58,7 @@ def correct(
     import msgspec
 
     from rescorer.correction import reports
-    from rescorer.correction.blocks import sections
+    from rescorer.correction.excerpts import sections
     from rescorer.correction.loading import load_corrector, read_files
     from rescorer.runtime.cluster import connected
     from rescorer.runtime.forks import process_map
@@ -140,8 +140,8 @@ def tune(
     json: bool,
 ) -> None:
     from rescorer.correction import tuning
-    from rescorer.correction.files import read_pairs
     from rescorer.correction.loading import load_corrector
+    from rescorer.correction.user_files import read_pairs
     from rescorer.ranking.weights_file import WeightsFile, write_weights
 
     pairs = [pair for file in files for pair in read_pairs(file, encoding)]

@@ -8,9 +8,9 @@ import typer
 from rescorer.cli import (
     checking,
     console,
-    converting,
     correcting,
     experiments,
+    pinyin,
     plugins,
     querying,
     ranking,
@@ -19,14 +19,14 @@ from rescorer.cli import (
     training,
 )
 from rescorer.errors import RescorerError
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 
 _COMMANDS: list[Callable[..., None]] = [
     ranking.rescore,
     ranking.rank,
     correcting.correct,
     checking.check,
-    converting.pinyin,
+    pinyin.pinyin,
     ranking.tune,
     experiments.evaluate,
     experiments.init,

@@ -2,8 +2,8 @@
 
 from rescorer.cli import console, options
 from rescorer.io.json_text import as_json
-from rescorer.registry import KINDS, registry
-from rescorer.specs import default_options, format_spec
+from rescorer.plugins.registry import KINDS, registry
+from rescorer.plugins.specs import default_options, format_spec
 
 
 def plugins(json: options.Json = False) -> None:

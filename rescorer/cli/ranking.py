@@ -15,10 +15,10 @@ from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 
 if TYPE_CHECKING:
-    from rescorer.evaluation.summary import Summary
+    from rescorer.ranking.summary import Summary
 
 App = Annotated[
     str | None,
@@ -110,12 +110,12 @@ def rescore(
 ) -> None:
     """Rank candidate lists, and report the accuracy."""
     from rescorer.api import load_models
-    from rescorer.evaluation.overlap import Overlap
-    from rescorer.evaluation.rescoring import rescore_into
-    from rescorer.evaluation.summary import Summary
-    from rescorer.models import default_model
+    from rescorer.plugins.loading import default_model
+    from rescorer.ranking.batch_job import rescore_into
+    from rescorer.ranking.inputs.lists import read_lists
+    from rescorer.ranking.overlap import Overlap
     from rescorer.ranking.ranker import Ranker
-    from rescorer.ranking.reading import read_lists
+    from rescorer.ranking.summary import Summary
     from rescorer.ranking.weights_file import WeightsFile, read_weights
     from rescorer.runtime.cluster import connected
 
@@ -199,11 +199,11 @@ def tune(
     With --app spelling or homophones, DEV has lines of what was typed, a tab, and what was meant.
     """
     from rescorer.api import load_models
-    from rescorer.contracts.correction import CorrectionApplication
-    from rescorer.evaluation.overlap import Overlap
-    from rescorer.evaluation.summary import Summary
+    from rescorer.correction.contracts import CorrectionApplication
+    from rescorer.ranking.inputs.lists import read_lists
+    from rescorer.ranking.overlap import Overlap
     from rescorer.ranking.ranker import Ranker
-    from rescorer.ranking.reading import read_lists
+    from rescorer.ranking.summary import Summary
     from rescorer.ranking.weights_file import WeightsFile, write_weights
 
     dev, reference = dev or ["-"], reference or []

@@ -11,7 +11,7 @@ from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 
 if TYPE_CHECKING:
-    from rescorer.contracts.scores import ScoredToken
+    from rescorer.plugins.contracts.scores import ScoredToken
 
 Text = Annotated[str, Argument(metavar="TEXT", help="One sentence a line.", show_default=False)]
 

@@ -35,7 +35,7 @@ def lsp(
 ) -> None:
     """Run the language server, on standard input and output."""
     require("pygls", "server")
-    from rescorer.integrations.lsp import serve
+    from rescorer.servers.lsp import serve
 
     show_progress(None)
     given = {"models": model, "language": lang, "dictionaries": words, "threshold": threshold}
@@ -84,7 +84,7 @@ def ispell(
     if pipe:
         console.write(_BANNER)
 
-    from rescorer.integrations.ispell import Pipe
+    from rescorer.servers.ispell import Pipe
 
     # Emacs reads standard error as part of the replies.
     show_progress(None)
@@ -118,7 +118,7 @@ def serve(
     for module in ("fastapi", "uvicorn", "python_multipart"):
         require(module, "server")
     from rescorer.checking.checker import checker_for
-    from rescorer.integrations.http.server import listen, run
+    from rescorer.servers.http.server import listen, run
 
     given = {"models": model, "language": lang, "dictionaries": words, "threshold": threshold}
     with listen(host, port) as listener:

@@ -166,7 +166,7 @@ def convert(
 
 def _write(output: str, make: Callable[[], "NgramModel"]) -> "NgramModel":
     """Open the output first, so that a wrong path is found before the work."""
-    from rescorer.models import writer_for
+    from rescorer.plugins.loading import writer_for
 
     writer = writer_for(output)
     with writing(output) as stream:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.contracts.correction import Proposals
+from rescorer.correction.contracts import Proposals
 from rescorer.runtime.arrays import Array
 
 _TINY = 1e-9

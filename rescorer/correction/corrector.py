@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from rescorer.contracts import Scorer
-from rescorer.contracts.correction import (
+from rescorer.correction import second_pass
+from rescorer.correction.choices import Choices
+from rescorer.correction.contracts import (
     TEXT_BREAK,
     Alternative,
     Correction,
@@ -17,13 +18,12 @@ from rescorer.contracts.correction import (
     Edit,
     Proposals,
 )
-from rescorer.correction import second_pass
-from rescorer.correction.blocks import batches
-from rescorer.correction.choices import Choices
+from rescorer.correction.excerpts import batches
+from rescorer.decoding.search import Beam, posteriors
 from rescorer.errors import RescorerError
-from rescorer.models import primary_language
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.search import Beam, posteriors
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.loading import primary_language
 from rescorer.ranking.weights import weighted_sum
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress

@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from rescorer.contracts import Scorer
-from rescorer.contracts.correction import CorrectionApplication
+from rescorer.correction.contracts import CorrectionApplication
 from rescorer.correction.corrector import Corrector
-from rescorer.correction.files import read_confusions
+from rescorer.correction.user_files import read_confusions
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
 from rescorer.io.word_lists import read_dictionary
 from rescorer.ngram.choosing import Versioned, search_models, versioned
-from rescorer.registry import registry
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.registry import registry
 
 Words = FilePath | Iterable[str]
 Confusions = FilePath | Iterable[Iterable[str]]

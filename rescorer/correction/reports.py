@@ -5,7 +5,7 @@ from io import StringIO
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
-from rescorer.contracts.correction import Correction, Edit
+from rescorer.correction.contracts import Correction, Edit
 from rescorer.correction.corrector import moved
 
 

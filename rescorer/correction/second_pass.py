@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.contracts import Scorer
-from rescorer.contracts.correction import Proposals
 from rescorer.correction.choices import Choices
+from rescorer.correction.contracts import Proposals
+from rescorer.plugins.contracts import Scorer
 from rescorer.runtime.arrays import Array
 
 # A place is asked about if its best change has a confidence between these.

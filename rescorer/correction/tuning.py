@@ -6,9 +6,9 @@ from string import punctuation
 
 import numpy as np
 
-from rescorer.contracts.correction import Alternative, Edit
 from rescorer.correction import metrics
 from rescorer.correction.choices import softmax
+from rescorer.correction.contracts import Alternative, Edit
 from rescorer.correction.corrector import SECOND, Analysis, Corrector, applied
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.runtime.arrays import Array

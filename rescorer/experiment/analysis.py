@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from rescorer.evaluation.significance import interval, p_value, resampled, spearman
 from rescorer.experiment.held_out import bare
 from rescorer.experiment.list_task import ListTask
 from rescorer.experiment.running import Experiment, Run, references_of
 from rescorer.experiment.steps import signature, versions
 from rescorer.experiment.task import Measure, Outputs, Rows, Task
+from rescorer.ranking.significance import interval, p_value, resampled, spearman
 from rescorer.runtime.arrays import Array
 
 Report = dict[str, Any]

@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-from rescorer.contracts import ModelSource
 from rescorer.errors import RescorerError, near_match
 from rescorer.experiment.config import Model
 from rescorer.experiment.config_file import ConfigFile
@@ -25,7 +24,8 @@ from rescorer.io.word_lists import read_word_list
 from rescorer.ngram.counted_corpus import Rules
 from rescorer.ngram.cutoffs import checked_cutoffs
 from rescorer.ngram.tables import MAX_ORDER
-from rescorer.registry import registry
+from rescorer.plugins.contracts import ModelSource
+from rescorer.plugins.registry import registry
 
 MAX_MODELS = 1_000
 # Those that decide the counts come first, so that models which share counts are made together.

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from rescorer.contracts import Scorer
-from rescorer.contracts.perplexity import Perplexity
 from rescorer.errors import RescorerError
 from rescorer.experiment.recipes import Text
 from rescorer.experiment.steps import Facts, digest
 from rescorer.ngram.model import NgramModel
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.contracts.perplexity import Perplexity
 
 _WORD = re.compile(r"[^\W_]+")
 _TIMED_LINES = 20_000

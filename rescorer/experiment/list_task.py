@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.contracts import Application, Metric, Scorer
-from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.experiment import config
 from rescorer.experiment.steps import Facts
 from rescorer.experiment.task import Example, Measure, Outcome, Outputs, Task, exemplified
+from rescorer.plugins.contracts import Application, Metric, Scorer
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.ranking.features import ModelFeature, list_batches
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.ranker import Ranker

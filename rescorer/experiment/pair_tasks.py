@@ -9,11 +9,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from rescorer.contracts import Application, Scorer
-from rescorer.contracts.conversion import ConversionApplication
-from rescorer.contracts.correction import CorrectionApplication, Edit
-from rescorer.conversion import Conversion
 from rescorer.correction import metrics, tuning
+from rescorer.correction.contracts import CorrectionApplication, Edit
 from rescorer.correction.corrector import SECOND, Corrector
 from rescorer.correction.tuning import Pair
 from rescorer.experiment import config
@@ -21,8 +18,11 @@ from rescorer.experiment.list_task import measure_of, measured
 from rescorer.experiment.steps import Facts
 from rescorer.experiment.task import Example, Measure, Outcome, Outputs, Task, exemplified
 from rescorer.ngram.choosing import search_models, versioned
-from rescorer.registry import registry
+from rescorer.plugins.contracts import Application, Scorer
+from rescorer.plugins.registry import registry
 from rescorer.runtime.arrays import Array, starts_of
+from rescorer.transliteration.contracts import ConversionApplication
+from rescorer.transliteration.transliterator import Conversion
 
 A = TypeVar("A", bound=Application)
 

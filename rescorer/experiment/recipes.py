@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rescorer import api
-from rescorer.contracts import Scorer
 from rescorer.experiment.steps import Facts, content_hash, digest
 from rescorer.io.corpus import Sentences, read_corpus
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.ngram.counted_corpus import CountedCorpus, Rules, count
-from rescorer.registry import registry
-from rescorer.specs import parse_spec
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import parse_spec
 
 
 class Text(NamedTuple):

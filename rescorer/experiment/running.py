@@ -7,7 +7,6 @@ from typing import NamedTuple, Self, TypeVar
 
 from msgspec import Struct
 
-from rescorer.contracts import Scorer
 from rescorer.errors import RescorerError
 from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.grid import Grid
@@ -18,9 +17,10 @@ from rescorer.experiment.task import Outcome, Outputs, Task
 from rescorer.experiment.task_reading import read_task
 from rescorer.experiment.vocabulary import share_vocabulary
 from rescorer.io.lines import check_encoding
-from rescorer.models import primary_language
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.settings import check_language
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.loading import primary_language
 from rescorer.runtime.cluster import Cluster
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from rescorer.contracts import Scorer
 from rescorer.errors import RescorerError
 from rescorer.experiment import config
 from rescorer.experiment.steps import Facts
+from rescorer.plugins.contracts import Scorer
 from rescorer.ranking.tuning import cross_validation
 from rescorer.runtime.arrays import Array
 

@@ -5,11 +5,9 @@ from random import Random
 
 import msgspec
 
-from rescorer.contracts.candidates import CandidateList
-from rescorer.contracts.conversion import ConversionApplication
-from rescorer.contracts.correction import CorrectionApplication
-from rescorer.correction.files import read_pairs
+from rescorer.correction.contracts import CorrectionApplication
 from rescorer.correction.tuning import Pair
+from rescorer.correction.user_files import read_pairs
 from rescorer.errors import RescorerError
 from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.held_out import HeldOutText
@@ -19,9 +17,11 @@ from rescorer.experiment.recipes import Text
 from rescorer.experiment.steps import content_hash, digest
 from rescorer.experiment.task import Task
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.models import primary_language
-from rescorer.ranking.reading import read_lists
-from rescorer.registry import registry
+from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.loading import primary_language
+from rescorer.plugins.registry import registry
+from rescorer.ranking.inputs.lists import read_lists
+from rescorer.transliteration.contracts import ConversionApplication
 
 _FILES = "test references source tune tune_references tune_source".split()
 _TUNING = "tune", "split", "folds"

@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 from rescorer.errors import RescorerError, TextError, at
 from rescorer.io.lines import DEFAULT_ENCODING, read_chunks
 from rescorer.io.streams import FilePath, name_of
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 from rescorer.text.sentences import sentence_spans, unwrapped
 
 Corpus = FilePath | Iterable[FilePath]

@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
-from rescorer.contracts import Scorer
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, version_of
-from rescorer.models import default_model, open_model
 from rescorer.ngram.model import NgramModel
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.loading import default_model, open_model
 
 Versioned = tuple[tuple[Scorer | str, Hashable], ...]
 

@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from rescorer.contracts import Smoothing
 from rescorer.errors import RescorerError, check_count
 from rescorer.io.corpus import Sentences
-from rescorer.models import primary_language
 from rescorer.ngram.count_file import Counted, complete_counts, read_counts
 from rescorer.ngram.counting import Counts, count_ngrams, word_counts
 from rescorer.ngram.encoding import encode_corpus
@@ -26,13 +24,15 @@ from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.vocabulary import EOS, MARKERS, UNK, new_vocabulary
 from rescorer.ngram.vocabulary_builder import VocabularyBuilder
-from rescorer.registry import registry
+from rescorer.plugins.contracts import Smoothing
+from rescorer.plugins.loading import primary_language
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec, spec_label
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.cluster import Cluster
 from rescorer.runtime.notes import log
 from rescorer.runtime.storage.scratch import scratch_file
 from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace
-from rescorer.specs import Spec, spec_label
 
 NEEDS_TEXT = "On counts, the smoothing {} needs text. Give --held-out."
 

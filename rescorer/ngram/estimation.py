@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescorer.contracts.smoothing import Block, HeldOut, OrderStatistics, Smoothing
 from rescorer.errors import RescorerError
 from rescorer.ngram.counting import Counts, tally
 from rescorer.ngram.cutoffs import cut_off
 from rescorer.ngram.tables import Ngrams, Tables
 from rescorer.ngram.vocabulary import BOS, UNK
+from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics, Smoothing
 from rescorer.runtime.arrays import Array, logarithm
 from rescorer.runtime.kernels import kernel
 from rescorer.runtime.storage.workspace import Workspace, blocks

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from rescorer.contracts import Tokenizer
+from rescorer.plugins.contracts import Tokenizer
 
 
 def tokens_between_gaps(tokenizer: Tokenizer, pieces: Sequence[str]) -> list[list[str]]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescorer.contracts.smoothing import HeldOut
 from rescorer.ngram.counting import Counts
 from rescorer.ngram.vocabulary import BOS
+from rescorer.plugins.contracts.smoothing import HeldOut
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import kernel
 from rescorer.runtime.storage.workspace import blocks

@@ -8,11 +8,8 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from msgspec.structs import replace
 
-from rescorer.contracts import Tokenizer
-from rescorer.contracts.scores import TokenScores
 from rescorer.errors import RescorerError, TextError, quote
 from rescorer.io.streams import FilePath, writing
-from rescorer.models import writer_for
 from rescorer.ngram import generation, patterns, prediction
 from rescorer.ngram.fields import split_lines
 from rescorer.ngram.listing import Listing, listings_from_tables, tables_from_listings
@@ -24,8 +21,11 @@ from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tables import MAX_LOG, Tables
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.vocabulary import UNK, frame_for_scoring
+from rescorer.plugins.contracts import Tokenizer
+from rescorer.plugins.contracts.scores import TokenScores
+from rescorer.plugins.loading import writer_for
+from rescorer.plugins.specs import Spec
 from rescorer.runtime.arrays import Array
-from rescorer.specs import Spec
 
 
 class NgramModel(NgramScorer):

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from rescorer.contracts import Scorer, Tokenizer
-from rescorer.contracts.scores import ScoredToken, TokenScores
-from rescorer.contracts.tokenizer import Token
 from rescorer.ngram.vocabulary import BOS, EOS, MARKERS
+from rescorer.plugins.contracts import Scorer, Tokenizer
+from rescorer.plugins.contracts.scores import ScoredToken, TokenScores
+from rescorer.plugins.contracts.tokenizer import Token
+from rescorer.plugins.specs import Spec
 from rescorer.runtime.notes import log
 from rescorer.runtime.threads import slices, thread_map
-from rescorer.specs import Spec
 
 _BATCH_TEXTS = 4_000
 

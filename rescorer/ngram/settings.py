@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from rescorer.contracts import Tokenizer
 from rescorer.errors import RescorerError
-from rescorer.registry import registry
+from rescorer.plugins.contracts import Tokenizer
+from rescorer.plugins.registry import registry
 
 
 class TokenizerRecord(Struct, frozen=True):

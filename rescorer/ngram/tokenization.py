@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 
-from rescorer.contracts import Tokenizer
 from rescorer.io.streams import uncompressed
 from rescorer.ngram.model_file import read_model
 from rescorer.ngram.settings import TokenizerRecord
-from rescorer.registry import registry
-from rescorer.specs import Spec, spec_label
+from rescorer.plugins.contracts import Tokenizer
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec, spec_label
 
 
 def choose_tokenizer(spec: Spec | os.PathLike[str], lines: Iterable[str] = ()) -> TokenizerRecord:

@@ -13,10 +13,10 @@ from rescorer.ngram.counted_corpus import NEEDS_TEXT, Rules, count
 from rescorer.ngram.cutoffs import checked_cutoffs
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.tables import MAX_ORDER
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec
 from rescorer.runtime.cluster import connected
 from rescorer.runtime.storage.memory import parse_size
-from rescorer.specs import Spec
 
 
 def train(

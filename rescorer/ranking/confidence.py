@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rescorer.contracts.candidates import CandidateList
+from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.runtime.arrays import Array
 
 

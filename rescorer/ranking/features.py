@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.contracts import Feature, Scorer
-from rescorer.contracts.candidates import CandidateList, located
-from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.errors import RescorerError
-from rescorer.registry import registry
+from rescorer.plugins.contracts import Feature, Scorer
+from rescorer.plugins.contracts.candidates import CandidateList, located
+from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
+from rescorer.plugins.registry import registry
 from rescorer.runtime.arrays import Array, starts_of
 
 _BATCH_CANDIDATES = 2_000  # Their objects stay in the processor's cache.

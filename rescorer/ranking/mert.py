@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rescorer.contracts import Metric
+from rescorer.plugins.contracts import Metric
 from rescorer.ranking.weights import weighted_sum
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import kernel, tiered_kernel

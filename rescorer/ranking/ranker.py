@@ -7,20 +7,20 @@ from operator import attrgetter
 
 import numpy as np
 
-from rescorer.contracts import Application, Metric, Scorer
-from rescorer.contracts.candidates import CandidateList
-from rescorer.contracts.correction import CorrectionApplication
+from rescorer.correction.contracts import CorrectionApplication
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
+from rescorer.plugins.contracts import Application, Metric, Scorer
+from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec, parse_spec
 from rescorer.ranking.confidence import confidences, text_ids
 from rescorer.ranking.features import Extractor, FeatureBatch, labelled
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import matched_weights, untuned_weights, weighted_sum
-from rescorer.registry import registry
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
-from rescorer.specs import Spec, parse_spec
 
 
 class Ranker:

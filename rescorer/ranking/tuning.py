@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from rescorer.contracts import Metric
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
+from rescorer.plugins.contracts import Metric
 from rescorer.ranking.confidence import calibrated_scale, text_ids
 from rescorer.ranking.features import FeatureBatch
 from rescorer.ranking.mert import Objective, first_best, minimise

@@ -8,8 +8,8 @@ import yaml
 from rescorer.errors import RescorerError, at, quote
 from rescorer.io.streams import FilePath, name_of
 from rescorer.io.yaml_nodes import read_nodes
+from rescorer.plugins.registry import registry
 from rescorer.ranking.weights import MAX_WEIGHT
-from rescorer.registry import registry
 
 VERSION = 1
 _REMEDY = "Give a file like those that `rescorer tune` writes"

@@ -20,7 +20,7 @@ import httpx
 import typer
 
 from rescorer.cli.main import _application, run
-from rescorer.registry import registry
+from rescorer.plugins.registry import registry
 
 STORED = Path(__file__).parents[1] / "stored/1"
 MODULES = "rescorer rescorer.api rescorer.errors rescorer.plugin_api rescorer.testing".split()

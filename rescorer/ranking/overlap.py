@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from rescorer.contracts.candidates import CandidateList
+from rescorer.plugins.contracts.candidates import CandidateList
 
 
 class Overlap:

@@ -6,9 +6,9 @@ from typing import BinaryIO, ClassVar
 
 import numpy as np
 
-from rescorer.contracts.candidates import CandidateList
 from rescorer.errors import RescorerError
 from rescorer.io.source import Source
+from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.runtime.arrays import Array
 
 

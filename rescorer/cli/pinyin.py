@@ -28,9 +28,9 @@ def pinyin(
     """Convert pinyin to Chinese characters, with or without tones and spaces."""
     import msgspec
 
-    from rescorer.conversion import load_conversion
     from rescorer.io.corpus import read_corpus
     from rescorer.ngram.choosing import versioned
+    from rescorer.transliteration.transliterator import load_conversion
 
     options.check_files([file, *(model or [])], output)
     conversion = load_conversion("pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(model or []))

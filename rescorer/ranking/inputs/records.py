@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from rescorer.contracts.candidates import Candidate, CandidateList
 from rescorer.errors import RescorerError, quote
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.runtime.notes import log
 
 MAX_CANDIDATES = 100_000

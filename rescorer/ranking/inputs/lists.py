@@ -8,19 +8,19 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from rescorer.contracts import Format
-from rescorer.contracts.candidates import CandidateList
 from rescorer.errors import RescorerError, quote
 from rescorer.io.corpus import refuse_model
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of
-from rescorer.ranking.marks import without_marks
-from rescorer.ranking.records import RecordParser
-from rescorer.ranking.transcripts import Transcripts
-from rescorer.registry import registry
+from rescorer.plugins.contracts import Format
+from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec
+from rescorer.ranking.inputs.marks import without_marks
+from rescorer.ranking.inputs.records import RecordParser
+from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer.runtime.notes import log
-from rescorer.specs import Spec
 
 Lists = FilePath | Sequence[FilePath] | Iterable[dict[str, Any]]
 

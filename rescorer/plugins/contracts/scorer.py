@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, BinaryIO, ClassVar
 
 import numpy as np
 
-from rescorer.contracts.perplexity import Perplexity
-from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.errors import RescorerError, quote
 from rescorer.io.corpus import Corpus, Sentences, read_corpus
 from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.plugins.contracts.perplexity import Perplexity
+from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.contracts.candidates import CandidateList, located
-from rescorer.contracts.perplexity import Perplexity
-from rescorer.evaluation.overlap import Overlap, key_of
-from rescorer.evaluation.significance import interval, resampled
+from rescorer.plugins.contracts.candidates import CandidateList, located
+from rescorer.plugins.contracts.perplexity import Perplexity
 from rescorer.ranking.features import list_batches
 from rescorer.ranking.mert import first_best
+from rescorer.ranking.overlap import Overlap, key_of
 from rescorer.ranking.ranker import Ranker
+from rescorer.ranking.significance import interval, resampled
 from rescorer.runtime.arrays import Array, starts_of
 
 # Past this many lists the bootstrap draws groups of them, so that memory stays the same.

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import pluggy
 
-from rescorer import hookspecs
 from rescorer.errors import RescorerError, near_match
+from rescorer.plugins import hookspecs
+from rescorer.plugins.specs import Spec, checked_options, parse_spec
 from rescorer.runtime.notes import log
-from rescorer.specs import Spec, checked_options, parse_spec
 
-# Each kind of plugin, and the class in rescorer.contracts that its plugins extend.
+# Each kind of plugin, and the class in rescorer.plugins.contracts that its plugins extend.
 KINDS = {
     "tokenizer": "Tokenizer",
     "smoothing": "Smoothing",
@@ -46,7 +46,7 @@ class Entry(NamedTuple):
                 f"{self} failed to import ({error!r}). Repair or uninstall it."
             ) from error
         if contract := KINDS[self.kind]:
-            base = resolve_name(f"rescorer.contracts:{contract}")
+            base = resolve_name(f"rescorer.plugins.contracts:{contract}")
             if not (isinstance(plugin, type) and issubclass(plugin, base)):
                 raise RescorerError(f"{self} must be a subclass of plugin_api.{contract}.")
             if inspect.isabstract(plugin):

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from rescorer.contracts.scores import TokenScores
+from rescorer.plugins.contracts.scores import TokenScores
 
 _FIGURES = (
     "perplexity perplexity_without_oov cross_entropy bits_per_character sentences words tokens "

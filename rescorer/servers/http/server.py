@@ -16,9 +16,9 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from rescorer.checking.checker import Checker
 from rescorer.errors import RescorerError
-from rescorer.integrations.http import languagetool, page, routes
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import show_progress
+from rescorer.servers.http import languagetool, page, routes
 
 MAX_BODY_BYTES = 2 << 20
 _MOST_PROBLEMS = 5

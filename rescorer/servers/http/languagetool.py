@@ -15,8 +15,8 @@ from rescorer.checking.findings import DESCRIPTIONS, Finding
 from rescorer.checking.passages import Passage, Piece
 from rescorer.checking.positions import Positions
 from rescorer.errors import RescorerError
-from rescorer.integrations.http.routes import served
-from rescorer.integrations.http.schemas import MAX_TEXT_LENGTH, Text
+from rescorer.servers.http.routes import served
+from rescorer.servers.http.schemas import MAX_TEXT_LENGTH, Text
 from rescorer.text.sentences import sentence_spans
 
 _NAMES = {

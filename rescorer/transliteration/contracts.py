@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from rescorer.contracts.lattice import Lattice
-from rescorer.contracts.ranking import Application
+from rescorer.decoding.lattice import Lattice
+from rescorer.plugins.contracts.ranking import Application
 
 if TYPE_CHECKING:
     from rescorer.ngram.model import NgramModel

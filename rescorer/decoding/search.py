@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.contracts.lattice import CUT, NO_WORD, Lattice, Path
-from rescorer.contracts.scores import LOG_PROBABILITY_FLOOR
+from rescorer.decoding.lattice import CUT, NO_WORD, Lattice, Path
 from rescorer.ngram.tables import Tables, find_key, key_of
 from rescorer.ngram.vocabulary import BOS
+from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.runtime.arrays import Array, read_only
 from rescorer.runtime.kernels import helper, kernel
 from rescorer.runtime.threads import slices, thread_map

@@ -3,11 +3,11 @@
 import os
 import re
 
-from rescorer.contracts import ModelSource, Scorer
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, hidden_compression, is_standard, reading, uncompressed
-from rescorer.registry import registry
+from rescorer.plugins.contracts import ModelSource, Scorer
+from rescorer.plugins.registry import registry
 from rescorer.runtime.notes import log
 
 _HEAD_BYTES = 1 << 16

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from rescorer.contracts import Scorer
-from rescorer.contracts.candidates import Candidate, CandidateList
-from rescorer.contracts.conversion import ConversionApplication
+from rescorer.decoding.search import Beam, best_paths
 from rescorer.errors import RescorerError, TextError, check_count, quote
 from rescorer.ngram.choosing import Versioned, search_models
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.search import Beam, best_paths
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.plugins.registry import registry
 from rescorer.ranking.ranker import Ranker
-from rescorer.registry import registry
 from rescorer.runtime.notes import log
 from rescorer.runtime.threads import slices
+from rescorer.transliteration.contracts import ConversionApplication
 
 MAX_TOP, MAX_LENGTH = 1_000, 10_000
 SEARCH = "search"

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from rescorer.contracts.lattice import Lattice
-from rescorer.contracts.ranking import Application
+from rescorer.decoding.lattice import Lattice
 from rescorer.errors import RescorerError
+from rescorer.plugins.contracts.ranking import Application
 from rescorer.runtime.arrays import Array
 
 if TYPE_CHECKING:

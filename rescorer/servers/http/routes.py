@@ -9,9 +9,11 @@ from fastapi.concurrency import run_in_threadpool
 from rescorer import api
 from rescorer.checking.checker import Checker
 from rescorer.checking.findings import fixed
-from rescorer.contracts import Scorer
 from rescorer.errors import RescorerError, quote
-from rescorer.integrations.http.schemas import (
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.loading import primary_language
+from rescorer.runtime.notes import log
+from rescorer.servers.http.schemas import (
     Candidate,
     Correction,
     Figure,
@@ -24,8 +26,6 @@ from rescorer.integrations.http.schemas import (
     TextRequest,
     Token,
 )
-from rescorer.models import primary_language
-from rescorer.runtime.notes import log
 
 
 def prepare(checker: Checker) -> None:

@@ -3,7 +3,7 @@
 import html
 import re
 
-from rescorer.contracts.candidates import CandidateList
+from rescorer.plugins.contracts.candidates import CandidateList
 
 _ESCAPE = re.compile(r"&(?:amp|apos|quot|lt|gt|#91|#93|#124);")
 _JOINT = re.compile(r"@@(?: +|\Z)| @([-,.])@ ")

@@ -6,11 +6,11 @@ from io import BytesIO
 from itertools import chain, islice
 from typing import BinaryIO, TypeVar
 
-from rescorer.contracts import Format
-from rescorer.contracts.candidates import CandidateList
-from rescorer.evaluation.summary import Summary, Tally
+from rescorer.plugins.contracts import Format
+from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.ranking.features import list_batches
-from rescorer.ranking.reading import Input, Part
+from rescorer.ranking.inputs.lists import Input, Part
+from rescorer.ranking.summary import Summary, Tally
 from rescorer.runtime.cluster import Cluster
 from rescorer.runtime.forks import process_map
 

@@ -1,0 +1,17 @@
+"""What each kind of plugin must do."""
+
+from rescorer.plugins.contracts.ranking import Application, Feature, Format, Metric
+from rescorer.plugins.contracts.scorer import ModelSource, Scorer
+from rescorer.plugins.contracts.smoothing import Smoothing
+from rescorer.plugins.contracts.tokenizer import Tokenizer
+
+__all__ = [
+    "Application",
+    "Feature",
+    "Format",
+    "Metric",
+    "ModelSource",
+    "Scorer",
+    "Smoothing",
+    "Tokenizer",
+]
