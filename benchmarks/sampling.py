@@ -7,8 +7,8 @@ import numpy as np
 
 import rescorer
 from rescorer.io.streams import writing
-from rescorer.ngram.trie import link
-from rescorer.ngram.vocabulary import BOS, EOS, UNK
+from rescorer.ngram.tables.levels import link
+from rescorer.ngram.words.vocabulary import BOS, EOS, UNK
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.kernels import kernel
 

@@ -13,10 +13,10 @@ from rescorer.errors import RescorerError
 from rescorer.io.corpus import Corpus
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
-from rescorer.ngram import interpolation, pruning
-from rescorer.ngram.choosing import versioned
+from rescorer.ngram.loading import versioned
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.scorer import NgramScorer
+from rescorer.ngram.transforms import interpolation, pruning
 from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.loading import default_model, open_model

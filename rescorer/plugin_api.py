@@ -7,16 +7,16 @@ from rescorer.io.cache import KeyValueCache, cached, cached_arrays, fingerprint
 from rescorer.io.lines import read_chunks
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of, reading, writing
-from rescorer.ngram.fields import Fields, split_lines, split_text
-from rescorer.ngram.listing import Listing
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.model_file import MAGIC as RLM_MAGIC
-from rescorer.ngram.normalising import katz_backoffs
 from rescorer.ngram.scorer import NgramScorer
-from rescorer.ngram.strings import StringIndex
-from rescorer.ngram.tables import MAX_ORDER
+from rescorer.ngram.tables.hashed import MAX_ORDER
+from rescorer.ngram.tables.listing import Listing
+from rescorer.ngram.tables.normalising import katz_backoffs
 from rescorer.ngram.tokenization import choose_tokenizer
-from rescorer.ngram.vocabulary import EOS, UNK, new_vocabulary
+from rescorer.ngram.words.fields import Fields, split_lines, split_text
+from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.vocabulary import EOS, UNK, new_vocabulary
 from rescorer.plugins.contracts import (
     Application,
     Feature,

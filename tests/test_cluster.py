@@ -18,7 +18,7 @@ from distributed import Client
 
 import rescorer
 from rescorer.correction import excerpts
-from rescorer.ngram import sorted_counting
+from rescorer.ngram.counting import burrows_wheeler
 from rescorer.runtime import cluster
 from rescorer.runtime.notes import log
 from samples import EXAMPLES, PROGRAM, hear_ctrl_c, write, zipf_corpus
@@ -62,7 +62,7 @@ def client(folder, en):
 def address(client, monkeypatch):
     """With parts so small that each input has many."""
     monkeypatch.setattr("rescorer.io.lines._CHUNK_BYTES", 4_000)
-    monkeypatch.setattr(sorted_counting, "_RANGE_ROWS", 2_000)
+    monkeypatch.setattr(burrows_wheeler, "_RANGE_ROWS", 2_000)
     monkeypatch.setattr("rescorer.ranking.features._BATCH_CANDIDATES", 50)
     return client.scheduler.address
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import reference
 import rescorer
-from rescorer.ngram.counting import count_ngrams
-from rescorer.ngram.fields import split_lines
-from rescorer.ngram.strings import StringIndex, pack
+from rescorer.ngram.counting.induced_sorting import count_ngrams
+from rescorer.ngram.words.fields import split_lines
+from rescorer.ngram.words.string_index import StringIndex, pack
 from rescorer.plugins.contracts.scores import TokenScores
 from rescorer.runtime import kernels
 from samples import corpora, queries, zipf_corpus

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import rescorer
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.decoding.search import Beam, best_paths, posteriors
-from rescorer.ngram.vocabulary import EOS
+from rescorer.ngram.words.vocabulary import EOS
 from samples import corpora
 
 WIDE = Beam(200, 1e9)

@@ -15,7 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rescorer
-from rescorer.ngram import counting, estimation, spilling
+from rescorer.ngram.counting import induced_sorting, spilling
+from rescorer.ngram.estimation import estimator
 from rescorer.plugins.registry import registry
 from rescorer.runtime.storage import external_sort, memory, workspace
 from rescorer.runtime.storage.workspace import Disk
@@ -38,7 +39,7 @@ def assert_same_on_disk(corpus, **options):
 @pytest.fixture(params=[1, 3, 99], ids=["whole", "in pieces", "sorted"])
 def small_steps(request, monkeypatch):
     monkeypatch.setattr(workspace, "_BLOCK_ROWS", 500)
-    monkeypatch.setattr(estimation, "_BLOCK_SIZE", 300)
+    monkeypatch.setattr(estimator, "_BLOCK_SIZE", 300)
     monkeypatch.setattr(external_sort, "_BATCH_ROWS", 2_000)
     monkeypatch.setattr(Disk, "_passes", lambda self, array: request.param)
 
@@ -78,7 +79,7 @@ def test_arpa_is_the_same(cli, small_steps):
 def test_counts_too_large_for_32_bits_take_64(monkeypatch):
     expected = content(rescorer.train(CORPUS, order=2))
     monkeypatch.setattr(spilling, "MAX_INDEX", 3_500)
-    monkeypatch.setattr(counting, "MAX_INDEX", 3_500)
+    monkeypatch.setattr(induced_sorting, "MAX_INDEX", 3_500)
     assert content(rescorer.train(CORPUS, order=2)) == expected
     with pytest.raises(rescorer.RescorerError, match="over 3,500 distinct n-grams"):
         rescorer.train(CORPUS * 2 + zipf_corpus(400, seed=1))
@@ -153,7 +154,7 @@ def test_an_interruption_in_a_sort(number):
 
 
 def test_a_long_held_out_text_is_sampled(monkeypatch):
-    monkeypatch.setattr("rescorer.ngram.held_out._SAMPLE_TOKENS", 5)
+    monkeypatch.setattr("rescorer.ngram.estimation.held_out._SAMPLE_TOKENS", 5)
     held_out = ["w1 w2", "w3 w4", "w1 w1", "w2 w5"]
     first, second = (
         content(rescorer.train(CORPUS, smoothing="jelinek-mercer", held_out=lines))

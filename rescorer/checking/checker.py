@@ -23,7 +23,7 @@ from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import MissingExtra, RescorerError
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import read_dictionary
-from rescorer.ngram.choosing import versioned
+from rescorer.ngram.loading import versioned
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.loading import default_model, open_model, primary_language
 from rescorer.runtime.notes import log

@@ -29,7 +29,7 @@ def pinyin(
     import msgspec
 
     from rescorer.io.corpus import read_corpus
-    from rescorer.ngram.choosing import versioned
+    from rescorer.ngram.loading import versioned
     from rescorer.transliteration.transliterator import load_conversion
 
     options.check_files([file, *(model or [])], output)

@@ -11,7 +11,7 @@ from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
 from rescorer.io.word_lists import read_dictionary
-from rescorer.ngram.choosing import Versioned, search_models, versioned
+from rescorer.ngram.loading import Versioned, search_models, versioned
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.registry import registry
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice, Path
-from rescorer.ngram.tables import Tables, find_key, key_of
-from rescorer.ngram.vocabulary import BOS
+from rescorer.ngram.tables.hashed import Tables, find_key, key_of
+from rescorer.ngram.words.vocabulary import BOS
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.runtime.arrays import Array, read_only
 from rescorer.runtime.kernels import helper, kernel

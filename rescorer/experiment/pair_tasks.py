@@ -17,7 +17,7 @@ from rescorer.experiment import config
 from rescorer.experiment.list_task import measure_of, measured
 from rescorer.experiment.steps import Facts
 from rescorer.experiment.task import Example, Measure, Outcome, Outputs, Task, exemplified
-from rescorer.ngram.choosing import search_models, versioned
+from rescorer.ngram.loading import search_models, versioned
 from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.registry import registry
 from rescorer.runtime.arrays import Array, starts_of

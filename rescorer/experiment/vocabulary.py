@@ -12,7 +12,7 @@ from rescorer.errors import RescorerError
 from rescorer.experiment.grid import Grid
 from rescorer.experiment.recipes import Recipe, SharedCounts
 from rescorer.experiment.steps import Steps, digest
-from rescorer.ngram.vocabulary import MARKERS
+from rescorer.ngram.words.vocabulary import MARKERS
 
 
 class Vocabulary(Struct):

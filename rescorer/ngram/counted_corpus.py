@@ -10,20 +10,20 @@ from msgspec.structs import replace
 
 from rescorer.errors import RescorerError, check_count
 from rescorer.io.corpus import Sentences
-from rescorer.ngram.count_file import Counted, complete_counts, read_counts
-from rescorer.ngram.counting import Counts, count_ngrams, word_counts
-from rescorer.ngram.encoding import encode_corpus
-from rescorer.ngram.estimation import Estimator
-from rescorer.ngram.fields import split_lines
-from rescorer.ngram.held_out import look_up, sample_sentences
+from rescorer.ngram.counting.burrows_wheeler import count_by_sorting
+from rescorer.ngram.counting.count_file import Counted, complete_counts, read_counts
+from rescorer.ngram.counting.induced_sorting import Counts, count_ngrams, word_counts
+from rescorer.ngram.counting.spilling import store_corpus
+from rescorer.ngram.counting.vocabulary_builder import VocabularyBuilder
+from rescorer.ngram.counting.word_ids import encode_corpus
+from rescorer.ngram.estimation.estimator import Estimator
+from rescorer.ngram.estimation.held_out import look_up, sample_sentences
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.settings import Settings, TokenizerRecord, check_language
-from rescorer.ngram.sorted_counting import count_by_sorting
-from rescorer.ngram.spilling import store_corpus
-from rescorer.ngram.strings import StringIndex
 from rescorer.ngram.tokenization import choose_tokenizer
-from rescorer.ngram.vocabulary import EOS, MARKERS, UNK, new_vocabulary
-from rescorer.ngram.vocabulary_builder import VocabularyBuilder
+from rescorer.ngram.words.fields import split_lines
+from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.vocabulary import EOS, MARKERS, UNK, new_vocabulary
 from rescorer.plugins.contracts import Smoothing
 from rescorer.plugins.loading import primary_language
 from rescorer.plugins.registry import registry

@@ -10,17 +10,17 @@ from msgspec.structs import replace
 
 from rescorer.errors import RescorerError, TextError, quote
 from rescorer.io.streams import FilePath, writing
-from rescorer.ngram import generation, patterns, prediction
-from rescorer.ngram.fields import split_lines
-from rescorer.ngram.listing import Listing, listings_from_tables, tables_from_listings
 from rescorer.ngram.model_file import Stored, damaged, read_model, write_model
+from rescorer.ngram.queries import generation, patterns, prediction
 from rescorer.ngram.scorer import NgramScorer
-from rescorer.ngram.scoring import score_sentences
 from rescorer.ngram.settings import Settings, check_language
-from rescorer.ngram.strings import StringIndex
-from rescorer.ngram.tables import MAX_LOG, Tables
+from rescorer.ngram.tables.hashed import MAX_LOG, Tables
+from rescorer.ngram.tables.listing import Listing, listings_from_tables, tables_from_listings
+from rescorer.ngram.tables.scoring import score_sentences
 from rescorer.ngram.tokenization import choose_tokenizer
-from rescorer.ngram.vocabulary import UNK, frame_for_scoring
+from rescorer.ngram.words.fields import split_lines
+from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.vocabulary import UNK, frame_for_scoring
 from rescorer.plugins.contracts import Tokenizer
 from rescorer.plugins.contracts.scores import TokenScores
 from rescorer.plugins.loading import writer_for

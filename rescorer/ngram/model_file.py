@@ -15,11 +15,11 @@ import numpy as np
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, is_compressed, reading
-from rescorer.ngram.fields import PADDING
 from rescorer.ngram.settings import Settings
-from rescorer.ngram.strings import STRING_SLOT, StringIndex
-from rescorer.ngram.tables import BUCKET, MAX_ORDER, NGRAM_SLOT, Tables
-from rescorer.ngram.vocabulary import MARKERS
+from rescorer.ngram.tables.hashed import BUCKET, MAX_ORDER, NGRAM_SLOT, Tables
+from rescorer.ngram.words.fields import PADDING
+from rescorer.ngram.words.string_index import STRING_SLOT, StringIndex
+from rescorer.ngram.words.vocabulary import MARKERS
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices

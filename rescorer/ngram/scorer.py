@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from rescorer.ngram.vocabulary import BOS, EOS, MARKERS
+from rescorer.ngram.words.vocabulary import BOS, EOS, MARKERS
 from rescorer.plugins.contracts import Scorer, Tokenizer
 from rescorer.plugins.contracts.scores import ScoredToken, TokenScores
 from rescorer.plugins.contracts.tokenizer import Token

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from rescorer.decoding.search import Beam, best_paths
 from rescorer.errors import RescorerError, TextError, check_count, quote
-from rescorer.ngram.choosing import Versioned, search_models
+from rescorer.ngram.loading import Versioned, search_models
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rescorer.ngram.hashing import MAX_PROBES, home_slot, mix, next_slot
-from rescorer.ngram.trie import sort_keys
+from rescorer.ngram.tables.levels import sort_keys
+from rescorer.ngram.words.hashing import MAX_PROBES, home_slot, mix, next_slot
 from rescorer.runtime.arrays import Array, read_only, starts_of
 from rescorer.runtime.kernels import LOOKAHEAD, helper, kernel, prefetch
 from rescorer.runtime.progress import progress

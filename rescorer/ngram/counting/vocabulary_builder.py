@@ -4,9 +4,9 @@ import numpy as np
 
 from rescorer.errors import RescorerError, quote
 from rescorer.io.corpus import Sentences
-from rescorer.ngram.fields import Fields
-from rescorer.ngram.strings import StringIndex
-from rescorer.ngram.vocabulary import MARKERS, UNK
+from rescorer.ngram.words.fields import Fields
+from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.vocabulary import MARKERS, UNK
 from rescorer.runtime.arrays import Array
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.ngram.fields import PADDING
-from rescorer.ngram.strings import StringIndex
+from rescorer.ngram.words.fields import PADDING
+from rescorer.ngram.words.string_index import StringIndex
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer.errors import RescorerError
-from rescorer.ngram.marginals import Marginals, refit, stationary
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.model_file import damaged
-from rescorer.ngram.normalising import RESOLUTION, normalised_tables
-from rescorer.ngram.trie import Level, select, sort_keys, unigram_level
+from rescorer.ngram.tables.levels import Level, select, sort_keys, unigram_level
+from rescorer.ngram.tables.normalising import RESOLUTION, normalised_tables
+from rescorer.ngram.transforms.marginals import Marginals, refit, stationary
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rescorer.errors import RescorerError, check_count
-from rescorer.ngram.prediction import next_word_scores
-from rescorer.ngram.vocabulary import BOS, EOS, UNK
+from rescorer.ngram.queries.prediction import next_word_scores
+from rescorer.ngram.words.vocabulary import BOS, EOS, UNK
 from rescorer.runtime.arrays import Array, top_indices
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from rescorer.errors import RescorerError
 from rescorer.io.corpus import Sentences
-from rescorer.ngram.fields import Fields, split_lines
+from rescorer.ngram.counting.vocabulary_builder import VocabularyBuilder
 from rescorer.ngram.settings import TokenizerRecord
-from rescorer.ngram.vocabulary import frame_for_training
-from rescorer.ngram.vocabulary_builder import VocabularyBuilder
+from rescorer.ngram.words.fields import Fields, split_lines
+from rescorer.ngram.words.vocabulary import frame_for_training
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.cluster import Cluster
 from rescorer.runtime.threads import thread_map

@@ -8,8 +8,8 @@ whole batch makes them independent of each other, so that they can be prefetched
 
 import numpy as np
 
-from rescorer.ngram.tables import Tables, find_keys, key_of
-from rescorer.ngram.vocabulary import BOS
+from rescorer.ngram.tables.hashed import Tables, find_keys, key_of
+from rescorer.ngram.words.vocabulary import BOS
 from rescorer.runtime.arrays import Array, read_only
 from rescorer.runtime.kernels import LOOKAHEAD, prefetch, tiered_kernel
 from rescorer.runtime.threads import slices, thread_map

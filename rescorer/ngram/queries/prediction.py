@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rescorer.errors import RescorerError, check_count
-from rescorer.ngram.gaps import tokens_between_gaps
-from rescorer.ngram.scoring import score_rows
-from rescorer.ngram.tables import key_of, split_keys
-from rescorer.ngram.vocabulary import BOS, EOS, MARKERS, UNK
+from rescorer.ngram.queries.gaps import tokens_between_gaps
+from rescorer.ngram.tables.hashed import key_of, split_keys
+from rescorer.ngram.tables.scoring import score_rows
+from rescorer.ngram.words.vocabulary import BOS, EOS, MARKERS, UNK
 from rescorer.runtime.arrays import Array, top_indices
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rescorer.errors import RescorerError
-from rescorer.ngram.normalising import katz_backoffs
+from rescorer.ngram.tables.normalising import katz_backoffs
 from rescorer.plugins.contracts.smoothing import Block, Smoothing
 from rescorer.runtime.arrays import Array
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rescorer.ngram.strings import StringIndex, pack
+from rescorer.ngram.words.string_index import StringIndex, pack
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import helper, kernel, tiered_kernel
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.ngram.normalising import katz_backoffs
-from rescorer.ngram.trie import Level
-from rescorer.ngram.vocabulary import BOS, EOS
+from rescorer.ngram.tables.levels import Level
+from rescorer.ngram.tables.normalising import katz_backoffs
+from rescorer.ngram.words.vocabulary import BOS, EOS
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress
 

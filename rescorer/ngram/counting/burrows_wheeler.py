@@ -3,15 +3,20 @@
 Sort the corpus's positions by the words that start there, and note the word to the left of each:
 that is the Burrows-Wheeler transform. A stable counting sort by those words is its last-to-first
 mapping, which moves each position one to the left and keeps the order. So one mapping, applied
-again and again, does each step of the induced sorting in counting.py.
+again and again, does each step of the induced sorting in induced_sorting.py.
 """
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescorer.ngram.counting import Counts, distinct_ngrams, unigram_counts, word_counts
-from rescorer.ngram.vocabulary import EOS
+from rescorer.ngram.counting.induced_sorting import (
+    Counts,
+    distinct_ngrams,
+    unigram_counts,
+    word_counts,
+)
+from rescorer.ngram.words.vocabulary import EOS
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.cluster import Cluster
 from rescorer.runtime.kernels import kernel

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.errors import RescorerError, quote
-from rescorer.ngram.strings import StringIndex
-from rescorer.ngram.tables import Ngrams, Tables
-from rescorer.ngram.trie import Level, link
-from rescorer.ngram.vocabulary import BOS
+from rescorer.ngram.tables.hashed import Ngrams, Tables
+from rescorer.ngram.tables.levels import Level, link
+from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.vocabulary import BOS
 from rescorer.runtime.arrays import Array
 
 # What `<unk>` or `</s>` gets in a model that does not list it.

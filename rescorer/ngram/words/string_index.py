@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from rescorer.ngram.fields import PADDING
-from rescorer.ngram.hashing import MAX_PROBES, home_slot, mix, next_slot
+from rescorer.ngram.words.fields import PADDING
+from rescorer.ngram.words.hashing import MAX_PROBES, home_slot, mix, next_slot
 from rescorer.runtime.arrays import Array, read_only, starts_of
 from rescorer.runtime.kernels import LOOKAHEAD, helper, kernel, load_uint64, prefetch, tiered_kernel
 

@@ -8,11 +8,11 @@ import numpy as np
 from rescorer.errors import RescorerError
 from rescorer.io.corpus import Corpus, read_corpus
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.normalising import normalised_tables
-from rescorer.ngram.scoring import score_rows
 from rescorer.ngram.settings import Settings
-from rescorer.ngram.trie import link, rows_of
-from rescorer.ngram.vocabulary import UNK, new_vocabulary
+from rescorer.ngram.tables.levels import link, rows_of
+from rescorer.ngram.tables.normalising import normalised_tables
+from rescorer.ngram.tables.scoring import score_rows
+from rescorer.ngram.words.vocabulary import UNK, new_vocabulary
 from rescorer.runtime.progress import progress
 
 _MAX_ITERATIONS = 2_000

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 
-from rescorer.ngram.counting import MAX_INDEX
+from rescorer.ngram.counting.induced_sorting import MAX_INDEX
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 from rescorer.runtime.storage.memory import resident_memory, usable_memory

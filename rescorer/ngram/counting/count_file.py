@@ -9,12 +9,12 @@ import numpy as np
 
 from rescorer.errors import RescorerError, quote
 from rescorer.io.corpus import Sentences
-from rescorer.ngram.counting import Counts
-from rescorer.ngram.fields import split_lines
-from rescorer.ngram.tables import MAX_ORDER
-from rescorer.ngram.trie import link, select, sort_keys
-from rescorer.ngram.vocabulary import BOS, EOS
-from rescorer.ngram.vocabulary_builder import VocabularyBuilder
+from rescorer.ngram.counting.induced_sorting import Counts
+from rescorer.ngram.counting.vocabulary_builder import VocabularyBuilder
+from rescorer.ngram.tables.hashed import MAX_ORDER
+from rescorer.ngram.tables.levels import link, select, sort_keys
+from rescorer.ngram.words.fields import split_lines
+from rescorer.ngram.words.vocabulary import BOS, EOS
 from rescorer.runtime.arrays import Array
 
 MAX_COUNT = 10**15

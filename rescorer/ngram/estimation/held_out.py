@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescorer.ngram.counting import Counts
-from rescorer.ngram.vocabulary import BOS
+from rescorer.ngram.counting.induced_sorting import Counts
+from rescorer.ngram.words.vocabulary import BOS
 from rescorer.plugins.contracts.smoothing import HeldOut
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import kernel

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from rescorer.errors import RescorerError
-from rescorer.ngram.counting import Counts, tally
-from rescorer.ngram.cutoffs import cut_off
-from rescorer.ngram.tables import Ngrams, Tables
-from rescorer.ngram.vocabulary import BOS, UNK
+from rescorer.ngram.counting.induced_sorting import Counts, tally
+from rescorer.ngram.estimation.cutoffs import cut_off
+from rescorer.ngram.tables.hashed import Ngrams, Tables
+from rescorer.ngram.words.vocabulary import BOS, UNK
 from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics, Smoothing
 from rescorer.runtime.arrays import Array, logarithm
 from rescorer.runtime.kernels import kernel

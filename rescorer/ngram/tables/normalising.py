@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescorer.ngram.tables import Ngrams, Tables
-from rescorer.ngram.trie import Level
+from rescorer.ngram.tables.hashed import Ngrams, Tables
+from rescorer.ngram.tables.levels import Level
 from rescorer.runtime.arrays import Array, logarithm
 
 # What is left of 1 is not known more exactly than this, from probabilities of 32 bits.

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rescorer.errors import RescorerError, check_count, quote
-from rescorer.ngram.gaps import tokens_between_gaps
-from rescorer.ngram.strings import pack
-from rescorer.ngram.tables import split_keys
-from rescorer.ngram.vocabulary import BOS, EOS, MARKERS
+from rescorer.ngram.queries.gaps import tokens_between_gaps
+from rescorer.ngram.tables.hashed import split_keys
+from rescorer.ngram.words.string_index import pack
+from rescorer.ngram.words.vocabulary import BOS, EOS, MARKERS
 from rescorer.runtime.arrays import top_indices
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rescorer.errors import RescorerError
-from rescorer.ngram.vocabulary import BOS, EOS
+from rescorer.ngram.words.vocabulary import BOS, EOS
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.kernels import LOOKAHEAD, kernel, prefetch
 from rescorer.runtime.progress import progress

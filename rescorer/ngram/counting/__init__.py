@@ -1,0 +1,1 @@
+"""Turns a corpus, or a file of counts, into sorted counts of its n-grams."""

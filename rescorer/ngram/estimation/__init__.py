@@ -1,0 +1,1 @@
+"""Turns counts into probabilities and back-off weights, with a smoothing plugin."""

@@ -1,0 +1,1 @@
+"""Stores the probabilities and back-off weights of a model, and looks them up."""

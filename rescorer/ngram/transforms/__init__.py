@@ -1,0 +1,1 @@
+"""Makes new models from existing ones, by mixing and by pruning."""

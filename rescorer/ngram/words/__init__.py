@@ -1,0 +1,1 @@
+"""Turns text into word ids, without making a Python string for each word."""
