@@ -12,8 +12,8 @@ from harness import Setup, setup
 from rescorer.api import load, load_ngrams
 from rescorer.correction import tuning
 from rescorer.correction.corrector import SECOND, Corrector
-from rescorer_plugins.applications.chinese.channel import counted
-from rescorer_plugins.applications.chinese.spelling import ChineseSpelling
+from rescorer_plugins.languages.zh.channel import counted
+from rescorer_plugins.languages.zh.spelling import ChineseSpelling
 
 SECOND_MODEL = "hf:google-bert/bert-base-chinese"
 HELD_OUT, FITTED = 1_000, 2_200
@@ -22,7 +22,7 @@ FALSE_ALARMS = 3.5
 # BERT's fitted threshold changes over 5% of the correct held-out sentences, so it is raised.
 SECOND_THRESHOLD = 0.8
 NOT_FITTED = {"to_own_word": 6.0}
-WEIGHTS = Path(str(files("rescorer_plugins.applications.chinese") / "weights.json"))
+WEIGHTS = Path(str(files("rescorer_plugins.languages.zh") / "weights.json"))
 
 
 class Blank(ChineseSpelling):

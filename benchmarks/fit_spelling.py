@@ -23,7 +23,7 @@ CLEAN_COPIES = 3
 FALSE_ALARMS, SECOND_FALSE_ALARMS = 1.7, 1.2
 # The data has no personal word lists, and little fast typing, in which swaps are common.
 NOT_FITTED = {"to_own_word": 6.0, "non_word_swap": 2.3}
-WEIGHTS = Path(str(files("rescorer_plugins.applications.spelling") / "weights.json"))
+WEIGHTS = Path(str(files("rescorer.correction.noisy_channel") / "weights.json"))
 
 
 def pairs_of(bench: Setup, *names: str) -> list[tuning.Pair]:

@@ -18,7 +18,7 @@ from pocketsphinx import Decoder
 from rich.progress import track
 
 from rescorer.plugin_api import NgramModel
-from rescorer_plugins.models.english import English
+from rescorer_plugins.languages.en.model import EnglishModel
 
 FOLDER = Path(__file__).parent
 VOICES = ("slt", "rms", "awb")
@@ -58,7 +58,7 @@ def main() -> None:
     outputs: dict[str, list[str]] = {"nbest.jsonl": [], "dev.jsonl": []}
     with tempfile.TemporaryDirectory() as scratch:
         unigrams, speech = Path(scratch, "unigrams.arpa"), Path(scratch, "speech.wav")
-        write_unigrams(English().load("en"), unigrams)
+        write_unigrams(EnglishModel().load("en"), unigrams)
         decoder = Decoder(lm=str(unigrams), loglevel="FATAL")
         for number, sentence in enumerate(track(sentences, "Decoding"), 1):
             for voice in VOICES:

@@ -24,7 +24,7 @@ from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.lists import Lists, read_lists
 from rescorer.ranking.ranker import Ranker
-from rescorer.transliteration.transliterator import load_conversion
+from rescorer.transliteration.transliterator import load_transliterator
 
 if TYPE_CHECKING:
     from rescorer.checking.findings import Finding
@@ -176,10 +176,10 @@ def check(
 ) -> list["Finding"]:
     """What `rescorer check` reports. The arguments take the place of the settings in `config`."""
     from rescorer.checking.checker import checker_for
-    from rescorer.checking.settings import Settings, find_settings
+    from rescorer.checking.settings import CheckSettings, find_settings
 
     files, own = ([words], []) if isinstance(words, str | os.PathLike) else ([], [*words])
-    settings = (find_settings(config=config) if config else Settings()).updated(
+    settings = (find_settings(config=config) if config else CheckSettings()).updated(
         models=[*_listed(models)],
         language=language,
         threshold=threshold,
@@ -194,7 +194,7 @@ def pinyin(
     text: str, models: Models = None, *, top: int = 1, fuzzy: bool = False
 ) -> list[Candidate]:
     """The likeliest Chinese sentences for some pinyin, best first."""
-    conversion = load_conversion(
+    conversion = load_transliterator(
         "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(_listed(models))
     )
     [candidates] = conversion.convert([text], top)

@@ -191,7 +191,7 @@ def test_every_other_block_has_a_test():
     others = {(page, kind) for page, kind, _ in BLOCKS if kind not in ("sh", "console", "python")}
     assert others - {("plugin-tutorial.md", "toml")} == ELSEWHERE.keys()  # That is the example's.
     for (page, kind), module in ELSEWHERE.items():
-        source = module and (ROOT / f"tests/test_{module}.py").read_text()
+        source = module and next(ROOT.glob(f"tests/**/test_{module}.py")).read_text()
         assert not module or f'code_block("{page}", "{kind}")' in source
 
 

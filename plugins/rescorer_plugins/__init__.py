@@ -15,11 +15,10 @@ def rescorer_tokenizers() -> dict[str, str]:
             "whitespace": "whitespace:Whitespace",
             "words": "words:Words",
             "characters": "characters:Characters",
-            "jieba": "chinese:Jieba",
             "subword": "subword:Subword",
             "hf": "hugging_face:HuggingFace",
         },
-    )
+    ) | _plugins("languages", {"jieba": "zh.tokenizer:Jieba"})
 
 
 @hookimpl
@@ -49,11 +48,9 @@ def rescorer_models() -> dict[str, str]:
             "arpa": "arpa:Arpa",
             "sphinx": "sphinx:Sphinx",
             "kenlm": "kenlm_binary:KenLm",
-            "en": "english:English",
-            "zh": "chinese:Chinese",
             "hf": "neural:HuggingFace",
         },
-    )
+    ) | _plugins("languages", {"en": "en.model:EnglishModel", "zh": "zh.model:ChineseModel"})
 
 
 @hookimpl
@@ -118,6 +115,5 @@ def rescorer_applications() -> dict[str, str]:
             "translation": "translation:Translation",
             "spelling": "spelling:Spelling",
             "homophones": "spelling:Homophones",
-            "pinyin": "chinese.pinyin:Pinyin",
         },
-    )
+    ) | _plugins("languages", {"pinyin": "zh.pinyin:Pinyin"})

@@ -14,8 +14,7 @@ from rescorer.checking.findings import Finding
 from rescorer.checking.markdown import markdown_passages
 from rescorer.checking.passages import cleaned, plain_passages
 from rescorer.checking.positions import Positions
-from rescorer.checking.settings import Settings, personal_dictionary
-from rescorer.checking.terms import is_computing_term
+from rescorer.checking.settings import CheckSettings, personal_dictionary
 from rescorer.correction.contracts import Correction
 from rescorer.correction.corrector import Corrector
 from rescorer.correction.loading import load_corrector
@@ -28,6 +27,7 @@ from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.loading import default_model, open_model, primary_language
 from rescorer.runtime.notes import log
 from rescorer.text.sentences import sentence_spans
+from rescorer_plugins.languages.en.terms import is_computing_term
 
 MAX_LENGTH = 20_000_000
 # Documents have far fewer errors than the texts that the English thresholds were fitted to.
@@ -45,7 +45,7 @@ _QUOTED_WAIVER = re.compile(
 class Checker:
     """Threads may share one."""
 
-    def __init__(self, settings: Settings, words: Sequence[str]) -> None:
+    def __init__(self, settings: CheckSettings, words: Sequence[str]) -> None:
         self.settings, self._words = settings, words
         self._given = [
             m if isinstance(m, Scorer) else _model(m, v) for m, v in versioned(settings.models)
@@ -189,7 +189,7 @@ def _unwaived(document: str, findings: list[Finding]) -> Iterator[Finding]:
     return (f for f in findings if f.start not in own and position(f.start)[0] not in waived)
 
 
-def checker_for(settings: Settings) -> Checker:
+def checker_for(settings: CheckSettings) -> Checker:
     """The same one for the same settings, until a file of theirs changes."""
     personal = [str(path)] if version_of(path := personal_dictionary()) else []
     settings = settings.updated(dictionaries=personal)
@@ -198,7 +198,7 @@ def checker_for(settings: Settings) -> Checker:
 
 
 @lru_cache(4)
-def _checker(settings: Settings, versions: Hashable) -> Checker:
+def _checker(settings: CheckSettings, versions: Hashable) -> Checker:
     listed = (word for file in settings.dictionaries for word in read_dictionary(file))
     return Checker(settings, [*settings.words, *listed])
 

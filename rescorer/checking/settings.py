@@ -34,7 +34,7 @@ _EXAMPLES = {
 Strings = tuple[str, ...]
 
 
-class Settings(Struct, frozen=True):
+class CheckSettings(Struct, frozen=True):
     models: Strings = ()
     language: str | None = None
     threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
@@ -50,7 +50,7 @@ class Settings(Struct, frozen=True):
     root: Path | None = None
     """The folder that patterns are relative to."""
 
-    def updated(self, **given: Any) -> "Settings":
+    def updated(self, **given: Any) -> "CheckSettings":
         """What is given takes the place of a setting, but adds to the words."""
         changes = {
             key: tuple(value) if isinstance(value, list) else value
@@ -62,7 +62,7 @@ class Settings(Struct, frozen=True):
         return replace(self, **changes)
 
 
-def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> Settings:
+def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> CheckSettings:
     """Those of this file, or else the nearest from the folder up."""
     if config:
         if (settings := _read(path := Path(config).absolute(), version_of(path))) is None:
@@ -73,11 +73,11 @@ def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> Set
         for path in (parent / "rescorer.toml", parent / "pyproject.toml"):
             if (version := version_of(path)) and (settings := _read(path, version)):
                 return settings
-    return Settings()
+    return CheckSettings()
 
 
 @lru_cache(256)
-def _read(path: Path, version: Hashable) -> Settings | None:
+def _read(path: Path, version: Hashable) -> CheckSettings | None:
     text = read_small(path, _REMEDY)
     if path.name == "pyproject.toml" and "rescorer" not in text:  # Its errors are not ours.
         return None
@@ -100,7 +100,7 @@ def _read(path: Path, version: Hashable) -> Settings | None:
             place = re.search(rf"^[ \t\[\"']*{re.escape(key)}\b", text, re.MULTILINE)
             where = at(str(path), text.count("\n", 0, place.start()) + 1) if place else path
             raise RescorerError(f"{where}: {key}: {error}") from None
-    return Settings(**values)
+    return CheckSettings(**values)
 
 
 def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
@@ -120,7 +120,7 @@ def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
         if key in ("models", "include", "exclude"):
             value = [value]
     try:
-        value = getattr(msgspec.convert({key: value}, Settings), key)
+        value = getattr(msgspec.convert({key: value}, CheckSettings), key)
     except msgspec.ValidationError as error:
         problem = str(error).partition(" - at")[0]
         raise RescorerError(f"{problem}. Write it like this: {key} = {_EXAMPLES[key]}") from error

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from rescorer.checking.settings import Settings
+from rescorer.checking.settings import CheckSettings
 from rescorer.errors import RescorerError
 from rescorer.io.streams import is_standard, reading
 from rescorer.runtime.notes import log
@@ -17,12 +17,14 @@ Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
 class Walker:
-    def __init__(self, settings_of: Callable[[Path], Settings]) -> None:
+    def __init__(self, settings_of: Callable[[Path], CheckSettings]) -> None:
         self._settings_of = cache(settings_of)
         self.left_out = 0
         """The number of files that `include` does not cover."""
 
-    def files(self, names: Iterable[str], only_included: bool) -> Iterator[tuple[str, Settings]]:
+    def files(
+        self, names: Iterable[str], only_included: bool
+    ) -> Iterator[tuple[str, CheckSettings]]:
         """Each file once. Git may ignore one that is named."""
         seen = set()
         for name in names:
@@ -58,7 +60,7 @@ class Walker:
                 yield from self._walk(path, rules)
 
 
-def is_excluded(path: Path, settings: Settings) -> bool:
+def is_excluded(path: Path, settings: CheckSettings) -> bool:
     return bool(settings.exclude) and _matches(settings.exclude, settings, path)
 
 
@@ -88,7 +90,7 @@ def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(filter(is_valid, patterns))
 
 
-def _matches(patterns: tuple[str, ...], settings: Settings, path: Path) -> bool:
+def _matches(patterns: tuple[str, ...], settings: CheckSettings, path: Path) -> bool:
     """In any letter case."""
     path, root = path.parent.resolve() / path.name, settings.root or Path.cwd()
     name = _relative(path, root if path.is_relative_to(root) else path.parent)

@@ -16,7 +16,7 @@ from rescorer.runtime.progress import progress
 if TYPE_CHECKING:
     from rescorer.checking.documents import Document
     from rescorer.checking.findings import Finding
-    from rescorer.checking.settings import Settings
+    from rescorer.checking.settings import CheckSettings
 
 Config = Annotated[
     str | None,
@@ -35,10 +35,10 @@ Threshold = Annotated[
 ]
 
 
-def settings_finder(config: str | None, **given: Any) -> Callable[[Path], "Settings"]:
+def settings_finder(config: str | None, **given: Any) -> Callable[[Path], "CheckSettings"]:
     """From a folder to its settings, with the options in place of theirs."""
 
-    def settings_of(folder: Path) -> "Settings":
+    def settings_of(folder: Path) -> "CheckSettings":
         from rescorer.checking.settings import find_settings
 
         return find_settings(folder, config).updated(**given)
@@ -98,7 +98,7 @@ def check(
 
 
 def _checked(
-    files: list[tuple[str, "Settings"]], fixing: bool, markdown: bool, tally: Counter[str]
+    files: list[tuple[str, "CheckSettings"]], fixing: bool, markdown: bool, tally: Counter[str]
 ) -> Iterator[tuple["Document", list["Finding"]]]:
     """A file that cannot be read or fixed does not stop the others."""
     from rescorer.checking.checker import checker_for

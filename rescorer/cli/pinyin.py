@@ -30,10 +30,12 @@ def pinyin(
 
     from rescorer.io.corpus import read_corpus
     from rescorer.ngram.loading import versioned
-    from rescorer.transliteration.transliterator import load_conversion
+    from rescorer.transliteration.transliterator import load_transliterator
 
     options.check_files([file, *(model or [])], output)
-    conversion = load_conversion("pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(model or []))
+    conversion = load_transliterator(
+        "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(model or [])
+    )
     if output == "-":
         console.results_are_streaming()
     with writing(output) as stream:

@@ -11,7 +11,7 @@ _SECTION_LENGTH = 1 << 17
 _MAX_CODE_LENGTH = 1 << 21  # A fence that stays open for longer is taken for text.
 
 
-class Block(NamedTuple):
+class Excerpt(NamedTuple):
     owner: int
     """The number of the text that it is from."""
     start: int
@@ -48,14 +48,14 @@ def _section_end(text: str) -> int:
     return end
 
 
-def batches(texts: Sequence[str], length: int) -> Iterator[list[Block]]:
-    batch, size = list[Block](), 0
+def batches(texts: Sequence[str], length: int) -> Iterator[list[Excerpt]]:
+    batch, size = list[Excerpt](), 0
     for owner, text in enumerate(texts):
         for start, block in _blocks(text, length):
             if size + len(block) > length:
                 yield batch
                 batch, size = [], 0
-            batch.append(Block(owner, start, block))
+            batch.append(Excerpt(owner, start, block))
             size += len(block)
     if batch:
         yield batch

@@ -22,6 +22,6 @@ class Lattice(NamedTuple):
     """What each arc adds to the weighted log probability of its words."""
 
 
-class Path(NamedTuple):
+class ScoredPath(NamedTuple):
     score: float
     arcs: list[int]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.decoding.lattice import CUT, NO_WORD, Lattice, Path
+from rescorer.decoding.lattice import CUT, NO_WORD, Lattice, ScoredPath
 from rescorer.ngram.tables.hashed import Tables, find_key, key_of
 from rescorer.ngram.words.vocabulary import BOS
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
@@ -43,15 +43,15 @@ def posteriors(tables: Tables, lattice: Lattice, weight: float, beam: Beam) -> A
 
 def best_paths(
     tables: Tables, lattice: Lattice, k: int, weight: float, beam: Beam
-) -> list[list[Path]]:
+) -> list[list[ScoredPath]]:
     """Up to k paths for each sentence, best first."""
 
-    def search(part: slice) -> list[list[Path]]:
+    def search(part: slice) -> list[list[ScoredPath]]:
         edges, states = _graph(tables, lattice, part, weight, beam)
         scores, steps = _k_best(edges, states, count := part.stop - part.start, k)
         return [
             [
-                Path(float(scores[end, rank]), _trace(edges, steps, end, rank).tolist())
+                ScoredPath(float(scores[end, rank]), _trace(edges, steps, end, rank).tolist())
                 for rank in np.flatnonzero(scores[end] > -np.inf).tolist()
             ]
             for end in range(count, 2 * count)

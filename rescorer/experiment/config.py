@@ -18,11 +18,11 @@ def _about(description: str) -> Meta:
     return Meta(description=description)
 
 
-class Section(Struct, forbid_unknown_fields=True):
+class ConfigSection(Struct, forbid_unknown_fields=True):
     pass
 
 
-class Model(Section):
+class ModelConfig(ConfigSection):
     """Give one of load, train and mix. Lists of settings make a grid of every combination."""
 
     load: Annotated[str | None, _about("en, zh, a model's file, or hf:NAME.")] = None
@@ -44,7 +44,7 @@ class Model(Section):
     weights: Annotated[list[Annotated[float, Meta(ge=0)]] | None, _about("Of a mixture.")] = None
 
 
-class Task(Section):
+class TaskConfig(ConfigSection):
     """Give at most one of tune, split and folds. With none, the weights are untuned."""
 
     test: Annotated[Files, _about("Candidate lists, or pairs: typed text, a tab, meant text.")]
@@ -69,12 +69,12 @@ class Task(Section):
     tune_source: str | None = None
 
 
-class Config(Section):
+class Config(ConfigSection):
     """An experiment for `rescorer evaluate`. Paths are relative to this file."""
 
-    models: Annotated[dict[str, str | Model], Meta(min_length=1)]
+    models: Annotated[dict[str, str | ModelConfig], Meta(min_length=1)]
     texts: Annotated[dict[str, Files], _about("Held-out texts, with a sentence a line.")] = {}
-    tasks: dict[str, Task] = {}
+    tasks: dict[str, TaskConfig] = {}
     version: Literal[1] = 1
     language: str = "en"
     encoding: str = DEFAULT_ENCODING

@@ -11,11 +11,11 @@ import msgspec
 import yaml
 
 from rescorer.errors import RescorerError, at, near_match
-from rescorer.experiment.config import Config, Files, Model, Section, Task
+from rescorer.experiment.config import Config, ConfigSection, Files, ModelConfig, TaskConfig
 from rescorer.io.streams import FilePath
 from rescorer.io.yaml_nodes import read_nodes
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=ConfigSection)
 MAX_VALUES = 100_000
 _PACKAGE = re.compile(r"package:(\w+)/(.+)")
 _REMEDY = "`rescorer init` writes a config to start from"
@@ -84,12 +84,12 @@ class ConfigFile:
                 raise self.error(f"the key {name} is missing. Add it.", *keys)
         return kind(**values)
 
-    def _entry(self, section: str, name: str, given: Any) -> Model | Task:
+    def _entry(self, section: str, name: str, given: Any) -> ModelConfig | TaskConfig:
         if section == "tasks":
-            return self._section(Task, given, section, name)
+            return self._section(TaskConfig, given, section, name)
         if given is None or isinstance(given, str):
-            return Model(load=given or name)
-        return self._section(Model, given, section, name)
+            return ModelConfig(load=given or name)
+        return self._section(ModelConfig, given, section, name)
 
     def error(self, message: str, *keys: str) -> RescorerError:
         node, where = self._root, str(self._path)

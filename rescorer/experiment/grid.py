@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from rescorer.errors import RescorerError, near_match
-from rescorer.experiment.config import Model
+from rescorer.experiment.config import ModelConfig
 from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.recipes import (
     Loaded,
@@ -43,7 +43,7 @@ class Grid:
         self.recipes: dict[str, Recipe] = {}
         self.counts: dict[str, SharedCounts] = {}
         self._word_list = cache(partial(read_word_list, encoding=self._config.encoding))
-        entries = {n: m for n, m in self._config.models.items() if isinstance(m, Model)}
+        entries = {n: m for n, m in self._config.models.items() if isinstance(m, ModelConfig)}
         if sum(math.prod(map(len, _axes(m).values())) for m in entries.values()) > MAX_MODELS:
             raise file.error(f"these are over {MAX_MODELS:,} models. Shorten the lists.", "models")
         for name, entry in entries.items():
@@ -57,8 +57,10 @@ class Grid:
                         raise RescorerError(f"two models have the name {full}. Rename one.")
                     self.recipes[full] = self._recipe(full, entry, chosen, ("models", name))
 
-    def _check_keys(self, name: str, entry: Model) -> None:
-        given = {k for k, v in msgspec.structs.asdict(entry).items() if v != getattr(Model(), k)}
+    def _check_keys(self, name: str, entry: ModelConfig) -> None:
+        given = {
+            k for k, v in msgspec.structs.asdict(entry).items() if v != getattr(ModelConfig(), k)
+        }
         if len(kinds := given & _KEYS.keys()) != 1:
             raise RescorerError("give exactly one of load, train and mix.")
         for key in sorted(given - kinds - _KEYS[kind := min(kinds)]):
@@ -70,7 +72,7 @@ class Grid:
                 raise self._file.error(message, "models", name, key)
 
     def _recipe(
-        self, name: str, entry: Model, chosen: dict[str, Any], keys: tuple[str, str]
+        self, name: str, entry: ModelConfig, chosen: dict[str, Any], keys: tuple[str, str]
     ) -> Recipe:
         file, config = self._file, self._config
         held_out = None
@@ -128,7 +130,7 @@ class Grid:
         return Loaded(name, self._file.paths(source, *keys)[0], tokenizer)
 
 
-def _axes(entry: Model) -> dict[str, list[Any]]:
+def _axes(entry: ModelConfig) -> dict[str, list[Any]]:
     values = {key: getattr(entry, key) for key in _AXES}
     return {k: [*dict.fromkeys(v)] if isinstance(v, list) else [v] for k, v in values.items()}
 

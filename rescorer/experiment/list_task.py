@@ -25,7 +25,7 @@ _LABEL = "model"
 class ListTask(Task):
     def __init__(
         self,
-        entry: config.Task,
+        entry: config.TaskConfig,
         facts: Facts,
         application: Application,
         tuning: list[CandidateList],

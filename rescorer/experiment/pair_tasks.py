@@ -22,7 +22,7 @@ from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.registry import registry
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.transliteration.contracts import ConversionApplication
-from rescorer.transliteration.transliterator import Conversion
+from rescorer.transliteration.transliterator import Transliterator
 
 A = TypeVar("A", bound=Application)
 
@@ -33,7 +33,7 @@ _ORACLE_PATHS = 10
 class PairTask(Task, Generic[A]):
     def __init__(
         self,
-        entry: config.Task,
+        entry: config.TaskConfig,
         facts: Facts,
         application: A,
         tuning: list[Pair],
@@ -133,7 +133,7 @@ class ConversionTask(PairTask[ConversionApplication]):
 
     def run(self, model: Scorer) -> Outcome:
         models = search_models(versioned([model]), self.application.language)
-        conversion, metric = Conversion(self.application, *models), self._metrics[0]
+        conversion, metric = Transliterator(self.application, *models), self._metrics[0]
         typed, meant = [a for a, _ in self._tested_pairs], [[b] for _, b in self._tested_pairs]
         best = []
         for found, reference in zip(conversion.convert(typed, _ORACLE_PATHS), meant, strict=True):

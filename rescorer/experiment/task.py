@@ -64,7 +64,7 @@ class Task(ABC):
     """Of every item."""
 
     def __init__(
-        self, entry: config.Task, facts: Facts, tuning: int, testing: int, seed: int
+        self, entry: config.TaskConfig, facts: Facts, tuning: int, testing: int, seed: int
     ) -> None:
         self.entry, self.facts, self.seed = entry, facts, seed
         every = np.arange(tuning + testing)

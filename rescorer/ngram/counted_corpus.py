@@ -19,7 +19,7 @@ from rescorer.ngram.counting.word_ids import encode_corpus
 from rescorer.ngram.estimation.estimator import Estimator
 from rescorer.ngram.estimation.held_out import look_up, sample_sentences
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.settings import Settings, TokenizerRecord, check_language
+from rescorer.ngram.settings import ModelSettings, TokenizerRecord, check_language
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.words.fields import split_lines
 from rescorer.ngram.words.string_index import StringIndex
@@ -52,7 +52,7 @@ class Rules(NamedTuple):
 
 
 class CountedCorpus(NamedTuple):
-    settings: Settings
+    settings: ModelSettings
     vocabulary: StringIndex
     orders: list[Counts]
     space: Workspace
@@ -138,7 +138,7 @@ def count(
         log.warning(
             "%.0f%% of the tokens are not in the vocabulary. Check its spelling.", 100 * unknown
         )
-    settings = Settings(record, rules.language, closed=rules.closed, backward=rules.backward)
+    settings = ModelSettings(record, rules.language, closed=rules.closed, backward=rules.backward)
     return CountedCorpus(settings, builder.index, orders, space, sample)
 
 

@@ -13,7 +13,7 @@ from rescorer.io.streams import FilePath, writing
 from rescorer.ngram.model_file import Stored, damaged, read_model, write_model
 from rescorer.ngram.queries import generation, patterns, prediction
 from rescorer.ngram.scorer import NgramScorer
-from rescorer.ngram.settings import Settings, check_language
+from rescorer.ngram.settings import ModelSettings, check_language
 from rescorer.ngram.tables.hashed import MAX_LOG, Tables
 from rescorer.ngram.tables.listing import Listing, listings_from_tables, tables_from_listings
 from rescorer.ngram.tables.scoring import score_sentences
@@ -33,7 +33,7 @@ class NgramModel(NgramScorer):
 
     def __init__(
         self,
-        settings: Settings,
+        settings: ModelSettings,
         vocabulary: StringIndex,
         tables: Tables,
         stored: Stored | None = None,
@@ -64,7 +64,7 @@ class NgramModel(NgramScorer):
         """Build a model from the n-grams of each order. `source` names them in messages."""
         vocabulary.compact()
         tables = tables_from_listings(listings, vocabulary, source)
-        return cls(Settings(choose_tokenizer("whitespace")), vocabulary, tables)
+        return cls(ModelSettings(choose_tokenizer("whitespace")), vocabulary, tables)
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
@@ -196,7 +196,7 @@ class NgramModel(NgramScorer):
         return f"<NgramModel {self.name}: order {self.order}, {len(self.vocabulary):,} words>"
 
 
-def _reopen(path: str, checksum: int, settings: Settings) -> NgramModel:
+def _reopen(path: str, checksum: int, settings: ModelSettings) -> NgramModel:
     stored = read_model(path)
     if stored.checksum != checksum:
         raise RescorerError(f"{path}: the file has changed since it was loaded. Load it again.")

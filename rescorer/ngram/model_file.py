@@ -15,7 +15,7 @@ import numpy as np
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, is_compressed, reading
-from rescorer.ngram.settings import Settings
+from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.hashed import BUCKET, MAX_ORDER, NGRAM_SLOT, Tables
 from rescorer.ngram.words.fields import PADDING
 from rescorer.ngram.words.string_index import STRING_SLOT, StringIndex
@@ -39,7 +39,7 @@ _Capacity = Annotated[int, msgspec.Meta(ge=1, lt=2**32)]
 
 
 class _Header(msgspec.Struct):
-    settings: Settings
+    settings: ModelSettings
     ngrams: Annotated[list[_Count], msgspec.Meta(min_length=1, max_length=MAX_ORDER)]
     ngram_slots: list[Annotated[_Capacity, msgspec.Meta(multiple_of=BUCKET)]]
     word_bytes: Annotated[int, msgspec.Meta(ge=PADDING)]
@@ -50,7 +50,7 @@ class _Header(msgspec.Struct):
 class Stored:
     """A model file's content. That of a large one is not yet checked against its checksum."""
 
-    settings: Settings
+    settings: ModelSettings
     vocabulary: StringIndex
     tables: Tables
     path: str
@@ -82,7 +82,7 @@ def damaged(path: FilePath, reason: str) -> RescorerError:
 
 
 def write_model(
-    stream: BinaryIO, settings: Settings, vocabulary: StringIndex, tables: Tables
+    stream: BinaryIO, settings: ModelSettings, vocabulary: StringIndex, tables: Tables
 ) -> None:
     capacities = np.diff(tables.bounds).tolist()
     header = msgspec.json.encode(

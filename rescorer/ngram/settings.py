@@ -33,7 +33,7 @@ class TokenizerRecord(Struct, frozen=True):
         return tokenizer
 
 
-class Settings(Struct, frozen=True):
+class ModelSettings(Struct, frozen=True):
     tokenizer: TokenizerRecord
     language: str = "en"
     smoothing: str | None = None

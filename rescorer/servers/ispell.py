@@ -7,7 +7,7 @@ import regex
 
 from rescorer.checking.checker import checker_for
 from rescorer.checking.findings import Finding
-from rescorer.checking.settings import Settings, personal_dictionary
+from rescorer.checking.settings import CheckSettings, personal_dictionary
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import add_words, is_one_word
 
@@ -16,7 +16,7 @@ _MODES = "+-~"  # TeX, nroff and character sets. The checker leaves commands alo
 
 
 class Pipe:
-    def __init__(self, settings: Settings, dictionary: Path | None = None) -> None:
+    def __init__(self, settings: CheckSettings, dictionary: Path | None = None) -> None:
         self._settings, self._dictionary = settings, dictionary
         self._accepted: dict[str, None] = {}
         self._unsaved: dict[str, None] = {}

@@ -20,7 +20,7 @@ from rescorer.runtime.notes import log
 if TYPE_CHECKING:
     from rescorer.checking.findings import Finding
     from rescorer.checking.positions import Positions
-    from rescorer.checking.settings import Settings
+    from rescorer.checking.settings import CheckSettings
 
 Action = lsp.CodeAction | lsp.Command
 
@@ -57,7 +57,7 @@ class _Notes(logging.Handler):
 
 
 class Server(LanguageServer):
-    def __init__(self, settings_of: Callable[[Path], "Settings"]) -> None:
+    def __init__(self, settings_of: Callable[[Path], "CheckSettings"]) -> None:
         super().__init__("rescorer", version("rescorer"), protocol_cls=_Protocol)
         self._settings_of = settings_of
         self._buffers: dict[str, _Buffer] = {}
@@ -153,7 +153,7 @@ class Server(LanguageServer):
         markdown = buffer.language_id in ("markdown", "gfm") or is_markdown(str(path or ""))
         return checker_for(settings).check(buffer.text, markdown=markdown, doubtful=True)
 
-    def _settings(self, uri: str) -> "Settings":
+    def _settings(self, uri: str) -> "CheckSettings":
         path = _path(uri)
         return self._settings_of(path.parent if path else Path(self.workspace.root_path or ""))
 
@@ -197,7 +197,7 @@ def _diagnostic(finding: "Finding", positions: "Positions") -> lsp.Diagnostic:
     )
 
 
-def serve(settings_of: Callable[[Path], "Settings"]) -> bool:
+def serve(settings_of: Callable[[Path], "CheckSettings"]) -> bool:
     """Serve on the standard streams, and say whether the client shut the server down first."""
     server, shut_down = Server(settings_of), False
 

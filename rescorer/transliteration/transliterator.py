@@ -23,7 +23,7 @@ _PATHS_PER_TEXT = 3  # Paths that cut a text differently spell it alike.
 _BATCH_PATHS = 500
 
 
-class Conversion:
+class Transliterator:
     def __init__(
         self, application: ConversionApplication, model: NgramModel, others: Sequence[Scorer] = ()
     ) -> None:
@@ -83,8 +83,8 @@ def _wide(wanted: int) -> Beam:
 
 
 @lru_cache(maxsize=4)
-def load_conversion(app: str, models: Versioned) -> Conversion:
+def load_transliterator(app: str, models: Versioned) -> Transliterator:
     application = registry().create("application", app)
     if not isinstance(application, ConversionApplication):
         raise RescorerError(f"The application {app} converts nothing. Choose pinyin.")
-    return Conversion(application, *search_models(models, application.language))
+    return Transliterator(application, *search_models(models, application.language))

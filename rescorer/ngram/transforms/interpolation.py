@@ -8,7 +8,7 @@ import numpy as np
 from rescorer.errors import RescorerError
 from rescorer.io.corpus import Corpus, read_corpus
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.settings import Settings
+from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.levels import link, rows_of
 from rescorer.ngram.tables.normalising import normalised_tables
 from rescorer.ngram.tables.scoring import score_rows
@@ -44,7 +44,7 @@ def fit_weights(models: Sequence[NgramModel], held_out: Corpus, encoding: str) -
     """The weights that make the text most likely, by expectation maximisation."""
     # Opening a closed vocabulary lets a model say which words it lacks.
     opened = [
-        NgramModel(Settings(m.settings.tokenizer, backward=m.backward), m.vocabulary, m.tables)
+        NgramModel(ModelSettings(m.settings.tokenizer, backward=m.backward), m.vocabulary, m.tables)
         for m in models
     ]
     parts = []
@@ -97,7 +97,7 @@ def interpolate(models: Sequence[NgramModel], weights: Sequence[float]) -> Ngram
                 total += share[ngrams[:, -1]] * np.exp(scores)
                 advance(1)
     parts_named = (f"{weight:.4g} {m.name}" for weight, m in zip(weights, models, strict=True))
-    settings = Settings(
+    settings = ModelSettings(
         models[0].settings.tokenizer,
         models[0].language,
         smoothing=f"mixture of {' + '.join(parts_named)}",

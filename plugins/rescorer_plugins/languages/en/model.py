@@ -1,0 +1,38 @@
+from importlib.util import find_spec
+from pathlib import Path
+
+from rescorer import RescorerError
+from rescorer.plugin_api import ModelSource, NgramModel, cached, fingerprint, log
+from rescorer_plugins.models.sphinx import read_sphinx
+
+# Raise this when the same source file should give a different model.
+_RECIPE = 1
+
+
+class EnglishModel(ModelSource):
+    """The US English trigram of the pocketsphinx package: the default model."""
+
+    def matches_name(self, name: str) -> bool:
+        return name == "en"
+
+    def load(self, source: str) -> NgramModel:
+        path = _source_file()
+
+        def build() -> NgramModel:
+            log.warning("Building the model en from the pocketsphinx package, on first use only.")
+            return read_sphinx(str(path)).configured(tokenizer="words", language="en")
+
+        name = f"en-{_RECIPE}-{fingerprint(path)}.rlm"
+        return cached(name, build, NgramModel.save, NgramModel.read)
+
+
+def _source_file() -> Path:
+    spec = find_spec("pocketsphinx")  # Importing it would also load its audio libraries.
+    if spec and spec.origin:
+        path = Path(spec.origin).parent / "model" / "en-us" / "en-us.lm.bin"
+        if path.is_file():
+            return path
+    raise RescorerError(
+        "The model en comes from the pocketsphinx package, which is missing or incomplete. "
+        "Run: pip install --force-reinstall --prefer-binary pocketsphinx"
+    )

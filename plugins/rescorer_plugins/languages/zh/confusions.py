@@ -1,0 +1,67 @@
+"""The characters that may be typed for each other: by sound, and by shape."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
+
+from rescorer.plugin_api import Array, require
+from rescorer_plugins.languages.zh.readings import Readings, fuzzy, simplified
+
+PAIR = np.dtype(
+    [
+        ("typed", "<i4"),
+        ("meant", "<i4"),
+        ("same_pinyin", "?"),
+        ("same_tone", "?"),
+        ("fuzzy_pinyin", "?"),
+        ("near_pinyin", "?"),  # One letter off.
+        ("same_shape", "?"),  # By the four-corner code.
+    ]
+)
+# Of the characters from the commonest down, how many may have been meant.
+_MEANT, _MEANT_BY_NEAR_PINYIN = 4_500, 1_500
+_LEAST_READING = -3.0
+
+
+def similar_characters(readings: Readings, frequencies: Array) -> Array:
+    characters = sorted(simplified(), key=lambda character: -frequencies[ord(character)])
+    toned = [
+        [s for s, score in readings.characters[c].items() if score > _LEAST_READING]
+        for c in characters
+    ]
+    plain = [[syllable[:-1] for syllable in each] for each in toned]
+    syllables = sorted({syllable for each in plain for syllable in each})
+    distances = cdist(syllables, syllables, scorer=OSA.distance)
+    near = {s: np.array(syllables)[row == 1] for s, row in zip(syllables, distances, strict=True)}
+    corners = require("four_corner_method", "zh").FourCornerMethod()
+    same, alike = _related(plain), _related(plain, fuzzy)
+    columns = {
+        "same_pinyin": same,
+        "same_tone": _related(toned),
+        "fuzzy_pinyin": alike & ~same,
+        "near_pinyin": _related(plain, near.__getitem__) & ~(same | alike),
+        "same_shape": _related([[corners.query(c, c)[:4]] for c in characters]),
+    }
+    offered = same | alike | columns["same_shape"]
+    offered[:, :_MEANT_BY_NEAR_PINYIN] |= columns["near_pinyin"][:, :_MEANT_BY_NEAR_PINYIN]
+    np.fill_diagonal(offered, False)
+    typed, meant = places = np.nonzero(offered)
+    codes, pairs = np.array([*map(ord, characters)]), np.zeros(len(typed), PAIR)
+    pairs["typed"], pairs["meant"] = codes[typed], codes[meant]
+    for name, column in columns.items():
+        pairs[name] = column[places]
+    return pairs
+
+
+def _related(keys: list[list[str]], alike: Callable[[str], Iterable[str]] = lambda s: [s]) -> Array:
+    """Whether some key of each character is like some key of each that may have been meant."""
+    owners: dict[str, list[int]] = {}
+    for number, each in enumerate(keys[:_MEANT]):
+        for key in each:
+            owners.setdefault(key, []).append(number)
+    related = np.zeros((len(keys), _MEANT), bool)
+    for row, each in zip(related, keys, strict=True):
+        row[[n for key in each for other in alike(key) for n in owners.get(other, ())]] = True
+    return related

@@ -1,0 +1,122 @@
+"""A model's Chinese words, by their characters and by their readings."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from rescorer import RescorerError
+from rescorer.ngram.cache_keys import vocabulary_key
+from rescorer.plugin_api import (
+    LOG_PROBABILITY_FLOOR,
+    UNK,
+    Array,
+    NgramModel,
+    cached_arrays,
+    fingerprint,
+    log,
+    split_lines,
+    starts_of,
+)
+from rescorer_plugins.languages.zh import readings
+from rescorer_plugins.languages.zh.confusions import similar_characters
+from rescorer_plugins.languages.zh.trie import MAX_LENGTH, Trie
+from rescorer_plugins.tokenizers.writing import HAN
+
+# Raise this when the same sources should give a different dictionary.
+_RECIPE = 1
+_WORD = re.compile(f"{HAN}{{1,{MAX_LENGTH}}}")
+TONES = 5
+# A character that the model lacks is one of about so many that `<unk>` stands for.
+UNKNOWN_SHARE = math.log(1e-3)
+
+
+class Dictionary:
+    """Its words are numbered from the likeliest down. All of GB 2312 is among them."""
+
+    def __init__(self, model: NgramModel) -> None:
+        sources = " ".join(map(fingerprint, readings.source_files())).encode()
+        key = vocabulary_key(model, sources + model.unigrams().tobytes())
+        arrays = cached_arrays(f"dictionary-{_RECIPE}-{key}", lambda: _build(model))
+        self._model, self._text = model, arrays["codes"].tobytes().decode("utf-32-le")
+        self._starts, self.ids, self.unigrams = arrays["starts"], arrays["ids"], arrays["unigrams"]
+        self.by_character, self.by_sound = (
+            Trie(*(arrays[f"{name}_{field}"] for field in Trie._fields))
+            for name in ("character", "sound")
+        )
+        """A symbol is a code point, or `TONES` times a syllable's number plus its tone less 1."""
+        self.syllables = {s: n for n, s in enumerate(str(arrays["syllables"]).split())}
+        self.sound_words, self.sound_scores = arrays["sound_words"], arrays["sound_scores"]
+        """The word of each key of `by_sound`, and the log weight of that reading."""
+        self.frequencies, self.similar = arrays["frequencies"], arrays["similar"]
+        """Each character's log frequency by its code point, and the pairs that get mixed up."""
+
+    def word(self, number: int) -> str:
+        return self._text[self._starts[number] : self._starts[number + 1]]
+
+    def ids_of(self, tokens: Sequence[str]) -> Array:
+        """The model's ids of other tokens, which have no white space."""
+        fields = split_lines([" ".join(tokens).lower()])
+        ids = self._model.vocabulary.find(fields.data, fields.spans)
+        return np.where(ids > 2, ids, UNK)
+
+
+def codes_of(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.int32)
+
+
+def trie_of(words: Sequence[str]) -> Trie:
+    return Trie.of(codes_of("".join(words)), starts_of([*map(len, words)]))
+
+
+def _build(model: NgramModel) -> Mapping[str, Array]:
+    log.warning("Building the Chinese dictionary for %s, on first use only.", model.name)
+    ids = {word: n for n, word in enumerate(model.words()) if _WORD.fullmatch(word)}
+    if not ids:
+        raise RescorerError(f"{model.name} has no Chinese words. Give a Chinese model: -m zh.")
+    ids = dict.fromkeys(readings.simplified(), UNK) | ids
+    numbers = np.array([*ids.values()], np.int32)
+    unigrams = np.maximum(model.unigrams()[numbers], LOG_PROBABILITY_FLOOR) + UNKNOWN_SHARE * (
+        numbers == UNK
+    )
+    order = np.argsort(-unigrams, kind="stable")
+    words, unigrams = np.array([*ids], object)[order].tolist(), unigrams[order]
+    codes, starts = codes_of("".join(words)), starts_of([*map(len, words)])
+    shares = np.bincount(codes, np.repeat(np.exp(unigrams), np.diff(starts)))
+    frequencies = np.log(np.maximum(shares, 1e-9), dtype=np.float32)
+    known = readings.Readings(dict(zip(words, np.exp(unigrams).tolist(), strict=True)))
+    return {
+        "codes": codes,
+        "starts": starts,
+        "ids": numbers[order],
+        "unigrams": unigrams.astype(np.float32),
+        "frequencies": frequencies,
+        "similar": similar_characters(known, frequencies),
+        **_named("character", Trie.of(codes, starts)),
+        **_sounds(words, unigrams, known),
+    }
+
+
+def _sounds(words: Sequence[str], unigrams: Array, known: readings.Readings) -> dict[str, Array]:
+    syllables = sorted({s[:-1] for c in readings.simplified() for s in known.characters[c]})
+    symbols = {
+        f"{syllable}{tone + 1}": TONES * number + tone
+        for number, syllable in enumerate(syllables)
+        for tone in range(TONES)
+    }
+    rows = [(n, *reading) for n, word in enumerate(words) for reading in known.of(word)]
+    owners, scores = (np.array([row[column] for row in rows]) for column in (0, 2))
+    order = np.argsort(-(unigrams[owners] + scores), kind="stable")
+    keys = [rows[n][1] for n in order.tolist()]
+    codes = np.array([symbols.get(s, len(symbols)) for key in keys for s in key])
+    return {
+        "syllables": np.array(" ".join(syllables)),
+        "sound_words": owners[order].astype(np.int32),
+        "sound_scores": scores[order].astype(np.float32),
+        **_named("sound", Trie.of(codes, starts_of([*map(len, keys)]))),
+    }
+
+
+def _named(name: str, trie: Trie) -> dict[str, Array]:
+    return {f"{name}_{field}": array for field, array in trie._asdict().items()}

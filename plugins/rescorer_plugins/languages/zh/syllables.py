@@ -1,0 +1,80 @@
+"""Reads typed pinyin as the syllables that it might be, with or without tones."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from rescorer_plugins.languages.zh.dictionary import TONES
+from rescorer_plugins.languages.zh.readings import TONE_MARKS, fuzzy
+from rescorer_plugins.languages.zh.trie import OFFER
+
+_LETTER = re.compile(rf"([a-z])([{TONE_MARKS}]|[0-5])?([0-5])?")
+_LONGEST = 6
+_SPELLING = re.compile("(?<=[jqxy])v|(?<=[ln])u(?=e)")  # Each of these has u and v the other way.
+# Log weights: of a syllable that standard spelling would put an apostrophe before, and so on.
+_NO_APOSTROPHE, _FUZZY_SOUND, _OTHER_TONE, _NEUTRAL_TONE = -4.0, -3.0, -9.0, -2.0
+_SANDHI = "yi", "bu"
+
+
+class Syllables:
+    def __init__(self, numbers: Mapping[str, int], fuzzy: bool) -> None:
+        self._numbers, self._fuzzy = numbers, fuzzy
+        self.offers = lru_cache(1 << 12)(self._offers)
+
+    def _offers(self, run: str) -> tuple[bytes, list[int]] | None:
+        """The offers of a run of letters, and how many each place has. None if it is no pinyin."""
+        run = re.sub("u\u0308|u:", "v", unicodedata.normalize("NFD", run.lower()))
+        if _LETTER.sub("", run):
+            return None
+        letters = _LETTER.findall(run)
+        # From the end, so that only syllables are kept after which the rest can be read.
+        found: dict[int, list[tuple[int, int, float]]] = {len(letters): []}
+        for start in reversed(range(len(letters))):
+            if rows := [
+                (symbol, end, score)
+                for end in range(start + 1, start + _LONGEST + 1)
+                if end in found
+                for symbol, score in self._symbols(letters, start, end)
+            ]:
+                found[start] = rows
+        if 0 not in found:
+            return None
+        reached = {0}
+        for start in range(len(letters)):
+            reached |= {end for _, end, _ in found[start]} if start in reached else set()
+        places = {start: place for place, start in enumerate(sorted(reached))}
+        offers = [
+            (symbol, places[end] - place, score, 0)
+            for start, place in places.items()
+            for symbol, end, score in found[start]
+        ]
+        return np.array(offers, OFFER).tobytes(), [len(found[start]) for start in [*places][:-1]]
+
+    def _symbols(
+        self, letters: list[tuple[str, str, str]], start: int, end: int
+    ) -> Iterator[tuple[int, float]]:
+        part = letters[start:end]
+        marks = [mark for _, mark, digit in part for mark in (mark, digit) if mark]
+        if len(marks) > 1 or any(mark.isdigit() for _, mark, _ in part[:-1]):
+            return
+        typed = "".join(letter for letter, _, _ in part)
+        typed = "er" if typed == "r" and start else typed  # As in nar.
+        typed = _SPELLING.sub(lambda match: "u" if match[0] == "v" else "v", typed)
+        ambiguous = start and typed[0] in "aeo" and not letters[start - 1][1].isdigit()
+        tone = None
+        if marks:
+            tone = (int(marks[0]) - 1) % TONES if marks[0].isdigit() else TONE_MARKS.index(marks[0])
+        for syllable in (typed, *sorted(fuzzy(typed) if self._fuzzy else ())):
+            if (number := self._numbers.get(syllable)) is not None:
+                score = _NO_APOSTROPHE * bool(ambiguous) + _FUZZY_SOUND * (syllable != typed)
+                for other in range(TONES):
+                    yield TONES * number + other, score + _tone_score(syllable, tone, other)
+
+
+def _tone_score(syllable: str, typed: int | None, tone: int) -> float:
+    if typed in (None, tone):
+        return 0.0
+    return _NEUTRAL_TONE if TONES - 1 in (typed, tone) or syllable in _SANDHI else _OTHER_TONE

@@ -1,0 +1,1 @@
+"""A spelling corrector for languages that are written in letters, with spaces between words."""

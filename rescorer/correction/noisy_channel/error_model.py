@@ -1,0 +1,140 @@
+"""The channel: what each slip of the pen costs (Kernighan, Church and Gale 1990).
+
+A cost is minus the log probability of an edit, and is kept among the weights as `edit:MEANT>TYPED`.
+An insertion or deletion includes the letter before it, which is ^ at the start of a word.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from rapidfuzz.distance import OSA
+
+from rescorer.correction.noisy_channel.deletion_index import Spelled
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.kernels import kernel
+
+MAX_LENGTH = 40
+_PREFIX = "edit:"
+_SUBSTITUTE, _DELETE, _INSERT, _SWAP = range(4)
+_UNSEEN = (8.0, 4.5, 7.5, 6.0)
+_PRIOR_OCCURRENCES = 100
+_MOST_LEARNED_EDITS = 3
+_MAX_LETTERS = 500
+
+
+def _parsed(edit: str) -> tuple[int, str, str] | None:
+    """The kind of an edit, and the two letters by which its cost is looked up."""
+    meant, _, typed = edit.partition(">")
+    return {
+        (1, 1): (_SUBSTITUTE, meant, typed),
+        (2, 1): (_DELETE, meant[:1], meant[1:]),
+        (1, 2): (_INSERT, meant, typed[1:]),
+        (2, 2): (_SWAP, meant[:1], meant[1:]),
+    }.get((len(meant), len(typed)))
+
+
+class ErrorModel:
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        names = (name for name in weights if name.startswith(_PREFIX))
+        edits = {e: weights[name] for name in names if (e := _parsed(name.removeprefix(_PREFIX)))}
+        # Letter 0 is any that has no costs of its own, and letter 1 the start of a word.
+        used = Counter(letter for _, *pair in edits for letter in pair if letter != "^")
+        letters = {"^": 1} | {c: n for n, (c, _) in enumerate(used.most_common(_MAX_LETTERS), 2)}
+        self._letters = np.zeros(max(map(ord, letters)) + 2, np.int16)
+        self._letters[[*map(ord, letters)]] = [*letters.values()]
+        self._costs = np.tile(
+            np.array(_UNSEEN, np.float32)[:, None, None], (1, *[len(letters) + 1] * 2)
+        )
+        for (kind, first, second), cost in edits.items():
+            if first in letters and second in letters:
+                self._costs[kind, letters[first], letters[second]] = cost
+
+    def costs(self, meant: Spelled, words: Array, typed: Spelled, queries: Array) -> Array:
+        """The cheapest way from each of `words` to the corresponding one of `queries`."""
+        return _cheapest(*meant, words, *typed, queries, self._letters, self._costs)
+
+
+@kernel
+def _cheapest(
+    codes: Array,
+    starts: Array,
+    words: Array,
+    typed_codes: Array,
+    typed_starts: Array,
+    queries: Array,
+    letters: Array,
+    costs: Array,
+) -> Array:
+    results = np.empty(len(words), np.float32)
+    table = np.zeros((MAX_LENGTH + 1, MAX_LENGTH + 1), np.float32)
+    a, b = np.ones((2, MAX_LENGTH + 1), np.int64), np.ones((2, MAX_LENGTH + 1), np.int64)
+    for pair in range(len(words)):
+        start, typed_start = starts[words[pair]], typed_starts[queries[pair]]
+        rows = min(starts[words[pair] + 1] - start, MAX_LENGTH)
+        columns = min(typed_starts[queries[pair] + 1] - typed_start, MAX_LENGTH)
+        for i in range(1, rows + 1):  # Each code point, and below it its letter.
+            a[0, i] = codes[start + i - 1]
+            a[1, i] = letters[min(a[0, i], len(letters) - 1)]
+            table[i, 0] = table[i - 1, 0] + costs[_DELETE, a[1, i - 1], a[1, i]]
+        for j in range(1, columns + 1):
+            b[0, j] = typed_codes[typed_start + j - 1]
+            b[1, j] = letters[min(b[0, j], len(letters) - 1)]
+            table[0, j] = table[0, j - 1] + costs[_INSERT, 1, b[1, j]]
+        for i in range(1, rows + 1):
+            deletion = costs[_DELETE, a[1, i - 1], a[1, i]]
+            for j in range(1, columns + 1):
+                change = costs[_SUBSTITUTE, a[1, i], b[1, j]] * np.float32(a[0, i] != b[0, j])
+                cost = min(table[i - 1, j - 1] + change, table[i - 1, j] + deletion)
+                cost = min(cost, table[i, j - 1] + costs[_INSERT, a[1, i], b[1, j]])
+                if a[0, i] == b[0, j - 1] and a[0, i - 1] == b[0, j]:
+                    cost = min(cost, table[i - 2, j - 2] + costs[_SWAP, a[1, i - 1], a[1, i]])
+                table[i, j] = cost
+        results[pair] = table[rows, columns]
+    return results
+
+
+def learn_costs(pairs: Sequence[tuple[str, str]], prior: Mapping[str, float]) -> dict[str, float]:
+    """An edit's count over that of its letters in the meant words, smoothed toward the prior."""
+    edits, chances = Counter[str](), Counter[str]()
+    for typed, meant in ((f"^{typed.lower()}", f"^{meant.lower()}") for typed, meant in pairs):
+        are_words = all(
+            len(w) <= MAX_LENGTH and w[1:].replace("'", "").isalpha() for w in (typed, meant)
+        )
+        if are_words and 0 < len(found := [*_edits(meant, typed)]) <= _MOST_LEARNED_EDITS:
+            edits.update(found)
+            chances.update([*meant, *(meant[i : i + 2] for i in range(len(meant) - 1))])
+    costs = {}
+    for edit in sorted(
+        {*edits, *(n.removeprefix(_PREFIX) for n in prior if n.startswith(_PREFIX))}
+    ):
+        if parsed := _parsed(edit):
+            expected = _PRIOR_OCCURRENCES * math.exp(-prior.get(_PREFIX + edit, _UNSEEN[parsed[0]]))
+            share = (edits[edit] + expected) / (
+                chances[edit.partition(">")[0]] + _PRIOR_OCCURRENCES
+            )
+            costs[_PREFIX + edit] = round(-math.log(share), 1)
+    return costs
+
+
+def _edits(meant: str, typed: str) -> Iterator[str]:
+    """From the left, so that a doubled letter is an edit after its twin."""
+    i = j = 1
+    while meant[i:] != typed[j:]:
+        here, there, before = meant[i : i + 1], typed[j : j + 1], meant[i - 1]
+        if here == there:
+            i, j = i + 1, j + 1
+            continue
+        steps = {}
+        if meant[i + 1 : i + 2] and meant[i : i + 2] == typed[j : j + 2][::-1]:
+            steps[2, 2] = f"{meant[i : i + 2]}>{typed[j : j + 2]}"
+        if here and there:
+            steps[1, 1] = f"{here}>{there}"
+        if here:
+            steps[1, 0] = f"{before}{here}>{before}"
+        if there:
+            steps[0, 1] = f"{before}>{before}{there}"
+        _, step = min((OSA.distance(meant[i + m :], typed[j + n :]), (-m, -n)) for m, n in steps)
+        yield steps[-step[0], -step[1]]
+        i, j = i - step[0], j - step[1]
