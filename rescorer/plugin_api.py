@@ -1,16 +1,20 @@
 """The contracts and building blocks for plugins. See docs/plugins.md."""
 
 from rescorer.correction.contracts import TEXT_BREAK, CorrectionApplication, Proposals, Proposer
+from rescorer.decoding.builder import LatticeBuilder
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
+from rescorer.decoding.search import arc_posteriors, best_paths
+from rescorer.decoding.state_graph import Beam
 from rescorer.errors import at, quote
 from rescorer.io.cache import KeyValueCache, cached, cached_arrays, fingerprint
 from rescorer.io.lines import read_chunks
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of, reading, writing
+from rescorer.ngram.cache_keys import vocabulary_key
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.model_file import MAGIC as RLM_MAGIC
 from rescorer.ngram.scorer import NgramScorer
-from rescorer.ngram.tables.hashed import MAX_ORDER
+from rescorer.ngram.tables.interface import MAX_ORDER
 from rescorer.ngram.tables.listing import Listing
 from rescorer.ngram.tables.normalising import katz_backoffs
 from rescorer.ngram.tokenization import choose_tokenizer
@@ -56,6 +60,7 @@ __all__ = [
     "UNK",
     "Application",
     "Array",
+    "Beam",
     "Block",
     "Candidate",
     "CandidateList",
@@ -69,6 +74,7 @@ __all__ = [
     "HeldOut",
     "KeyValueCache",
     "Lattice",
+    "LatticeBuilder",
     "Listing",
     "Metric",
     "ModelSource",
@@ -90,7 +96,9 @@ __all__ = [
     "Tokenizer",
     "Transcript",
     "Transcripts",
+    "arc_posteriors",
     "at",
+    "best_paths",
     "cached",
     "cached_arrays",
     "choose_tokenizer",
@@ -115,5 +123,6 @@ __all__ = [
     "starts_of",
     "thread_count",
     "thread_map",
+    "vocabulary_key",
     "writing",
 ]

@@ -97,7 +97,7 @@ def use_model(path, other):
         lambda: model.predict("w1 w2"),
         lambda: model.predict("w1 _ w2"),
         lambda: model.generate(length=3, seed=0),
-        lambda: search.best_paths(model.tables, lattice, 2, 1.0, search.Beam()),
+        lambda: search.best_paths(model, lattice, 2),
         lambda: model.ngrams("* *"),
         lambda: model.save("out.arpa"),
         lambda: rescorer.prune(model, threshold=0.01),

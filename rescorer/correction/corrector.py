@@ -19,7 +19,7 @@ from rescorer.correction.contracts import (
     Proposals,
 )
 from rescorer.correction.excerpts import batches
-from rescorer.decoding.search import Beam, posteriors
+from rescorer.decoding.search import arc_posteriors
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
@@ -104,7 +104,7 @@ class Corrector:
     ) -> Analysis:
         weights = self.weights
         proposals = self._proposer.propose(text, weights)
-        shares = posteriors(self.model.tables, proposals.lattice, weights["lm"], Beam())
+        shares = arc_posteriors(self.model, proposals.lattice, weight=weights["lm"])
         choices = Choices.of(proposals, shares, least, most)
         columns = dict(proposals.features(choices.edits))
         columns["lm"] = (choices.odds - _weighted(columns, weights)) / weights["lm"]

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.ngram.tables.hashed import MAX_ORDER
+from rescorer.ngram.tables.interface import MAX_ORDER
 
 Count = Annotated[int, Meta(ge=1)]
 Order = Annotated[int, Meta(ge=1, le=MAX_ORDER)]

@@ -23,7 +23,7 @@ from rescorer.experiment.steps import digest
 from rescorer.io.word_lists import read_word_list
 from rescorer.ngram.counted_corpus import Rules
 from rescorer.ngram.estimation.cutoffs import checked_cutoffs
-from rescorer.ngram.tables.hashed import MAX_ORDER
+from rescorer.ngram.tables.interface import MAX_ORDER
 from rescorer.plugins.contracts import ModelSource
 from rescorer.plugins.registry import registry
 

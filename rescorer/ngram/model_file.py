@@ -16,7 +16,9 @@ import numpy as np
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, is_compressed, reading
 from rescorer.ngram.settings import ModelSettings
-from rescorer.ngram.tables.hashed import BUCKET, MAX_ORDER, NGRAM_SLOT, Tables
+from rescorer.ngram.tables.hashed.layout import BUCKET, NGRAM_SLOT
+from rescorer.ngram.tables.hashed.tables import HashTables
+from rescorer.ngram.tables.interface import MAX_ORDER
 from rescorer.ngram.words.fields import PADDING
 from rescorer.ngram.words.string_index import STRING_SLOT, StringIndex
 from rescorer.ngram.words.vocabulary import MARKERS
@@ -52,7 +54,7 @@ class Stored:
 
     settings: ModelSettings
     vocabulary: StringIndex
-    tables: Tables
+    tables: HashTables
     path: str
     content: memoryview
 
@@ -82,7 +84,7 @@ def damaged(path: FilePath, reason: str) -> RescorerError:
 
 
 def write_model(
-    stream: BinaryIO, settings: ModelSettings, vocabulary: StringIndex, tables: Tables
+    stream: BinaryIO, settings: ModelSettings, vocabulary: StringIndex, tables: HashTables
 ) -> None:
     capacities = np.diff(tables.bounds).tolist()
     header = msgspec.json.encode(
@@ -132,7 +134,7 @@ def read_model(path: str) -> Stored:
         np.frombuffer(content, dtype, count, start)
         for (dtype, count), start in zip(layout, offsets, strict=True)
     ]
-    tables = Tables(arrays[3], starts_of(header.ngram_slots), tuple(header.ngrams))
+    tables = HashTables(arrays[3], starts_of(header.ngram_slots), tuple(header.ngrams))
     stored = Stored(
         header.settings, StringIndex(*arrays[:3]), tables, str(Path(path).resolve()), content
     )

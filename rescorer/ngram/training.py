@@ -12,7 +12,7 @@ from rescorer.io.word_lists import read_word_list
 from rescorer.ngram.counted_corpus import NEEDS_TEXT, Rules, count
 from rescorer.ngram.estimation.cutoffs import checked_cutoffs
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.tables.hashed import MAX_ORDER
+from rescorer.ngram.tables.interface import MAX_ORDER
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.runtime.cluster import connected

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from rescorer.decoding.search import Beam, best_paths
+from rescorer.decoding.search import best_paths
+from rescorer.decoding.state_graph import Beam
 from rescorer.errors import RescorerError, TextError, check_count, quote
 from rescorer.ngram.loading import Versioned, search_models
 from rescorer.ngram.model import NgramModel
@@ -53,7 +54,7 @@ class Transliterator:
             self._warned = True
         k, beam = (1, Beam()) if wanted == 1 else (_PATHS_PER_TEXT * wanted, _wide(wanted))
         lists = []
-        for paths in best_paths(self._model.tables, lattice, k, 1.0, beam):
+        for paths in best_paths(self._model, lattice, k, beam=beam):
             scores: dict[str, float] = {}
             for path in paths:
                 scores.setdefault(text_of(path.arcs), path.score)

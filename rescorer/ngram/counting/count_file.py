@@ -11,7 +11,7 @@ from rescorer.errors import RescorerError, quote
 from rescorer.io.corpus import Sentences
 from rescorer.ngram.counting.induced_sorting import Counts
 from rescorer.ngram.counting.vocabulary_builder import VocabularyBuilder
-from rescorer.ngram.tables.hashed import MAX_ORDER
+from rescorer.ngram.tables.interface import MAX_ORDER
 from rescorer.ngram.tables.levels import link, select, sort_keys
 from rescorer.ngram.words.fields import split_lines
 from rescorer.ngram.words.vocabulary import BOS, EOS

@@ -9,7 +9,8 @@ import numpy as np
 from rescorer.errors import RescorerError
 from rescorer.ngram.counting.induced_sorting import Counts, tally
 from rescorer.ngram.estimation.cutoffs import cut_off
-from rescorer.ngram.tables.hashed import Ngrams, Tables
+from rescorer.ngram.tables.hashed.tables import HashTables
+from rescorer.ngram.tables.interface import Ngrams, Tables
 from rescorer.ngram.words.vocabulary import BOS, UNK
 from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics, Smoothing
 from rescorer.runtime.arrays import Array, logarithm
@@ -49,7 +50,7 @@ class Estimator:
             else len(counts.count)
             for counts, cutoff in zip(self._orders, self._cutoffs, strict=True)
         ]
-        return Tables.build(sizes, self._ngrams(), self._space)
+        return HashTables.build(sizes, self._ngrams(), self._space)
 
     def _ngrams(self) -> Iterator[Ngrams]:
         """Each order, once the order above has given it back-off weights."""

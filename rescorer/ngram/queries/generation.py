@@ -2,19 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rescorer.errors import RescorerError, check_count
+from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.ngram.queries.prediction import next_word_scores
 from rescorer.ngram.words.vocabulary import BOS, EOS, UNK
 from rescorer.runtime.arrays import Array, top_indices
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
-
-if TYPE_CHECKING:
-    from rescorer.ngram.model import NgramModel
 
 MAX_LENGTH = 1_000_000
 # Where no length is given. Greedy choices can go round in a circle for ever.
@@ -51,7 +48,7 @@ class Sampler:
         return int(words[np.searchsorted(sums, self._random.random() * nucleus, "right")])
 
 
-def generate(model: "NgramModel", prompt: str, length: int | None, sampler: Sampler) -> str:
+def generate(model: BackoffScorer, prompt: str, length: int | None, sampler: Sampler) -> str:
     check_count("The length", length, MAX_LENGTH)
     history = [BOS, *model.encode([prompt])[0].tolist()]
     sentences: list[list[int]] = [[]]
@@ -83,7 +80,7 @@ def generate(model: "NgramModel", prompt: str, length: int | None, sampler: Samp
     return "\n".join(reversed(lines) if model.backward else lines)
 
 
-def _continued(model: "NgramModel", prompt: str, words: Sequence[str]) -> str:
+def _continued(model: BackoffScorer, prompt: str, words: Sequence[str]) -> str:
     """The prompt as it was typed, with the words joined on as the tokenizer would join them."""
     join, prompt = model.tokenizer.join, prompt.strip()
     given = [token.text for token in model.tokenizer.tokenize(prompt)]

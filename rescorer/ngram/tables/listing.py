@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.errors import RescorerError, quote
-from rescorer.ngram.tables.hashed import Ngrams, Tables
+from rescorer.ngram.tables.hashed.tables import HashTables
+from rescorer.ngram.tables.interface import Ngrams, Tables
 from rescorer.ngram.tables.levels import Level, link
 from rescorer.ngram.words.string_index import StringIndex
 from rescorer.ngram.words.vocabulary import BOS
@@ -42,7 +43,7 @@ def tables_from_listings(
                 "Remove one."
             )
     del indices
-    return Tables.build([len(level.word) for level in levels], _complete(listings, levels))
+    return HashTables.build([len(level.word) for level in levels], _complete(listings, levels))
 
 
 def listings_from_tables(tables: Tables) -> Iterator[Listing]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescorer.ngram.tables.hashed import Ngrams, Tables
+from rescorer.ngram.tables.hashed.tables import HashTables
+from rescorer.ngram.tables.interface import Ngrams, Tables
 from rescorer.ngram.tables.levels import Level
 from rescorer.runtime.arrays import Array, logarithm
 
@@ -35,4 +36,4 @@ def normalised_tables(levels: Sequence[Level], probabilities: Sequence[Array]) -
         top = levels[-1]
         yield Ngrams(top.prefix, top.word, logarithm(lower), np.zeros(len(lower), np.float32))
 
-    return Tables.build([len(level.word) for level in levels], orders())
+    return HashTables.build([len(level.word) for level in levels], orders())

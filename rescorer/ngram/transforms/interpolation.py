@@ -11,7 +11,7 @@ from rescorer.ngram.model import NgramModel
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.levels import link, rows_of
 from rescorer.ngram.tables.normalising import normalised_tables
-from rescorer.ngram.tables.scoring import score_rows
+from rescorer.ngram.tables.recursion import score_rows
 from rescorer.ngram.words.vocabulary import UNK, new_vocabulary
 from rescorer.runtime.progress import progress
 

@@ -7,23 +7,21 @@ kernel runs, and a kernel may ask for a process's first few small calls to be in
 import threading
 from collections.abc import Callable
 from functools import update_wrapper
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from rescorer.runtime.arrays import Array
+from rescorer.runtime.kernels.helpers import helper, operation
+from rescorer.runtime.kernels.intrinsics import LOOKAHEAD, load_uint64, prefetch
+
+__all__ = ["LOOKAHEAD", "helper", "kernel", "load_uint64", "operation", "prefetch", "tiered_kernel"]
 
 P = ParamSpec("P")
 R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
 
 # How many more array elements may be interpreted: at first, some tens of milliseconds of work.
 interpreter_budget = 4_000
 
-# How many iterations ahead of its use a random memory access is prefetched.
-LOOKAHEAD = 32
-
-_unregistered_helpers: list[Callable[..., Any]] = []
 _lock = threading.Lock()
 
 
@@ -44,8 +42,6 @@ class kernel(Generic[P, R]):
             from rescorer.runtime.kernels import compiler
 
             interpreter_budget = 0
-            while _unregistered_helpers:
-                compiler.register_helper(_unregistered_helpers.pop())
             self._compiled = self._compiled or compiler.dispatcher(self._function)
         return self._compiled
 
@@ -64,18 +60,3 @@ class tiered_kernel(kernel[P, R]):
         interpreter_budget -= work
         with np.errstate(over="ignore", invalid="ignore"):  # Hashes wrap around.
             return self._function(*args, **kwargs)
-
-
-def helper(function: F) -> F:
-    """Decorates a function that kernels call."""
-    _unregistered_helpers.append(function)
-    return function
-
-
-def prefetch(array: Array, index: Any) -> None:
-    """Start loading `array[index]` into the processor's cache. Any index is harmless."""
-
-
-def load_uint64(data: Array, index: Any) -> np.uint64:
-    """The eight bytes from `data[index]` on, as one little-endian number."""
-    return np.uint64(int.from_bytes(data[index : index + 8].tobytes(), "little"))

@@ -1,6 +1,7 @@
 # mypy: disable-error-code="misc, untyped-decorator"
 """The numba side of kernels: compiling, and the machine code of the two intrinsics."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,11 +14,15 @@ from numba.core import cgutils, event, types
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload, register_jitable
 
-from rescorer.runtime import kernels
+from rescorer.runtime.kernels.digest import kernel_digest
+from rescorer.runtime.kernels.helpers import HELPERS, OPERATIONS
+from rescorer.runtime.kernels.intrinsics import load_uint64, prefetch
 from rescorer.runtime.notes import log
 
 # No fastmath: minus infinity is a value.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
+# Helpers allocate nothing, so they need not count references to their arrays.
+_INLINE = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 
 
@@ -42,7 +47,16 @@ event.register("numba:compile", _notice)
 
 
 class _Cache(FunctionCache):
-    """numba's own raises an error on a full disk, and lets two writers take one file's name."""
+    """numba's cache, with a fuller key, a lock for writers, and no error on a full disk.
+
+    This overrides private parts of numba, which is why pyproject.toml bounds numba's version.
+    """
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        """The signature is kept as text, so that reading the index imports no plugin's class."""
+        classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
+        digest = kernel_digest(self._py_func, classes)
+        return str(signature), codegen.magic_tuple(), digest, _own_digest()
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         from filelock import FileLock
@@ -56,7 +70,18 @@ class _Cache(FunctionCache):
             _warn_of_no_cache()
 
 
+@cache
+def _own_digest() -> str:
+    """Hash this file, which has the compiler's options and the code of the intrinsics."""
+    return hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
+
+
 def dispatcher(function: Callable[..., Any]) -> Any:
+    """Make numba's dispatcher for a kernel, and tell numba of every helper so far."""
+    for helper in HELPERS:
+        _register_helper(helper)
+    for generic in OPERATIONS:
+        _register_operation(generic)
     compiled = numba.njit(**_OPTIONS)(function)
     try:
         compiled._cache = _Cache(function)
@@ -71,9 +96,17 @@ def _warn_of_no_cache() -> None:
     log.warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder with room.")
 
 
-def register_helper(function: Callable[..., Any]) -> None:
-    # Helpers allocate nothing, so they need not count references to their arrays.
-    register_jitable(forceinline=True, _nrt=False, error_model="numpy")(function)
+@cache
+def _register_helper(function: Callable[..., Any]) -> None:
+    register_jitable(**_INLINE)(function)
+
+
+@cache
+def _register_operation(generic: Any) -> None:
+    def choose_implementation(first: Any, *others: Any) -> Any:
+        return generic.dispatch(first.instance_class)
+
+    overload(generic, jit_options=_INLINE, strict=False)(choose_implementation)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -103,11 +136,11 @@ def _load_uint64(typing_context: Any, data: Any, index: Any) -> Any:
     return types.uint64(data, types.int64), generate
 
 
-@overload(kernels.prefetch, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(prefetch, jit_options=_INLINE, strict=False)
 def _compiled_prefetch(array: Any, index: Any) -> Any:
     return lambda array, index: _prefetch(array, index)
 
 
-@overload(kernels.load_uint64, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(load_uint64, jit_options=_INLINE, strict=False)
 def _compiled_load_uint64(data: Any, index: Any) -> Any:
     return lambda data, index: _load_uint64(data, index)

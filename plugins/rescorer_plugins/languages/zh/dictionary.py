@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.ngram.cache_keys import vocabulary_key
 from rescorer.plugin_api import (
     LOG_PROBABILITY_FLOOR,
     UNK,
@@ -16,8 +15,8 @@ from rescorer.plugin_api import (
     cached_arrays,
     fingerprint,
     log,
-    split_lines,
     starts_of,
+    vocabulary_key,
 )
 from rescorer_plugins.languages.zh import readings
 from rescorer_plugins.languages.zh.confusions import similar_characters
@@ -57,9 +56,7 @@ class Dictionary:
 
     def ids_of(self, tokens: Sequence[str]) -> Array:
         """The model's ids of other tokens, which have no white space."""
-        fields = split_lines([" ".join(tokens).lower()])
-        ids = self._model.vocabulary.find(fields.data, fields.spans)
-        return np.where(ids > 2, ids, UNK)
+        return self._model.word_ids([token.lower() for token in tokens])
 
 
 def codes_of(text: str) -> Array:

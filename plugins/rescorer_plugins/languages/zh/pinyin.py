@@ -12,7 +12,7 @@ from rescorer.plugin_api import (
     Array,
     ConversionApplication,
     Converter,
-    Lattice,
+    LatticeBuilder,
     NgramModel,
     Options,
     starts_of,
@@ -83,24 +83,19 @@ class _Converter(Converter):
         ids = np.array([EOS if n - 1 in kept else self._stop for n in others.tolist()], np.int32)
         if kept:
             ids[others.searchsorted([*kept])] = dictionary.ids_of([*kept.values()])
-        nodes, words = np.append(found["start"], others), dictionary.sound_words[found["key"]]
-        order = nodes.argsort(kind="stable")
+        words = dictionary.sound_words[found["key"]]
         scores = found["score"] + self._scores[found["key"]] + _PER_WORD
-        lattice = Lattice(
-            np.array(sentences),
-            nodes[order].searchsorted(np.arange(len(starts))),
-            np.append(found["end"], others + 1)[order],
-            np.append(dictionary.ids[words], ids)[order, None],
-            np.append(scores, np.zeros(len(others))).astype(np.float32)[order],
-        )
+        builder = LatticeBuilder()
+        builder.add_all(found["start"], found["end"], dictionary.ids[words], scores)
+        builder.add_all(others, others + 1, ids)
+        lattice, added = builder.build(sentences)
+
+        def text_of_arc(number: int) -> str:
+            is_word = number < len(words)
+            return dictionary.word(words[number]) if is_word else kept[others[number - len(words)]]
 
         def text_of(path: Sequence[int]) -> str:
-            return as_prose(
-                [
-                    dictionary.word(words[row]) if row < len(words) else kept[nodes[row]]
-                    for row in order[path[:-1]].tolist()
-                ]
-            )
+            return as_prose([*map(text_of_arc, added[path[:-1]].tolist())])
 
         return Options(lattice, text_of, unread)
 

@@ -11,7 +11,7 @@ from rescorer.plugin_api import (
     NO_WORD,
     UNK,
     Array,
-    Lattice,
+    LatticeBuilder,
     NgramModel,
     Proposals,
     Proposer,
@@ -148,17 +148,13 @@ class _Proposals(Proposals):
         columns = self._in_context(np.arange(len(best))).items()
         context = np.append(sum(weights[name] * column for name, column in columns), 0)
         arcs = Words.joined([typed, changed])
-        order = arcs.matches["start"].argsort(kind="stable")
-        self.edits = np.append(np.full(len(typed.ids), -1), edits)[order]
-        starts, ends, scores = (arcs.matches[name][order] for name in ("start", "end", "score"))
-        words = arcs.ids[order], np.where(layout.ends[ends - 1], EOS, NO_WORD)
-        self.lattice = Lattice(
-            layout.sentences,
-            starts.searchsorted(np.arange(len(layout.types) + 1)),
-            ends,
-            np.stack(words, 1).astype(np.int32),
-            (scores + context[self.edits] + weights["lm"] * arcs.shares[order]).astype(np.float32),
-        )
+        edits = np.append(np.full(len(typed.ids), -1), edits)
+        starts, ends, scores = (arcs.matches[name] for name in ("start", "end", "score"))
+        words = np.stack([arcs.ids, np.where(layout.ends[ends - 1], EOS, NO_WORD)], 1)
+        builder = LatticeBuilder()
+        builder.add_all(starts, ends, words, scores + context[edits] + weights["lm"] * arcs.shares)
+        self.lattice, added = builder.build(layout.sentences)
+        self.edits = edits[added]
 
     def _in_context(self, edits: Array) -> dict[str, Array]:
         best, nodes = self._best.select(edits), self.nodes[edits]

@@ -1,41 +1,19 @@
-"""Scores sentences with a back-off model.
+"""Scores a batch of sentences in the hash tables, with the results of `recursion.advance`.
 
-    log P(w | h) = the entry for `h w` if there is one, else backoff(h) + log P(w | h')
-
-where h' is h without its first word. Look-ups wait on memory. Going one order at a time over a
-whole batch makes them independent of each other, so that they can be prefetched.
+Look-ups wait on memory. Going one order at a time over a whole batch makes them independent of
+each other, so that they can be prefetched.
 """
 
 import numpy as np
 
-from rescorer.ngram.tables.hashed import Tables, find_keys, key_of
+from rescorer.ngram.tables.hashed.layout import find_keys, key_of
 from rescorer.ngram.words.vocabulary import BOS
-from rescorer.runtime.arrays import Array, read_only
+from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import LOOKAHEAD, prefetch, tiered_kernel
-from rescorer.runtime.threads import slices, thread_map
-
-_BATCH_TOKENS = 1 << 16
-
-
-def score_sentences(tables: Tables, tokens: Array, starts: Array, bos: bool) -> tuple[Array, Array]:
-    """Each token's log probability and matched order, for sentences that begin at `starts`."""
-    return _score(tokens, starts, bos, read_only(tables.slots), tables.bounds)
-
-
-def score_rows(tables: Tables, rows: Array, last: int) -> Array:
-    """The log probability of the `last` words of each row of ids, given the words before them."""
-    width = rows.shape[1]
-
-    def score(part: slice) -> Array:
-        tokens = rows[part].ravel()
-        values, _ = score_sentences(tables, tokens, np.arange(0, len(tokens) + 1, width), False)
-        return values.reshape(-1, width)[:, -last:].sum(axis=1, dtype=float)
-
-    return np.concatenate(list(thread_map(score, slices(len(rows), _BATCH_TOKENS // width))))
 
 
 @tiered_kernel
-def _score(
+def score_batch(
     tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array
 ) -> tuple[Array, Array]:
     # The element past the last token takes the writes for n-grams that were not found.

@@ -1,0 +1,91 @@
+"""The core of our n-gram model: from text to word ids, and from those to scores."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from rescorer.errors import RescorerError, TextError, quote
+from rescorer.ngram.model_file import Stored, damaged
+from rescorer.ngram.scorer import NgramScorer
+from rescorer.ngram.settings import ModelSettings
+from rescorer.ngram.tables.interface import MAX_LOG, Tables
+from rescorer.ngram.words.fields import split_lines
+from rescorer.ngram.words.string_index import StringIndex, pack
+from rescorer.ngram.words.vocabulary import EOS, UNK, frame_for_scoring
+from rescorer.plugins.contracts import Tokenizer
+from rescorer.plugins.contracts.scores import TokenScores
+from rescorer.runtime.arrays import Array
+
+
+class BackoffScorer(NgramScorer):
+    """A tokenizer, a vocabulary and tables. Queries build on this, and `NgramModel` offers them."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        vocabulary: StringIndex,
+        tables: Tables,
+        stored: Stored | None = None,
+    ) -> None:
+        self.settings, self.vocabulary, self.tables = settings, vocabulary, tables
+        self._stored, self.identity = stored, f"{stored.checksum:x}" if stored else ""
+        self.order, self.language = len(tables.sizes), settings.language
+        self.normalised, self.backward = settings.normalised, settings.backward
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:  # type: ignore[override]
+        """Made on first use, so that a model opens even where its tokenizer is not installed."""
+        try:
+            return self.settings.tokenizer.create()
+        except RescorerError as error:
+            raise RescorerError(f"The model {self.name} needs its tokenizer. {error}") from error
+
+    def verify(self) -> bool:
+        """Raise an error if the model's .rlm file is damaged. Returns whether there is one."""
+        if self._stored:
+            self._stored.verify()
+        return self._stored is not None
+
+    def words(self) -> list[str]:
+        """The vocabulary by id, starting with `<unk>`, `<s>` and `</s>`."""
+        if self._stored:
+            self._stored.verify_checksum()
+        return self.vocabulary.texts(np.arange(len(self.vocabulary)))
+
+    def unigrams(self) -> Array:
+        """Each word's log probability without context, by id."""
+        return self.tables.unigrams()
+
+    def word_ids(self, tokens: Sequence[str]) -> Array:
+        """Look up tokens just as they are given. A marker or an unknown token gets `UNK`."""
+        ids = self.vocabulary.find(*pack([token.encode(errors="replace") for token in tokens]))
+        return np.where(ids > EOS, ids, UNK)
+
+    def encode(
+        self, texts: Sequence[str], eos: bool = False, spaced: Sequence[str] | None = None
+    ) -> tuple[Array, Array]:
+        """The texts' word ids in the order of reading, and where each text's start."""
+        fields = split_lines(spaced or self.tokenizer.spaced(texts))
+        ids = self.vocabulary.find(fields.data, fields.spans)
+        tokens, starts = frame_for_scoring(ids, fields.lines, bool(eos), self.backward)
+        if self.settings.closed and (tokens == UNK).any():
+            line = int(np.searchsorted(starts, np.argmax(tokens == UNK), "right")) - 1
+            word = fields.lines[line] + np.argmin(ids[fields.lines[line] : fields.lines[line + 1]])
+            raise TextError(
+                f"{quote(fields.text(word))} is not in the closed vocabulary of {self.name}. "
+                "Correct the text, or train without --closed.",
+                texts[line],
+            )
+        return tokens, starts
+
+    def score_batch(self, texts: Sequence[str], bos: bool, eos: bool) -> TokenScores:
+        tokens, starts = self.encode(texts, eos)
+        values, orders = self.tables.score(tokens, starts, bool(bos))
+        return TokenScores(self.checked(values), tokens == UNK, starts, orders)
+
+    def checked(self, log_probabilities: Array) -> Array:
+        """Those that come from a damaged table can be any number, or none."""
+        if not log_probabilities.max(initial=0) < MAX_LOG:
+            raise damaged(self._stored.path if self._stored else self.name, "a score is invalid")
+        return log_probabilities

@@ -1,0 +1,103 @@
+"""The slots of the hash tables, and how an n-gram is found in them.
+
+Each order has one open-addressed table, and an n-gram's entry is its slot there. The key is the
+slot of the n-gram's prefix one order down, with its last word, so it is exact at any order.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rescorer.ngram.tables.interface import backoff, find, log_probability
+from rescorer.ngram.words.hashing import MAX_PROBES, home_slot, mix
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.kernels import LOOKAHEAD, helper, prefetch
+
+# Probing is linear, from the start of a bucket: the slots of one cache line.
+BUCKET = 4
+MAX_BUCKETS = MAX_PROBES // BUCKET
+
+# The key 0 marks a free slot.
+NGRAM_SLOT = np.dtype([("key", "<u8"), ("log_probability", "<f4"), ("backoff", "<f4")], align=True)
+
+
+class HashArrays(NamedTuple):
+    """The table of order n is `slots[bounds[n - 1]:bounds[n]]`."""
+
+    slots: Array
+    bounds: Array
+
+
+@helper
+def key_of(prefix_slot: Any, word: Any) -> np.uint64:
+    return (np.uint64(prefix_slot) + np.uint64(1)) << np.uint64(32) | np.uint64(word)
+
+
+def split_keys(keys: Array) -> tuple[Array, Array]:
+    """The prefix's slot and the last word of each key."""
+    return (keys >> 32).astype(np.intp) - 1, keys.astype(np.uint32).view(np.int32)
+
+
+@helper
+def bucket_of(key: Any, probe: int, buckets: int) -> np.uint64:
+    """The bucket that the search for a key reaches after this many full ones."""
+    bucket = home_slot(mix(key), buckets) + np.uint64(probe)
+    return bucket if bucket < np.uint64(buckets) else bucket % np.uint64(buckets)
+
+
+@find.register(HashArrays)
+def _find(arrays: HashArrays, order: int, prefix: int, suffix: int, word: int) -> int:
+    table = arrays.slots[arrays.bounds[order - 1] : arrays.bounds[order]]
+    key, buckets = key_of(prefix, word), len(table) // BUCKET
+    for probe in range(min(buckets, MAX_BUCKETS)):
+        first = np.int64(bucket_of(key, probe, buckets)) * BUCKET
+        for slot in range(first, first + BUCKET):
+            if table[slot]["key"] == key:
+                return slot
+        if table[first + BUCKET - 1]["key"] == 0:
+            break
+    return -1
+
+
+@log_probability.register(HashArrays)
+def _log_probability(arrays: HashArrays, order: int, entry: int) -> float:
+    return arrays.slots[arrays.bounds[order - 1] + entry]["log_probability"]
+
+
+@backoff.register(HashArrays)
+def _backoff(arrays: HashArrays, order: int, entry: int) -> float:
+    return arrays.slots[arrays.bounds[order - 1] + entry]["backoff"]
+
+
+@helper
+def find_keys(keys: Array, table: Array, found: Array, values: Array, pending: Array) -> None:
+    """Set `found` to each key's slot or -1, and `values` to its log probability and back-off.
+
+    Each round looks at one prefetched bucket for each pending key. Nothing branches on what it
+    holds, so the processor never stops fetching. `pending` is scratch space.
+    """
+    buckets, count = len(table) // BUCKET, len(keys)
+    for k in range(count):
+        pending[k] = k
+    for probe in range(min(buckets, MAX_BUCKETS)):
+        remaining = np.int64(0)
+        for k in range(count):
+            ahead = keys[pending[min(k + LOOKAHEAD, count - 1)]]
+            prefetch(table, bucket_of(ahead, probe, buckets) * np.uint64(BUCKET))
+            index = pending[k]
+            key = keys[index]
+            first = bucket_of(key, probe, buckets) * np.uint64(BUCKET)
+            slot = first
+            for offset in range(1, BUCKET):
+                other = first + np.uint64(offset)
+                slot += np.uint64(offset) * np.uint64(table[other]["key"] == key)
+            slot = min(slot, first + np.uint64(BUCKET - 1))  # A damaged bucket may repeat a key.
+            entry = table[slot]
+            missed = np.int64(entry["key"] != key)
+            found[index] = np.int64(slot) | -missed
+            values[index, 0], values[index, 1] = entry["log_probability"], entry["backoff"]
+            pending[remaining] = index
+            remaining += missed & np.int64(table[first + np.uint64(BUCKET - 1)]["key"] != 0)
+        count = int(remaining)
+        if count == 0:
+            break

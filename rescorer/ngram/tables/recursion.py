@@ -1,0 +1,104 @@
+"""The back-off recursion, one word at a time, over any form of the tables.
+
+    log P(w | h) = the entry for `h w` if there is one, else backoff(h) + log P(w | h')
+
+where h' is h without its first word. A *state* is all that the model remembers of the words so
+far: `history[n]` is the entry of the last n + 1 words, for each n below a `length`. The array has
+room for one entry fewer than the model's order.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rescorer.ngram.tables.interface import Tables, backoff, find, log_probability
+from rescorer.ngram.words.vocabulary import BOS
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.kernels import helper, kernel
+from rescorer.runtime.threads import slices, thread_map
+
+_BATCH_TOKENS = 1 << 16
+
+
+@helper
+def advance(arrays: Any, history: Array, length: Any, word: Any) -> tuple[Any, float]:
+    """Read one word, and update `history` in place.
+
+    This returns the order of the longest n-gram that matched, and the word's log probability. The
+    new state's length is that order, or `len(history)` if that is less.
+    """
+    entry, matched = np.int64(word), 1
+    score = np.float64(log_probability(arrays, 1, entry))
+    for order in range(2, length + 2):
+        context, longer = history[order - 2], np.int64(-1)
+        if matched == order - 1:  # Otherwise the n-gram's suffix is absent, and so is the n-gram.
+            history[order - 2] = entry
+            longer = np.int64(find(arrays, order, context, entry, word))
+        if longer >= 0:
+            entry, matched = longer, order
+            score = np.float64(log_probability(arrays, order, entry))
+        else:
+            score += backoff(arrays, order - 1, context)
+    if matched <= len(history):
+        history[matched - 1] = entry
+    return matched, score
+
+
+@helper
+def copy_state(source: Array, length: Any, target: Array) -> None:
+    for n in range(length):
+        target[n] = source[n]
+
+
+def next_word_scores(tables: Tables, words: list[int]) -> Array:
+    """Give log P(w | words) for every word id w."""
+    scores, depth = tables.unigrams(), len(tables.sizes) - 1
+    if depth and words:
+        context = np.array(words[-depth:], np.int32)
+        _condition(scores, tables.arrays, depth, context, tables.words_after(words[-1]))
+    return scores
+
+
+@kernel
+def _condition(scores: Array, arrays: Any, depth: int, context: Array, followers: Array) -> None:
+    """Turn unigram scores into those after a context, whose last word has these `followers`."""
+    history, scratch, length = np.empty(depth, np.int64), np.empty(depth, np.int64), 0
+    for word in context:
+        length = min(advance(arrays, history, length, word)[0], depth)
+    # A word that never follows the last word backs off through every order.
+    for n in range(length):
+        scores += np.float32(backoff(arrays, n + 1, history[n]))
+    for word in followers:
+        copy_state(history, length, scratch)
+        scores[word] = advance(arrays, scratch, length, word)[1]
+
+
+def score_by_steps(tables: Tables, tokens: Array, starts: Array, bos: bool) -> tuple[Array, Array]:
+    """Do what `Tables.score` promises, with no batched look-ups."""
+    return _score_by_steps(tokens, starts, bos, tables.arrays, len(tables.sizes) - 1)
+
+
+@kernel
+def _score_by_steps(
+    tokens: Array, starts: Array, bos: bool, arrays: Any, depth: int
+) -> tuple[Array, Array]:
+    scores, matched = np.empty(len(tokens), np.float32), np.empty(len(tokens), np.uint8)
+    history = np.empty(depth, np.int64)
+    for sentence in range(len(starts) - 1):
+        history[:1], length = BOS, min(depth, np.int64(bos))
+        for i in range(starts[sentence], starts[sentence + 1]):
+            order, scores[i] = advance(arrays, history, length, tokens[i])
+            matched[i], length = order, min(order, depth)
+    return scores, matched
+
+
+def score_rows(tables: Tables, rows: Array, last: int) -> Array:
+    """Give the log probability of the `last` words of each row of ids, given those before."""
+    width = rows.shape[1]
+
+    def score(part: slice) -> Array:
+        tokens = rows[part].ravel()
+        values, _ = tables.score(tokens, np.arange(0, len(tokens) + 1, width), False)
+        return values.reshape(-1, width)[:, -last:].sum(axis=1, dtype=float)
+
+    return np.concatenate(list(thread_map(score, slices(len(rows), _BATCH_TOKENS // width))))

@@ -1,0 +1,19 @@
+"""Two machine instructions for kernels, as the interpreter runs them. See also compiler.py."""
+
+from typing import Any
+
+import numpy as np
+
+from rescorer.runtime.arrays import Array
+
+# How many iterations ahead of its use a random memory access is prefetched.
+LOOKAHEAD = 32
+
+
+def prefetch(array: Array, index: Any) -> None:
+    """Start loading `array[index]` into the processor's cache. Any index is harmless."""
+
+
+def load_uint64(data: Array, index: Any) -> np.uint64:
+    """The eight bytes from `data[index]` on, as one little-endian number."""
+    return np.uint64(int.from_bytes(data[index : index + 8].tobytes(), "little"))
