@@ -11,7 +11,8 @@ from pathlib import Path
 from harness import Setup, setup
 from rescorer.api import load, load_ngrams
 from rescorer.correction import tuning
-from rescorer.correction.corrector import SECOND, Corrector
+from rescorer.correction.corrector import Corrector
+from rescorer.correction.weights import SECOND
 from rescorer_plugins.languages.zh.channel import counted
 from rescorer_plugins.languages.zh.spelling import ChineseSpelling
 

@@ -1,4 +1,4 @@
-"""Fits the default weights of the spelling application, and writes its weights.json.
+"""Fits the default weights of the noisy channel and the edit costs of English, and writes both.
 
 The edit costs come from TOEFL-Spell (Flor, Fried and Rozovskaya), Wikipedia's list of common
 misspellings and aspell's test list. The other weights come from the sentences of the files that
@@ -12,7 +12,8 @@ from pathlib import Path
 from harness import Setup, setup
 from rescorer.api import load, load_ngrams
 from rescorer.correction import tuning
-from rescorer.correction.corrector import SECOND, Corrector
+from rescorer.correction.corrector import Corrector
+from rescorer.correction.weights import EDIT, SECOND, without_edits
 from rescorer_plugins.applications.spelling import Spelling
 
 SECOND_MODEL = "hf:HuggingFaceTB/SmolLM2-135M"
@@ -24,6 +25,7 @@ FALSE_ALARMS, SECOND_FALSE_ALARMS = 1.7, 1.2
 # The data has no personal word lists, and little fast typing, in which swaps are common.
 NOT_FITTED = {"to_own_word": 6.0, "non_word_swap": 2.3}
 WEIGHTS = Path(str(files("rescorer.correction.noisy_channel") / "weights.json"))
+EDIT_COSTS = Path(str(files("rescorer_plugins.languages.en") / "edit_costs.json"))
 
 
 def pairs_of(bench: Setup, *names: str) -> list[tuning.Pair]:
@@ -44,7 +46,7 @@ def fitted(corrector: Corrector, bench: Setup, rounds: int, limit: float) -> dic
 def first_pass(bench: Setup) -> dict[str, float]:
     """It starts from the present weights, since those decide which candidates are seen."""
     application = Spelling()
-    weights = {n: w for n, w in application.default_weights().items() if not n.startswith("edit:")}
+    weights = without_edits(application.default_weights())
     weights |= application.learn(
         pairs_of(bench, "words-toefl", "words-wikipedia", "words-aspell"), {}
     )
@@ -61,8 +63,9 @@ def second_pass(bench: Setup, weights: dict[str, float]) -> dict[str, float]:
 
 
 def save(weights: dict[str, float]) -> None:
-    ordered = sorted(weights.items(), key=lambda item: (item[0].startswith("edit:"), item[0]))
-    WEIGHTS.write_text(json.dumps(dict(ordered), indent=0) + "\n")
+    costs = {name.removeprefix(EDIT): w for name, w in weights.items() if name.startswith(EDIT)}
+    for path, numbers in {WEIGHTS: without_edits(weights), EDIT_COSTS: costs}.items():
+        path.write_text(json.dumps(numbers, indent=0, sort_keys=True) + "\n")
 
 
 if __name__ == "__main__":

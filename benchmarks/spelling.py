@@ -11,6 +11,7 @@ import rescorer
 from fit_spelling import SECOND_MODEL, WITH_ERRORS, pairs_of
 from harness import Setup, medians, run, setup, table
 from rescorer.correction import metrics
+from rescorer.correction.alignment import word_edits
 
 SETS = ["ewt", "holbrook", "jfleg", "homophones", "wiki-realword", "clean", "ewt-clean"]
 
@@ -21,7 +22,7 @@ def accuracy(bench: Setup, models: list[str]) -> list[str]:
     for name in SETS:
         sources, targets = zip(*pairs_of(bench, name), strict=True)
         outputs = rescorer.correct("\n".join(sources), models).text.split("\n")
-        figures = metrics.figures(map(metrics.statistics, sources, targets, outputs))
+        figures = metrics.figures(map(metrics.edit_counts, sources, targets, outputs))
         row.append(f"{figures['correct_sentences_changed' if 'clean' in name else 'f1']:.1f}")
     return row
 
@@ -29,12 +30,10 @@ def accuracy(bench: Setup, models: list[str]) -> list[str]:
 def calibration(bench: Setup) -> None:
     found = []
     for source, target in pairs_of(bench, *WITH_ERRORS, "clean"):
-        wanted = metrics.word_edits(source.lower(), target.lower())
+        wanted = word_edits(source.lower(), target.lower())
         for edit in rescorer.correct(source, threshold=0.1).edits:
             output = source[: edit.start] + edit.replacement + source[edit.end :]
-            found.append(
-                (edit.confidence, metrics.word_edits(source.lower(), output.lower()) <= wanted)
-            )
+            found.append((edit.confidence, word_edits(source.lower(), output.lower()) <= wanted))
     confidences, right = np.array(found).T
     bands = np.digitize(confidences, [0.3, 0.5, 0.7, 0.9])
     rows = [

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rescorer.api import check, correct, load, mix, pinyin, prune, rank, rescore, tune
+    from rescorer.api import check, correct, fit, load, mix, pinyin, prune, rank, rescore, tune
     from rescorer.errors import RescorerError
     from rescorer.experiment.evaluation import evaluate
     from rescorer.ngram.training import train
@@ -18,6 +18,7 @@ __all__ = [
     "check",
     "correct",
     "evaluate",
+    "fit",
     "hookimpl",
     "load",
     "mix",

@@ -1,5 +1,8 @@
 """The contracts and building blocks for plugins. See docs/plugins.md."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from rescorer.correction.contracts import TEXT_BREAK, CorrectionApplication, Proposals, Proposer
 from rescorer.decoding.builder import LatticeBuilder
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
@@ -25,6 +28,7 @@ from rescorer.plugins.contracts import (
     Application,
     Feature,
     Format,
+    Language,
     Metric,
     ModelSource,
     Scorer,
@@ -35,7 +39,7 @@ from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.plugins.contracts.tokenizer import Token
-from rescorer.plugins.loading import primary_language
+from rescorer.plugins.languages import find_language, primary_language
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.records import MAX_CANDIDATES, RecordParser
 from rescorer.ranking.inputs.transcripts import Transcript, Transcripts
@@ -45,8 +49,17 @@ from rescorer.runtime.kernels import helper, kernel
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices, thread_count, thread_map
+from rescorer.text import scripts
 from rescorer.text.sentences import sentence_spans
 from rescorer.transliteration.contracts import ConversionApplication, Converter, Options
+
+if TYPE_CHECKING:
+    from rescorer.correction.noisy_channel.application import NoisyChannel
+    from rescorer.correction.noisy_channel.deletion_index import DeletionIndex, Spelled
+    from rescorer.correction.noisy_channel.error_model import ErrorModel
+    from rescorer.correction.noisy_channel.layout import Layout
+    from rescorer.correction.noisy_channel.lexicon import Lexicon
+    from rescorer.correction.noisy_channel.orthography import Orthography
 
 __all__ = [
     "CUT",
@@ -67,21 +80,28 @@ __all__ = [
     "ConversionApplication",
     "Converter",
     "CorrectionApplication",
+    "DeletionIndex",
+    "ErrorModel",
     "Feature",
     "Fields",
     "FilePath",
     "Format",
     "HeldOut",
     "KeyValueCache",
+    "Language",
     "Lattice",
     "LatticeBuilder",
+    "Layout",
+    "Lexicon",
     "Listing",
     "Metric",
     "ModelSource",
     "NgramModel",
     "NgramScorer",
+    "NoisyChannel",
     "Options",
     "OrderStatistics",
+    "Orthography",
     "Proposals",
     "Proposer",
     "RecordParser",
@@ -90,6 +110,7 @@ __all__ = [
     "Smoothing",
     "Source",
     "Spec",
+    "Spelled",
     "StringIndex",
     "Token",
     "TokenScores",
@@ -102,6 +123,7 @@ __all__ = [
     "cached",
     "cached_arrays",
     "choose_tokenizer",
+    "find_language",
     "fingerprint",
     "helper",
     "katz_backoffs",
@@ -116,6 +138,7 @@ __all__ = [
     "read_chunks",
     "reading",
     "require",
+    "scripts",
     "sentence_spans",
     "slices",
     "split_lines",
@@ -126,3 +149,20 @@ __all__ = [
     "vocabulary_key",
     "writing",
 ]
+
+# These are slow to import, and only correction needs them, so each is imported on first use.
+_NOISY_CHANNEL = {
+    "DeletionIndex": "deletion_index",
+    "ErrorModel": "error_model",
+    "Layout": "layout",
+    "Lexicon": "lexicon",
+    "NoisyChannel": "application",
+    "Orthography": "orthography",
+    "Spelled": "deletion_index",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _NOISY_CHANNEL:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"rescorer.correction.noisy_channel.{_NOISY_CHANNEL[name]}"), name)

@@ -2,7 +2,6 @@ import io
 import math
 import os
 import sys
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from rescorer.plugins.registry import registry
 from rescorer.runtime import kernels
 from samples import program
 
+collect_ignore_glob = ["released/*/plugin"]  # Its tests are run once it is installed.
 set_hypothesis_home_dir(Path(__file__).parents[1] / ".hypothesis")
 settings.register_profile(
     "seeded",
@@ -51,9 +51,12 @@ def pytest_make_collect_report(collector):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _private_cache():
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RESCORER_CACHE", folder)
+def _private_cache(tmp_path_factory):
+    """Parallel workers share it, so that each default model is built only once."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RESCORER_CACHE", str(folder))
         patch.setenv("RESCORER_DICTIONARY", f"{folder}/words.txt")
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         yield

@@ -99,14 +99,16 @@ def test_an_install_from_a_git_url(source, tmp_path, en):
     assert_the_main_job_runs(tmp_path / "site")
 
 
-def test_the_example_plugin_installs_and_passes_its_own_tests(tmp_path):
-    folder = shutil.copytree(EXAMPLES / "plugin", tmp_path / "plugin")
+@pytest.mark.parametrize("name", ["plugin", "portuguese"])
+def test_each_example_plugin_installs_and_passes_its_own_tests(tmp_path, name):
+    folder = shutil.copytree(EXAMPLES / name, tmp_path / name)
     pip("install", "--target", tmp_path / "site", folder)
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     subprocess.run([sys.executable, "-m", "pytest", folder / "tests"], env=environment, check=True)
 
 
-def test_the_tutorial_builds_the_example_plugin():
+@pytest.mark.parametrize("name", ["plugin", "portuguese"])
+def test_the_tutorial_builds_each_example_plugin(name):
     tutorial = (ROOT / "docs/plugin-tutorial.md").read_text()
-    files = [*EXAMPLES.glob("plugin/**/*.py"), EXAMPLES / "plugin/pyproject.toml"]
+    files = [*EXAMPLES.glob(f"{name}/**/*.py"), EXAMPLES / name / "pyproject.toml"]
     assert [path.name for path in files if path.read_text() not in tutorial] == []

@@ -7,19 +7,27 @@ from pathlib import Path
 import pytest
 
 import rescorer
-from rescorer.ranking.weights_file import read_weights
+from rescorer.correction.weights import read_corrector_weights
 from samples import ROOT
 
 STORED = ROOT / "tests/stored"
 
 
-@pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda folder: folder.name)
+@pytest.fixture
 def expected(request, monkeypatch):
     monkeypatch.chdir(request.param)
     return json.loads(Path("expected.json").read_text())
 
 
+def for_each_version_of(name):
+    """Run a test in each folder that has this file. A folder has only the formats that changed."""
+    folders = sorted(path.parent for path in STORED.glob(f"*/{name}"))
+    assert folders
+    return pytest.mark.parametrize("expected", folders, indirect=True, ids=lambda each: each.name)
+
+
 @pytest.mark.parametrize("name", ["model.rlm", "backward.rlm", "subword.rlm.gz"])
+@for_each_version_of("model.rlm")
 def test_models(expected, name):
     if "subword" in name:
         pytest.importorskip("sentencepiece", reason="the extra subword is not installed")
@@ -28,6 +36,7 @@ def test_models(expected, name):
     assert model.score([*then["scores"]]) == pytest.approx([*then["scores"].values()], abs=1e-4)
 
 
+@for_each_version_of("model.rlm")
 def test_every_entry_of_a_model(expected):
     model, listed = rescorer.load("model.rlm"), rescorer.load("model.arpa")
     assert model.words() == listed.words()
@@ -35,15 +44,17 @@ def test_every_entry_of_a_model(expected):
         assert all(a == pytest.approx(b, abs=1e-5) for a, b in zip(ours, theirs, strict=True))
 
 
+@for_each_version_of("weights.yaml")
 def test_weights_for_lists(expected):
     ranked = rescorer.rescore("lists.jsonl", "model.rlm", weights="weights.yaml")
     totals = [candidate.total for item in ranked for candidate in item.candidates]
     assert totals == pytest.approx(expected["totals"], abs=1e-3)
 
 
+@for_each_version_of("spelling.yaml")
 def test_weights_for_correction(expected, en):
     """The part that a yes-or-no feature adds to an edit's log odds is that feature's weight."""
-    weights = read_weights("spelling.yaml").weights
+    weights = read_corrector_weights("spelling.yaml")[0]
     assert len(weights) == expected["spelling_weights"]
     stored = float(re.search(r"(?m)^  confusion: (.*)", Path("spelling.yaml").read_text())[1])
 
@@ -57,6 +68,7 @@ def test_weights_for_correction(expected, en):
     ("line", "value"),
     [("threshold|first_pass", 0.999999), ("non_word", -60), ("(edit:)?ei>ie", 60)],
 )
+@for_each_version_of("spelling.yaml")
 def test_each_kind_of_number_in_the_weights_for_correction_counts(
     expected, en, tmp_path, line, value
 ):
@@ -71,6 +83,7 @@ def test_each_kind_of_number_in_the_weights_for_correction_counts(
     assert before.replacement == "their" and after != [before]
 
 
+@for_each_version_of("config.yaml")
 def test_the_config_of_an_experiment(expected, tmp_path):
     report = rescorer.evaluate("config.yaml", tmp_path)
     found = {name: model["texts"]["own"]["perplexity"] for name, model in report["models"].items()}
@@ -78,6 +91,7 @@ def test_the_config_of_an_experiment(expected, tmp_path):
     assert all(task["models"].keys() == found.keys() for task in report["tasks"].values())
 
 
+@for_each_version_of("rescorer.toml")
 def test_the_settings_of_the_checker(expected, en):
     found = rescorer.check("Take teh zorvik to the blorple.", config="rescorer.toml")
     assert [finding.original for finding in found] == ["teh"]

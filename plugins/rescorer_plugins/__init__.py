@@ -103,7 +103,7 @@ def rescorer_metrics() -> dict[str, str]:
             "bleu": "bleu:Bleu",
             "chrf": "chrf:Chrf",
         },
-    )
+    ) | {"f1": "rescorer.correction.metrics:F1"}  # The tuner of correctors shares this one.
 
 
 @hookimpl
@@ -117,3 +117,8 @@ def rescorer_applications() -> dict[str, str]:
             "homophones": "spelling:Homophones",
         },
     ) | _plugins("languages", {"pinyin": "zh.pinyin:Pinyin"})
+
+
+@hookimpl
+def rescorer_languages() -> dict[str, str]:
+    return _plugins("languages", {"en": "en:English", "zh": "zh:Chinese"})

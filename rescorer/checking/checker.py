@@ -1,94 +1,76 @@
 """Checks documents. Each paragraph is judged alone, so its findings can be kept."""
 
-import re
 import threading
-from collections.abc import Hashable, Iterator, Sequence
-from functools import lru_cache, partial
-from itertools import chain, groupby
+from collections.abc import Hashable, Sequence
+from functools import cache, lru_cache
+from itertools import chain
 
-import regex
 from cachetools import LRUCache
 
 from rescorer.checking.batching import Batcher
 from rescorer.checking.findings import Finding
 from rescorer.checking.markdown import markdown_passages
 from rescorer.checking.passages import cleaned, plain_passages
-from rescorer.checking.positions import Positions
 from rescorer.checking.settings import CheckSettings, personal_dictionary
+from rescorer.checking.waivers import unwaived
 from rescorer.correction.contracts import Correction
 from rescorer.correction.corrector import Corrector
-from rescorer.correction.loading import load_corrector
-from rescorer.defaults import DEFAULT_MODEL
+from rescorer.correction.detection import LanguageDetector
+from rescorer.correction.loading import CorrectorSpec, load_corrector
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import MissingExtra, RescorerError
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import read_dictionary
-from rescorer.ngram.loading import versioned
-from rescorer.plugins.contracts import Scorer
-from rescorer.plugins.loading import default_model, open_model, primary_language
+from rescorer.plugins.contracts import Language, Scorer
+from rescorer.plugins.languages import find_language, installed_languages, primary_language
+from rescorer.plugins.loading import Model, default_model, load_model, versioned
 from rescorer.runtime.notes import log
-from rescorer.text.sentences import sentence_spans
-from rescorer_plugins.languages.en.terms import is_computing_term
 
 MAX_LENGTH = 20_000_000
-# Documents have far fewer errors than the texts that the English thresholds were fitted to.
-LEAST_CONFIDENT = 0.7
 _KEPT_LENGTH = 4_000_000  # Of the paragraphs whose findings are kept.
 _SHORT = 2_000  # More text than this would hold up the others in a batch.
-_CHINESE = "zh"
-_HAN, _KANA, _WORD = map(regex.compile, (r"\p{Han}", r"[\p{Hira}\p{Kana}]", r"\p{Latin}{2,}"))
-_WAIVER = re.compile(r"rescorer: ?ignore(-next-line)?(?!\w|-\w)", re.IGNORECASE)
-_QUOTED_WAIVER = re.compile(
-    rf"`[^\w`\n]{{0,9}}{_WAIVER.pattern}(?=[^\w`\n]{{0,9}}`)", re.IGNORECASE
-)
 
 
 class Checker:
-    """Threads may share one."""
+    """Finds misspellings in documents, in any of its languages. Threads may share one."""
 
     def __init__(self, settings: CheckSettings, words: Sequence[str]) -> None:
         self.settings, self._words = settings, words
-        self._given = [
-            m if isinstance(m, Scorer) else _model(m, v) for m, v in versioned(settings.models)
-        ]
-        spoken = (primary_language(model.language) for model in self._given)
-        other = next((code for code in spoken if code != _CHINESE), DEFAULT_MODEL)
-        only = settings.language and primary_language(settings.language)
-        self.languages = [only] if only else [other, _CHINESE]
-        self._languages = {code: _Language(self, code) for code in self.languages}
+        self._given = [_kept_model(*model) for model in versioned(settings.models)]
+        served = _served_languages(settings.language, self._given)
+        self.languages = [language.code for language in served]
+        self.main_language = self._language_served_by(self._given[0] if self._given else None)
+        """The language of the first model, which is the one that the user's weights are for."""
+        self._detector = LanguageDetector(served)
+        self._detectors_for_one = {each.code: LanguageDetector([each]) for each in served}
+        self._checkers = {each.code: _LanguageChecker(self, each) for each in served}
 
     def language_of(self, text: str) -> str:
-        chinese = not text.isascii() and len(_HAN.findall(text)) > len(_WORD.findall(text))
-        return self.languages[-1 if chinese and not _KANA.search(text) else 0]
+        return self._detector.language_of(text)
 
     def models(self, language: str) -> list[Scorer]:
-        """Those that were given for one of its languages, or else the default."""
-        own = [
-            model
-            for model in self._given
-            if self.settings.language
-            or (primary_language(model.language) == _CHINESE) == (language == _CHINESE)
-        ]
-        return own or [_model(default_model(language), None)]
+        """Return the models that were given for one of the languages, or else its default."""
+        own = [model for model in self._given if self._language_served_by(model) == language]
+        return own or [_kept_model(default_model(language), None)]
+
+    def _language_served_by(self, model: Scorer | None) -> str:
+        code = primary_language(model.language) if model else None
+        return code if code in self.languages else self.languages[0]
 
     def corrector(self, language: str) -> Corrector:
-        settings = self.settings
-        return load_corrector(
+        spec = CorrectorSpec.of(
             self.models(language),
-            weights=settings.weights if language == self.main_language else None,
+            weights=self.settings.weights if language == self.main_language else None,
             words=self._words,
-            confusions=settings.confusions or (),
+            confusions=self.settings.confusions or (),
             language=language,
         )
-
-    @property
-    def main_language(self) -> str:
-        """That of the first model, which the weights are for."""
-        chinese = self._given and primary_language(self._given[0].language) == _CHINESE
-        return self.languages[-1 if chinese else 0]
+        return load_corrector(spec)
 
     def prepare(self) -> None:
         """Load and compile now what the first check would, and raise any error in the settings."""
-        self._languages[self.main_language].findings(["Is their a zorvk? 今天天汽很好"])
+        checker = self._checkers[self.main_language]
+        checker.findings([checker.language.sample])
 
     def check(
         self,
@@ -103,40 +85,48 @@ class Checker:
         if len(document) > MAX_LENGTH:
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
         passages = [*(markdown_passages if markdown else plain_passages)(cleaned(document))]
-        runs = {p.text: [*self._runs(p.text, language)] for p in passages}
-        texts: dict[str, dict[str, None]] = {}
-        for code, _, text in chain.from_iterable(runs.values()):
-            texts.setdefault(code, {})[text] = None
-        found = {code: self._languages[code].findings([*each]) for code, each in texts.items()}
+        detector = self._detectors_for_one[language] if language else self._detector
+        runs = detector.runs([passage.text for passage in passages])
+        distinct_texts: dict[str, dict[str, None]] = {}
+        for code, _, text in chain.from_iterable(runs):
+            distinct_texts.setdefault(code, {})[text] = None
+        found = {
+            code: self._checkers[code].findings([*each]) for code, each in distinct_texts.items()
+        }
         findings = [
             finding
-            for passage in passages
-            for code, start, text in runs[passage.text]
+            for passage, own_runs in zip(passages, runs, strict=True)
+            for code, start, text in own_runs
             if found[code][text]
             for finding in passage.in_document(found[code][text], document, start)
             if doubtful or finding.level != "doubtful"
         ]
-        return [*_unwaived(document, findings)]
-
-    def _runs(self, text: str, language: str | None) -> Iterator[tuple[str, int, str]]:
-        """The language, start and text of each run of sentences in one language."""
-        if language or text.isascii() or not _HAN.search(text):
-            yield language or self.languages[0], 0, text
-            return
-        spans = sentence_spans(text)
-        for code, run in groupby(spans, lambda span: self.language_of(text[span[0] : span[1]])):
-            starts, ends = zip(*run, strict=True)
-            yield code, starts[0], text[starts[0] : ends[-1]]
+        return [*unwaived(document, findings)]
 
 
-class _Language:
+def _served_languages(only: str | None, models: Sequence[Scorer]) -> list[Language]:
+    """List the languages to check. The first one gets the sentences that no other claims.
+
+    That is the default language, unless one of the models is for another in the same script. If
+    that other has no plugin, the two cannot be told apart, so the default is not checked.
+    """
+    if only:
+        return [find_language(only)]
+    default = find_language(DEFAULT_LANGUAGE)
+    modelled = (find_language(model.language) for model in models)
+    first = next((each for each in modelled if each.script == default.script), default)
+    left_out = {first.code} if first.common_words else {first.code, default.code}
+    return [first, *(each for each in installed_languages() if each.code not in left_out)]
+
+
+class _LanguageChecker:
     """One language's corrector, which is loaded on first use, and its latest findings."""
 
-    def __init__(self, checker: Checker, code: str) -> None:
-        self._load = lru_cache(partial(_loaded, checker, code))
-        self._threshold = checker.settings.threshold
-        own_weights = checker.settings.weights and code == checker.main_language
-        self._floor = 0.0 if own_weights or code == _CHINESE else LEAST_CONFIDENT
+    def __init__(self, checker: Checker, language: Language) -> None:
+        self.language, self._checker = language, checker
+        self._is_main = language.code == checker.main_language
+        self._corrector = cache(self._load)
+        self._term_tests = [each.is_term for each in installed_languages()]
         self._kept = LRUCache[str, tuple[int, list[Finding]]](_KEPT_LENGTH, lambda item: item[0])
         self._keeping, self._loading = threading.Lock(), threading.Lock()
         self._together = Batcher(self._find)
@@ -152,41 +142,35 @@ class _Language:
                 self._kept.update((t, (n, found[t])) for t, n in sizes if n <= _KEPT_LENGTH)
         return found
 
+    def _load(self) -> Corrector | None:
+        try:
+            return self._checker.corrector(self.language.code)
+        except MissingExtra as error:
+            if self._is_main:
+                raise
+            log.warning("%s text is not checked. %s", self.language.name, error)
+            return None
+
     def _find(self, texts: Sequence[str]) -> list[list[Finding]]:
         with self._loading:
-            corrector = self._load()
+            corrector = self._corrector()
         if not corrector:
             return [[] for _ in texts]
-        if (threshold := self._threshold) is None:
-            threshold = max(self._floor, corrector.weights[corrector.threshold_name])
-        return [*map(_findings, corrector.correct_all(texts, threshold))]
+        return [*map(self._findings, corrector.correct_all(texts, self._threshold(corrector)))]
 
+    def _threshold(self, corrector: Corrector) -> float:
+        settings, fitted = self._checker.settings, corrector.weights[corrector.threshold_name]
+        if settings.threshold is not None:
+            return settings.threshold
+        is_users_own = settings.weights and self._is_main
+        return fitted if is_users_own else max(fitted, self.language.least_confident)
 
-def _findings(correction: Correction) -> list[Finding]:
-    found = [Finding.of(edit, confident=True) for edit in correction.edits]
-    found += [Finding.of(edit, confident=False) for edit in correction.suggestions]
-    return sorted((f for f in found if not is_computing_term(f.original)), key=lambda f: f.start)
-
-
-def _loaded(checker: Checker, language: str) -> Corrector | None:
-    try:
-        return checker.corrector(language)
-    except MissingExtra as error:
-        if language == checker.main_language:
-            raise
-        log.warning("Chinese text is not checked. %s", error)
-        return None
-
-
-def _unwaived(document: str, findings: list[Finding]) -> Iterator[Finding]:
-    waivers = [*_WAIVER.finditer(document)]
-    if not waivers:
-        return iter(findings)
-    position = Positions(document).position
-    code = {found.end() for found in _QUOTED_WAIVER.finditer(document)}
-    waived = {position(w.start())[0] + bool(w[1]) for w in waivers if w.end() not in code}
-    own = {waiver.start() for waiver in waivers}  # Its first word is in no dictionary.
-    return (f for f in findings if f.start not in own and position(f.start)[0] not in waived)
+    def _findings(self, correction: Correction) -> list[Finding]:
+        """A term of any installed language is passed over, since technical prose borrows them."""
+        found = [Finding.of(edit, confident=True) for edit in correction.edits]
+        found += [Finding.of(edit, confident=False) for edit in correction.suggestions]
+        kept = (f for f in found if not any(is_term(f.original) for is_term in self._term_tests))
+        return sorted(kept, key=lambda finding: finding.start)
 
 
 def checker_for(settings: CheckSettings) -> Checker:
@@ -204,5 +188,6 @@ def _checker(settings: CheckSettings, versions: Hashable) -> Checker:
 
 
 @lru_cache(8)
-def _model(name: str, version: Hashable) -> Scorer:
-    return open_model(name)
+def _kept_model(model: Model, version: Hashable) -> Scorer:
+    """Checkers with other settings share a model, until its file changes."""
+    return load_model(model)

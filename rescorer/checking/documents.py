@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from rescorer.checking.checker import MAX_LENGTH
 from rescorer.checking.findings import Finding, fixed
-from rescorer.errors import RescorerError, quote
+from rescorer.errors import RescorerError
 from rescorer.io.lines import check_encoding, decode_exactly, exact_codec
-from rescorer.io.streams import name_of, reading, uncompressed, writing
+from rescorer.io.rewriting import rewriting
+from rescorer.io.streams import name_of, reading, uncompressed
 
 _MARKDOWN = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"}
 _HEAD_BYTES = 8000  # As far as git looks for a NUL.
@@ -45,14 +46,6 @@ def read_document(path: str, encoding: str, markdown: bool) -> Document | None:
 
 def fix(document: Document, findings: list[Finding]) -> Document:
     """Make the confident edits in the file."""
-    if (text := fixed(document.text, findings)) != document.text:
-        try:
-            data = text.encode(document.codec)
-        except UnicodeEncodeError as error:
-            raise RescorerError(
-                f"{document.path}: {document.codec} has no {quote(text[error.start])}, so the file "
-                "is left alone. Save it as UTF-8."
-            ) from error
-        with writing(document.path) as stream:
-            stream.write(data)
+    with rewriting(document.path, document.codec) as write:
+        write(document.text, text := fixed(document.text, findings))
     return document._replace(text=text)

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from rescorer.checking.findings import Finding
 from rescorer.text.code_fences import without_code
+from rescorer.text.sentences import PARAGRAPH
 
 # The corrector leaves alone whatever touches a digit, and takes it for an unknown word.
 OPAQUE = "x0"
-_PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*+\S.*)*+")
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _UNDECODED = re.compile("[\0\ud800-\udfff\ufffd-\uffff]")
 _FOREIGN_LETTER = "ǂ"
@@ -54,5 +54,5 @@ def cleaned(document: str) -> str:
 
 
 def plain_passages(document: str) -> Iterator[Passage]:
-    for paragraph in _PARAGRAPH.finditer(without_code(document), document.startswith("\ufeff")):
+    for paragraph in PARAGRAPH.finditer(without_code(document), document.startswith("\ufeff")):
         yield Passage([Piece(paragraph[0], paragraph.start())])

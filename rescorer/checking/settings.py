@@ -12,16 +12,18 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, at, near_match
 from rescorer.io.lines import DEFAULT_ENCODING, read_small
 from rescorer.io.streams import FilePath, version_of
+from rescorer.plugins.loading import named_model
 
 _PROSE_FILES = "*.md", "*.markdown", "*.txt", "README", "CHANGELOG", "CHANGES", "NEWS"
 _NOT_PROSE = "!*requirements*.txt", "!constraints*.txt", "!CMakeLists.txt", "!robots.txt"
 _REMEDY = "See docs/checking.md"
 _EXAMPLES = {
     "models": '["my.rlm"]',
-    "language": '"en"',
+    "language": f'"{DEFAULT_LANGUAGE}"',
     "threshold": "0.8",
     "weights": '"weights.yaml"',
     "confusions": '"confusions.txt"',
@@ -132,11 +134,14 @@ def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
 
 
 def _model(name: str, folder: Path) -> str:
-    """A name such as `en` stays, and a path is relative to the settings."""
-    prefix = "hf:" if name.startswith("hf:") else ""
-    path = folder / Path(name.removeprefix(prefix)).expanduser()
-    is_path = path.is_dir() if prefix else path.is_file() or path.suffix
-    return f"{prefix}{path}" if is_path else name
+    """Resolve a path against the folder of the settings, and leave a plugin's name as it is."""
+
+    def resolve(path: str) -> Path:
+        return folder / Path(path).expanduser()
+
+    if resolve(name).is_file():
+        return str(resolve(name))
+    return named_model(name, resolve) or (str(resolve(name)) if Path(name).suffix else name)
 
 
 def personal_dictionary() -> Path:

@@ -9,12 +9,10 @@ from typer import Argument, Exit, Option
 
 from rescorer.cli import console, options
 from rescorer.errors import RescorerError
-from rescorer.io.streams import name_of
-from rescorer.runtime.notes import log
-from rescorer.runtime.progress import progress
 
 if TYPE_CHECKING:
     from rescorer.checking.documents import Document
+    from rescorer.checking.file_job import CheckedFile
     from rescorer.checking.findings import Finding
     from rescorer.checking.settings import CheckSettings
 
@@ -25,7 +23,8 @@ Config = Annotated[
     ),
 ]
 Language = Annotated[
-    str | None, Option("--lang", metavar="CODE", help="en or zh.  [default: each sentence's]")
+    str | None,
+    Option("--lang", metavar="CODE", help="Check only this language.  [default: each sentence's]"),
 ]
 Words = Annotated[
     list[str] | None, Option(metavar="FILE", help="More words of your own, one a line.")
@@ -67,6 +66,7 @@ def check(
     encoding: Annotated[str | None, Option(metavar="NAME", help="That of the files.")] = None,
 ) -> None:
     """Report misspellings in files and folders. The exit status is 1 if there are any."""
+    from rescorer.checking.file_job import check_files
     from rescorer.checking.reports import REPORTS
     from rescorer.checking.walking import Walker
 
@@ -90,47 +90,29 @@ def check(
         )
     )
     files, tally = [*walker.files(paths, only_included)], Counter[str]()
-    for text in report(_checked(files, fix, markdown, tally)):
+    for text in report(_tallied(check_files(files, fix, markdown), tally)):
         console.results_are_streaming()
         console.write(text)
     console.tell(_summary(tally, walker.left_out))
     raise Exit(2 if tally["errors"] else 1 if tally["confident"] + tally["non-word"] else 0)
 
 
-def _checked(
-    files: list[tuple[str, "CheckSettings"]], fixing: bool, markdown: bool, tally: Counter[str]
+def _tallied(
+    results: Iterator["CheckedFile | RescorerError"], tally: Counter[str]
 ) -> Iterator[tuple["Document", list["Finding"]]]:
-    """A file that cannot be read or fixed does not stop the others."""
-    from rescorer.checking.checker import checker_for
-    from rescorer.checking.documents import fix, read_document
+    """Count the results, tell of errors and fixes, and pass on what is left to report."""
     from rescorer.checking.reports import REPORTS
 
-    with progress("Checking", len(files)) as advance:
-        for path, settings in files:
-            checker = checker_for(settings)
-            checker.prepare()
-            try:
-                if not (document := read_document(path, settings.encoding, markdown)):
-                    log.warning(
-                        "%s is skipped as binary. If it is UTF-16 text, give --encoding utf-16.",
-                        name_of(path),
-                    )
-                    continue
-                findings = checker.check(document.text, markdown=document.markdown)
-                if fixing and (made := [f for f in findings if f.level == "confident"]):
-                    before, document = document, fix(document, made)
-                    for line in REPORTS["text"]([(before, made)]):
-                        console.tell(f"fixed {line.rstrip()}")
-                    tally["fixed"] += len(made)
-                    findings = checker.check(document.text, markdown=document.markdown)
-            except RescorerError as error:
-                console.tell(f"error: {error}")
-                tally["errors"] += 1
-                continue
-            finally:
-                advance(1)
-            tally.update(["files", *(finding.level for finding in findings)])
-            yield document, findings
+    for result in results:
+        if isinstance(result, RescorerError):
+            console.tell(f"error: {result}")
+            tally["errors"] += 1
+            continue
+        for line in REPORTS["text"]([result.fixed] if result.fixed else []):
+            console.tell(f"fixed {line.rstrip()}")
+            tally["fixed"] += 1
+        tally.update(["files", *(finding.level for finding in result.findings)])
+        yield result.document, result.findings
 
 
 def _summary(tally: Counter[str], left_out: int) -> str:

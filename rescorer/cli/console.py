@@ -9,7 +9,7 @@ from typing import Any
 
 from rescorer.io.streams import writing
 from rescorer.runtime.notes import log
-from rescorer.runtime.progress import Advance, show_progress
+from rescorer.runtime.progress import Advance, hide_progress_beside, show_progress
 
 # How long work runs before it shows: as a bar on a terminal, and elsewhere as a line each time.
 _BAR_SECONDS = 0.4
@@ -102,9 +102,7 @@ class _Bars:
 
 
 def results_are_streaming() -> None:
-    """Stop showing progress if it would mix with results on the terminal."""
-    if sys.stdout.isatty():
-        show_progress(None)
+    hide_progress_beside(sys.stdout)
 
 
 @contextmanager

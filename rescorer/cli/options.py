@@ -2,24 +2,25 @@
 
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import RescorerError
+from rescorer.io.streams import refuse_overwriting
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import show_progress
 
-_MODEL_HELP = "A model's name or file (.rlm, ARPA, Sphinx, KenLM), or hf:NAME."
+_MODEL_HELP = "A model's file (.rlm, ARPA, Sphinx, KenLM), or a name from `rescorer plugins`."
+_DEFAULT = f"[default: {DEFAULT_MODEL}]"
 
 Model = Annotated[
-    list[str] | None, Option("--model", "-m", metavar="MODEL", help=f"{_MODEL_HELP}  [default: en]")
+    list[str] | None, Option("--model", "-m", metavar="MODEL", help=f"{_MODEL_HELP}  {_DEFAULT}")
 ]
 Models = Annotated[
     list[str] | None,
-    Option("--model", "-m", metavar="MODEL", help=f"{_MODEL_HELP} May be repeated.  [default: en]"),
+    Option("--model", "-m", metavar="MODEL", help=f"{_MODEL_HELP} May be repeated.  {_DEFAULT}"),
 ]
 Tokenizer = Annotated[
     str | None,
@@ -57,7 +58,5 @@ def check_files(inputs: Iterable[str | None], output: str | None = None) -> None
     if "-" in paths and sys.stdin.isatty():
         log.warning("Reading standard input. End it with Ctrl-D, or name a file.")
         show_progress(None)  # A bar would draw over what is typed.
-    if output and output != "-" and Path(output).is_file():
-        for path in paths:
-            if path != "-" and Path(path).exists() and Path(path).samefile(output):
-                raise RescorerError(f"{output}: this is also an input. Name another output.")
+    if output:
+        refuse_overwriting(paths, output)

@@ -28,8 +28,8 @@ def pinyin(
     """Convert pinyin to Chinese characters, with or without tones and spaces."""
     import msgspec
 
-    from rescorer.io.corpus import read_corpus
-    from rescorer.ngram.loading import versioned
+    from rescorer.plugins.corpora import read_corpus
+    from rescorer.plugins.loading import versioned
     from rescorer.transliteration.transliterator import load_transliterator
 
     options.check_files([file, *(model or [])], output)

@@ -1,24 +1,16 @@
 """Commands that rank candidates."""
 
-from collections import deque
-from functools import partial
-from io import BytesIO
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import rescorer
-from rescorer.cli import console, correcting, options
-from rescorer.cli.summary import summary_text
+from rescorer.cli import console, options
+from rescorer.cli.summary import corrector_summary_text, summary_text
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
-from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing
-from rescorer.plugins.registry import registry
-
-if TYPE_CHECKING:
-    from rescorer.ranking.summary import Summary
 
 App = Annotated[
     str | None,
@@ -109,59 +101,34 @@ def rescore(
     cluster: options.Cluster = None,
 ) -> None:
     """Rank candidate lists, and report the accuracy."""
-    from rescorer.api import load_models
-    from rescorer.plugins.loading import default_model
-    from rescorer.ranking.batch_job import rescore_into
-    from rescorer.ranking.inputs.lists import read_lists
-    from rescorer.ranking.overlap import Overlap
-    from rescorer.ranking.ranker import Ranker
-    from rescorer.ranking.summary import Summary
-    from rescorer.ranking.weights_file import WeightsFile, read_weights
-    from rescorer.runtime.cluster import connected
-
     lists, reference = lists or ["-"], reference or []
-    if sum(option is not None for option in (tune, weights, folds)) > 1:
-        raise RescorerError("Give only one of --tune, --weights and --folds.")
-    if folds and cluster:
-        raise RescorerError("--folds needs all the lists in one place. Leave out --cluster.")
-    if (tune_reference or tune_source) and not tune:
-        raise RescorerError("--tune-reference and --tune-source are for DEV. Give --tune DEV.")
-    if tune == lists:
-        tune_reference, tune_source = tune_reference or reference, tune_source or source
     tuning_files = [*(tune or []), *(tune_reference or []), tune_source, weights]
     options.check_files([*lists, *reference, source, *tuning_files, *(model or [])], output)
-    writer = registry().create("format", output_format)
-    writer.write([], BytesIO())  # A format that is only read says so before the work.
-    read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
-    items = read(lists, references=reference, source=source)
-    saved = read_weights(weights) if weights else WeightsFile()
-    ranker = Ranker(
-        registry().create("application", app or saved.app or items.application),
-        load_models(model, tokenizer, lang),
-        saved.weights,
-        metric=metric,
-        metric_options=_metric_options(ignore_case, ignore_punctuation),
-        language=lang,
+    job = rescorer.rescore(
+        lists,
+        model,
+        weights=weights,
+        tune=tune,
+        tune_references=tune_reference or (),
+        tune_source=tune_source,
+        folds=folds,
+        seed=seed,
+        regularisation=regularisation,
+        app=app,
         consensus=consensus,
+        metric=metric,
+        ignore_case=ignore_case,
+        ignore_punctuation=ignore_punctuation,
+        language=lang,
+        tokenizer=tokenizer,
+        format=format,
+        references=reference,
+        source=source,
+        keep_marks=keep_marks,
+        encoding=encoding,
     )
-    summary = Summary(ranker, overlap := Overlap(saved.tuned_on))
-    with writing(output) as stream, connected(cluster) as workers:
-        if workers:
-            names = model or [default_model(lang)]
-            for scorer, name in zip(ranker.models.values(), names, strict=True):
-                workers.reload(scorer, partial(rescorer.load, name, tokenizer=tokenizer))
-        if tune:
-            dev = read(tune, references=tune_reference or [], source=tune_source)
-            ranker.tune(overlap.tuning(dev.lists()), seed, regularisation)
-        if output == "-":
-            console.results_are_streaming()
-        if folds is None:
-            rescore_into(stream, items, writer, summary, workers)
-        else:
-            ranked = ranker.cross_validate(items.lists(), folds, seed, regularisation)
-            writer.write(summary.observe(ranked), stream)
-    origin = f"tuned on {', '.join(tune)}" if tune else f"from {weights}" if weights else "untuned"
-    _show(summary, origin, folds, json, output)
+    summary = job.write(output, output_format, cluster=cluster)
+    _show(as_json(summary) if json else summary_text(summary, job.metric.label), output)
 
 
 def tune(
@@ -198,44 +165,37 @@ def tune(
 
     With --app spelling or homophones, DEV has lines of what was typed, a tab, and what was meant.
     """
-    from rescorer.api import load_models
-    from rescorer.correction.contracts import CorrectionApplication
-    from rescorer.ranking.inputs.lists import read_lists
-    from rescorer.ranking.overlap import Overlap
-    from rescorer.ranking.ranker import Ranker
-    from rescorer.ranking.summary import Summary
-    from rescorer.ranking.weights_file import WeightsFile, write_weights
-
     dev, reference = dev or ["-"], reference or []
     options.check_files([*dev, *reference, source, *(model or [])], output)
-    if app and isinstance(registry().create("application", app), CorrectionApplication):
-        correcting.tune(
-            dev, output, model or [], app, lang, regularisation, false_alarms, encoding, json
+    with writing(output) as stream:  # It is opened first, so a wrong path is found before the work.
+        fitted = rescorer.fit(
+            dev,
+            model,
+            folds=folds,
+            seed=seed,
+            regularisation=regularisation,
+            false_alarms=false_alarms,
+            app=app,
+            consensus=consensus,
+            metric=metric,
+            ignore_case=ignore_case,
+            ignore_punctuation=ignore_punctuation,
+            language=lang,
+            tokenizer=tokenizer,
+            format=format,
+            references=reference,
+            source=source,
+            keep_marks=keep_marks,
+            encoding=encoding,
         )
-        return
-    items = read_lists(dev, format, reference, source, encoding, keep_marks)
-    ranker = Ranker(
-        registry().create("application", app or items.application),
-        load_models(model, tokenizer, lang),
-        metric=metric,
-        metric_options=_metric_options(ignore_case, ignore_punctuation),
-        language=lang,
-        consensus=consensus,
-    )
-    overlap = Overlap()
-    summary = Summary(ranker, None if folds else overlap)
-    with writing(output) as stream:
-        lists = list(overlap.tuning(items.lists()))
-        if folds is None:
-            ranker.tune(lists, seed, regularisation)
-            ranked = ranker.rank(lists)
-        else:
-            ranked = ranker.cross_validate(lists, folds, seed, regularisation)
-        deque(summary.observe(ranked), maxlen=0)
-        write_weights(
-            WeightsFile(ranker.weights, app or items.application, overlap.tuned_on), stream
-        )
-    _show(summary, "tuned", folds, json, output)
+        summary = fitted.summary()
+        fitted.write(stream)
+    if json:
+        _show(as_json(summary), output)
+    elif fitted.metric:
+        _show(summary_text(summary, fitted.metric.label), output)
+    else:
+        _show(corrector_summary_text(summary), output)
 
 
 def rank(
@@ -255,21 +215,8 @@ def rank(
         console.write("".join(f"{c.total:.6f}\t{c.text}\n" for c in ranked))
 
 
-def _metric_options(ignore_case: bool, ignore_punctuation: bool) -> dict[str, bool]:
-    return ({"lowercase": True} if ignore_case else {}) | (
-        {"punctuation": False} if ignore_punctuation else {}
-    )
-
-
-def _show(summary: "Summary", origin: str, folds: int | None, json: bool, output: str) -> None:
-    """The summary has standard output unless the result is there."""
-    facts = summary.as_dict() | ({"folds": folds} if folds else {})
-    if folds:
-        origin = "tuned on all the lists"
-    elif facts["lists_tuned_on"] == facts["lists"]:
-        origin = "tuned on these same lists"
-    facts["weights_origin"] = origin
-    report = as_json(facts) if json else summary_text(facts, summary.ranker.metric.label)
+def _show(report: str, output: str) -> None:
+    """Print a summary on standard output, unless the command's result has gone there."""
     if output == "-":
         console.tell(report.rstrip("\n"))
     else:

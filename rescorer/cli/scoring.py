@@ -30,8 +30,9 @@ def score(
     cluster: options.Cluster = None,
 ) -> None:
     """Print each line after its natural log probability."""
-    from rescorer.io.corpus import Sentences, read_corpus
-    from rescorer.runtime.cluster import connected
+    from rescorer.io.corpus import Sentences
+    from rescorer.plugins.corpora import read_corpus
+    from rescorer.runtime.executor import open_executor
 
     load = partial(rescorer.load, options.one_model(model), tokenizer=tokenizer)
     scorer, bos, eos = load(), not no_bos, not no_eos
@@ -47,11 +48,10 @@ def score(
         tokens = (scorer.explain(sentence, bos=bos, eos=eos) for sentence in batch.lines)
         return "".join(line + _explanation(each) for line, each in zip(lines, tokens, strict=True))
 
-    with connected(cluster) as workers:
-        if workers:
-            workers.reload(scorer, load)
+    with open_executor(cluster) as executor:
+        executor.reload(scorer, load)
         batches = read_corpus(text, encoding, split_sentences)
-        for output in workers.map(scored, batches) if workers else map(scored, batches):
+        for output in executor.map(scored, batches):
             console.write(output)
 
 

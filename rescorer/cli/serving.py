@@ -20,7 +20,6 @@ from rescorer.runtime.progress import show_progress
 
 # Clients take the first number for the version of the protocol.
 _BANNER = "@(#) International Ispell Version 3.1.20 (but really rescorer)\n"
-_DICTIONARIES = {"english": "en", "american": "en", "british": "en", "chinese": "zh"}
 _IGNORED_FLAGS = "-m", "-B", "-C", "-P", "-S", "-t", "-n", "-H", "-x", "-b"
 _IGNORED_VALUES = "-T", "-w", "-W", "--sug-mode", "--mode"
 
@@ -52,7 +51,7 @@ def ispell(
     version: Annotated[int, Option("-v", count=True, metavar="", help="Show the version.")] = 0,
     dictionary: Annotated[
         str | None,
-        Option("-d", "--lang", metavar="DICT", help="A language, such as en_US or zh, or a model."),
+        Option("-d", "--lang", metavar="DICT", help="A language's code or name, or a model."),
     ] = None,
     personal: Annotated[
         Path | None, Option("-p", "--personal", metavar="FILE", help="The personal dictionary.")
@@ -75,21 +74,22 @@ def ispell(
     if pipe == listing or mode not in (None, "pipe", "list"):
         raise RescorerError("Give -a or -l, and the text as standard input.")
     check_encoding(encoding)
-    language = None
-    if dictionary and Path(dictionary).is_file():
-        model = [dictionary, *(model or [])]
-    elif dictionary and dictionary != "default":
-        language = _DICTIONARIES.get(dictionary.lower(), dictionary)
-    settings = settings_finder(config, models=model, language=language)
     if pipe:
         console.write(_BANNER)
 
+    from rescorer.plugins.languages import language_named
     from rescorer.servers.ispell import Pipe
 
     # Emacs reads standard error as part of the replies.
     show_progress(None)
     for handler in log.handlers:
         handler.setLevel(logging.ERROR)
+    language = None
+    if dictionary and Path(dictionary).is_file():
+        model = [dictionary, *(model or [])]
+    elif dictionary and dictionary != "default":
+        language = language_named(dictionary)
+    settings = settings_finder(config, models=model, language=language)
     session = Pipe(settings(Path()), personal and personal.expanduser())
     reading = DEFAULT_ENCODING if encoding.lower() == "utf-8" else encoding
     lines = io.TextIOWrapper(sys.stdin.buffer, reading, "surrogateescape", newline="\n")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import rescorer
 from rescorer.cli import console, options
-from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
+from rescorer.defaults import DEFAULT_LANGUAGE, DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 _TARGET_HELP = "The model to write: .rlm or .arpa, or - for ARPA on standard output."
-_LANGUAGE_HELP = "The model's language, such as en or zh, which picks WER or CER."
+_LANGUAGE_HELP = "The code of the model's language. It picks the tokenizer, and WER or CER."
 
 Output = Annotated[str, Option("--output", "-o", metavar="MODEL", help=_TARGET_HELP)]
 Source = Annotated[str, Argument(metavar="MODEL", help="A model's name or file.")]
@@ -42,7 +42,7 @@ def train(
             "to use. The model stores it.  [default: words; with --counts, whitespace]",
         ),
     ] = None,
-    lang: Annotated[str, Option(metavar="CODE", help=_LANGUAGE_HELP)] = "en",
+    lang: Annotated[str, Option(metavar="CODE", help=_LANGUAGE_HELP)] = DEFAULT_LANGUAGE,
     vocabulary: Annotated[
         str | None, Option(metavar="FILE", help="The words, one a line. The rest are <unk>.")
     ] = None,

@@ -3,17 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from rescorer.decoding.lattice import Lattice
 from rescorer.errors import RescorerError
+from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts.ranking import Application
 from rescorer.runtime.arrays import Array
-
-if TYPE_CHECKING:
-    from rescorer.ngram.model import NgramModel
 
 # A noncharacter. As a paragraph of its own, it stands between texts that are corrected at once.
 TEXT_BREAK = "\uffff"
@@ -85,8 +82,13 @@ class Proposer(ABC):
 class CorrectionApplication(Application, ABC):
     """An application whose candidates are edits to a text."""
 
+    _not_for_lists = "This application corrects text. Use `rescorer correct`."
+
+    def metric(self, language: str) -> str:
+        return "f1"
+
     def for_language(self, language: str) -> "CorrectionApplication":
-        """The application for a model of this language, given as a code such as `zh`."""
+        """The application for a model of this language, given as a code such as `pt`."""
         return self
 
     @abstractmethod
@@ -96,7 +98,7 @@ class CorrectionApplication(Application, ABC):
     @abstractmethod
     def proposer(
         self,
-        model: "NgramModel",
+        model: NgramModel,
         weights: Mapping[str, float],
         words: Sequence[str],
         confusions: Sequence[Sequence[str]],

@@ -19,17 +19,17 @@ from rescorer.correction.contracts import (
     Proposals,
 )
 from rescorer.correction.excerpts import batches
+from rescorer.correction.weights import EDIT, SECOND, THRESHOLD
 from rescorer.decoding.search import arc_posteriors
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
-from rescorer.plugins.loading import primary_language
+from rescorer.plugins.languages import primary_language
 from rescorer.ranking.weights import weighted_sum
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress
 from rescorer.text.splicing import spliced
 
-SECOND = "second:"
 LEAST_SUGGESTED = 0.1
 _LEAST_ALTERNATIVE = 1e-3
 _LEAST_POSTERIOR = 1e-4
@@ -57,22 +57,23 @@ class Corrector:
         confusions: Sequence[Sequence[str]] = (),
         language: str | None = None,
     ) -> None:
-        application = application.for_language(primary_language(language or model.language))
+        self.language = primary_language(language or model.language)
+        application = application.for_language(self.language)
         self.application, self.model, self.others = application, model, others
         self.weights = application.default_weights()
         for name in (weights or {}).keys() - self.weights.keys():
-            if not name.startswith("edit:"):
+            if not name.startswith(EDIT):
                 raise RescorerError(
                     f"There is no weight {name} here. Use those of `rescorer tune`."
                 )
         self.weights |= weights or {}
-        if not self.weights["lm"] > 0:
+        if not self.weights.get("lm", 0) > 0:
             raise RescorerError("The weight lm must be above 0. Correct it, or tune again.")
         self._proposer = application.proposer(model, self.weights, words, confusions)
 
     @property
     def threshold_name(self) -> str:
-        return f"{SECOND}threshold" if self.others else "threshold"
+        return SECOND + THRESHOLD if self.others else THRESHOLD
 
     def correct(self, text: str, threshold: float | None = None) -> Correction:
         """Apply the edits whose confidence is at least the threshold, and suggest the rest."""
@@ -168,8 +169,13 @@ def applied(text: str, found: Sequence[Edit], threshold: float) -> Correction:
     edits, suggestions = list[Edit](), list[Edit]()
     for edit in kept:
         (edits if edit.confidence >= threshold and edit.alternatives else suggestions).append(edit)
-    corrected = spliced(text, ((edit.start, edit.end, edit.replacement) for edit in edits))
-    return Correction(corrected, edits, suggestions)
+    return corrected(text, edits, suggestions)
+
+
+def corrected(text: str, edits: list[Edit], suggestions: list[Edit]) -> Correction:
+    """Make the edits, which must be in order."""
+    replacements = ((edit.start, edit.end, edit.replacement) for edit in edits)
+    return Correction(spliced(text, replacements), edits, suggestions)
 
 
 def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Array:

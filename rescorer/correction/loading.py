@@ -1,79 +1,92 @@
-"""Correctors from what a user names. The last few are kept, so that a second call is quick."""
+"""Makes correctors from what a user names. The last few are kept, so a second call is quick."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from rescorer.correction.contracts import CorrectionApplication
 from rescorer.correction.corrector import Corrector
+from rescorer.correction.detection import LanguageDetector
+from rescorer.correction.multilingual import MultilingualCorrector
 from rescorer.correction.user_files import read_confusions
+from rescorer.correction.weights import read_corrector_weights
+from rescorer.decoding.models import search_models
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
 from rescorer.io.word_lists import read_dictionary
-from rescorer.ngram.loading import Versioned, search_models, versioned
-from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.languages import find_language, installed_languages
+from rescorer.plugins.loading import Model, Versioned, versioned
 from rescorer.plugins.registry import registry
 
 Words = FilePath | Iterable[str]
 Confusions = FilePath | Iterable[Iterable[str]]
 
 
-def load_corrector(
-    models: Sequence[Scorer | FilePath] = (),
-    app: str | None = None,
-    weights: Mapping[str, float] | FilePath | None = None,
-    words: Words = (),
-    confusions: Confusions = (),
-    language: str | None = None,
-) -> Corrector:
-    app, weights, words, confusions = read_files(app, weights, words, confusions)
-    confusions = list(confusions)
-    if any(isinstance(each, str) for each in confusions):
-        raise TypeError('confusions takes lists of words, as in [["much", "many"]]')
-    return _corrector(
-        versioned(models),
-        app or "spelling",
-        tuple((weights or {}).items()),
-        tuple(words),
-        tuple(map(tuple, confusions)),
-        language,
-    )
+class CorrectorSpec(NamedTuple):
+    """All that makes a corrector, with the content of each of the user's files but the models.
 
+    It is the key of the cache, and can go to a worker that cannot see those files.
+    """
 
-def read_files(
-    app: str | None,
-    weights: Mapping[str, float] | FilePath | None,
-    words: Words,
-    confusions: Confusions,
-    encoding: str = DEFAULT_ENCODING,
-) -> tuple[str | None, Mapping[str, float] | None, Iterable[str], Iterable[Iterable[str]]]:
-    """The same with each file's content in place of its path."""
-    if isinstance(weights, str | os.PathLike):
-        from rescorer.ranking.weights_file import read_weights
+    models: Versioned
+    app: str
+    weights: tuple[tuple[str, float], ...]
+    words: tuple[str, ...]
+    confusions: tuple[tuple[str, ...], ...]
+    language: str | None
 
-        weights, saved_app, _ = read_weights(weights)
-        app = app or saved_app
-    if isinstance(words, str | os.PathLike):
-        words = read_dictionary(words, encoding)
-    if isinstance(confusions, str | os.PathLike):
-        confusions = read_confusions(confusions, encoding)
-    return app, weights, words, confusions
+    @classmethod
+    def of(
+        cls,
+        models: Sequence[Model] = (),
+        app: str | None = None,
+        weights: Mapping[str, float] | FilePath | None = None,
+        words: Words = (),
+        confusions: Confusions = (),
+        language: str | None = None,
+        encoding: str = DEFAULT_ENCODING,
+    ) -> "CorrectorSpec":
+        if isinstance(weights, str | os.PathLike):
+            weights, saved_app = read_corrector_weights(weights)
+            app = app or saved_app
+        if isinstance(words, str | os.PathLike):
+            words = read_dictionary(words, encoding)
+        if isinstance(confusions, str | os.PathLike):
+            confusions = read_confusions(confusions, encoding)
+        confusions = list(confusions)
+        if any(isinstance(each, str) for each in confusions):
+            raise TypeError('confusions takes lists of words, as in [["much", "many"]]')
+        numbers, sets = tuple((weights or {}).items()), tuple(map(tuple, confusions))
+        return cls(versioned(models), app or "spelling", numbers, tuple(words), sets, language)
 
 
 @lru_cache(maxsize=4)
-def _corrector(
-    models: Versioned,
-    app: str,
-    weights: tuple[tuple[str, float], ...],
-    words: tuple[str, ...],
-    confusions: tuple[tuple[str, ...], ...],
-    language: str | None,
-) -> Corrector:
-    application = registry().create("application", app)
+def load_corrector(spec: CorrectorSpec) -> Corrector:
+    """Make the corrector of one language: the one that is named, or else the first model's."""
+    application = registry().create("application", spec.app)
     if not isinstance(application, CorrectionApplication):
         raise RescorerError(
-            f"The application {app} corrects nothing. Choose spelling or homophones."
+            f"The application {spec.app} corrects nothing. Choose spelling or homophones."
         )
-    first, others = search_models(models, language)
-    return Corrector(application, first, others, dict(weights), words, confusions, language)
+    first, others = search_models([model for model, _ in spec.models], spec.language)
+    weights = dict(spec.weights)
+    return Corrector(
+        application, first, others, weights, spec.words, spec.confusions, spec.language
+    )
+
+
+@lru_cache(maxsize=4)
+def load_multilingual_corrector(spec: CorrectorSpec) -> MultilingualCorrector:
+    """Add the other installed languages, unless the user has named a language or a model."""
+    main = load_corrector(spec)
+    languages = [find_language(main.language)]
+    if not (spec.language or spec.models):
+        others = (each for each in installed_languages() if each.code != main.language)
+        languages += [each for each in others if each.corrected_unasked]
+
+    def load(code: str) -> Corrector:
+        return load_corrector(spec._replace(weights=(), language=code))
+
+    return MultilingualCorrector(main, LanguageDetector(languages), load)

@@ -7,9 +7,11 @@ from string import punctuation
 import numpy as np
 
 from rescorer.correction import metrics
+from rescorer.correction.alignment import WORD, word_edits
 from rescorer.correction.choices import softmax
 from rescorer.correction.contracts import Alternative, Edit
-from rescorer.correction.corrector import SECOND, Analysis, Corrector, applied
+from rescorer.correction.corrector import Analysis, Corrector, applied
+from rescorer.correction.weights import SECOND
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.runtime.arrays import Array
 
@@ -27,22 +29,20 @@ def tune(
     pairs: Sequence[Pair],
     regularisation: float = REGULARISATION,
     limit: float = FALSE_ALARMS,
-) -> tuple[dict[str, float], dict[str, dict[str, float | None]]]:
+) -> tuple[dict[str, float], dict[str, metrics.Figures]]:
     """The weights, and the figures on the sentences before and after, if there are any.
 
     Every pair teaches the error model. What each sentence should be counts as a correct one too.
     """
     corrector, respelled = build({}), []
     for source, target in pairs:
-        words = metrics.WORD.findall(source)
-        for first, end, replacement in metrics.word_edits(source, target):
+        words = WORD.findall(source)
+        for first, end, replacement in word_edits(source, target):
             respelled.append(
                 (" ".join(words[first:end]).strip(punctuation), replacement.strip(punctuation))
             )
     weights = corrector.weights | corrector.application.learn(respelled, corrector.weights)
-    sentences = [
-        pair for pair in pairs if min(len(metrics.WORD.findall(text)) for text in pair) > 2
-    ]
+    sentences = [pair for pair in pairs if min(len(WORD.findall(text)) for text in pair) > 2]
     if not sentences:
         return weights, {}
     sentences += [(target, target) for source, target in sentences if source != target]
@@ -76,7 +76,7 @@ def _joined(pairs: Sequence[Pair]) -> str:
 
 def _statistics(pairs: Sequence[Pair], text: str) -> Array:
     outputs = zip(pairs, text.split(_BETWEEN), strict=True)
-    return np.array([metrics.statistics(*pair, output) for pair, output in outputs])
+    return np.array([metrics.edit_counts(*pair, output) for pair, output in outputs])
 
 
 def fit_weights(corrector: Corrector, pairs: Sequence[Pair], strength: float) -> dict[str, float]:
@@ -112,9 +112,9 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
     wanted: dict[int, tuple[int, int, str]] = {}  # By each offset that the edit covers.
     offset = 0
     for source, target in pairs:
-        spans = [match.span() for match in metrics.WORD.finditer(source)]
+        spans = [match.span() for match in WORD.finditer(source)]
         start, end, meant = -1, -1, ""
-        for first, last, replacement in sorted(metrics.word_edits(source, target)):
+        for first, last, replacement in sorted(word_edits(source, target)):
             if first < last:
                 if offset + spans[first][0] != end:  # Else it is more of the same Chinese word.
                     start, meant = offset + spans[first][0], ""

@@ -1,10 +1,11 @@
 """Users' files for correction: sets of confused words, and pairs to tune on."""
 
 import re
+from typing import Any
 
 from rescorer.errors import RescorerError, quote
 from rescorer.io.source import Source
-from rescorer.io.streams import FilePath
+from rescorer.io.streams import FilePath, paths_among
 
 _HEADER = re.compile(
     r"(source|src|input|original|wrong|typed|typo|misspell(ing|ed)|error|incorrect|before|pinyin)\t"
@@ -43,4 +44,21 @@ def read_pairs(path: FilePath, encoding: str) -> list[tuple[str, str]]:
         raise RescorerError(
             f"{source.name}: no pairs. Give lines of typed text, a tab, and meant text."
         )
+    return pairs
+
+
+def pairs_from(given: Any, encoding: str) -> list[tuple[str, str]]:
+    """Read the pairs of a file or of several, or check the pairs that a Python caller gives."""
+    if paths := paths_among(given):
+        return [pair for path in paths for pair in read_pairs(path, encoding)]
+    pairs = []
+    for number, pair in enumerate(given, 1):
+        is_pair = isinstance(pair, list | tuple) and len(pair) == 2
+        if not (is_pair and all(isinstance(text, str) for text in pair) and pair[0].strip()):
+            raise RescorerError(
+                f"Pair {number} is {quote(str(pair))}. Give (typed text, meant text)."
+            )
+        pairs.append((" ".join(pair[0].split()), " ".join(pair[1].split())))
+    if not pairs:
+        raise RescorerError("There are no pairs. Give some, as (typed text, meant text).")
     return pairs

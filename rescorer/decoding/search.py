@@ -10,6 +10,7 @@ import numpy as np
 
 from rescorer.decoding.graph_passes import forward_backward, k_best, trace
 from rescorer.decoding.lattice import Lattice
+from rescorer.decoding.models import check_searchable
 from rescorer.decoding.state_graph import Beam, state_graph
 from rescorer.decoding.validation import validated
 from rescorer.errors import RescorerError, check_count
@@ -73,13 +74,3 @@ def _checked(model: NgramModel, lattice: Lattice, weight: float, beam: Beam) -> 
     if not (beam.margin >= 0 and 0 <= weight < math.inf):
         raise RescorerError("The beam's margin and the model's weight must be 0 or more.")
     return validated(lattice, len(model.vocabulary))
-
-
-def check_searchable(model: object) -> NgramModel:
-    """Return the model, or refuse one that cannot drive a search."""
-    name = getattr(model, "name", repr(model))
-    if not isinstance(model, NgramModel):
-        raise RescorerError(f"{name} has no n-grams to search with. Give a model with -m.")
-    if model.backward:
-        raise RescorerError(f"{name} is backward. Give a forward model first.")
-    return model

@@ -92,7 +92,8 @@ def _expand(
             for origin in survivors[:survivor_count]:
                 so_far = states[origin]["score"]
                 for arc in range(arcs[first_node + node], arcs[first_node + node + 1]):
-                    target, score = targets[arc] - first_node, np.float64(arc_scores[arc])
+                    target = targets[arc] - first_node
+                    score: Any = np.float64(arc_scores[arc])
                     if so_far + score < best[target] - margin:  # Its words could only lower it.
                         continue
                     length = np.int64(states[origin]["length"])

@@ -46,7 +46,7 @@ def _integers(name: str, values: ArrayLike, dimensions: int, dtype: type = np.in
     array = np.asarray(values)
     if array.ndim != dimensions or (array.size and array.dtype.kind not in "iu"):
         raise _invalid(f"`{name}` must be a {dimensions}-dimensional array of integers")
-    converted = np.ascontiguousarray(array, dtype)
+    converted: Array = np.ascontiguousarray(array, dtype)
     if converted.dtype != array.dtype and (converted != array).any():
         raise _invalid(f"`{name}` has a number that is too large")
     return converted

@@ -12,7 +12,8 @@ from rescorer.experiment.held_out import bare
 from rescorer.experiment.list_task import ListTask
 from rescorer.experiment.running import Experiment, Run, references_of
 from rescorer.experiment.steps import signature, versions
-from rescorer.experiment.task import Measure, Outputs, Rows, Task
+from rescorer.experiment.task import Outputs, Rows, Task
+from rescorer.plugins.contracts import Metric
 from rescorer.ranking.significance import interval, p_value, resampled, spearman
 from rescorer.runtime.arrays import Array
 
@@ -60,12 +61,12 @@ def _groups(runs: Mapping[str, Run]) -> dict[str, int]:
     return {name: numbers[key] for name, key in keys.items()}
 
 
-class Scores:
-    """One measure for several systems, on the test items and on each resample of them."""
+class SystemScores:
+    """One metric for several systems, on the test items and on each resample of them."""
 
-    def __init__(self, measure: Measure, rows: Mapping[Any, Rows]) -> None:
-        statistics, self._sign = np.stack([*rows.values()], 1), 2 * measure.higher_is_better - 1
-        values, samples = map(measure.figure, (statistics.sum(axis=0), resampled(statistics)))
+    def __init__(self, metric: Metric, rows: Mapping[Any, Rows]) -> None:
+        statistics, self._sign = np.stack([*rows.values()], 1), 2 * metric.higher_is_better - 1
+        values, samples = map(metric.figure, (statistics.sum(axis=0), resampled(statistics)))
         self.values: dict[Any, float] = dict(zip(rows, values.tolist(), strict=True))
         self._samples: dict[Any, Array] = dict(zip(rows, samples.T, strict=True))
 
@@ -91,21 +92,25 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
     outcomes = {model: run.tasks[name] for model, run in runs.items() if name in run.tasks}
     oracles = [o for o in (bounds.oracle, *(each.oracle for each in outcomes.values())) if o]
     systems: dict[Any, Outputs | None] = {model: o.outputs for model, o in outcomes.items()}
-    systems |= {_BASELINE: bounds.baseline, _ORACLE: _best(task.measures[0], oracles)}
+    best_of = max if task.main_metric.higher_is_better else min
+    systems |= {
+        _BASELINE: bounds.baseline,
+        _ORACLE: best_of(oracles, key=task.figure, default=None),
+    }
     present = {system: outputs for system, outputs in systems.items() if outputs}
     scores = {
-        measure.name: Scores(measure, {s: o.statistics[n] for s, o in present.items()})
-        for n, measure in enumerate(task.measures if present else [])
+        key: SystemScores(metric, {s: o.statistics[n] for s, o in present.items()})
+        for n, (key, metric) in enumerate(task.metrics.items() if present else [])
     }
-    main = scores.get(task.measures[0].name)
+    main = next(iter(scores.values()), None)
     best = max(outcomes, key=main.merit, default=None) if main else None
 
     def figures(system: Any) -> Report | None:
         compared = system in outcomes and bounds.baseline
         return (
             {
-                measure: each.figure(system) | (each.gain(system, _BASELINE) if compared else {})
-                for measure, each in scores.items()
+                key: each.figure(system) | (each.gain(system, _BASELINE) if compared else {})
+                for key, each in scores.items()
             }
             if system in present
             else None
@@ -122,12 +127,12 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
         "synthetic": bool(entry.synthetic),
         "seen_in_tuning": _seen_in_tuning(task),
         "metrics": {
-            m.name: {
-                "label": m.label,
-                "higher_is_better": m.higher_is_better,
-                "signature": m.signature,
+            key: {
+                "label": metric.label,
+                "higher_is_better": metric.higher_is_better,
+                "signature": metric.signature({len(task.references[n]) for n in task.tested}),
             }
-            for m in task.measures
+            for key, metric in task.metrics.items()
         },
         "signature": signature(task.facts),
         "baseline": figures(_BASELINE),
@@ -153,13 +158,6 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
     }
 
 
-def _best(measure: Measure, outputs: list[Outputs]) -> Outputs | None:
-    def figure(each: Outputs) -> float:
-        return float(measure.figure(np.sum(each.statistics[0], axis=0)))
-
-    return (max if measure.higher_is_better else min)(outputs, key=figure, default=None)
-
-
 def _seen_in_tuning(task: Task) -> int:
     forms, count = [bare(references[0]) for references in task.references], 0
     for tuning, testing in task.folds:
@@ -168,7 +166,7 @@ def _seen_in_tuning(task: Task) -> int:
     return count
 
 
-def _guide(scores: Scores, models: Report, text: str) -> Report:
+def _guide(scores: SystemScores, models: Report, text: str) -> Report:
     """How well perplexity on a text orders the models of the largest group that compares."""
     perplexities = {
         name: model["texts"][text]["perplexity"]

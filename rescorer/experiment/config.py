@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
+from rescorer.defaults import DEFAULT_LANGUAGE, DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.ngram.tables.interface import MAX_ORDER
 
@@ -25,7 +25,7 @@ class ConfigSection(Struct, forbid_unknown_fields=True):
 class ModelConfig(ConfigSection):
     """Give one of load, train and mix. Lists of settings make a grid of every combination."""
 
-    load: Annotated[str | None, _about("en, zh, a model's file, or hf:NAME.")] = None
+    load: Annotated[str | None, _about("A model's name or file, as -m takes it.")] = None
     train: Annotated[Files | None, _about("The files of one corpus.")] = None
     mix: Annotated[list[str] | None, _about("Earlier models, or others as load takes them.")] = None
     order: Order | list[Order] = DEFAULT_ORDER
@@ -76,7 +76,7 @@ class Config(ConfigSection):
     texts: Annotated[dict[str, Files], _about("Held-out texts, with a sentence a line.")] = {}
     tasks: dict[str, TaskConfig] = {}
     version: Literal[1] = 1
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     encoding: str = DEFAULT_ENCODING
     seed: Annotated[int, Meta(ge=0)] = 0
     shared_vocabulary: Annotated[

@@ -13,7 +13,7 @@ from rescorer.experiment.page import page
 from rescorer.experiment.running import Experiment, Run
 from rescorer.io.json_text import as_json
 from rescorer.io.streams import FilePath, writing
-from rescorer.runtime.cluster import connected
+from rescorer.runtime.executor import open_executor
 
 
 def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) -> Report:
@@ -21,10 +21,9 @@ def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) 
     folder = Path(output)
     experiment = Experiment(ConfigFile(config), folder / "steps")
     _make_folder(folder / "steps")
-    with connected(cluster) as workers:
-        if workers:
-            workers.reload(experiment, partial(_for_worker, config, folder / "steps"))
-        runs = experiment.prepared().run(workers)
+    with open_executor(cluster) as executor:
+        executor.reload(experiment, partial(_for_worker, config, folder / "steps"))
+        runs = experiment.prepared().run(executor)
     if not any(run.profile for run in runs.values()):
         raise RescorerError("Every model failed. See the notes above.")
     report = analyse(experiment, runs)

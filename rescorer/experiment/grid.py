@@ -24,7 +24,7 @@ from rescorer.io.word_lists import read_word_list
 from rescorer.ngram.counted_corpus import Rules
 from rescorer.ngram.estimation.cutoffs import checked_cutoffs
 from rescorer.ngram.tables.interface import MAX_ORDER
-from rescorer.plugins.contracts import ModelSource
+from rescorer.plugins.loading import named_model
 from rescorer.plugins.registry import registry
 
 MAX_MODELS = 1_000
@@ -117,11 +117,8 @@ class Grid:
         return self.recipes.get(name) or self._loaded(name, name, None, *keys)
 
     def _loaded(self, name: str, source: str, tokenizer: str | None, *keys: str) -> Loaded:
-        if source.startswith("hf:") and (folder := self._file.resolve(source[3:])).is_dir():
-            return Loaded(name, f"hf:{folder}", tokenizer)
-        plugins: list[ModelSource] = registry().create_all("model")
-        if any(plugin.matches_name(source) for plugin in plugins):
-            return Loaded(name, source, tokenizer)
+        if named := named_model(source, self._file.resolve):
+            return Loaded(name, named, tokenizer)
         if not self._file.resolve(source).exists():
             grid = [name for name in self.recipes if name.startswith(f"{source} ")]
             near = f" Name one of its grid, such as {grid[0]}." if grid else ""

@@ -9,9 +9,9 @@ from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.experiment import config
 from rescorer.experiment.steps import Facts
-from rescorer.experiment.task import Example, Measure, Outcome, Outputs, Task, exemplified
-from rescorer.plugins.contracts import Application, Metric, Scorer
-from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.experiment.task import Example, Outcome, Outputs, Task, exemplified
+from rescorer.plugins.contracts import Application, Scorer
+from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.ranking.features import ModelFeature, list_batches
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.ranker import Ranker
@@ -44,11 +44,8 @@ class ListTask(Task):
             Ranker(application, [], metric=name, language=language, consensus=entry.consensus)
             for name in entry.metrics or [None]  # type: ignore[list-item]
         ]
-        counts = {len(self.references[n]) for n in self.tested}
-        self.measures = [
-            measure_of(name or ranker.metric_name, ranker.metric, counts)
-            for name, ranker in zip(entry.metrics or [""], self._rankers, strict=True)
-        ]
+        names = entry.metrics or [self._rankers[0].metric_name]
+        self.metrics = {name: r.metric for name, r in zip(names, self._rankers, strict=True)}
 
     @cached_property
     def _common(self) -> TuningSet:
@@ -57,9 +54,7 @@ class ListTask(Task):
         return TuningSet.of(ranker.extractor().batches(self._lists), ranker.metric)
 
     def _outputs(self, chosen: Sequence[int]) -> Outputs:
-        texts = [self._texts[n] for n in chosen]
-        metrics = [ranker.metric for ranker in self._rankers]
-        return measured(texts, [self.references[n] for n in self.tested], metrics)
+        return self.outputs([self._texts[n] for n in chosen])
 
     def baseline(self) -> Outputs:
         return self._outputs(self._common.objective.starts[self.tested].tolist())
@@ -106,15 +101,3 @@ class ListTask(Task):
         before, after = (whole.metric.sentence_loss(whole.statistics[n]) for n in (firsts, chosen))
         outcome = Outcome(self._outputs(chosen), weights=fitted, curve=curve)
         return exemplified(outcome, (before - after).tolist(), example)
-
-
-def measure_of(name: str, metric: Metric, reference_counts: set[int]) -> Measure:
-    signature = metric.signature(reference_counts)
-    return Measure(name, metric.label, metric.higher_is_better, metric.figure, signature)
-
-
-def measured(
-    texts: list[str], references: Sequence[list[str]], metrics: Sequence[Metric]
-) -> Outputs:
-    lists = [CandidateList([Candidate(t)], r) for t, r in zip(texts, references, strict=True)]
-    return Outputs(texts, [metric.batch_statistics(lists).tolist() for metric in metrics])

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from rescorer.correction.metrics import WORD
+from rescorer.correction.alignment import WORD
 from rescorer.experiment import tables
 from rescorer.experiment.analysis import SIGNIFICANT, Report
 

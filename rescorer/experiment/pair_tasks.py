@@ -3,24 +3,24 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 from itertools import pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from rescorer.correction import metrics, tuning
+from rescorer.correction import tuning
 from rescorer.correction.contracts import CorrectionApplication, Edit
-from rescorer.correction.corrector import SECOND, Corrector
+from rescorer.correction.corrector import Corrector
+from rescorer.correction.metrics import METRICS
 from rescorer.correction.tuning import Pair
+from rescorer.correction.weights import SECOND, without_edits
+from rescorer.decoding.models import search_models
 from rescorer.experiment import config
-from rescorer.experiment.list_task import measure_of, measured
 from rescorer.experiment.steps import Facts
-from rescorer.experiment.task import Example, Measure, Outcome, Outputs, Task, exemplified
-from rescorer.ngram.loading import search_models, versioned
-from rescorer.plugins.contracts import Application, Scorer
+from rescorer.experiment.task import Example, Outcome, Outputs, Task, exemplified
+from rescorer.plugins.contracts import Application, Metric, Scorer
 from rescorer.plugins.registry import registry
-from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.arrays import starts_of
 from rescorer.transliteration.contracts import ConversionApplication
 from rescorer.transliteration.transliterator import Transliterator
 
@@ -45,10 +45,10 @@ class PairTask(Task, Generic[A]):
         self.application, self._pairs, self._language = application, tuning + testing, language
         self._tested_pairs = [self._pairs[n] for n in self.tested]
         self.references = [[meant] for _, meant in self._pairs]
-        self.measures = self._measures()
+        self.metrics = self._metrics()
 
     @abstractmethod
-    def _measures(self) -> list[Measure]: ...
+    def _metrics(self) -> dict[str, Metric]: ...
 
     def oracle(self) -> None:
         return None
@@ -57,30 +57,15 @@ class PairTask(Task, Generic[A]):
         return [typed for typed, _ in self._pairs]
 
 
-def _ratio(name: str, sums: Array) -> Array:
-    part, whole = metrics.ratios(*np.moveaxis(sums, -1, 0))[name]
-    return 100 * part / np.maximum(whole, 1)
-
-
 class CorrectionTask(PairTask[CorrectionApplication]):
-    def _measures(self) -> list[Measure]:
-        return [
-            Measure(n, f"{label} (%)", n != "correct_sentences_changed", partial(_ratio, n))
-            for n, label in sorted(metrics.LABELS.items(), key=lambda item: item[0] != "f1")
-        ]
-
-    def _outputs(self, texts: list[str]) -> Outputs:
-        rows = [
-            [*map(float, metrics.statistics(*p, t))]
-            for p, t in zip(self._tested_pairs, texts, strict=True)
-        ]
-        return Outputs(texts, [rows] * len(self.measures))
+    def _metrics(self) -> dict[str, Metric]:
+        return {"f1": METRICS["f1"], **METRICS}
 
     def baseline(self) -> Outputs:
-        return self._outputs([typed for typed, _ in self._tested_pairs])
+        return self.outputs([typed for typed, _ in self._tested_pairs])
 
     def run(self, model: Scorer) -> Outcome:
-        first, others = search_models(versioned([model]), self._language)
+        first, others = search_models([model], self._language)
 
         def build(weights: Mapping[str, float]) -> Corrector:
             return Corrector(self.application, first, others, weights, language=self._language)
@@ -109,35 +94,36 @@ class CorrectionTask(PairTask[CorrectionApplication]):
                 parts[name] = round(parts[name] + part, 4)
             return Example(meant, typed, texts[1][n], dict(parts))
 
-        outputs = {factor: self._outputs(each) for factor, each in texts.items()}
+        outputs = {factor: self.outputs(each) for factor, each in texts.items()}
         outcome = Outcome(
             outputs[1],
-            self._outputs(best),
-            [{n: w for n, w in each.items() if not n.startswith("edit:")} for each in fitted],
-            [(f, float(_ratio("f1", np.sum(o.statistics[0], axis=0)))) for f, o in outputs.items()],
+            self.outputs(best),
+            [*map(without_edits, fitted)],
+            [(factor, self.figure(each)) for factor, each in outputs.items()],
         )
-        gains = [2 * right - proposed for right, proposed, *_ in outputs[1].statistics[0]]
+        gains = (-self.main_metric.sentence_loss(np.array(outputs[1].statistics[0]))).tolist()
         return exemplified(outcome, gains, example)
 
 
 class ConversionTask(PairTask[ConversionApplication]):
-    def _measures(self) -> list[Measure]:
-        names = self.entry.metrics or [self.application.metric(self.application.language)]
-        self._metrics = [registry().create("metric", name) for name in names]
-        for metric in self._metrics:
-            metric.language = self.application.language
-        return [measure_of(*pair, {1}) for pair in zip(names, self._metrics, strict=True)]
+    def _metrics(self) -> dict[str, Metric]:
+        language = self.application.language
+        names = self.entry.metrics or [self.application.metric(language)]
+        metrics = {name: registry().create("metric", name) for name in names}
+        for metric in metrics.values():
+            metric.language = language
+        return metrics
 
     def baseline(self) -> None:
         return None
 
     def run(self, model: Scorer) -> Outcome:
-        models = search_models(versioned([model]), self.application.language)
-        conversion, metric = Transliterator(self.application, *models), self._metrics[0]
+        models = search_models([model], self.application.language)
+        conversion, metric = Transliterator(self.application, *models), self.main_metric
         typed, meant = [a for a, _ in self._tested_pairs], [[b] for _, b in self._tested_pairs]
         best = []
         for found, reference in zip(conversion.convert(typed, _ORACLE_PATHS), meant, strict=True):
             rows = np.asarray(metric.statistics([c.text for c in found], reference))
             best.append(found[int(metric.sentence_loss(rows).argmin())].text)
         texts = [found[0].text for found in conversion.convert(typed)]
-        return Outcome(measured(texts, meant, self._metrics), measured(best, meant, self._metrics))
+        return Outcome(self.outputs(texts), self.outputs(best))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from rescorer import api
 from rescorer.experiment.steps import Facts, content_hash, digest
-from rescorer.io.corpus import Sentences, read_corpus
+from rescorer.io.corpus import Sentences
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.ngram.counted_corpus import CountedCorpus, Rules, count
 from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.corpora import read_corpus
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import parse_spec
 

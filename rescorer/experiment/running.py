@@ -7,6 +7,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from msgspec import Struct
 
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError
 from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.grid import Grid
@@ -18,10 +19,9 @@ from rescorer.experiment.task_reading import read_task
 from rescorer.experiment.vocabulary import share_vocabulary
 from rescorer.io.lines import check_encoding
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.settings import check_language
 from rescorer.plugins.contracts import Scorer
-from rescorer.plugins.loading import primary_language
-from rescorer.runtime.cluster import Cluster
+from rescorer.plugins.languages import check_language_code, primary_language
+from rescorer.runtime.executor import Executor
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 
@@ -52,7 +52,7 @@ class Experiment:
     def __init__(self, file: ConfigFile, folder: Path) -> None:
         self._file, self.config = file, (config := file.config)
         with file.located("language"):
-            check_language(config.language)
+            check_language_code(config.language)
         self._language = primary_language(config.language)
         with file.located("encoding"):
             check_encoding(config.encoding)
@@ -86,12 +86,11 @@ class Experiment:
                 share_vocabulary(self._grid, self._vocabulary, self._steps)
         return self
 
-    def run(self, cluster: Cluster | None) -> dict[str, Run]:
+    def run(self, executor: Executor) -> dict[str, Run]:
         """The experiment must be `prepared`."""
         runs, names = {}, [*self._grid.recipes]
         with progress("Evaluating models", len(names)) as advance:
-            found = cluster.map(self._run, names) if cluster else map(self._run, names)
-            for name, run in zip(names, found, strict=True):
+            for name, run in zip(names, executor.map(self._run, names), strict=True):
                 runs[name] = run
                 advance(1)
         return runs
@@ -143,8 +142,8 @@ class Experiment:
         if self.config.keep_models and made and isinstance(model, NgramModel):
             model.save(path)
         model.name = recipe.name
-        # A model that states no language has `en`.
-        if (own := primary_language(model.language)) not in ("en", self._language):
+        # A model that states no language has the default one.
+        if (own := primary_language(model.language)) not in (DEFAULT_LANGUAGE, self._language):
             raise RescorerError(f"its language is not the experiment's. Set `language: {own}`.")
         return model
 

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -10,7 +9,8 @@ from msgspec import Struct
 from rescorer.errors import RescorerError
 from rescorer.experiment import config
 from rescorer.experiment.steps import Facts
-from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.contracts import Metric, Scorer
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.ranking.tuning import cross_validation
 from rescorer.runtime.arrays import Array
 
@@ -18,19 +18,10 @@ Rows = list[list[float]]
 EXAMPLES = 10
 
 
-class Measure(NamedTuple):
-    name: str
-    label: str
-    higher_is_better: bool
-    figure: Callable[[Array], Array]
-    """Of sums of statistics, along the last axis."""
-    signature: str | None = None
-
-
 class Outputs(Struct):
     texts: list[str]
     statistics: list[Rows]
-    """For each measure, a row for each test item."""
+    """For each metric, a row for each test item."""
 
 
 class Example(Struct):
@@ -50,18 +41,23 @@ class Outcome(Struct):
     weights: list[dict[str, float]] = []
     """For each fold."""
     curve: list[tuple[float, float]] = []
-    """The first measure, with the model's weight multiplied by each factor."""
+    """The main metric, with the model's weight multiplied by each factor."""
     changes: dict[str, int] = {}
     examples: dict[str, list[Example]] = {}
     """Both are by `fixed` and `broken`."""
 
 
 class Task(ABC):
-    """Items are numbered from those for tuning on. `folds` has those to tune on and to test."""
+    """A task's items, which are numbered with those that are only for tuning first."""
 
-    measures: list[Measure]
+    metrics: dict[str, Metric]
+    """The metrics by name. The first is the main one."""
     references: list[list[str]]
-    """Of every item."""
+    """The references of every item."""
+    folds: list[tuple[Array, Array]]
+    """For each fold, the numbers of the items to tune on, and of the items to test."""
+    tested: list[int]
+    """The numbers of the test items of all folds, in the order in which outputs list them."""
 
     def __init__(
         self, entry: config.TaskConfig, facts: Facts, tuning: int, testing: int, seed: int
@@ -76,7 +72,7 @@ class Task(ABC):
         self.folds = [(np.sort(every[:tuning]), np.sort(every[tuning:]))]
         if entry.folds:
             self.folds = cross_validation(testing, entry.folds)
-        self.tested: list[int] = np.concatenate([test for _, test in self.folds]).tolist()
+        self.tested = np.concatenate([test for _, test in self.folds]).tolist()
 
     @abstractmethod
     def baseline(self) -> Outputs | None:
@@ -92,6 +88,25 @@ class Task(ABC):
     def sources(self) -> list[str] | None:
         """The input of each item, where that is a text."""
         return None
+
+    @property
+    def main_metric(self) -> Metric:
+        return next(iter(self.metrics.values()))
+
+    def outputs(self, texts: list[str]) -> Outputs:
+        """Measure a system's text for each test item."""
+        sources = self.sources()
+        lists = [
+            CandidateList(
+                [Candidate(text)], self.references[n], source=sources[n] if sources else None
+            )
+            for n, text in zip(self.tested, texts, strict=True)
+        ]
+        return Outputs(texts, [m.batch_statistics(lists).tolist() for m in self.metrics.values()])
+
+    def figure(self, outputs: Outputs) -> float:
+        """Give the main metric of some outputs."""
+        return float(self.main_metric.figure(np.sum(outputs.statistics[0], axis=0)))
 
 
 def exemplified(outcome: Outcome, gains: Sequence[float], of: Callable[[int], Example]) -> Outcome:

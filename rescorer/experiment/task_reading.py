@@ -18,7 +18,7 @@ from rescorer.experiment.steps import content_hash, digest
 from rescorer.experiment.task import Task
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.plugins.contracts.candidates import CandidateList
-from rescorer.plugins.loading import primary_language
+from rescorer.plugins.languages import primary_language
 from rescorer.plugins.registry import registry
 from rescorer.ranking.inputs.lists import read_lists
 from rescorer.transliteration.contracts import ConversionApplication

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, groupby, islice
@@ -10,12 +10,12 @@ from operator import attrgetter
 from typing import NamedTuple, cast
 
 from rescorer.errors import RescorerError, TextError, at
-from rescorer.io.lines import DEFAULT_ENCODING, read_chunks
+from rescorer.io.lines import read_chunks
 from rescorer.io.streams import FilePath, name_of
-from rescorer.plugins.registry import registry
 from rescorer.text.sentences import sentence_spans, unwrapped
 
 Corpus = FilePath | Iterable[FilePath]
+Inspect = Callable[[str, bytes], None]
 
 _BATCH_LINES = 10_000
 _MAX_SENTENCE_LENGTH = 100_000  # Prose with no sentence end is cut where a batch ends.
@@ -41,11 +41,14 @@ class Sentences(NamedTuple):
             raise RescorerError(f"{self.where(self.lines.index(error.text))}: {error}") from None
 
 
-def read_corpus(
-    corpus: Corpus, encoding: str = DEFAULT_ENCODING, split_sentences: bool = False
+def read_sentences(
+    corpus: Corpus, encoding: str, split_sentences: bool, inspect: Inspect
 ) -> Iterator[Sentences]:
-    """Read a path, several paths, or lines, in batches. Each source gives at least one."""
-    batches = _read_lines(corpus, encoding)
+    """Read a path, several paths, or lines, in batches. Each source gives at least one batch.
+
+    `inspect` sees the name and the first bytes of each file, and may refuse it.
+    """
+    batches = _read_lines(corpus, encoding, inspect)
     return _split(batches) if split_sentences else batches
 
 
@@ -67,9 +70,9 @@ def _split(batches: Iterator[Sentences]) -> Iterator[Sentences]:
             yield Sentences([unwrapped(rest.rstrip())], source, [line])
 
 
-def _read_lines(corpus: Corpus, encoding: str) -> Iterator[Sentences]:
+def _read_lines(corpus: Corpus, encoding: str, inspect: Inspect) -> Iterator[Sentences]:
     if isinstance(corpus, str | os.PathLike):
-        yield from _read_file(corpus, encoding)
+        yield from _read_file(corpus, encoding, inspect)
         return
     items = iter(corpus)
     first = list(islice(items, 1))
@@ -77,7 +80,7 @@ def _read_lines(corpus: Corpus, encoding: str) -> Iterator[Sentences]:
         raise TypeError("a corpus is paths or lines of text; join a list of tokens with spaces")
     if first and all(map(_is_path, corpus if isinstance(corpus, list | tuple) else first)):
         for path in chain(first, items):
-            yield from _read_file(path, encoding)
+            yield from _read_file(path, encoding, inspect)
         return
     lines = cast(Iterator[str], chain(first, items))
     number = 1
@@ -91,28 +94,11 @@ def _is_path(item: FilePath) -> bool:
     return not isinstance(item, str) or os.path.isfile(item) or bool(_FILE_NAME.fullmatch(item))  # noqa: PTH113
 
 
-def _read_file(path: FilePath, encoding: str) -> Iterator[Sentences]:
+def _read_file(path: FilePath, encoding: str, inspect: Inspect) -> Iterator[Sentences]:
     name, empty = name_of(path), True
-    for chunk in read_chunks(path, encoding, inspect=partial(_refuse_other_files, name)):
+    for chunk in read_chunks(path, encoding, inspect=partial(inspect, name)):
         empty = False
         lines = chunk.lines()
         yield Sentences(lines, name, range(chunk.first_line, chunk.first_line + len(lines)))
     if empty:
         yield Sentences([], name, [])
-
-
-def _refuse_other_files(name: str, head: bytes) -> None:
-    refuse_model(name, head)
-    if re.match(rb'[^\n]{0,4}\{[^\n]*"candidates"\s*:\s*\[', head):
-        raise RescorerError(
-            f"{name}: these are candidate lists, not text. Give them to `rescorer rescore`, or "
-            "take out their sentences, as `jq -r .reference` does."
-        )
-
-
-def refuse_model(name: str, head: bytes) -> None:
-    if any(source.matches_file(head) for source in registry().create_all("model")):
-        raise RescorerError(
-            f"{name}: this is a language model. A model goes after -m, and `rescorer convert` "
-            "changes its format."
-        )

@@ -8,7 +8,7 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -156,3 +156,20 @@ def _name(file: BinaryIO, path: Path) -> None:
         os.link(opened, path, src_dir_fd=file.fileno())
     except OSError:  # A sandbox may forbid links.
         shutil.copy(opened, path)
+
+
+def refuse_overwriting(inputs: Iterable[FilePath | None], output: FilePath) -> None:
+    """Raise an error if the output is one of the files that a job reads."""
+    if is_standard(output) or not Path(output).is_file():
+        return
+    for path in filter(None, inputs):
+        if not is_standard(path) and Path(path).exists() and Path(path).samefile(output):
+            raise RescorerError(f"{output}: this is also an input. Name another output.")
+
+
+def paths_among(*values: object) -> list[FilePath]:
+    """Collect the paths among a function's arguments, each of which may be one or a list."""
+    items = (
+        item for value in values for item in (value if isinstance(value, list | tuple) else [value])
+    )
+    return [item for item in items if isinstance(item, str | os.PathLike)]

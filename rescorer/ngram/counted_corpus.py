@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, check_count
 from rescorer.io.corpus import Sentences
 from rescorer.ngram.counting.burrows_wheeler import count_by_sorting
@@ -19,17 +20,17 @@ from rescorer.ngram.counting.word_ids import encode_corpus
 from rescorer.ngram.estimation.estimator import Estimator
 from rescorer.ngram.estimation.held_out import look_up, sample_sentences
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.settings import ModelSettings, TokenizerRecord, check_language
+from rescorer.ngram.settings import ModelSettings, TokenizerRecord
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.words.fields import split_lines
 from rescorer.ngram.words.string_index import StringIndex
 from rescorer.ngram.words.vocabulary import EOS, MARKERS, UNK, new_vocabulary
 from rescorer.plugins.contracts import Smoothing
-from rescorer.plugins.loading import primary_language
+from rescorer.plugins.languages import check_language_code, find_language
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, spec_label
 from rescorer.runtime.arrays import Array
-from rescorer.runtime.cluster import Cluster
+from rescorer.runtime.executor import LOCAL, Executor
 from rescorer.runtime.notes import log
 from rescorer.runtime.storage.scratch import scratch_file
 from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace
@@ -41,7 +42,7 @@ class Rules(NamedTuple):
     """How a text becomes a model's words."""
 
     tokenizer: Spec | None = None
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     vocabulary: Iterable[str] | None = None
     min_count: int = 1
     max_words: int | None = None
@@ -102,10 +103,10 @@ def count(
     listed: bool,
     sampled: bool,
     budget: int | None = None,
-    cluster: Cluster | None = None,
+    executor: Executor = LOCAL,
 ) -> CountedCorpus:
     """Count a text, or read `listed` counts. A smoothing that fits needs the text `sampled`."""
-    check_language(rules.language)
+    check_language_code(rules.language)
     check_count("--min-count", rules.min_count)
     check_count("--max-words", rules.max_words)
     restricted = rules.min_count > 1 or rules.max_words is not None
@@ -118,17 +119,17 @@ def count(
         given = read_counts(batches, builder, rules.backward)
         orders = _count_listed(given, builder, restriction, order)
     else:
-        default = "jieba:hmm=false" if primary_language(rules.language) == "zh" else "words"
-        with _learning(rules.tokenizer or default, batches) as (record, batches):
+        tokenizer = rules.tokenizer or find_language(rules.language).tokenizer
+        with _learning(tokenizer, batches) as (record, batches):
             builder = _start_vocabulary(rules, record)
-            parts = encode_corpus(batches, record, builder, rules.backward, cluster)
+            parts = encode_corpus(batches, record, builder, rules.backward, executor)
             tokens, space = store_corpus(parts, order, budget)
         with space.watched():
             if restriction:
                 new_ids = builder.restrict(word_counts(tokens, len(builder.index)), *restriction)
                 tokens = space.map(new_ids.take, tokens)
-            if cluster or space is not IN_MEMORY:
-                orders = count_by_sorting(tokens, len(builder.index), order, space, cluster)
+            if executor.is_remote or space is not IN_MEMORY:
+                orders = count_by_sorting(tokens, len(builder.index), order, space, executor)
             else:
                 orders = count_ngrams(tokens, len(builder.index), order)
             sample = sample_sentences(tokens) if sampled else None

@@ -12,11 +12,12 @@ from rescorer.io.streams import FilePath, writing
 from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.ngram.model_file import read_model, write_model
 from rescorer.ngram.queries import generation, patterns, prediction
-from rescorer.ngram.settings import ModelSettings, check_language
+from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.hashed.tables import HashTables
 from rescorer.ngram.tables.listing import Listing, listings_from_tables, tables_from_listings
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.words.string_index import StringIndex
+from rescorer.plugins.languages import check_language_code
 from rescorer.plugins.loading import writer_for
 from rescorer.plugins.specs import Spec
 
@@ -54,7 +55,7 @@ class NgramModel(BackoffScorer):
         self, *, tokenizer: Spec | None = None, language: str | None = None, backward: bool = False
     ) -> Self:
         """The same n-grams with another tokenizer or language, or marked as backward."""
-        check_language(language or self.language)
+        check_language_code(language or self.language)
         settings = replace(
             self.settings,
             tokenizer=choose_tokenizer(tokenizer) if tokenizer else self.settings.tokenizer,

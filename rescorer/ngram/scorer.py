@@ -23,6 +23,7 @@ class NgramScorer(Scorer):
     order: int
     tokenizer: Tokenizer
     backward: bool = False
+    fork_safe = True
     _warned = False
 
     @abstractmethod
@@ -32,6 +33,9 @@ class NgramScorer(Scorer):
     @abstractmethod
     def score_batch(self, texts: Sequence[str], bos: bool, eos: bool) -> TokenScores:
         """Score a few thousand texts. `<s>` and `</s>` around a text are not its tokens."""
+
+    def with_tokenizer(self, tokenizer: Spec) -> Self:
+        return self.configured(tokenizer=tokenizer)
 
     def score_tokens(
         self, texts: Sequence[str], *, bos: bool = True, eos: bool = True

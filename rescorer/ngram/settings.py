@@ -1,11 +1,10 @@
 """What a model holds beside its words and numbers."""
 
-import re
 from typing import Any
 
 from msgspec import Struct
 
-from rescorer.errors import RescorerError
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.plugins.contracts import Tokenizer
 from rescorer.plugins.registry import registry
 
@@ -35,15 +34,10 @@ class TokenizerRecord(Struct, frozen=True):
 
 class ModelSettings(Struct, frozen=True):
     tokenizer: TokenizerRecord
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     smoothing: str | None = None
     normalised: bool = True
     closed: bool = False
     """Whether a word outside the vocabulary is an error, and not `<unk>`."""
     backward: bool = False
     """Whether the n-grams run from right to left, with `<s>` at a sentence's right end."""
-
-
-def check_language(code: str) -> None:
-    if not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", code):
-        raise RescorerError(f"{code!r} is not a language code. Give one such as en, de or zh.")

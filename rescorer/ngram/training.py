@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from rescorer.defaults import DEFAULT_ORDER, DEFAULT_SMOOTHING
+from rescorer.defaults import DEFAULT_LANGUAGE, DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.errors import RescorerError, check_count
-from rescorer.io.corpus import Corpus, read_corpus
+from rescorer.io.corpus import Corpus
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
 from rescorer.io.word_lists import read_word_list
@@ -13,9 +13,10 @@ from rescorer.ngram.counted_corpus import NEEDS_TEXT, Rules, count
 from rescorer.ngram.estimation.cutoffs import checked_cutoffs
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.tables.interface import MAX_ORDER
+from rescorer.plugins.corpora import read_corpus
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
-from rescorer.runtime.cluster import connected
+from rescorer.runtime.executor import open_executor
 from rescorer.runtime.storage.memory import parse_size
 
 
@@ -25,7 +26,7 @@ def train(
     order: int = DEFAULT_ORDER,
     smoothing: Spec = DEFAULT_SMOOTHING,
     tokenizer: Spec | None = None,
-    language: str = "en",
+    language: str = DEFAULT_LANGUAGE,
     vocabulary: FilePath | Iterable[str] | None = None,
     min_count: int = 1,
     max_words: int | None = None,
@@ -56,9 +57,9 @@ def train(
         vocabulary = read_word_list(vocabulary, encoding)
     rules = Rules(tokenizer, language, vocabulary, min_count, max_words, closed, backward)
     budget = None if memory is None else parse_size(memory)
-    with connected(cluster) as workers:
+    with open_executor(cluster) as executor:
         batches = read_corpus(corpus, encoding, split_sentences)
-        counted = count(batches, order, rules, counts, fits, budget, workers)
+        counted = count(batches, order, rules, counts, fits, budget, executor)
     if held_out is not None:
         counted = counted.fitting_to(read_corpus(held_out, encoding, split_sentences))
     return counted.estimate(smoothing, cutoffs)

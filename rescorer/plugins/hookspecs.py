@@ -50,5 +50,10 @@ def rescorer_applications() -> Plugins:
 
 
 @hookspec
+def rescorer_languages() -> Plugins:
+    """Subclasses of `Language`, by their codes."""
+
+
+@hookspec
 def rescorer_commands() -> Plugins:
     """Functions, which typer turns into commands."""

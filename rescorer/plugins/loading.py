@@ -1,53 +1,114 @@
-"""Chooses the plugin that loads or writes a model."""
+"""The one loader of models: it asks the plugins which of them knows a name or a file."""
 
 import os
-import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
 
-from rescorer.defaults import DEFAULT_MODEL
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError
-from rescorer.io.streams import FilePath, hidden_compression, is_standard, reading, uncompressed
+from rescorer.io.streams import (
+    FilePath,
+    hidden_compression,
+    is_standard,
+    reading,
+    uncompressed,
+    version_of,
+)
 from rescorer.plugins.contracts import ModelSource, Scorer
+from rescorer.plugins.languages import find_language
 from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec
 from rescorer.runtime.notes import log
+
+Model = Scorer | FilePath
+Models = Model | Sequence[Model] | None
+Versioned = tuple[tuple[Scorer | str, Hashable], ...]
 
 _HEAD_BYTES = 1 << 16
 
 
-def primary_language(code: str) -> str:
-    """`zh` for `zh-CN`."""
-    return re.split("[-_]", code.lower())[0]
+def load_model(model: Model, tokenizer: Spec | None = None) -> Scorer:
+    """Load a model by its name, or from a file that is recognised by its content.
+
+    `tokenizer` replaces the model's own. A model that is loaded already is returned as it is.
+    """
+    if isinstance(model, Scorer):
+        return model
+    name = os.fspath(model)
+    if isinstance(model, str) and (source := _source_of_name(name)):
+        scorer = source.load(name)
+        scorer.name = name
+    else:
+        scorer = _source_of_file(name).load(name)
+        scorer.name = uncompressed(name).stem
+    return scorer.with_tokenizer(tokenizer) if tokenizer else scorer
 
 
-def default_model(language: str | None) -> str:
-    """A language's default model has its code as its name."""
-    name = primary_language(language or DEFAULT_MODEL)
-    if not any(plugin.matches_name(name) for plugin in registry().create_all("model")):
-        raise RescorerError(f"The language {language} has no default model. Give one with -m.")
-    return name
+def load_models(
+    models: Models, tokenizer: Spec | None = None, language: str | None = None
+) -> list[Scorer]:
+    """Load some models, or for None the language's default. Files of one name go by their paths."""
+    if not (models := or_default(models, language)):
+        raise RescorerError("No model is given. Give one, or None for the default.")
+    scorers = [load_model(model, tokenizer) for model in models]
+    names = Counter(scorer.name for scorer in scorers)
+    for scorer, source in zip(scorers, models, strict=True):
+        if names[scorer.name] > 1 and not isinstance(source, Scorer):
+            scorer.name = Path(source).as_posix()
+    return scorers
 
 
-def open_model(source: FilePath) -> Scorer:
-    """Load a model by its name, or from a file that is recognised by its content."""
-    name = os.fspath(source)
-    plugins: list[ModelSource] = registry().create_all("model")
-    for plugin in plugins:
-        if isinstance(source, str) and plugin.matches_name(name):
-            model = plugin.load(name)
-            model.name = name
-            return model
-    if not os.path.isfile(name):  # noqa: PTH113
-        problem = "not a regular file" if name == "-" or os.path.exists(name) else "no such model"  # noqa: PTH110
+def listed(models: Models) -> Sequence[Model]:
+    return [models] if isinstance(models, Scorer | str | os.PathLike) else models or []
+
+
+def or_default(models: Models, language: str | None) -> Sequence[Model]:
+    return [default_model(language)] if models is None else listed(models)
+
+
+def default_model(code: str | None) -> str:
+    """Return the name of a language's default model."""
+    language = find_language(code or DEFAULT_LANGUAGE)
+    if not (language.model or _source_of_name(language.code)):
+        raise RescorerError(f"The language {code} has no default model. Give one with -m.")
+    return language.model or language.code
+
+
+def versioned(models: Sequence[Model]) -> Versioned:
+    """Make a key for a cache of what is made from these models. It changes when their files do."""
+    # A path is made absolute, so that it stays a path even if some model has the same name.
+    named = (m if isinstance(m, Scorer | str) else str(Path(m).absolute()) for m in models)
+    return tuple((m, None if isinstance(m, Scorer) else version_of(m)) for m in named)
+
+
+def named_model(name: str, resolve: Callable[[str], Path]) -> str | None:
+    """Return a name from a file of settings with any path in it resolved, if a plugin knows it."""
+    source = _source_of_name(name)
+    return source.with_paths(name, resolve) if source else None
+
+
+def _sources() -> list[ModelSource]:
+    return registry().create_all("model")
+
+
+def _source_of_name(name: str) -> ModelSource | None:
+    return next((source for source in _sources() if source.matches_name(name)), None)
+
+
+def _source_of_file(path: str) -> ModelSource:
+    if not os.path.isfile(path):  # noqa: PTH113
+        problem = "not a regular file" if path == "-" or os.path.exists(path) else "no such model"  # noqa: PTH110
+        names = ", ".join(source.usage for source in _sources() if source.usage)
         raise RescorerError(
-            f"{name}: {problem}. Give the path of a model file, en, zh, or hf:NAME."
+            f"{path}: {problem}. Give the path of a model file, or a name: {names}."
         )
-    with reading(name) as stream:
+    with reading(path) as stream:
         head = stream.read(_HEAD_BYTES)
-    for plugin in plugins:
-        if plugin.matches_file(head):
-            model = plugin.load(name)
-            model.name = uncompressed(name).stem
-            return model
-    raise RescorerError(f"{name}: {_diagnose(head)}")
+    for source in _sources():
+        if source.matches_file(head):
+            return source
+    raise RescorerError(f"{path}: {_diagnose(head)}")
 
 
 def _diagnose(head: bytes) -> str:
@@ -63,7 +124,7 @@ def _diagnose(head: bytes) -> str:
 
 def writer_for(path: FilePath) -> ModelSource:
     """The plugin that writes files with this extension: ARPA for `-`, and by default .rlm."""
-    writers = {plugin.suffix: plugin for plugin in registry().create_all("model")}
+    writers = {plugin.suffix: plugin for plugin in _sources()}
     suffix = ".arpa" if is_standard(path) else uncompressed(path).suffix.lower()
     if suffix not in writers and os.path.isfile(path):  # noqa: PTH113
         with reading(path) as stream:

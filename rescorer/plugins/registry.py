@@ -14,7 +14,8 @@ from rescorer.plugins import hookspecs
 from rescorer.plugins.specs import Spec, checked_options, parse_spec
 from rescorer.runtime.notes import log
 
-# Each kind of plugin, and the class in rescorer.plugins.contracts that its plugins extend.
+# Each kind of plugin, and the contract that its plugins extend. A contract states its kind in
+# `_plugin_kind`, so the registry checks a plugin without importing the contracts, which use it.
 KINDS = {
     "tokenizer": "Tokenizer",
     "smoothing": "Smoothing",
@@ -23,6 +24,7 @@ KINDS = {
     "format": "Format",
     "metric": "Metric",
     "application": "Application",
+    "language": "Language",
     "command": None,
 }
 
@@ -46,8 +48,7 @@ class Entry(NamedTuple):
                 f"{self} failed to import ({error!r}). Repair or uninstall it."
             ) from error
         if contract := KINDS[self.kind]:
-            base = resolve_name(f"rescorer.plugins.contracts:{contract}")
-            if not (isinstance(plugin, type) and issubclass(plugin, base)):
+            if not (isinstance(plugin, type) and getattr(plugin, "_plugin_kind", "") == self.kind):
                 raise RescorerError(f"{self} must be a subclass of plugin_api.{contract}.")
             if inspect.isabstract(plugin):
                 missing = ", ".join(sorted(vars(plugin)["__abstractmethods__"]))
@@ -62,6 +63,7 @@ class Registry:
         self._manager = pluggy.PluginManager("rescorer")
         self._manager.add_hookspecs(hookspecs)
         self._entries: dict[str, dict[str, Entry]] = {}
+        self._reported: list[Entry] = []
         for point in entry_points(group="rescorer"):
             provider = point.value
             try:
@@ -113,12 +115,14 @@ class Registry:
         return plugin(**options)
 
     def load_all(self, kind: str) -> Iterator[tuple[Entry, Any]]:
-        """Every plugin of a kind that works, with a warning for each that does not."""
+        """Every plugin of a kind that works, with one warning for each that does not."""
         for entry in self.entries(kind).values():
             try:
                 plugin = entry.load()
             except RescorerError as error:
-                log.warning("%s", error)
+                if entry not in self._reported:
+                    self._reported.append(entry)
+                    log.warning("%s", error)
             else:
                 yield entry, plugin
 

@@ -11,23 +11,21 @@ from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.ranking.features import list_batches
 from rescorer.ranking.inputs.lists import Input, Part
 from rescorer.ranking.summary import Summary, Tally
-from rescorer.runtime.cluster import Cluster
-from rescorer.runtime.forks import process_map
+from rescorer.runtime.executor import Executor
 
 T = TypeVar("T")
 
 
 def rescore_into(
-    stream: BinaryIO, given: Input, writer: Format, summary: Summary, cluster: Cluster | None
+    stream: BinaryIO, given: Input, writer: Format, summary: Summary, executor: Executor
 ) -> None:
     ranker, extractor = summary.ranker, summary.ranker.extractor()
-    # Other kinds of model have threads of their own, which do not survive a fork.
-    forks = writer.is_by_line() and all(model.order for model in ranker.models.values())
-    if not (cluster or forks):
+    fork_safe = writer.is_by_line() and all(model.fork_safe for model in ranker.models.values())
+    if not (executor.is_remote or fork_safe):
         writer.write(summary.observe(ranker.rank(given.lists())), stream)
         return
     parts = given.parts
-    if cluster and not given.divided:
+    if executor.is_remote and not given.divided:
         parts = (partial(iter, batch) for batch in list_batches(given.lists()))
 
     def ranked(part: Part) -> Iterator[tuple[list[CandidateList], Tally]]:
@@ -43,7 +41,7 @@ def rescore_into(
         def done() -> Iterator[Iterable[tuple[T, Tally]]]:
             # The first part settles the features and gives the notes, before any worker starts.
             yield from map(work, islice(parts, 1))
-            yield from (cluster.map if cluster else process_map)(lambda part: [*work(part)], parts)
+            yield from executor.map(lambda part: [*work(part)], parts, fork_safe=fork_safe)
 
         for result, tally in chain.from_iterable(done()):
             summary.add(tally)

@@ -7,7 +7,6 @@ from operator import attrgetter
 
 import numpy as np
 
-from rescorer.correction.contracts import CorrectionApplication
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Application, Metric, Scorer
@@ -33,17 +32,19 @@ class Ranker:
         weights: Mapping[str, float] | None = None,
         *,
         metric: Spec | None = None,
-        metric_options: Mapping[str, object] | None = None,
+        ignore_case: bool = False,
+        ignore_punctuation: bool = False,
         language: str | None = None,
         consensus: bool | None = None,
     ) -> None:
-        if isinstance(application, CorrectionApplication):
-            raise RescorerError("This application corrects text. Use `rescorer correct`.")
+        if refusal := application._not_for_lists:
+            raise RescorerError(refusal)
         self.application, self.models, self.weights = application, labelled(models), weights
         language = language or models[0].language
         self.metric_name, options = parse_spec(metric or application.metric(language))
-        spec = {"name": self.metric_name, **options, **(metric_options or {})}
-        self.metric: Metric = registry().create("metric", spec)
+        options |= {"lowercase": True} if ignore_case else {}
+        options |= {"punctuation": False} if ignore_punctuation else {}
+        self.metric: Metric = registry().create("metric", {"name": self.metric_name, **options})
         self.metric.language = language
         if consensus is None:
             consensus = application.consensus in (weights or application.features)

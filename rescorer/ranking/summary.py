@@ -100,7 +100,8 @@ class Summary:
         self._reference_counts |= measured.reference_counts
         self._overlap.add_measured(measured.keys)
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self, origin: str, folds: int | None) -> dict[str, Any]:
+        """Give the figures, as --json prints them. `origin` says where the weights came from."""
         summary: dict[str, Any] = {**self._sizes, "lists_tuned_on": self._overlap.shared}
         if measured := self._sizes["lists_with_references"]:
             metric, groups = self.ranker.metric, self._groups[:measured]
@@ -121,4 +122,9 @@ class Summary:
             }
         if self.ranker.tuning:
             summary["tuning"] = self.ranker.tuning
-        return summary | {"weights": self.ranker.weights or {}}
+        summary["weights"] = self.ranker.weights or {}
+        if folds:
+            summary["folds"], origin = folds, "tuned on all the lists"
+        elif summary["lists_tuned_on"] == summary["lists"]:
+            origin = "tuned on these same lists"
+        return summary | {"weights_origin": origin}

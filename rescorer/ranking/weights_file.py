@@ -1,6 +1,7 @@
 """The YAML file that keeps weights. See docs/formats.md."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import BinaryIO, NamedTuple
 
 import yaml
@@ -11,40 +12,61 @@ from rescorer.io.yaml_nodes import read_nodes
 from rescorer.plugins.registry import registry
 from rescorer.ranking.weights import MAX_WEIGHT
 
-VERSION = 1
+# Version 2 adds the sections of a corrector. A file that needs none is still written as version 1.
+VERSION = 2
 _REMEDY = "Give a file like those that `rescorer tune` writes"
+_NOTHING: Mapping[str, float] = MappingProxyType({})
 
 
 class WeightsFile(NamedTuple):
     weights: Mapping[str, float] | None = None
     app: str | None = None
     tuned_on: str | None = None
+    thresholds: Mapping[str, float] = _NOTHING
+    edits: Mapping[str, float] = _NOTHING
 
 
 def write_weights(file: WeightsFile, stream: BinaryIO) -> None:
-    given = {"app": file.app, "tuned_on": file.tuned_on, "weights": dict(file.weights or {})}
-    content = {"version": VERSION} | {key: value for key, value in given.items() if value}
-    stream.write(yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode())
+    content = {
+        "version": VERSION if file.thresholds or file.edits else 1,
+        "app": file.app,
+        "tuned_on": file.tuned_on,
+        "thresholds": dict(file.thresholds),
+        "weights": dict(file.weights or {}),
+        "edits": dict(file.edits),
+    }
+    given = {key: value for key, value in content.items() if value}
+    stream.write(yaml.safe_dump(given, sort_keys=False, allow_unicode=True).encode())
 
 
 def read_weights(path: FilePath) -> WeightsFile:
     """Read the file as YAML nodes, which know their lines and construct no objects."""
     name = name_of(path)
-    sections = _mapping(read_nodes(path, _REMEDY), name)
-    if (version := sections.pop("version", None)) and _number(version, name) != VERSION:
-        raise _error(version, name, f"this rescorer reads version {VERSION}. Upgrade rescorer")
-    weights, *notes = (sections.pop(key, None) for key in WeightsFile._fields)
-    if sections:
-        key, node = next(iter(sections.items()))
-        raise _error(node, name, f"the key {quote(key)} is neither version nor weights. {_REMEDY}")
-    numbers = {feature: _number(node, name) for feature, node in _mapping(weights, name).items()}
-    app, tuned_on = (n.value if isinstance(n, yaml.ScalarNode) else None for n in notes)
+    nodes = _mapping(read_nodes(path, _REMEDY), name)
+    if (version := nodes.pop("version", None)) and _number(version, name) not in (1, VERSION):
+        raise _error(version, name, f"this rescorer reads versions up to {VERSION}. Upgrade it")
+    for key, node in nodes.items():
+        if key not in WeightsFile._fields:
+            raise _error(
+                node, name, f"the key {quote(key)} is neither version nor weights. {_REMEDY}"
+            )
+    sections = [key for key in ("weights", "thresholds", "edits") if key in nodes] or ["weights"]
+    numbers = {key: _numbers(nodes.get(key), name) for key in sections}
+    app, tuned_on = (_text(nodes.get(key)) for key in ("app", "tuned_on"))
     if app:
         try:
             registry().choose("application", app)
         except RescorerError as error:
-            raise _error(notes[0], name, str(error).rstrip(".")) from None
-    return WeightsFile(numbers, app, tuned_on)
+            raise _error(nodes["app"], name, str(error).rstrip(".")) from None
+    return WeightsFile(app=app, tuned_on=tuned_on, **numbers)
+
+
+def _text(node: yaml.Node | None) -> str | None:
+    return node.value if isinstance(node, yaml.ScalarNode) else None
+
+
+def _numbers(section: yaml.Node | None, name: str) -> dict[str, float]:
+    return {key: _number(node, name) for key, node in _mapping(section, name).items()}
 
 
 def _mapping(node: yaml.Node | None, name: str) -> dict[str, yaml.Node]:

@@ -132,11 +132,8 @@ class _Job(NamedTuple):
 
 
 @contextmanager
-def connected(address: str | None) -> Iterator[Cluster | None]:
-    """To the scheduler at this address, or to a `local` one with a worker for each core."""
-    if address is None:
-        yield None
-        return
+def connected(address: str) -> Iterator[Cluster]:
+    """Connect to the scheduler at this address, or start a `local` one with a worker a core."""
     distributed = require("distributed", "cluster")
     with ExitStack() as stack:
         stack.enter_context(require("dask", "cluster").config.set(_SETTINGS))

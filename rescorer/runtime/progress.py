@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import IO, Any
 
 Advance = Callable[[int], None]
 Display = Callable[[str, int | None], AbstractContextManager[Advance]]
@@ -24,3 +25,9 @@ def show_progress(display: Display | None) -> None:
 def progress(description: str, total: int | None) -> AbstractContextManager[Advance]:
     """Track a piece of work: call the context's value with each amount that is finished."""
     return _display(description, total)
+
+
+def hide_progress_beside(results: IO[Any]) -> None:
+    """Stop showing progress if it would mix with results that go to a terminal."""
+    if results.isatty():
+        show_progress(None)

@@ -45,7 +45,7 @@ class _Protocol(LanguageServerProtocol):
         yield self.fm.features[lsp.TEXT_DOCUMENT_DID_CHANGE], (params,), None
 
 
-class _Notes(logging.Handler):
+class _EditorNotes(logging.Handler):
     """Shows the library's notes, such as that a first use takes a while, in the editor."""
 
     def __init__(self, server: "Server") -> None:
@@ -203,7 +203,7 @@ def serve(settings_of: Callable[[Path], "CheckSettings"]) -> bool:
 
     @server.feature(lsp.INITIALIZED)
     def initialized(params: lsp.InitializedParams) -> None:
-        log.addHandler(_Notes(server))
+        log.addHandler(_EditorNotes(server))
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: lsp.DidOpenTextDocumentParams) -> None:

@@ -1,7 +1,12 @@
-"""Finds the sentences of running prose in English and Chinese."""
+"""Finds the sentences of running prose, by the marks of Western and East Asian writing."""
 
 import re
 from collections.abc import Iterator
+
+from rescorer.text.scripts import EAST_ASIAN, HAN
+
+PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*+\S.*)*+")
+"""Matches a run of lines that are not blank."""
 
 # Abbreviations that seldom end a sentence, and those that end one if a capital follows.
 _TITLES = frozenset("mr mrs ms dr prof st mt rev gen sen gov col capt lt sgt e.g i.e vs cf".split())
@@ -11,14 +16,14 @@ _ABBREVIATIONS = frozenset(
 )
 _CLOSERS = r"""["'”’»)\]」』）》】*_]*+"""
 _END = re.compile(
-    rf"(?<![.!?…])(?P<marks>[.!?…]++)(?P<closers>{_CLOSERS})(?=\s++(?P<next>\S)|[\u3400-\u9fff])"
+    rf"(?<![.!?…])(?P<marks>[.!?…]++)(?P<closers>{_CLOSERS})(?=\s++(?P<next>\S)|{HAN})"
     rf"|[。！？]++{_CLOSERS}"
     r"|\n[^\S\n]*+\n"
 )
 _LAST_WORD = re.compile(r"[\w.'’]*\Z")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
 _LINE_BREAK = re.compile(r"(?<!\s)[^\S\n]*+\n\s*+")
-_CHINESE = re.compile(r"[\u3001-\u9fff\uff01-\uff60]")
+_EAST_ASIAN = re.compile(EAST_ASIAN)
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -35,10 +40,12 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def unwrapped(sentence: str) -> str:
-    """The sentence on one line. A break beside Chinese leaves no space."""
+    """The sentence on one line. A break beside an East Asian character leaves no space."""
 
     def space(match: re.Match[str]) -> str:
-        return "" if _CHINESE.search(sentence, max(match.start() - 1, 0), match.end() + 1) else " "
+        return (
+            "" if _EAST_ASIAN.search(sentence, max(match.start() - 1, 0), match.end() + 1) else " "
+        )
 
     return _LINE_BREAK.sub(space, sentence) if "\n" in sentence else sentence
 
@@ -47,7 +54,7 @@ def _ends_sentence(match: re.Match[str]) -> bool:
     marks, following = match["marks"], match["next"]
     if not marks:
         return True
-    if not following:  # Chinese that is typed with ASCII marks.
+    if not following:  # A Han character follows at once, so this text is typed with ASCII marks.
         return marks[-1] in "!?"
     if following.islower() and (match["closers"] or marks.endswith(("..", "…"))):
         return False

@@ -2,13 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from rescorer.decoding.lattice import Lattice
+from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts.ranking import Application
-
-if TYPE_CHECKING:
-    from rescorer.ngram.model import NgramModel
 
 
 class Options(NamedTuple):
@@ -29,7 +27,7 @@ class ConversionApplication(Application, ABC):
     """Its candidates are the best paths of a lattice, whose scores are `score:search`."""
 
     language: ClassVar[str]
-    """That of its output, and the name of its default model."""
+    """The code of the language of its output, whose default model it uses."""
 
     @abstractmethod
-    def converter(self, model: "NgramModel") -> Converter: ...
+    def converter(self, model: NgramModel) -> Converter: ...

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from rescorer.decoding.models import search_models
 from rescorer.decoding.search import best_paths
 from rescorer.decoding.state_graph import Beam
 from rescorer.errors import RescorerError, TextError, check_count, quote
-from rescorer.ngram.loading import Versioned, search_models
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.plugins.loading import Versioned
 from rescorer.plugins.registry import registry
 from rescorer.ranking.ranker import Ranker
 from rescorer.runtime.notes import log
@@ -88,4 +89,6 @@ def load_transliterator(app: str, models: Versioned) -> Transliterator:
     application = registry().create("application", app)
     if not isinstance(application, ConversionApplication):
         raise RescorerError(f"The application {app} converts nothing. Choose pinyin.")
-    return Transliterator(application, *search_models(models, application.language))
+    return Transliterator(
+        application, *search_models([model for model, _ in models], application.language)
+    )

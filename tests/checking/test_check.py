@@ -22,7 +22,7 @@ from rescorer.checking.passages import cleaned
 from rescorer.checking.positions import Positions
 from rescorer.checking.settings import CheckSettings
 from rescorer.correction.corrector import Corrector
-from rescorer.correction.loading import load_corrector
+from rescorer.correction.loading import CorrectorSpec, load_corrector
 from rescorer.io.word_lists import add_words, read_dictionary
 from samples import AWKWARD, EXAMPLES, code_block, git, write
 
@@ -124,7 +124,7 @@ def test_texts_that_share_a_search_do_not_affect_each_other():
     texts = [*lines, "", "Frend", "Met Frend", "I can’t", "I dont", "One.\nTwo.\nThree.\nFour."]
     texts += ["I want to\nby a car", "word-", "teh", "'", "goin'", "\uffff"]
     random.Random(0).shuffle(texts)
-    corrector = load_corrector()
+    corrector = load_corrector(CorrectorSpec.of())
     assert corrector.correct_all(texts) == [corrector.correct(text) for text in texts]
 
 

@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA
 
 import rescorer
 from rescorer.correction import metrics
+from rescorer.correction.alignment import word_edits
 from rescorer.correction.noisy_channel.deletion_index import DeletionIndex, Spelled
 from rescorer.correction.noisy_channel.error_model import ErrorModel, learn_costs
 from rescorer.correction.user_files import read_pairs
@@ -189,12 +190,12 @@ def test_tuning_learns_a_writers_own_slips(cli):
     ],
 )
 def test_edits_between_texts(source, target, edits):
-    assert metrics.word_edits(source, target) == edits
+    assert word_edits(source, target) == edits
 
 
 def test_the_figures():
     rows = [("a x y", "a b y", "a b z"), ("c", "c", "d"), ("e", "e", "e"), ("f", "g", "f")]
-    figures = metrics.figures([metrics.statistics(*row) for row in rows])
+    figures = metrics.figures([metrics.edit_counts(*row) for row in rows])
     assert [*figures.values()][:4] == pytest.approx([100 / 3, 50, 40, 50])
 
 

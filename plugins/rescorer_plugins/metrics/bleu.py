@@ -6,9 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
-from rescorer.plugin_api import Array, Metric, log, primary_language
+from rescorer.plugin_api import Array, Metric, log, primary_language, scripts
 from rescorer_plugins.metrics.signature import signature_of
-from rescorer_plugins.tokenizers.writing import UNSPACED
 
 _ORDER = 4
 
@@ -40,7 +39,9 @@ class Bleu(Metric):
         """The two lengths, then the matches and the n-grams of each order."""
         if not self._is_checked:
             self._is_checked = True
-            if self._settings["tokenize"] == "13a" and re.search(f"{UNSPACED}{{2}}", references[0]):
+            if self._settings["tokenize"] == "13a" and re.search(
+                f"{scripts.UNSPACED}{{2}}", references[0]
+            ):
                 log.warning("BLEU takes the words between spaces. For Chinese, give --lang zh.")
         scores = {text: self._counter.sentence_score(text, references) for text in {*texts}}
         return [

@@ -18,11 +18,12 @@ from rescorer.plugin_api import (
     StringIndex,
     log,
     quote,
+    scripts,
     split_lines,
     starts_of,
 )
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60]"
+_UNSPACED = rf"(?:[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]|{scripts.WIDE_MARKS})"
 _SEGMENTING_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
 # Every mark but an apostrophe inside a word, and a point or comma inside a number.
 _MARK = regex.compile(r"(?!(?<=\p{L})'\p{L}|(?<=\d)[.,]\d)\p{P}")

@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 import regex
 
-from rescorer.plugin_api import Token
+from rescorer.plugin_api import Token, scripts
 from rescorer_plugins.tokenizers.markers import KeepingMarkers
-from rescorer_plugins.tokenizers.writing import APOSTROPHES, UNSPACED, normal_form
+from rescorer_plugins.tokenizers.writing import APOSTROPHES, normal_form
 
 SPACE = "▁"
 
@@ -17,7 +17,8 @@ class Characters(KeepingMarkers):
         kept = r"\p{L}\p{N}\p{P}\p{S}" if punctuation else r"\p{L}\p{N}'" + APOSTROPHES
         # A letter with its marks, or the Hangul letters of one syllable, is one character.
         character = rf"[{kept}][\p{{M}}\u1160-\u11ff]*+"
-        gap = rf"(?<=[{kept}\p{{M}}])(?<!{UNSPACED})[^{kept}\s]*+\s[^{kept}]*+(?!{UNSPACED}|\Z)"
+        unspaced = scripts.UNSPACED
+        gap = rf"(?<=[{kept}\p{{M}}])(?<!{unspaced})[^{kept}\s]*+\s[^{kept}]*+(?!{unspaced}|\Z)"
         self._token = regex.compile(rf"({character})|(?!\p{{M}}){gap}")
         self._ascii = punctuation
 

@@ -4,17 +4,16 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from rescorer.plugin_api import scripts
+
 APOSTROPHES = "’‘ʼ′＇"
 SOFT_HYPHEN = "\u00ad"
 MARKER = "</?[sS]>|<[uU][nN][kK]>"
-HAN = "[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
-# Chinese and Japanese characters and marks, which have no spaces between them.
-UNSPACED = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff60\U00020000-\U000323af]"
 
 _FOLDED = str.maketrans(APOSTROPHES, "'" * len(APOSTROPHES), SOFT_HYPHEN)
 _TO_FOLD = re.compile(f"[{APOSTROPHES}{SOFT_HYPHEN}]")
-_UNIT = re.compile(rf"{UNSPACED}|[^\s{UNSPACED[1:-1]}]+")
-_NO_SPACE = rf"(?<={UNSPACED}|[(\[“]) | (?={UNSPACED}|[.,;:!?%)\]”])"
+_UNIT = re.compile(scripts.UNSPACED + "|" + scripts.none_of(scripts.UNSPACED, r"\s") + "+")
+_NO_SPACE = rf"(?<={scripts.UNSPACED}|[(\[“]) | (?={scripts.UNSPACED}|[.,;:!?%)\]”])"
 
 
 def normal_form(text: str, lowercase: bool) -> str:

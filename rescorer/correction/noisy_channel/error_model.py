@@ -10,13 +10,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from rapidfuzz.distance import OSA
+from rapidfuzz.process import cpdist
 
 from rescorer.correction.noisy_channel.deletion_index import Spelled
+from rescorer.correction.weights import EDIT
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import kernel
+from rescorer.runtime.threads import thread_count
 
 MAX_LENGTH = 40
-_PREFIX = "edit:"
 _SUBSTITUTE, _DELETE, _INSERT, _SWAP = range(4)
 _UNSEEN = (8.0, 4.5, 7.5, 6.0)
 _PRIOR_OCCURRENCES = 100
@@ -37,8 +39,8 @@ def _parsed(edit: str) -> tuple[int, str, str] | None:
 
 class ErrorModel:
     def __init__(self, weights: Mapping[str, float]) -> None:
-        names = (name for name in weights if name.startswith(_PREFIX))
-        edits = {e: weights[name] for name in names if (e := _parsed(name.removeprefix(_PREFIX)))}
+        names = (name for name in weights if name.startswith(EDIT))
+        edits = {e: weights[name] for name in names if (e := _parsed(name.removeprefix(EDIT)))}
         # Letter 0 is any that has no costs of its own, and letter 1 the start of a word.
         used = Counter(letter for _, *pair in edits for letter in pair if letter != "^")
         letters = {"^": 1} | {c: n for n, (c, _) in enumerate(used.most_common(_MAX_LETTERS), 2)}
@@ -106,15 +108,13 @@ def learn_costs(pairs: Sequence[tuple[str, str]], prior: Mapping[str, float]) ->
             edits.update(found)
             chances.update([*meant, *(meant[i : i + 2] for i in range(len(meant) - 1))])
     costs = {}
-    for edit in sorted(
-        {*edits, *(n.removeprefix(_PREFIX) for n in prior if n.startswith(_PREFIX))}
-    ):
+    for edit in sorted({*edits, *(n.removeprefix(EDIT) for n in prior if n.startswith(EDIT))}):
         if parsed := _parsed(edit):
-            expected = _PRIOR_OCCURRENCES * math.exp(-prior.get(_PREFIX + edit, _UNSEEN[parsed[0]]))
+            expected = _PRIOR_OCCURRENCES * math.exp(-prior.get(EDIT + edit, _UNSEEN[parsed[0]]))
             share = (edits[edit] + expected) / (
                 chances[edit.partition(">")[0]] + _PRIOR_OCCURRENCES
             )
-            costs[_PREFIX + edit] = round(-math.log(share), 1)
+            costs[EDIT + edit] = round(-math.log(share), 1)
     return costs
 
 
@@ -138,3 +138,17 @@ def _edits(meant: str, typed: str) -> Iterator[str]:
         _, step = min((OSA.distance(meant[i + m :], typed[j + n :]), (-m, -n)) for m, n in steps)
         yield steps[-step[0], -step[1]]
         i, j = i - step[0], j - step[1]
+
+
+def edit_distances(first: Array, second: Array, limit: int) -> Array:
+    """Count the edits between each pair of strings. Any count above the limit is `limit + 1`."""
+    if not len(first):
+        return np.empty(0, np.int32)
+    return cpdist(
+        first.tolist(),
+        second.tolist(),
+        scorer=OSA.distance,
+        score_cutoff=limit,
+        dtype=np.int32,
+        workers=thread_count() if len(first) > 10_000 else 1,
+    )

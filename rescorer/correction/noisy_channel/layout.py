@@ -11,12 +11,10 @@ from rescorer.correction.noisy_channel.tokens import APOSTROPHES, folded, is_wor
 from rescorer.decoding.lattice import CUT, NO_WORD
 from rescorer.ngram.words.vocabulary import UNK
 from rescorer.runtime.arrays import Array
-from rescorer_plugins.languages.en import dictionaries
 
 _MARK, _OTHER, _LOWER, _CAPITAL, _UPPER, _MIXED = range(6)
 _END_MARKS, _CUTTING_MARKS = ".!?…", ",;:()[]—–|"
 _ITEM_NUMBER = re.compile(r"\(?\d{1,3}[.)]|#+|>+")
-_FIRST_PERSON = {"i", "i'm", "i've", "i'd", "i'll", "im", "ive"}  # Capitals, and no names.
 _LONGEST_WRAPPED_LINE = 130
 
 
@@ -34,7 +32,7 @@ class Layout:
         self._sentence = np.repeat(np.arange(len(self.sentences) - 1), np.diff(self.sentences))
         self._touches = np.append(False, self.spans[1:, 0] == self.spans[:-1, 1])[: len(spaced)]
         self._shapes = shapes = np.array([*map(_shape, self._texts)], np.int8)[self._types]
-        numbers = np.array([_look_up(key, lexicon) for key in self._keys], np.int64)[self._types]
+        numbers = np.array([*map(lexicon.look_up, self._keys)], np.int64)[self._types]
         entries = lexicon.entries[numbers]
         listed = entries["listed"]
 
@@ -45,7 +43,9 @@ class Layout:
         follows_text = self._so_far(shapes >= _LOWER) > 0
         self.cuts = self._line_starts() & follows_text
 
-        capital = (shapes == _CAPITAL) & ~self._flags(_FIRST_PERSON.__contains__)
+        capital = (shapes == _CAPITAL) & ~self._flags(
+            lexicon.orthography.capitalised_words.__contains__
+        )
         name, whole = self._names(capital, entries), ~self._fragments(listed, lexicon)
         changeable = ((shapes == _LOWER) | (shapes == _CAPITAL) | self._shouted(listed)) & whole
         changeable &= ~self._flags(lambda key: len(key) == 1 or key in own)
@@ -163,15 +163,6 @@ def _shape(token: str) -> int:
     if token[1:] == token[1:].lower():
         return _CAPITAL
     return _UPPER if token.isupper() else _MIXED
-
-
-def _look_up(word: str, lexicon: Lexicon) -> int:
-    """A word's entry, or that of its American spelling or its owner, or -1."""
-    find = lexicon.numbers.get
-    number = find(word)
-    if number is None and lexicon.is_english and len(word) <= MAX_LENGTH:
-        number = find(dictionaries.american(word), find(word[:-2]) if word.endswith("'s") else None)
-    return -1 if number is None else number
 
 
 def _before(values: Array) -> Array:

@@ -1,84 +1,96 @@
 """Every known word in lower case, with what is known of it and indexes to find it by."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import permutations
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from jellyfish import metaphone
 
 from rescorer.correction.noisy_channel.deletion_index import DeletionIndex, Spelled
 from rescorer.correction.noisy_channel.error_model import MAX_LENGTH
 from rescorer.correction.noisy_channel.letters import letter_costs
+from rescorer.correction.noisy_channel.orthography import Orthography
+from rescorer.correction.noisy_channel.pairs import pairs_within
 from rescorer.correction.noisy_channel.tokens import folded, is_word
 from rescorer.errors import RescorerError
-from rescorer.io.cache import cached_arrays, fingerprint
+from rescorer.io.cache import cached_arrays
 from rescorer.ngram.cache_keys import vocabulary_key
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import UNK
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
-from rescorer_plugins.languages.en import dictionaries
 
 # Raise this when the same sources should give a different lexicon.
 _RECIPE = 2
 RAREST = math.log(1e-8)
 ENTRY = np.dtype(
     [
-        ("id", "<i4"),  # In the model, which may know the word by its American spelling.
-        ("variant", "<i4"),  # The entry of that spelling, or else its own.
-        ("frequency", "<f4"),  # A log, from RAREST up. As stored, without the model's say, or NaN.
-        ("listed", "?"),  # In a dictionary. A model has also learned slang and misspellings.
-        ("name", "?"),  # Listed only with a capital.
-        ("spoken", "?"),  # In CMUdict.
+        ("id", "<i4"),  # The word's id in the model, which may know it by its usual spelling.
+        ("variant", "<i4"),  # The entry of that usual spelling, or else the word's own entry.
+        ("frequency", "<f4"),  # A log. In the cache it is the dictionary's alone, or NaN.
+        ("listed", "?"),  # A dictionary has the word. A model also learns slang and misspellings.
+        ("name", "?"),  # The dictionary has it only with a capital.
+        ("spoken", "?"),  # The pronouncing dictionary has it.
     ],
     align=True,
 )
+# Each index, and how many letters it deletes from a word.
 _DEPTHS = {"one_edit": 1, "two_edits": 2, "sound": 1}
 
 
-def sound_of(word: str) -> str:
-    return metaphone(word.replace("'", "")) or word
-
-
 class Lexicon:
-    """The user's own words come last, and have indexes of their own."""
+    """The words of a model, of its language's dictionaries and of the user, numbered in a row.
 
-    def __init__(self, model: NgramModel, own: Sequence[str]) -> None:
-        self.is_english = _is_english(model)
-        arrays = _stored(model, self.is_english)
-        entries, counted = arrays["entries"], arrays["entries"]["frequency"]
-        modelled = np.where(entries["id"] == UNK, RAREST, model.unigrams()[entries["id"]])
-        mean = np.where(np.isnan(counted), modelled, (modelled + counted) / 2)
-        entries["frequency"] = np.maximum(mean, RAREST)
-        words, sounds = (
-            str(arrays[name].data, "utf-8").split("\n") for name in ("words", "sounds")
-        )
+    The user's own words come last, and have indexes of their own, so that the rest can be cached.
+    """
+
+    def __init__(
+        self, model: NgramModel, orthography: Orthography, own: Sequence[str] = ()
+    ) -> None:
+        self.orthography, stored = orthography, _stored(model, orthography)
+        words, sounds = (str(stored[key].data, "utf-8").split("\n") for key in ("words", "sounds"))
         self.numbers = dict(zip(words, range(len(words)), strict=True))
+        self.entries = _with_model_frequencies(stored["entries"], model)
+        """An `ENTRY` for each word. The last one, at -1, stands for any word that is not known."""
         self.own = {folded(word): word for word in own if len(word) <= MAX_LENGTH}
-        new, self._first_new = [word for word in self.own if word not in self.numbers], len(words)
-        self.numbers |= {word: n for n, word in enumerate(new, len(words))}
-        added = [(UNK, self.numbers[word], RAREST, True, False, False) for word in new]
-        # The last entry, at -1, is for any word that is not known.
-        self.entries = np.append(entries, np.array([*added, (UNK, -1, RAREST, 0, 0, 0)], ENTRY))
-        own_numbers = [self.numbers[word] for word in self.own]
-        common = (self.entries["listed"] & ~self.entries["name"])[: len(words)]
-        # A name of the user's that is also a common word, such as Will, keeps the text's case.
-        self.own = {
-            key: word
-            for (key, word), n in zip(self.own.items(), own_numbers, strict=True)
-            if n >= len(words) or not (common[n] and word.istitle())
-        }
-        self.entries["listed"][own_numbers], self.entries["name"][own_numbers] = True, False
-        self.words = np.array(words + new, object)
-        self.sounds = np.array([*sounds, *map(sound_of, new)], object)
+        """The user's words as the user writes them, by their form in lower case."""
+        self._first_new = len(words)
+        new = self._add_own_words()
+        new_sounds = [*map(orthography.sound_of, new)]
+        self.words, self.sounds = (
+            np.array(words + new, object),
+            np.array(sounds + new_sounds, object),
+        )
         self.spelled = Spelled.of(words + new)
         self.letters = frozenset(map(chr, np.flatnonzero(np.bincount(self.spelled.codes)).tolist()))
-        self.letter_costs = arrays["letter_costs"]
-        self.homophones: Array = arrays["homophones"]
-        """Sorted pairs of entries, as `pair_keys` makes them."""
-        self._indexes = {n: DeletionIndex(arrays[f"{n}_0"], arrays[f"{n}_1"]) for n in _DEPTHS}
-        self._own_indexes = _indexes(new, self.sounds[len(words) :].tolist()) if new else {}
+        self.letter_costs = stored["letter_costs"]
+        self.homophones: Array = stored["homophones"]
+        """The sorted keys of the pairs of entries that are pronounced alike."""
+        self._indexes = {n: DeletionIndex(stored[f"{n}_0"], stored[f"{n}_1"]) for n in _DEPTHS}
+        self._own_indexes = _indexes(new, new_sounds) if new else {}
+
+    def _add_own_words(self) -> list[str]:
+        """Mark the user's words as listed, and return those that needed a new entry."""
+        is_common = self.entries["listed"] & ~self.entries["name"]
+        new = [word for word in self.own if word not in self.numbers]
+        self.numbers |= {word: n for n, word in enumerate(new, self._first_new)}
+        added = [(UNK, self.numbers[word], RAREST, True, False, False) for word in new]
+        unknown = (UNK, -1, RAREST, False, False, False)
+        self.entries = np.append(self.entries, np.array([*added, unknown], ENTRY))
+        numbers = [self.numbers[word] for word in self.own]
+        self.entries["listed"][numbers], self.entries["name"][numbers] = True, False
+        # A name of the user's that is also a common word, such as Will, keeps the text's case.
+        for (key, word), number in zip([*self.own.items()], numbers, strict=True):
+            if number < self._first_new and is_common[number] and word.istitle():
+                del self.own[key]
+        return new
+
+    def look_up(self, word: str) -> int:
+        """Return the entry of a word in lower case, or else that of its base form, or -1."""
+        number = self.numbers.get(word)
+        if number is None and len(word) <= MAX_LENGTH:
+            forms = self.orthography.base_forms(word)
+            number = next((self.numbers[form] for form in forms if form in self.numbers), None)
+        return -1 if number is None else number
 
     def near(self, index: str, queries: Sequence[str], depth: int) -> tuple[Array, Array]:
         """Pairs of a query's number and an entry that may be near it."""
@@ -89,14 +101,6 @@ class Lexicon:
         return asked, found
 
 
-def pair_keys(sets: Iterable[Iterable[str]], numbers: Mapping[str, int]) -> Array:
-    """Each ordered pair within each set of known words, as first << 32 | second."""
-    known = ({numbers[word] for word in words if word in numbers} for words in sets)
-    return np.unique(
-        np.array([a << 32 | b for s in known for a, b in permutations(s, 2)], np.int64)
-    )
-
-
 def _indexes(words: Sequence[str], sounds: Sequence[str]) -> dict[str, DeletionIndex]:
     return {
         name: DeletionIndex.of(Spelled.of(sounds if name == "sound" else words), depth)
@@ -104,58 +108,68 @@ def _indexes(words: Sequence[str], sounds: Sequence[str]) -> dict[str, DeletionI
     }
 
 
-def _is_english(model: NgramModel) -> bool:
-    """A model's language is en unless it was given, so its commonest words have a say too."""
-    tokens = model.vocabulary.texts(np.argsort(-model.unigrams(), kind="stable")[:200])
-    words = [folded(token) for token in tokens if is_word(token)]
-    listed = dictionaries.source_files()["symspellpy"].read_text("utf-8-sig")
-    known = sum(f"\n{word} " in listed or word == "the" for word in words)
-    return model.language.lower().startswith("en") and known > 0.7 * len(words)
+def _with_model_frequencies(entries: Array, model: NgramModel) -> Array:
+    """Set each log frequency to the mean of the dictionary's and the model's, in place."""
+    counted = entries["frequency"]
+    modelled = np.where(entries["id"] == UNK, RAREST, model.unigrams()[entries["id"]])
+    mean = np.where(np.isnan(counted), modelled, (modelled + counted) / 2)
+    entries["frequency"] = np.maximum(mean, RAREST)
+    return entries
 
 
-def _stored(model: NgramModel, is_english: bool) -> Mapping[str, Array]:
-    """Models with one vocabulary share it."""
-    sources = " ".join(map(fingerprint, dictionaries.source_files().values()))
-    name = f"lexicon-{_RECIPE}-{vocabulary_key(model, f'{sources} {is_english}'.encode())}"
-    return cached_arrays(name, lambda: _build(model, is_english))
+def _stored(model: NgramModel, orthography: Orthography) -> Mapping[str, Array]:
+    """Fetch the lexicon's arrays from the cache, where models with one vocabulary share them."""
+    kind = type(orthography)
+    sources = f"{kind.__module__} {kind.__qualname__} {orthography.identity()}"
+    name = f"lexicon-{_RECIPE}-{vocabulary_key(model, sources.encode())}"
+    return cached_arrays(name, lambda: _build(model, orthography))
 
 
-def _build(model: NgramModel, is_english: bool) -> Mapping[str, Array]:
+def _build(model: NgramModel, orthography: Orthography) -> Mapping[str, Array]:
     log.warning("Building the lexicon for %s, on first use only.", model.name)
-    # Of a word's forms, that in lower case stands for all.
+    ids, counts, homophones = (
+        _word_ids(model),
+        orthography.frequencies(),
+        [*orthography.homophones()],
+    )
+    written = {*(orthography.dictionary() or ids)}
+    # Acronyms are left out: in lower case, one is more often a slip than itself.
+    listed = {word.lower() for word in written if is_word(word) and word[1:] == word[1:].lower()}
+    names = listed - written
+    listed |= counts.keys() | {
+        word for word, usual in orthography.variants.items() if usual in written
+    }
+    words = sorted(word for word in listed | ids.keys() if len(word) <= MAX_LENGTH)
+    numbers = {word: n for n, word in enumerate(words)}
+    spoken, total = set().union(*homophones), sum(counts.values())
+
+    def usual_spelling(word: str) -> str:
+        may_be_regional = word in listed and (word in orthography.variants or word not in written)
+        usual = orthography.usual_spelling(word) if may_be_regional else word
+        return usual if usual in written and usual in numbers else word
+
+    def entry(word: str) -> tuple[int, int, float, bool, bool, bool]:
+        usual = usual_spelling(word)
+        id = ids.get(word if word in written else usual, UNK)
+        frequency = math.log(counts[usual] / total) if usual in counts else math.nan
+        return id, numbers[usual], frequency, word in listed, word in names, word in spoken
+
+    sounds = [*map(orthography.sound_of, words)]
+    indexes = _indexes(words, sounds).items()
+    return {
+        "words": np.frombuffer("\n".join(words).encode(), np.uint8),
+        "sounds": np.frombuffer("\n".join(sounds).encode(), np.uint8),
+        "entries": np.array([*map(entry, words)], ENTRY),
+        "letter_costs": letter_costs(Spelled.of(words)),
+        "homophones": pairs_within(homophones, numbers),
+        **{f"{name}_{k}": array for name, index in indexes for k, array in enumerate(index)},
+    }
+
+
+def _word_ids(model: NgramModel) -> dict[str, int]:
+    """Map the model's words, in lower case, to their ids. A form in lower case stands for all."""
     tokens = sorted(enumerate(model.words()), key=lambda token: token[1].islower())
     ids = {folded(token): id for id, token in tokens if is_word(token)}
     if not ids:
         raise RescorerError(f"{model.name} has no words. Give a model of a text in words.")
-    counts = dictionaries.frequencies()
-    written = {*dictionaries.dictionary_words()} if is_english else {*ids}
-    sounds = dictionaries.pronunciations() if is_english else {}
-    total, counts = sum(counts.values()), counts if is_english else {}
-    # In lower case, an acronym is more often a slip than itself.
-    listed = {word.lower() for word in written if is_word(word) and word[1:] == word[1:].lower()}
-    names, listed = listed - written, listed | counts.keys()
-    listed |= {
-        british for british, word in dictionaries.BRITISH.items() if is_english and word in written
-    }
-    words = sorted(word for word in listed | ids.keys() if len(word) <= MAX_LENGTH)
-    numbers, spoken = {word: n for n, word in enumerate(words)}, set().union(*sounds.values())
-
-    def entry(word: str) -> tuple[int, int, float, bool, bool, bool]:
-        is_british = is_english and (word in dictionaries.BRITISH or word not in written)
-        variant = dictionaries.american(word) if is_british else word
-        variant = variant if variant in written and variant in numbers and word in listed else word
-        id = ids.get(word if word in written else variant, UNK)
-        frequency = math.log(counts[variant] / total) if variant in counts else math.nan
-        return id, numbers[variant], frequency, word in listed, word in names, word in spoken
-
-    keys = [*map(sound_of, words)]
-    return {
-        "words": np.frombuffer("\n".join(words).encode(), np.uint8),
-        "sounds": np.frombuffer("\n".join(keys).encode(), np.uint8),
-        "entries": np.array([*map(entry, words)], ENTRY),
-        "letter_costs": letter_costs(Spelled.of(words)),
-        "homophones": pair_keys(sounds.values(), numbers),
-        **{
-            f"{n}_{k}": a for n, index in _indexes(words, keys).items() for k, a in enumerate(index)
-        },
-    }
+    return ids

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
 from rescorer.correction.contracts import Proposals, Proposer
-from rescorer.correction.noisy_channel.candidates import Candidates, Generator
+from rescorer.correction.noisy_channel.candidates import CandidateGenerator, Candidates
 from rescorer.correction.noisy_channel.layout import Layout
-from rescorer.correction.noisy_channel.lexicon import Lexicon, pair_keys
+from rescorer.correction.noisy_channel.lexicon import Lexicon
+from rescorer.correction.noisy_channel.orthography import Orthography
+from rescorer.correction.noisy_channel.pairs import pairs_within
 from rescorer.correction.noisy_channel.tokens import folded, words_in
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.errors import RescorerError
@@ -16,7 +19,6 @@ from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import EOS, UNK
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.runtime.arrays import Array, starts_of
-from rescorer_plugins.languages.en import dictionaries
 
 # The share of the model's <unk> that a word of the lexicon takes if the model lacks it.
 UNKNOWN_SHARE = 0.1
@@ -29,6 +31,7 @@ class Speller(Proposer):
     def __init__(
         self,
         model: NgramModel,
+        orthography: Orthography,
         weights: Mapping[str, float],
         words: Sequence[str],
         confusions: Sequence[Sequence[str]],
@@ -36,50 +39,42 @@ class Speller(Proposer):
     ) -> None:
         if [token.text for token in model.tokenizer.tokenize("some words")] != ["some", "words"]:
             raise RescorerError(
-                f"The tokens of {model.name} are not words. Give a model of words first: -m en."
+                f"The tokens of {model.name} are not words. Give a model of words first."
             )
-        self.only_homophones, self.unigrams = only_homophones, model.unigrams()
+        self.only_homophones = only_homophones
+        self._unigrams = np.maximum(model.unigrams(), LOG_PROBABILITY_FLOOR)
         words = [part for word in words for part in words_in(word)]
-        self.lexicon = Lexicon(
-            model, [*(folded(word) for each in confusions for word in each), *words]
-        )
-        sets = [
-            *dictionaries.CONFUSIONS * self.lexicon.is_english,
-            *([*map(folded, s)] for s in confusions),
-        ]
+        confusions = [[*map(folded, members)] for members in confusions]
+        self.lexicon = Lexicon(model, orthography, [*chain.from_iterable(confusions), *words])
         self._own_words = {*map(folded, words)}
         self._own = np.array([self.lexicon.numbers.get(word, -1) for word in self._own_words], int)
-        keys = pair_keys(sets, self.lexicon.numbers)
-        self._generator = Generator(self.lexicon, weights, keys, only_homophones)
+        keys = pairs_within([*orthography.confusions, *confusions], self.lexicon.numbers)
+        self._generator = CandidateGenerator(self.lexicon, weights, keys, only_homophones)
 
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
         layout = Layout(text, self.lexicon, self._own_words, merging=not self.only_homophones)
         found = self._generator.candidates(layout.words, layout.numbers, layout.merges)
         is_own = np.isin(found.first, self._own) & (found.second == NO_WORD)
         found.columns["to_own_word"] = is_own & found.columns["non_word"]
-        entries = self.lexicon.entries
+        typed, ids = layout.numbers[found.owners], self.lexicon.entries["id"]
+        typed_ids, meant_ids = ids[typed], ids[found.first]
         scores = sum(weights.get(name, 0.0) * column for name, column in found.columns.items())
-        scores = scores + weights["lm"] * math.log(UNKNOWN_SHARE) * (
-            (entries["id"][found.first] == UNK).astype(int)
-            - ((entries["id"] == UNK)[layout.numbers] & (layout.numbers >= 0))[found.owners]
-        )
-        # Without context, by the unigrams. One of the parts of a split may well foretell the other.
-        gain = self.unigrams[entries["id"][found.first]]
-        gain = (
-            np.maximum(gain, LOG_PROBABILITY_FLOOR)
-            - np.maximum(self.unigrams[entries["id"][layout.numbers]], LOG_PROBABILITY_FLOOR)[
-                found.owners
-            ]
-        )
-        odds = scores + weights["lm"] * gain
+        shares_gained = (meant_ids == UNK).astype(int) - ((typed_ids == UNK) & (typed >= 0))
+        scores = scores + weights["lm"] * math.log(UNKNOWN_SHARE) * shares_gained
+        # The second part of a split is left out of this estimate, since the first may foretell it.
+        odds = scores + weights["lm"] * (self._unigrams[meant_ids] - self._unigrams[typed_ids])
         # A name is left alone, unless it is nearly one of the user's own words.
         allowed = np.where(layout.names[found.owners], is_own, odds > _LEAST_ODDS)
-        order = np.flatnonzero(allowed)
-        order = order[np.lexsort((-odds[order], found.owners[order]))]
-        owners = found.owners[order]
-        most = np.where(entries["listed"][layout.numbers], _MOST_FOR_WORD, _MOST_FOR_NON_WORD)
-        order = order[np.arange(len(order)) - np.searchsorted(owners, owners) < most[owners]]
-        return _Proposals(self, layout, found.select(order), scores[order], weights)
+        chosen = self._best_few(np.flatnonzero(allowed), odds, found.owners, layout.numbers)
+        return _Proposals(self, layout, found.select(chosen), scores[chosen], weights)
+
+    def _best_few(self, rows: Array, odds: Array, owners: Array, numbers: Array) -> Array:
+        """Sort these candidates by word and then by their odds, and keep each word's first few."""
+        rows = rows[np.lexsort((-odds[rows], owners[rows]))]
+        owners = owners[rows]
+        ranks = np.arange(len(rows)) - np.searchsorted(owners, owners)
+        most = np.where(self.lexicon.entries["listed"][numbers], _MOST_FOR_WORD, _MOST_FOR_NON_WORD)
+        return rows[ranks < most[owners]]
 
 
 class _Proposals(Proposals):

@@ -18,7 +18,7 @@ from rescorer.ngram.counting.induced_sorting import (
 )
 from rescorer.ngram.words.vocabulary import EOS
 from rescorer.runtime.arrays import Array, starts_of
-from rescorer.runtime.cluster import Cluster
+from rescorer.runtime.executor import Executor
 from rescorer.runtime.kernels import kernel
 from rescorer.runtime.progress import progress
 from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace, assign, blocks
@@ -29,7 +29,7 @@ _SAMPLES_A_RANGE = 100
 
 
 def count_by_sorting(
-    tokens: Array, vocabulary_size: int, order: int, space: Workspace, cluster: Cluster | None
+    tokens: Array, vocabulary_size: int, order: int, space: Workspace, executor: Executor
 ) -> list[Counts]:
     """The same counts as `count_ngrams` gives."""
     sizes = word_counts(tokens, vocabulary_size)
@@ -37,7 +37,7 @@ def count_by_sorting(
     if order == 1:
         return orders
     with progress("Counting n-grams", order) as advance:
-        moves = _moves(_left_words(tokens, vocabulary_size, order, space, cluster), buckets, space)
+        moves = _moves(_left_words(tokens, vocabulary_size, order, space, executor), buckets, space)
         ngrams = space.zeros(len(tokens), np.int32)
         _number_buckets(buckets, ngrams)
         advance(1)
@@ -52,7 +52,7 @@ def count_by_sorting(
 
 
 def _left_words(
-    tokens: Array, vocabulary_size: int, order: int, space: Workspace, cluster: Cluster | None
+    tokens: Array, vocabulary_size: int, order: int, space: Workspace, executor: Executor
 ) -> Array:
     """Rows of `order - 1` words and then the word to their left, packed into few numbers."""
     bits = (vocabulary_size - 1).bit_length()
@@ -60,7 +60,10 @@ def _left_words(
     columns = [space.zeros(len(tokens), np.uint64) for _ in slices(order, 64 // bits)]
     for column, part in zip(columns, slices(order, 64 // bits), strict=True):
         _pack(tokens, offsets[part], bits, column)
-    last = _sort_across(cluster, columns, space) if cluster else _sorted_last(space, columns)
+    if executor.is_remote:
+        last = _sort_across(executor, columns, space)
+    else:
+        last = _sorted_last(space, columns)
     return space.join((packed & np.uint64((1 << bits) - 1)).astype(np.int32) for packed in last)
 
 
@@ -68,7 +71,7 @@ def _sorted_last(space: Workspace, columns: Sequence[Array]) -> Iterator[Array]:
     return (batch[-1] for batch in space.sort(columns, len(columns)))
 
 
-def _sort_across(cluster: Cluster, columns: list[Array], space: Workspace) -> Iterator[Array]:
+def _sort_across(executor: Executor, columns: list[Array], space: Workspace) -> Iterator[Array]:
     """Sample sort: the rows are dealt into ranges of their first column, for workers to sort."""
     first = columns[0]
     sample = np.sort(first[:: max(_RANGE_ROWS // _SAMPLES_A_RANGE, 1)])
@@ -81,7 +84,7 @@ def _sort_across(cluster: Cluster, columns: list[Array], space: Workspace) -> It
         for part in blocks(len(column)):  # Each range fills in order, so this hardly jumps.
             dealt[-1][moves[part]] = column[part]
     parts = map(slice, starts[:-1], starts[1:])
-    return cluster.map(_sort_range, ([column[part] for column in dealt] for part in parts))
+    return executor.map(_sort_range, ([column[part] for column in dealt] for part in parts))
 
 
 def _sort_range(columns: list[Array]) -> Array:

@@ -9,8 +9,7 @@ from rescorer.ngram.settings import TokenizerRecord
 from rescorer.ngram.words.fields import Fields, split_lines
 from rescorer.ngram.words.vocabulary import frame_for_training
 from rescorer.runtime.arrays import Array
-from rescorer.runtime.cluster import Cluster
-from rescorer.runtime.threads import thread_map
+from rescorer.runtime.executor import LOCAL, Executor
 
 
 def encode_corpus(
@@ -18,17 +17,16 @@ def encode_corpus(
     tokenizer: TokenizerRecord,
     vocabulary: VocabularyBuilder,
     backward: bool,
-    cluster: Cluster | None = None,
+    executor: Executor = LOCAL,
 ) -> Iterator[Array]:
     """Each batch's sentences as `<s> ... </s>`, end to end."""
     splitter, empty = tokenizer.create(), True
-    if cluster:
-        cluster.reload(splitter, tokenizer.create)
+    executor.reload(splitter, tokenizer.create)
 
     def split(batch: Sentences) -> tuple[Sentences, Fields]:
         return batch._replace(lines=[]), split_lines(splitter.spaced(batch.lines))
 
-    for batch, fields in (cluster.map if cluster else thread_map)(split, batches):
+    for batch, fields in executor.map(split, batches, releases_gil=True):
         ids = vocabulary.ids(batch, fields, slice(None))
         tokens, marker = frame_for_training(ids, fields.lines, backward)
         if marker >= 0:

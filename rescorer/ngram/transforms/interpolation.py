@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer.errors import RescorerError
-from rescorer.io.corpus import Corpus, read_corpus
+from rescorer.io.corpus import Corpus
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.levels import link, rows_of
 from rescorer.ngram.tables.normalising import normalised_tables
 from rescorer.ngram.tables.recursion import score_rows
 from rescorer.ngram.words.vocabulary import UNK, new_vocabulary
+from rescorer.plugins.corpora import read_corpus
 from rescorer.runtime.progress import progress
 
 _MAX_ITERATIONS = 2_000

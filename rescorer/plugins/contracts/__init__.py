@@ -1,5 +1,6 @@
 """What each kind of plugin must do."""
 
+from rescorer.plugins.contracts.language import Language
 from rescorer.plugins.contracts.ranking import Application, Feature, Format, Metric
 from rescorer.plugins.contracts.scorer import ModelSource, Scorer
 from rescorer.plugins.contracts.smoothing import Smoothing
@@ -9,6 +10,7 @@ __all__ = [
     "Application",
     "Feature",
     "Format",
+    "Language",
     "Metric",
     "ModelSource",
     "Scorer",

@@ -6,6 +6,7 @@ from typing import BinaryIO, ClassVar
 
 import numpy as np
 
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError
 from rescorer.io.source import Source
 from rescorer.plugins.contracts.candidates import CandidateList
@@ -14,6 +15,8 @@ from rescorer.runtime.arrays import Array
 
 class Feature(ABC):
     """Numbers that describe candidates. One instance sees all the batches of one input."""
+
+    _plugin_kind = "feature"
 
     @abstractmethod
     def columns(self, lists: Sequence[CandidateList]) -> Mapping[str, Sequence[float] | Array]:
@@ -25,6 +28,8 @@ class Feature(ABC):
 
 class Format:
     """A file or folder to a stream of candidate lists, and back. Either way is optional."""
+
+    _plugin_kind = "format"
 
     application: ClassVar[str] = "asr"
     """The application for lists in this format, unless the user names one."""
@@ -52,10 +57,12 @@ class Format:
 class Metric(ABC):
     """A corpus figure that is computed from a sum of statistics."""
 
+    _plugin_kind = "metric"
+
     label: ClassVar[str] = "Metric"
     """A heading for the figure, with its unit."""
     higher_is_better: ClassVar[bool] = False
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     """That of the texts, which the host sets before use."""
 
     @abstractmethod
@@ -95,6 +102,8 @@ class Metric(ABC):
 class Application:
     """What is particular to one task."""
 
+    _plugin_kind = "application"
+
     features: ClassVar[Sequence[str]] = ()
     """The feature plugins to use. Each model adds `lm:NAME` and `oov:NAME` to their columns."""
     consensus: ClassVar[str] = "consensus:words"
@@ -104,6 +113,8 @@ class Application:
     as do the other scores where one is `first_pass`."""
     untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
     """What to tell a user of these weights."""
+    _not_for_lists: ClassVar[str | None] = None
+    """If the application cannot rank candidate lists, the error for a user who tries."""
 
     def metric(self, language: str) -> str:
         """The name of the metric for a language."""

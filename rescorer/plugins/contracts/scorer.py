@@ -1,21 +1,22 @@
 """The contracts of language models, and of the plugins that load them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, BinaryIO, ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO, ClassVar, Self
 
 import numpy as np
 
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, quote
-from rescorer.io.corpus import Corpus, Sentences, read_corpus
+from rescorer.io.corpus import Corpus, Sentences
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.plugins.contracts.perplexity import Perplexity
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
+from rescorer.plugins.corpora import read_corpus
+from rescorer.plugins.specs import Spec
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
-
-if TYPE_CHECKING:
-    from rescorer.ngram.model import NgramModel
 
 
 class Scorer(ABC):
@@ -27,7 +28,7 @@ class Scorer(ABC):
 
     name: str = "model"
     """A short label, which names the model's features."""
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     normalised: bool = True
     """Whether the scores are probabilities, so that perplexity has a meaning."""
     masked: bool = False
@@ -36,12 +37,18 @@ class Scorer(ABC):
     """For an n-gram model, the length of its longest n-grams."""
     identity: str = ""
     """Changes when the content behind the model's name does, so that results can be kept."""
+    fork_safe: bool = False
+    """Whether the model still works in a forked process. One with threads of its own does not."""
 
     @abstractmethod
     def score_tokens(
         self, texts: Sequence[str], *, bos: bool = True, eos: bool = True
     ) -> TokenScores:
         """The log probability of every token of a batch of texts."""
+
+    def with_tokenizer(self, tokenizer: Spec) -> Self:
+        """Apply the user's --tokenizer. A model whose tokenizer is fixed returns itself."""
+        return self
 
     def score_candidates(self, texts: Sequence[str]) -> TokenScores:
         """The same for a decoder's output, which a model may first put into a form it knows."""
@@ -112,8 +119,12 @@ class Scorer(ABC):
 class ModelSource(ABC):
     """Turns a name or a file into a scorer. Every source is asked, so import little up front."""
 
+    _plugin_kind = "model"
+
     suffix: ClassVar[str | None] = None
     """The file extension that `write` serves, if it does."""
+    usage: ClassVar[str | None] = None
+    """How its models are named, for the message about a name that no source knows."""
 
     def matches_name(self, name: str) -> bool:
         """Whether this is the name of one of this source's models."""
@@ -126,5 +137,10 @@ class ModelSource(ABC):
     @abstractmethod
     def load(self, source: str) -> Scorer: ...
 
-    def write(self, model: "NgramModel", stream: BinaryIO) -> None:
+    def with_paths(self, name: str, resolve: Callable[[str], Path]) -> str:
+        """Rewrite a name that holds a path, for a file of settings whose paths are its own."""
+        return name
+
+    def write(self, model: Any, stream: BinaryIO) -> None:
+        """Write an `NgramModel` in this source's format, if the source has a `suffix`."""
         raise NotImplementedError

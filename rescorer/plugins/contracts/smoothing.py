@@ -63,6 +63,8 @@ class Smoothing(ABC):
     The constructor's parameters are the options.
     """
 
+    _plugin_kind = "smoothing"
+
     normalised: bool = True
     """Whether the estimates are probabilities that sum to one."""
     interpolated: bool = False

@@ -20,6 +20,8 @@ class Tokenizer(ABC):
     use one tokenizer at once.
     """
 
+    _plugin_kind = "tokenizer"
+
     @abstractmethod
     def tokenize(self, text: str) -> list[Token]: ...
 

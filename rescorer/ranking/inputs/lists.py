@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from rescorer.errors import RescorerError, quote
-from rescorer.io.corpus import refuse_model
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of
 from rescorer.plugins.contracts import Format
 from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.corpora import refuse_model
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.marks import without_marks

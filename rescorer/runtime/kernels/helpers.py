@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 from functools import singledispatch
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+if TYPE_CHECKING:
+    from functools import _SingleDispatchCallable
+
+R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 HELPERS: list[Callable[..., Any]] = []
@@ -16,7 +20,7 @@ def helper(function: F) -> F:
     return function
 
 
-def operation(function: Callable[..., Any]) -> Any:
+def operation(function: Callable[..., R]) -> "_SingleDispatchCallable[R]":
     """Decorate a helper that has one implementation for each class of its first argument.
 
     That argument is a `NamedTuple`, and implementations are added as for `singledispatch`. A

@@ -1,6 +1,7 @@
 """Version 2 of LanguageTool's API. Its offsets are UTF-16 code units."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -15,15 +16,11 @@ from rescorer.checking.findings import DESCRIPTIONS, Finding
 from rescorer.checking.passages import Passage, Piece
 from rescorer.checking.positions import Positions
 from rescorer.errors import RescorerError
+from rescorer.plugins.languages import find_language
 from rescorer.servers.http.routes import served
 from rescorer.servers.http.schemas import MAX_TEXT_LENGTH, Text
 from rescorer.text.sentences import sentence_spans
 
-_NAMES = {
-    "en": {"en": "English", "en-US": "English (US)", "en-GB": "English (GB)"}
-    | {"en-AU": "English (Australian)", "en-CA": "English (Canadian)"},
-    "zh": {"zh-CN": "Chinese"},
-}
 _CATEGORY = {"id": "TYPOS", "name": "Possible Typo"}
 _CONTEXT, _SENTENCE = 40, 300  # The most characters to either side.
 _SOFTWARE = {
@@ -111,8 +108,9 @@ def router(checker: Checker) -> APIRouter:
     return routes
 
 
-def _names(code: str) -> dict[str, str]:
-    return _NAMES.get(code, {code: code})
+def _names(code: str) -> Mapping[str, str]:
+    language = find_language(code)
+    return language.locales or {code: language.name or code}
 
 
 def _rule(finding: Finding) -> str:

@@ -11,7 +11,7 @@ from rescorer.checking.checker import Checker
 from rescorer.checking.findings import fixed
 from rescorer.errors import RescorerError, quote
 from rescorer.plugins.contracts import Scorer
-from rescorer.plugins.loading import primary_language
+from rescorer.plugins.languages import primary_language
 from rescorer.runtime.notes import log
 from rescorer.servers.http.schemas import (
     Candidate,

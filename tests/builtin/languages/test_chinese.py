@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
-from rescorer.correction.loading import load_corrector
+from rescorer.correction.loading import CorrectorSpec, load_corrector
 from rescorer.plugin_api import starts_of
 from rescorer_plugins.languages.zh.dictionary import trie_of
 from rescorer_plugins.languages.zh.segmentation import Segmentation
@@ -213,7 +213,7 @@ def test_each_paragraph_is_checked_in_its_own_language(cli):
 
 def test_chinese_texts_that_share_a_search_do_not_affect_each_other():
     texts = ["我们要提高工作效", "律", "今天天汽很好", "", "這是繁體", "门去公园玩。", "我"]
-    corrector = load_corrector(language="zh")
+    corrector = load_corrector(CorrectorSpec.of(language="zh"))
     assert corrector.correct_all(texts) == [corrector.correct(text) for text in texts]
 
 

@@ -1,0 +1,37 @@
+from collections.abc import Mapping
+from typing import ClassVar
+
+from rescorer.plugin_api import CorrectionApplication, Language
+from rescorer_plugins.languages.en.terms import is_computing_term
+
+
+class English(Language):
+    """English, in its American and British spellings."""
+
+    name = "English"
+    aliases = ("american", "british")
+    locales: ClassVar[Mapping[str, str]] = {
+        "en": "English",
+        "en-US": "English (US)",
+        "en-GB": "English (GB)",
+        "en-AU": "English (Australian)",
+        "en-CA": "English (Canadian)",
+    }
+    model = "en"
+    # Words such as a, in, no and was are left out, since they are as common in other languages.
+    common_words = frozenset(
+        """
+        the of and to is that it for with on are be this have from or by but not what all were we
+        when your can there use each which she how their if would about then them these some her
+        him into has more could my than been who its now did get you they his at our should does
+        """.split()
+    )
+    sample = "Is their a zorvk?"
+
+    def corrector(self, only_homophones: bool) -> CorrectionApplication:
+        from rescorer_plugins.languages.en.spelling import EnglishSpelling
+
+        return EnglishSpelling(only_homophones)
+
+    def is_term(self, word: str) -> bool:
+        return is_computing_term(word)

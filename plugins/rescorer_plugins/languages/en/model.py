@@ -12,6 +12,8 @@ _RECIPE = 1
 class EnglishModel(ModelSource):
     """The US English trigram of the pocketsphinx package: the default model."""
 
+    usage = "en"
+
     def matches_name(self, name: str) -> bool:
         return name == "en"
 

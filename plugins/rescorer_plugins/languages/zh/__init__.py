@@ -1,1 +1,30 @@
-"""Pinyin and spelling: both offer symbols at each place, and a trie makes words of those."""
+"""Chinese. Pinyin and spelling offer symbols at each place, and a trie makes words of them."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from rescorer.plugin_api import CorrectionApplication, Language, scripts
+
+
+class Chinese(Language):
+    """Chinese in simplified characters. It needs the zh extra."""
+
+    name = "Chinese"
+    locales: ClassVar[Mapping[str, str]] = {"zh-CN": "Chinese"}
+    model = "zh"
+    tokenizer = "jieba:hmm=false"
+    script = "Han"
+    corrected_unasked = False  # It needs an extra, and its model is slow to build.
+    least_confident = 0.0  # Its threshold is fitted to text in which most sentences are right.
+    sample = "今天天汽很好"
+
+    def count_words(self, text: str) -> int:
+        """Each character counts as a word, unless kana show that the text is Japanese."""
+        if scripts.has_script(text, "Hiragana") or scripts.has_script(text, "Katakana"):
+            return 0
+        return scripts.count_letters(text, self.script)
+
+    def corrector(self, only_homophones: bool) -> CorrectionApplication:
+        from rescorer_plugins.languages.zh.spelling import ChineseSpelling
+
+        return ChineseSpelling(only_homophones)

@@ -1,18 +1,20 @@
 """What each character might have been meant as, and the features of each such pair."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Array, starts_of
+from rescorer.plugin_api import Array, scripts, starts_of
 from rescorer_plugins.languages.zh.confusions import PAIR
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.trie import OFFER
 
 _CONFUSION_COUNT = 20  # A pair of the user's counts as if it had been seen so often.
 _CODES = 0x110000
+_TWO_CHARACTERS = re.compile(scripts.COMMON_HAN * 2)
 
 
 def counted(pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]) -> dict[str, float]:
@@ -22,7 +24,7 @@ def counted(pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]) -> d
         for typed, meant in pairs
         if len(typed) == len(meant)
         for a, b in zip(typed, meant, strict=True)
-        if a != b and all("\u4e00" <= character <= "\u9fff" for character in a + b)
+        if a != b and _TWO_CHARACTERS.fullmatch(a + b)
     )
     return {name: weights.get(name, 0) + count for name, count in counts.items()}
 

@@ -15,17 +15,17 @@ from rescorer.plugin_api import (
     cached_arrays,
     fingerprint,
     log,
+    scripts,
     starts_of,
     vocabulary_key,
 )
 from rescorer_plugins.languages.zh import readings
 from rescorer_plugins.languages.zh.confusions import similar_characters
 from rescorer_plugins.languages.zh.trie import MAX_LENGTH, Trie
-from rescorer_plugins.tokenizers.writing import HAN
 
 # Raise this when the same sources should give a different dictionary.
 _RECIPE = 1
-_WORD = re.compile(f"{HAN}{{1,{MAX_LENGTH}}}")
+_WORD = re.compile(f"{scripts.HAN}{{1,{MAX_LENGTH}}}")
 TONES = 5
 # A character that the model lacks is one of about so many that `<unk>` stands for.
 UNKNOWN_SHARE = math.log(1e-3)

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rescorer.plugin_api import sentence_spans
+from rescorer.plugin_api import scripts, sentence_spans
 from rescorer_plugins.languages.zh.dictionary import codes_of
 from rescorer_plugins.languages.zh.readings import simplified
-from rescorer_plugins.tokenizers.writing import HAN
 
 _TOKEN = re.compile(
-    r"`[^`\n]{1,200}`|(?:https?://|www\.|(?<=\]\()|(?<!\S)[~.]{0,2}/)[^\s)\u3001-\u303f\uff01-\uff60]+"
-    r"|[A-Za-z0-9]+(?:\.\d+)?%?|\S"
+    r"`[^`\n]{1,200}`|(?:https?://|www\.|(?<=\]\()|(?<!\S)[~.]{0,2}/)"
+    + scripts.none_of(scripts.WIDE_MARKS, r"\s)")
+    + r"+|[A-Za-z0-9]+(?:\.\d+)?%?|\S"
 )
-_HAN = re.compile(HAN)
+_HAN = re.compile(scripts.HAN)
 _PARAGRAPH = re.compile(r"(?:^.*\S.*\n?)+", re.MULTILINE)
 _SIMPLIFIED = np.sort(codes_of(simplified()))
 _END_MARKS = codes_of("。！？!?")

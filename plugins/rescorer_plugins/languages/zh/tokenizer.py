@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Token, Tokenizer, at, name_of, quote, read_chunks
-from rescorer_plugins.tokenizers.writing import HAN, MARKER, as_prose, normal_form
+from rescorer.plugin_api import Token, Tokenizer, at, name_of, quote, read_chunks, scripts
+from rescorer_plugins.tokenizers.writing import MARKER, as_prose, normal_form
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # Its escapes and its use of pkg_resources are out of date.
@@ -14,7 +14,9 @@ with warnings.catch_warnings():
 
 # jieba's time grows with the square of a run's length, so a long one is taken in parts.
 # Chinese has no spaces, so those that a decoder puts between its characters are passed over.
-_RUN = re.compile(rf"({MARKER})|(?:(?!{MARKER})[^\s\u00ad]|(?<={HAN}) ++(?={HAN})){{1,500}}")
+_RUN = re.compile(
+    rf"({MARKER})|(?:(?!{MARKER})[^\s\u00ad]|(?<={scripts.HAN}) ++(?={scripts.HAN})){{1,500}}"
+)
 _ENTRY = re.compile(
     r'"?([^\s,;，"]+(?: [^\s\d,;，"]+)*?)"?(?:[\s,;，]+(\d+)?)?(?:[\s,;，]+([a-z]+)?)?'
 )

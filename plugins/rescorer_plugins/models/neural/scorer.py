@@ -17,11 +17,12 @@ from rescorer.plugin_api import (
     Scorer,
     TokenScores,
     progress,
+    scripts,
     slices,
     starts_of,
 )
 from rescorer_plugins.models.neural.checkpoint import Checkpoint
-from rescorer_plugins.tokenizers.writing import UNSPACED, as_prose
+from rescorer_plugins.tokenizers.writing import as_prose
 
 if TYPE_CHECKING:
     from rescorer_plugins.models.neural.masked import Masked
@@ -40,7 +41,7 @@ def written_form(text: str) -> str:
     if (letters := re.sub(r"<\w+>", "", text)).isupper() or letters.islower():
         text = re.sub(r"\bi\b(?![.-]\w)", "I", text.capitalize())
     if text.rstrip("'’>")[-1:].isalnum() or not text:
-        text += "。" if re.fullmatch(UNSPACED, text[-1:]) else "."
+        text += "。" if re.fullmatch(scripts.UNSPACED, text[-1:]) else "."
     return text
 
 

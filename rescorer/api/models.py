@@ -1,0 +1,52 @@
+"""Loading, mixing and pruning models."""
+
+from collections.abc import Sequence
+
+from rescorer.defaults import DEFAULT_MODEL
+from rescorer.errors import RescorerError
+from rescorer.io.corpus import Corpus
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import FilePath
+from rescorer.ngram.model import NgramModel
+from rescorer.ngram.transforms import interpolation, pruning
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.loading import Model, load_model, load_models
+from rescorer.plugins.specs import Spec
+
+
+def load(model: FilePath = DEFAULT_MODEL, *, tokenizer: Spec | None = None) -> Scorer:
+    """Load a model by name or path. `tokenizer` replaces an n-gram model's own."""
+    return load_model(model, tokenizer)
+
+
+def mix(
+    models: Sequence[Model],
+    weights: Sequence[float] | None = None,
+    *,
+    held_out: Corpus | None = None,
+    encoding: str = DEFAULT_ENCODING,
+) -> NgramModel:
+    """Interpolate n-gram models, with weights that are given, fitted to held-out text, or equal."""
+    if weights is not None and held_out is not None:
+        raise RescorerError("Give --weights or --held-out, not both.")
+    parts = [load_ngrams(model) for model in load_models(models)]
+    interpolation.check_mixable(parts)
+    if held_out is not None:
+        weights = interpolation.fit_weights(parts, held_out, encoding)
+    return interpolation.interpolate(parts, [1] * len(parts) if weights is None else weights)
+
+
+def prune(model: Model, *, threshold: float | None = None, size: int | None = None) -> NgramModel:
+    """Prune by relative entropy: to a threshold, or to a number of n-grams."""
+    return pruning.prune(load_ngrams(model), threshold, size)
+
+
+def load_ngrams(model: Model, tokenizer: Spec | None = None) -> NgramModel:
+    """Load a model for a job that needs its n-grams, and not only its scores."""
+    scorer = load_model(model, tokenizer)
+    if not isinstance(scorer, NgramModel):
+        raise RescorerError(
+            f"The model {scorer.name} can only score text, and this needs its n-grams. "
+            "Give an .rlm, ARPA or Sphinx model."
+        )
+    return scorer

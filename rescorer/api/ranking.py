@@ -1,0 +1,113 @@
+"""Ranking sentences and rescoring candidate lists."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from rescorer.defaults import REGULARISATION
+from rescorer.errors import RescorerError
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import FilePath, paths_among
+from rescorer.plugins.contracts import Application, Scorer
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.plugins.loading import (
+    Models,
+    load_model,
+    load_models,
+    or_default,
+)
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec
+from rescorer.ranking.inputs.lists import Lists, read_lists
+from rescorer.ranking.ranker import Ranker
+from rescorer.ranking.rescoring import Rescoring, Weighting
+
+
+class _Likelihood(Application):
+    """Sentences in no particular order, which only the models judge."""
+
+    weights = {"lm": 1.0}  # noqa: RUF012
+    untuned_note = None
+
+
+def rank(sentences: Iterable[str], models: Models = None) -> list[Candidate]:
+    """The sentences by their log probability, best first. Several models are averaged."""
+    if isinstance(sentences, str):
+        raise TypeError("rank takes a list of sentences, not one string")
+    candidates = [Candidate(text) for text in sentences]
+    if not candidates:
+        return []
+    scorers = load_models(models)
+    [ranked] = Ranker(_Likelihood(), scorers).rank([CandidateList(candidates)])
+    return ranked.candidates
+
+
+def rescore(
+    lists: Lists,
+    models: Models = None,
+    *,
+    weights: Mapping[str, float] | FilePath | None = None,
+    tune: Lists | None = None,
+    tune_references: Sequence[FilePath] | FilePath = (),
+    tune_source: FilePath | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+    regularisation: float = REGULARISATION,
+    app: str | None = None,
+    consensus: bool | None = None,
+    metric: Spec | None = None,
+    ignore_case: bool = False,
+    ignore_punctuation: bool = False,
+    language: str | None = None,
+    tokenizer: Spec | None = None,
+    format: Spec | None = None,
+    references: Sequence[FilePath] | FilePath = (),
+    source: FilePath | None = None,
+    keep_marks: bool = False,
+    encoding: str = DEFAULT_ENCODING,
+) -> Rescoring:
+    """Rank the lists of files, or records like our JSON Lines. The options are the command's.
+
+    The result is an iterator of the ranked lists, which can also write them or sum them up.
+    """
+    if sum(option is not None for option in (tune, weights, folds)) > 1:
+        raise RescorerError("Give only one of --tune, --weights and --folds.")
+    if (tune_references or tune_source) and tune is None:
+        raise RescorerError("--tune-reference and --tune-source are for DEV. Give --tune DEV.")
+    files = paths_among(
+        lists, references, source, tune, tune_references, tune_source, weights, models
+    )
+    read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
+    given = read(lists, references=references, source=source)
+    weighting = Weighting(
+        "untuned" if weights is None else "given", seed, regularisation, folds=folds
+    )
+    if tune is not None:
+        if tune is lists or paths_among(tune) == paths_among(lists) != []:
+            tune_references, tune_source = tune_references or references, tune_source or source
+        names = ", ".join(map(str, paths_among(tune))) or "other lists"
+        dev = partial(read, tune, references=tune_references, source=tune_source)
+        weighting = weighting._replace(origin=f"tuned on {names}", dev=dev)
+    if isinstance(weights, str | os.PathLike):
+        from rescorer.ranking.weights_file import read_weights
+
+        saved = read_weights(weights)
+        weighting = weighting._replace(origin=f"from {weights}", tuned_on=saved.tuned_on)
+        weights, app = saved.weights, app or saved.app
+    models = or_default(models, language)
+    ranker = Ranker(
+        registry().create("application", app or given.application),
+        load_models(models, tokenizer),
+        weights,
+        metric=metric,
+        ignore_case=ignore_case,
+        ignore_punctuation=ignore_punctuation,
+        language=language,
+        consensus=consensus,
+    )
+    loaders = {
+        label: partial(load_model, model, tokenizer)
+        for label, model in zip(ranker.models, models, strict=True)
+        if not isinstance(model, Scorer)
+    }
+    return Rescoring(given, ranker, weighting, files, loaders)

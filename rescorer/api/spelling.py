@@ -1,0 +1,78 @@
+"""Correcting, checking and converting text."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from rescorer.correction.contracts import Correction
+from rescorer.correction.loading import (
+    Confusions,
+    CorrectorSpec,
+    Words,
+    load_multilingual_corrector,
+)
+from rescorer.io.streams import FilePath
+from rescorer.plugins.contracts.candidates import Candidate
+from rescorer.plugins.loading import (
+    Models,
+    listed,
+    versioned,
+)
+from rescorer.transliteration.transliterator import load_transliterator
+
+if TYPE_CHECKING:
+    from rescorer.checking.findings import Finding
+
+
+def correct(
+    text: str,
+    models: Models = None,
+    *,
+    app: str | None = None,
+    language: str | None = None,
+    threshold: float | None = None,
+    words: Words = (),
+    confusions: Confusions = (),
+    weights: Mapping[str, float] | FilePath | None = None,
+) -> Correction:
+    """Correct a text's spelling. The first n-gram model searches, and others are a second pass."""
+    spec = CorrectorSpec.of(listed(models), app, weights, words, confusions, language)
+    return load_multilingual_corrector(spec).correct(text, threshold)
+
+
+def check(
+    text: str,
+    models: Models = None,
+    *,
+    markdown: bool = False,
+    language: str | None = None,
+    threshold: float | None = None,
+    words: Words = (),
+    doubtful: bool | None = None,
+    config: FilePath | None = None,
+) -> list["Finding"]:
+    """What `rescorer check` reports. The arguments take the place of the settings in `config`."""
+    from rescorer.checking.checker import checker_for
+    from rescorer.checking.settings import CheckSettings, find_settings
+
+    files, own = ([words], []) if isinstance(words, str | os.PathLike) else ([], [*words])
+    settings = (find_settings(config=config) if config else CheckSettings()).updated(
+        models=[*listed(models)],
+        language=language,
+        threshold=threshold,
+        doubtful=doubtful,
+        dictionaries=files,
+        words=own,
+    )
+    return checker_for(settings).check(text, markdown=markdown)
+
+
+def pinyin(
+    text: str, models: Models = None, *, top: int = 1, fuzzy: bool = False
+) -> list[Candidate]:
+    """The likeliest Chinese sentences for some pinyin, best first."""
+    conversion = load_transliterator(
+        "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(listed(models))
+    )
+    [candidates] = conversion.convert([text], top)
+    return candidates

@@ -1,0 +1,81 @@
+"""Finds the edits that turn one text into another, in whole words or East Asian characters."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from rescorer.text.scripts import EAST_ASIAN, none_of
+
+WORD = re.compile(EAST_ASIAN + "|" + none_of(EAST_ASIAN, r"\s") + "+")
+# How many words an edit may take and give. Of equally good ones, the earlier is chosen.
+_SHAPES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 0), (0, 1))
+_MAX_STRETCH = 100
+
+
+class WordEdit(NamedTuple):
+    first: int
+    end: int
+    replacement: str
+
+
+def word_edits(source: str, target: str) -> set[WordEdit]:
+    """What turns one text into the other. A split or a merge is one edit."""
+    old, new = WORD.findall(source), WORD.findall(target)
+    if len(old) == len(new):
+        places = [i for i, (a, b) in enumerate(zip(old, new, strict=True)) if a != b]
+        if 1 not in np.diff(places):
+            return {WordEdit(i, i + 1, new[i]) for i in places}
+    return {
+        WordEdit(i + edit.first, i + edit.end, edit.replacement)
+        for i, j, k, m in _stretches(old, new)
+        for edit in _cheapest(old[i:j], new[k:m])
+    }
+
+
+def _stretches(old: list[str], new: list[str]) -> list[list[int]]:
+    """The parts that differ. One equal word between two of them may be chance, and joins them."""
+    found: list[list[int]] = []
+    for tag, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if tag != "equal" and found and i <= found[-1][1] + 1:
+            found[-1][1], found[-1][3] = j, m
+        elif tag != "equal":
+            found.append([i, j, k, m])
+    return found
+
+
+def _cheapest(old: list[str], new: list[str]) -> Iterator[WordEdit]:
+    """The cut into edits that changes the fewest characters."""
+    if max(len(old), len(new)) > _MAX_STRETCH:  # A text that was written anew.
+        yield WordEdit(0, len(old), " ".join(new))
+        return
+
+    @cache
+    def best(i: int, j: int) -> tuple[float, int, int]:
+        """The cost of the first i and j words, and where the last edit starts."""
+        if not (i or j):
+            return 0.0, 0, 0
+        return min(
+            (
+                best(i - m, j - n)[0] + _distance(old[i - m : i], new[j - n : j]) + 0.1 * (m != n),
+                i - m,
+                j - n,
+            )
+            for m, n in _SHAPES
+            if m <= i and n <= j
+        )
+
+    i, j = len(old), len(new)
+    while i or j:
+        _, first, start = best(i, j)
+        if old[first:i] != new[start:j]:
+            yield WordEdit(first, i, " ".join(new[start:j]))
+        i, j = first, start
+
+
+def _distance(old: list[str], new: list[str]) -> int:
+    return Levenshtein.distance(" ".join(old).lower(), " ".join(new).lower())

@@ -1,0 +1,54 @@
+"""Corrects a text whose sentences may be in several languages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+
+from rescorer.correction.contracts import Correction, Edit
+from rescorer.correction.corrector import Corrector, corrected, moved
+from rescorer.correction.detection import LanguageDetector
+from rescorer.text.code_fences import without_code
+from rescorer.text.sentences import PARAGRAPH
+
+_SPACE = re.compile(r"\s*")
+
+
+class MultilingualCorrector:
+    """Gives each sentence to the corrector of its language. Threads may share one."""
+
+    def __init__(
+        self, main: Corrector, detector: LanguageDetector, load: Callable[[str], Corrector]
+    ) -> None:
+        """`load` makes the corrector of any other language, when a sentence first needs it."""
+        self.main, self._detector, self._load = main, detector, cache(load)
+
+    def correct(self, text: str, threshold: float | None = None) -> Correction:
+        if self._detector.has_one_language:
+            return self.main.correct(text, threshold)
+        prose, edits, suggestions = without_code(text), list[Edit](), list[Edit]()
+        for code, spans in self._spans(prose).items():
+            corrector = self.main if code == self.main.language else self._load(code)
+            results = corrector.correct_all([prose[start:end] for start, end in spans], threshold)
+            for (start, _), result in zip(spans, results, strict=True):
+                edits += [moved(edit, start) for edit in result.edits]
+                suggestions += [moved(edit, start) for edit in result.suggestions]
+        by_place = attrgetter("start")
+        return corrected(text, sorted(edits, key=by_place), sorted(suggestions, key=by_place))
+
+    def _spans(self, text: str) -> dict[str, list[tuple[int, int]]]:
+        """Find each language's stretches. One runs on across paragraphs, which share context."""
+        paragraphs = [*PARAGRAPH.finditer(text)]
+        spans: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        last_code, last_end = "", 0
+        runs = self._detector.runs([paragraph[0] for paragraph in paragraphs])
+        for paragraph, own_runs in zip(paragraphs, runs, strict=True):
+            for run in own_runs:
+                start = paragraph.start() + run.start
+                end = start + len(run.text)
+                if run.code == last_code and _SPACE.fullmatch(text, last_end, start):
+                    start, _ = spans[run.code].pop()
+                spans[run.code].append((start, end))
+                last_code, last_end = run.code, end
+        return spans

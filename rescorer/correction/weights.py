@@ -1,0 +1,44 @@
+"""The three kinds of number that a corrector has: feature weights, thresholds and edit costs.
+
+Plugins and Python callers see them as one mapping, in which the name tells the kind. A weights
+file keeps each kind in a section of its own. Importing YAML is slow, so that waits for a file.
+"""
+
+from collections.abc import Mapping
+from typing import BinaryIO
+
+from rescorer.io.streams import FilePath
+
+EDIT = "edit:"
+"""This starts the name of a number of the error model."""
+SECOND = "second:"
+"""This starts the name of a number that applies when there is a second pass."""
+THRESHOLD = "threshold"
+
+# The name of each threshold in a file, and in the mapping.
+_THRESHOLDS = {"first_pass": THRESHOLD, "second_pass": SECOND + THRESHOLD}
+
+
+def read_corrector_weights(path: FilePath) -> tuple[dict[str, float], str | None]:
+    """Return all the numbers of a file as one mapping, and the application that they are for."""
+    from rescorer.ranking.weights_file import read_weights
+
+    file = read_weights(path)
+    thresholds = {
+        _THRESHOLDS.get(name, f"thresholds:{name}"): t for name, t in file.thresholds.items()
+    }
+    edits = {EDIT + edit: cost for edit, cost in file.edits.items()}
+    return {**(file.weights or {}), **thresholds, **edits}, file.app
+
+
+def write_corrector_weights(numbers: Mapping[str, float], app: str, stream: BinaryIO) -> None:
+    from rescorer.ranking.weights_file import WeightsFile, write_weights
+
+    thresholds = {key: numbers[name] for key, name in _THRESHOLDS.items() if name in numbers}
+    edits = {name.removeprefix(EDIT): n for name, n in numbers.items() if name.startswith(EDIT)}
+    weights = {n: w for n, w in without_edits(numbers).items() if n not in _THRESHOLDS.values()}
+    write_weights(WeightsFile(weights, app, thresholds=thresholds, edits=edits), stream)
+
+
+def without_edits(numbers: Mapping[str, float]) -> dict[str, float]:
+    return {name: number for name, number in numbers.items() if not name.startswith(EDIT)}

@@ -1,0 +1,26 @@
+"""Chooses the model that drives a search, from those that a user names."""
+
+from collections.abc import Sequence
+
+from rescorer.errors import RescorerError
+from rescorer.ngram.model import NgramModel
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.loading import Model, default_model, load_model
+
+
+def search_models(models: Sequence[Model], language: str | None) -> tuple[NgramModel, list[Scorer]]:
+    """Return the first n-gram model, or else the language's default, and then all the others."""
+    scorers = [*map(load_model, models)]
+    ngrams = (scorer for scorer in scorers if isinstance(scorer, NgramModel))
+    first = check_searchable(next(ngrams, None) or load_model(default_model(language)))
+    return first, [scorer for scorer in scorers if scorer is not first]
+
+
+def check_searchable(model: object) -> NgramModel:
+    """Return the model, or refuse one that cannot drive a search."""
+    name = getattr(model, "name", repr(model))
+    if not isinstance(model, NgramModel):
+        raise RescorerError(f"{name} has no n-grams to search with. Give a model with -m.")
+    if model.backward:
+        raise RescorerError(f"{name} is backward. Give a forward model first.")
+    return model

@@ -1,0 +1,114 @@
+"""The job that `rescorer.rescore` returns: lists to iterate over, to write, or to sum up."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from rescorer.errors import RescorerError
+from rescorer.io.streams import FilePath, refuse_overwriting, writing
+from rescorer.plugins.contracts import Format, Metric
+from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec
+from rescorer.ranking.batch_job import rescore_into
+from rescorer.ranking.inputs.lists import Input
+from rescorer.ranking.overlap import Overlap
+from rescorer.ranking.ranker import Ranker
+from rescorer.ranking.summary import Summary
+from rescorer.runtime.executor import open_executor
+from rescorer.runtime.progress import hide_progress_beside
+
+
+class Weighting(NamedTuple):
+    """Says where the weights of a job come from."""
+
+    origin: str
+    """The same in words, for the summary."""
+    seed: int
+    regularisation: float
+    dev: Callable[[], Input] | None = None
+    """This reads the lists to tune on first, if there are any."""
+    folds: int | None = None
+    tuned_on: str | None = None
+    """The hash of the lists that weights from a file were tuned on."""
+
+
+class Rescoring(Iterator[CandidateList]):
+    """Ranked lists, which are made as they are needed. They can be iterated or written once."""
+
+    def __init__(
+        self,
+        given: Input,
+        ranker: Ranker,
+        weighting: Weighting,
+        files: Sequence[FilePath],
+        loaders: Mapping[str, Callable[[], object]],
+    ) -> None:
+        """`files` must not be overwritten. `loaders` load each model again in a worker."""
+        self._given, self._ranker, self._weighting = given, ranker, weighting
+        self._files, self._loaders = files, loaders
+        self._overlap, self._is_started = Overlap(weighting.tuned_on), False
+        self._ranked = self._rank()
+
+    @property
+    def metric(self) -> Metric:
+        return self._ranker.metric
+
+    def __next__(self) -> CandidateList:
+        return next(self._ranked)
+
+    def close(self) -> None:
+        self._ranked.close()
+
+    def summary(self, ranked: Iterable[CandidateList] | None = None) -> dict[str, Any]:
+        """Rank all the lists and sum them up, or sum up the `ranked` lists that this job gave."""
+        summary = Summary(self._ranker, self._overlap)
+        deque(summary.observe(self._rank() if ranked is None else ranked), maxlen=0)
+        return self._described(summary)
+
+    def write(
+        self, output: FilePath, format: Spec = "jsonl", *, cluster: str | None = None
+    ) -> dict[str, Any]:
+        """Rank all the lists into a file, on every core or on a cluster, and return the summary."""
+        if self._weighting.folds and cluster:
+            raise RescorerError("--folds needs all the lists in one place. Leave out --cluster.")
+        refuse_overwriting(self._files, output)
+        writer: Format = registry().create("format", format)
+        writer.write([], BytesIO())  # A format that is only read says so before the work.
+        summary = Summary(self._ranker, self._overlap)
+        with writing(output) as stream, open_executor(cluster) as executor:
+            for label, load in self._loaders.items():
+                executor.reload(self._ranker.models[label], load)
+            self._start()
+            hide_progress_beside(stream)
+            if self._weighting.folds is None:
+                rescore_into(stream, self._given, writer, summary, executor)
+            else:
+                writer.write(summary.observe(self._rank_all()), stream)
+        return self._described(summary)
+
+    def _start(self) -> None:
+        if self._is_started:
+            raise RescorerError(
+                "These lists have been ranked already. Pass those that you kept to summary(), "
+                "or call rescore again."
+            )
+        self._is_started, weighting = True, self._weighting
+        if weighting.dev:
+            lists = self._overlap.tuning(weighting.dev().lists())
+            self._ranker.tune(lists, weighting.seed, weighting.regularisation)
+
+    def _rank(self) -> Generator[CandidateList, None, None]:
+        self._start()
+        yield from self._rank_all()
+
+    def _rank_all(self) -> Iterator[CandidateList]:
+        lists, folds = self._given.lists(), self._weighting.folds
+        if folds is None:
+            return self._ranker.rank(lists)
+        seed, regularisation = self._weighting.seed, self._weighting.regularisation
+        return self._ranker.cross_validate(lists, folds, seed, regularisation)
+
+    def _described(self, summary: Summary) -> dict[str, Any]:
+        return summary.as_dict(self._weighting.origin, self._weighting.folds)

@@ -1,0 +1,20 @@
+"""Contract tests for plugin authors. Each takes a plugin's name and raises AssertionError.
+
+def test_my_smoothing():
+    rescorer.testing.check_smoothing("my-smoothing:weight=2")
+"""
+
+from rescorer.testing.applications import check_application, check_language
+from rescorer.testing.models import check_model, check_smoothing, check_tokenizer
+from rescorer.testing.ranking import check_feature, check_format, check_metric
+
+__all__ = [
+    "check_application",
+    "check_feature",
+    "check_format",
+    "check_language",
+    "check_metric",
+    "check_model",
+    "check_smoothing",
+    "check_tokenizer",
+]
