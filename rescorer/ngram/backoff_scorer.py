@@ -1,4 +1,4 @@
-"""The core of our n-gram model: from text to word ids, and from those to scores."""
+"""The core of our n-gram model, which turns text into word ids and word ids into scores."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,7 +19,11 @@ from rescorer.runtime.arrays import Array
 
 
 class BackoffScorer(NgramScorer):
-    """A tokenizer, a vocabulary and tables. Queries build on this, and `NgramModel` offers them."""
+    """A scorer that consists of a tokenizer, a vocabulary and tables.
+
+    The functions in `queries` take this class, so that `NgramModel` can offer them as methods
+    without a circular import.
+    """
 
     def __init__(
         self,
@@ -35,26 +39,26 @@ class BackoffScorer(NgramScorer):
 
     @cached_property
     def tokenizer(self) -> Tokenizer:  # type: ignore[override]
-        """Made on first use, so that a model opens even where its tokenizer is not installed."""
+        """The tokenizer. It is created on first use, so that a model opens without its plugin."""
         try:
             return self.settings.tokenizer.create()
         except RescorerError as error:
             raise RescorerError(f"The model {self.name} needs its tokenizer. {error}") from error
 
     def verify(self) -> bool:
-        """Raise an error if the model's .rlm file is damaged. Returns whether there is one."""
+        """Raise an error if the model's .rlm file is damaged. Return whether it has a file."""
         if self._stored:
             self._stored.verify()
         return self._stored is not None
 
     def words(self) -> list[str]:
-        """The vocabulary by id, starting with `<unk>`, `<s>` and `</s>`."""
+        """Return the vocabulary by id, starting with `<unk>`, `<s>` and `</s>`."""
         if self._stored:
             self._stored.verify_checksum()
         return self.vocabulary.texts(np.arange(len(self.vocabulary)))
 
     def unigrams(self) -> Array:
-        """Each word's log probability without context, by id."""
+        """Return each word's log probability without context, by id."""
         return self.tables.unigrams()
 
     def word_ids(self, tokens: Sequence[str]) -> Array:
@@ -65,7 +69,11 @@ class BackoffScorer(NgramScorer):
     def encode(
         self, texts: Sequence[str], eos: bool = False, spaced: Sequence[str] | None = None
     ) -> tuple[Array, Array]:
-        """The texts' word ids in the order of reading, and where each text's start."""
+        """Return the texts' word ids in the model's reading order, and each text's start.
+
+        A caller that has tokenized the texts already passes them as `spaced`, with spaces between
+        the tokens.
+        """
         fields = split_lines(spaced or self.tokenizer.spaced(texts))
         ids = self.vocabulary.find(fields.data, fields.spans)
         tokens, starts = frame_for_scoring(ids, fields.lines, bool(eos), self.backward)
@@ -85,7 +93,7 @@ class BackoffScorer(NgramScorer):
         return TokenScores(self.checked(values), tokens == UNK, starts, orders)
 
     def checked(self, log_probabilities: Array) -> Array:
-        """Those that come from a damaged table can be any number, or none."""
+        """Return the scores, or raise an error if a damaged table has made any huge or NaN."""
         if not log_probabilities.max(initial=0) < MAX_LOG:
             raise damaged(self._stored.path if self._stored else self.name, "a score is invalid")
         return log_probabilities

@@ -39,7 +39,7 @@ NEEDS_TEXT = "On counts, the smoothing {} needs text. Give --held-out."
 
 
 class Rules(NamedTuple):
-    """How a text becomes a model's words."""
+    """The options that decide how a text becomes a model's words."""
 
     tokenizer: Spec | None = None
     language: str = DEFAULT_LANGUAGE
@@ -49,10 +49,12 @@ class Rules(NamedTuple):
     closed: bool = False
     backward: bool = False
     tokenized: bool = False
-    """Whether the vocabulary is of tokens already, as another model's is."""
+    """Whether the vocabulary consists of tokens already, as another model's does."""
 
 
 class CountedCorpus(NamedTuple):
+    """The counts of each order, with all else that is needed to estimate a model from them."""
+
     settings: ModelSettings
     vocabulary: StringIndex
     orders: list[Counts]
@@ -60,12 +62,14 @@ class CountedCorpus(NamedTuple):
     sample: Array | None
     """The tokens that a smoothing may be fitted to."""
     sample_is_counted: bool = True
+    """Whether the sample is part of the counted text, so that fitting must leave one out."""
 
     def up_to(self, order: int) -> "CountedCorpus":
-        """The lower orders, which can be estimated while these counts stay."""
+        """Return the counts up to an order. Estimating from the result does not use these up."""
         return self._replace(orders=self.orders[:order])
 
     def fitting_to(self, batches: Iterable[Sentences]) -> "CountedCorpus":
+        """Return the same counts, with a sample of this held-out text for a smoothing to fit to."""
         settings, nothing = self.settings, StringIndex.empty()
         known = VocabularyBuilder(self.vocabulary, allowed=nothing, closed=settings.closed)
         parts = encode_corpus(batches, settings.tokenizer, known, settings.backward)
@@ -74,7 +78,7 @@ class CountedCorpus(NamedTuple):
         return self._replace(sample=sample, sample_is_counted=False)
 
     def estimate(self, smoothing: Spec, cutoffs: Sequence[int]) -> NgramModel:
-        """This uses the counts up, to free their memory on the way."""
+        """Estimate a model. This empties `orders`, to free the counts' memory on the way."""
         method: Smoothing = registry().create("smoothing", smoothing)
         settings = replace(
             self.settings, smoothing=spec_label(smoothing), normalised=method.normalised
@@ -105,7 +109,10 @@ def count(
     budget: int | None = None,
     executor: Executor = LOCAL,
 ) -> CountedCorpus:
-    """Count a text, or read `listed` counts. A smoothing that fits needs the text `sampled`."""
+    """Count the n-grams of a text, or read a file of counts if `listed` is true.
+
+    If `sampled` is true, a sample of the text is kept for a smoothing that fits its parameters.
+    """
     check_language_code(rules.language)
     check_count("--min-count", rules.min_count)
     check_count("--max-words", rules.max_words)
@@ -147,7 +154,11 @@ def count(
 def _learning(
     spec: Spec, batches: Iterator[Sentences]
 ) -> Iterator[tuple[TokenizerRecord, Iterator[Sentences]]]:
-    """The tokenizer, and all the batches. Those that it reads are kept, as a pipe comes once."""
+    """Let a tokenizer learn from the batches, and yield its record with all the batches again.
+
+    The batches that the tokenizer reads are kept in a temporary file, since a pipe can be read only
+    once.
+    """
     with scratch_file() as kept:
 
         def lines() -> Iterator[str]:
@@ -161,7 +172,9 @@ def _learning(
 
 
 def _start_vocabulary(rules: Rules, tokenizer: TokenizerRecord) -> VocabularyBuilder:
-    (index, _), closed = new_vocabulary(), rules.closed
+    """Return a vocabulary builder, which is limited to the user's word list if there is one."""
+    index, _ = new_vocabulary()
+    closed = rules.closed
     if rules.vocabulary is None:
         return VocabularyBuilder(index, allowed=None, closed=closed)
     listed = [*rules.vocabulary]
@@ -181,6 +194,7 @@ def _count_listed(
     restriction: tuple[int, int | None] | None,
     order: int,
 ) -> list[Counts]:
+    """Turn the n-grams of a file of counts into sorted counts, and apply any `restriction`."""
     if len(listed) < order:
         log.warning("The counts stop at order %d, and so does the model.", len(listed))
     orders = complete_counts(listed, len(builder.index))

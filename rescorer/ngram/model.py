@@ -36,7 +36,7 @@ class NgramModel(BackoffScorer):
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
-        """Map an .rlm file."""
+        """Open an .rlm file by mapping it into memory."""
         stored = read_model(os.fspath(path))
         return cls(stored.settings, stored.vocabulary, stored.tables, stored)
 
@@ -54,7 +54,7 @@ class NgramModel(BackoffScorer):
     def configured(
         self, *, tokenizer: Spec | None = None, language: str | None = None, backward: bool = False
     ) -> Self:
-        """The same n-grams with another tokenizer or language, or marked as backward."""
+        """Return a model of these n-grams with another tokenizer, language or direction."""
         check_language_code(language or self.language)
         settings = replace(
             self.settings,
@@ -67,7 +67,7 @@ class NgramModel(BackoffScorer):
         return model
 
     def info(self) -> dict[str, Any]:
-        """The model's settings and sizes."""
+        """Return the model's settings and sizes."""
         return {
             "order": self.order,
             "ngrams": list(self.tables.sizes),
@@ -81,14 +81,17 @@ class NgramModel(BackoffScorer):
         }
 
     def listings(self) -> Iterator[Listing]:
-        """The n-grams of each order, sorted by word ids."""
+        """Yield the n-grams of each order, sorted by word ids."""
         self.verify()
         return listings_from_tables(self.tables)
 
     def predict(
         self, text: str = "", top: int | None = 10, *, bos: bool = True
     ) -> list[prediction.Prediction]:
-        """The likeliest words after a text, or for a `_` in it. `top=None` gives every word."""
+        """Return the likeliest words after a text, or for a gap that is written `_` in it.
+
+        `top=None` gives every word of the vocabulary.
+        """
         return prediction.predict(self, text, top, bos)
 
     def generate(
@@ -101,16 +104,19 @@ class NgramModel(BackoffScorer):
         top_p: float = 1.0,
         seed: int | np.random.Generator | None = None,
     ) -> str:
-        """The prompt and the rest of its sentence, or `length` more tokens, a sentence a line."""
+        """Return the prompt, continued at random to the end of its sentence.
+
+        With `length`, that many tokens are added instead, with each sentence on its own line.
+        """
         sampler = generation.Sampler(temperature, top_k, top_p, seed)
         return generation.generate(self, prompt, length, sampler)
 
     def ngrams(self, pattern: str, top: int | None = 20) -> list[patterns.Match]:
-        """The likeliest of the model's n-grams that fit a pattern, where `*` is any word."""
+        """Return the likeliest listed n-grams that fit a pattern, where `*` is any word."""
         return patterns.search(self, pattern, top)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A model from a file goes to another process as its path, to be mapped there too."""
+        """Pickle a model from a file as its path, so that another process maps the same file."""
         state = {"name": self.name}
         if self._stored:
             return _reopen, (self._stored.path, self._stored.checksum, self.settings), state

@@ -34,7 +34,7 @@ _PREAMBLE = struct.Struct("<8sIII")  # Magic, version, and the header's length a
 _CHECKSUM = struct.Struct("<I")
 _ALIGNMENT = 64
 _WRITE_BYTES = 1 << 24
-_CHECKED_BYTES = 32 << 20  # The checksum of so much takes no time that one would notice.
+_CHECKED_BYTES = 32 << 20  # A file up to this size is quick enough to check on loading.
 
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 _Capacity = Annotated[int, msgspec.Meta(ge=1, lt=2**32)]
@@ -50,7 +50,7 @@ class _Header(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Stored:
-    """A model file's content. That of a large one is not yet checked against its checksum."""
+    """The content of a model file. A large file's checksum is not verified on loading."""
 
     settings: ModelSettings
     vocabulary: StringIndex
@@ -67,7 +67,10 @@ class Stored:
             raise damaged(self.path, "its checksum is wrong")
 
     def verify(self) -> None:
-        """Look-ups are safe in any tables, but work on all the entries needs sound ones."""
+        """Raise an error if the checksum is wrong or the tables are unsound.
+
+        Look-ups are safe in any tables, but work on all the entries must call this first.
+        """
         if not self._is_sound:
             raise damaged(self.path, "its tables disagree")
 
@@ -78,6 +81,7 @@ class Stored:
 
 
 def damaged(path: FilePath, reason: str) -> RescorerError:
+    """Return the error for a model file that is cut off or damaged."""
     return RescorerError(
         f"{path}: the model file is cut off or damaged ({reason}). Copy, train or convert it again."
     )
@@ -86,6 +90,7 @@ def damaged(path: FilePath, reason: str) -> RescorerError:
 def write_model(
     stream: BinaryIO, settings: ModelSettings, vocabulary: StringIndex, tables: HashTables
 ) -> None:
+    """Write the preamble, the header, each array at an aligned offset, and a checksum of it all."""
     capacities = np.diff(tables.bounds).tolist()
     header = msgspec.json.encode(
         _Header(
@@ -110,7 +115,7 @@ def write_model(
 
 
 def read_model(path: str) -> Stored:
-    """Map a model. Only a small one is read whole."""
+    """Map a model file into memory. Only a small or compressed file is read whole and checked."""
     content = _map(path)
     header, offset = _read_header(content, path)
     words = header.ngrams[0]
@@ -144,6 +149,7 @@ def read_model(path: str) -> Stored:
 
 
 def _map(path: str) -> memoryview:
+    """Return a file's bytes: mapped into memory, or decompressed if the file is compressed."""
     with reading(path) as stream:
         if is_compressed(path):
             return memoryview(stream.read())
@@ -156,6 +162,7 @@ def _map(path: str) -> memoryview:
 
 
 def _read_header(content: memoryview, path: str) -> tuple[_Header, int]:
+    """Check and decode the header, and return it with the offset at which it ends."""
     if len(content) < _PREAMBLE.size or content[: len(MAGIC)] != MAGIC:
         raise damaged(path, "its first bytes are wrong")
     _, version, length, checksum = _PREAMBLE.unpack_from(content)

@@ -1,4 +1,4 @@
-"""What our n-gram models share with those of other toolkits: a tokenizer that can be replaced."""
+"""The base class of our n-gram models and other toolkits', whose tokenizer can be replaced."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class NgramScorer(Scorer):
 
     @abstractmethod
     def configured(self, *, tokenizer: Spec | None = None) -> Self:
-        """The same n-grams with another tokenizer."""
+        """Return a model of the same n-grams with another tokenizer."""
 
     @abstractmethod
     def score_batch(self, texts: Sequence[str], bos: bool, eos: bool) -> TokenScores:
@@ -40,7 +40,7 @@ class NgramScorer(Scorer):
     def score_tokens(
         self, texts: Sequence[str], *, bos: bool = True, eos: bool = True
     ) -> TokenScores:
-        _ = self.tokenizer  # If it is made on first use, let that be once and not in each thread.
+        _ = self.tokenizer  # Create a lazy tokenizer here, or each thread would create its own.
         batches = (texts[part] for part in slices(len(texts), _BATCH_TEXTS))
         parts = thread_map(lambda batch: self.score_batch(batch, bos, eos), batches)
         scores = TokenScores.concatenate(list(parts))
@@ -49,7 +49,7 @@ class NgramScorer(Scorer):
         return scores
 
     def _warn_of_mismatch(self, texts: Sequence[str], scores: TokenScores, eos: bool) -> None:
-        """Scores of text that is mostly unknown look plausible and mean nothing."""
+        """Warn if most words are unknown, as such scores look plausible but mean nothing."""
         words, unknown = len(scores.unknown) - eos * len(texts), np.count_nonzero(scores.unknown)
         if not (unknown == words > 0 or unknown > max(words / 2, 50)):
             return

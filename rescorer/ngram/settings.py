@@ -1,4 +1,4 @@
-"""What a model holds beside its words and numbers."""
+"""The settings that a model keeps beside its vocabulary and tables."""
 
 from typing import Any
 
@@ -10,18 +10,23 @@ from rescorer.plugins.registry import registry
 
 
 class TokenizerRecord(Struct, frozen=True):
-    """All that it takes to make the same tokenizer again."""
+    """The description of a tokenizer, complete enough to create the same one again."""
 
     name: str
     options: dict[str, Any]
     """Every option, so that a later change of a default leaves the model as it is."""
     state: str | None
+    """The result of the tokenizer's `learn`, from which it is restored."""
     label: str
-    """The name and the options as they were given, to show."""
+    """The name and the options as the user gave them, for display."""
 
     @property
     def essence(self) -> tuple[object, ...]:
-        """Given a state, options such as the path that it was read from make no difference."""
+        """A value that is equal for two records whose tokenizers behave alike.
+
+        If there is a saved state, string options are left out, since an option such as the path
+        that the state was read from no longer makes a difference.
+        """
         options = {k: v for k, v in self.options.items() if not (self.state and isinstance(v, str))}
         return self.name, self.state, options
 

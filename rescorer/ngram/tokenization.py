@@ -1,4 +1,4 @@
-"""From the name of a tokenizer to the record of it that a model keeps."""
+"""Turns a user's choice of tokenizer into the record that a model keeps."""
 
 import os
 from collections.abc import Iterable
@@ -12,7 +12,10 @@ from rescorer.plugins.specs import Spec, spec_label
 
 
 def choose_tokenizer(spec: Spec | os.PathLike[str], lines: Iterable[str] = ()) -> TokenizerRecord:
-    """The tokenizer of this name, which may learn from the lines, or that of this .rlm file."""
+    """Return the record of the tokenizer that a spec names, or of the one in an .rlm file.
+
+    A named tokenizer may first learn from `lines`.
+    """
     if isinstance(spec, os.PathLike) or (
         isinstance(spec, str) and uncompressed(spec or "-").suffix.lower() == ".rlm"
     ):

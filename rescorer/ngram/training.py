@@ -1,4 +1,4 @@
-"""From text to a model."""
+"""Trains an n-gram model: checks the options, counts the corpus and estimates the tables."""
 
 import os
 from collections.abc import Iterable, Sequence

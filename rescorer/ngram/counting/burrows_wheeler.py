@@ -31,7 +31,7 @@ _SAMPLES_A_RANGE = 100
 def count_by_sorting(
     tokens: Array, vocabulary_size: int, order: int, space: Workspace, executor: Executor
 ) -> list[Counts]:
-    """The same counts as `count_ngrams` gives."""
+    """Count every order up to `order`, with the same results as `count_ngrams`."""
     sizes = word_counts(tokens, vocabulary_size)
     orders, buckets = [unigram_counts(sizes)], starts_of(sizes)
     if order == 1:
@@ -54,7 +54,11 @@ def count_by_sorting(
 def _left_words(
     tokens: Array, vocabulary_size: int, order: int, space: Workspace, executor: Executor
 ) -> Array:
-    """Rows of `order - 1` words and then the word to their left, packed into few numbers."""
+    """Return the Burrows-Wheeler transform: the word to the left of each position, once sorted.
+
+    Each position is a row of the `order - 1` words that start there and then the word to their
+    left. The rows are packed into as few 64-bit columns as will hold them.
+    """
     bits = (vocabulary_size - 1).bit_length()
     offsets = np.array([*range(order - 1), -1])
     columns = [space.zeros(len(tokens), np.uint64) for _ in slices(order, 64 // bits)]
@@ -68,11 +72,15 @@ def _left_words(
 
 
 def _sorted_last(space: Workspace, columns: Sequence[Array]) -> Iterator[Array]:
+    """Sort rows by all their columns, and yield the last column in batches."""
     return (batch[-1] for batch in space.sort(columns, len(columns)))
 
 
 def _sort_across(executor: Executor, columns: list[Array], space: Workspace) -> Iterator[Array]:
-    """Sample sort: the rows are dealt into ranges of their first column, for workers to sort."""
+    """Do the work of `_sorted_last` on a cluster, by sample sort.
+
+    The rows are dealt into ranges of their first column, and a worker sorts each range.
+    """
     first = columns[0]
     sample = np.sort(first[:: max(_RANGE_ROWS // _SAMPLES_A_RANGE, 1)])
     splitters = np.unique(sample[_SAMPLES_A_RANGE::_SAMPLES_A_RANGE])
@@ -81,7 +89,7 @@ def _sort_across(executor: Executor, columns: list[Array], space: Workspace) -> 
     moves, dealt = _moves(ranges, starts, space), []
     for column in columns:
         dealt.append(space.zeros(len(column), column.dtype))
-        for part in blocks(len(column)):  # Each range fills in order, so this hardly jumps.
+        for part in blocks(len(column)):  # Each range fills in order, so the writes are local.
             dealt[-1][moves[part]] = column[part]
     parts = map(slice, starts[:-1], starts[1:])
     return executor.map(_sort_range, ([column[part] for column in dealt] for part in parts))
@@ -92,7 +100,7 @@ def _sort_range(columns: list[Array]) -> Array:
 
 
 def _moves(keys: Array, starts: Array, space: Workspace) -> Array:
-    """Where a stable counting sort puts each row."""
+    """Return the position to which a stable counting sort by `keys` moves each row."""
     moves = space.zeros(len(keys), np.uint32 if len(keys) < 2**32 else np.int64)
     _deal(keys, starts.copy(), moves)
     return moves
@@ -107,7 +115,7 @@ def _deal(keys: Array, cursors: Array, moves: Array) -> None:
 
 @kernel
 def _pack(tokens: Array, offsets: Array, bits: int, packed: Array) -> None:
-    """The words at these offsets from each position, in a corpus that is bent into a ring."""
+    """Pack the words at these offsets from each position into a number. The corpus wraps around."""
     for i in range(len(tokens)):
         for offset in offsets:
             at = i + offset if i + offset < len(tokens) else (i + offset) % len(tokens)
@@ -116,5 +124,6 @@ def _pack(tokens: Array, offsets: Array, bits: int, packed: Array) -> None:
 
 @kernel
 def _number_buckets(buckets: Array, numbers: Array) -> None:
+    """Fill each bucket's range of `numbers` with the number of that bucket."""
     for number in range(len(buckets) - 1):
         numbers[buckets[number] : buckets[number + 1]] = number

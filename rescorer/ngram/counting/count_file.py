@@ -19,7 +19,7 @@ from rescorer.runtime.arrays import Array
 
 MAX_COUNT = 10**15
 _MARKER = re.compile("</?S>|<UNK>")
-# Such as a year after the n-gram, or a separator of thousands.
+# This matches numbers that would be misread: a year after the n-gram, or a separator of thousands.
 _OTHER_NUMBERS = re.compile(r"\S \S*\t\d+\t\d|\t\d+ \d{3}\s*\Z|\s\d{1,3}\.000\s*\Z")
 
 
@@ -33,7 +33,7 @@ class Counted(NamedTuple):
 def read_counts(
     batches: Iterable[Sentences], vocabulary: VocabularyBuilder, backward: bool
 ) -> list[Counted]:
-    """The n-grams of each order up to the highest that is listed."""
+    """Read the n-grams of each order, up to the highest order that is listed."""
     parts = defaultdict[int, list[Counted]](list)
     for batch in batches:
         for counted in _parse(batch, vocabulary):
@@ -51,6 +51,7 @@ def read_counts(
 
 
 def _parse(batch: Sentences, vocabulary: VocabularyBuilder) -> Iterable[Counted]:
+    """Yield the n-grams of a batch of lines, an order at a time, or refuse a malformed line."""
     fields = split_lines([_MARKER.sub(lambda m: m[0].lower(), line) for line in batch.lines])
     lengths = np.diff(fields.lines) - 1
 
@@ -84,7 +85,10 @@ def _parse(batch: Sentences, vocabulary: VocabularyBuilder) -> Iterable[Counted]
 
 
 def complete_counts(orders: Sequence[Counted], vocabulary_size: int) -> list[Counts]:
-    """Add up and sort the counts. An n-gram counts at least as often as its extensions do."""
+    """Merge repeated n-grams, add missing prefixes and suffixes, and sort the counts.
+
+    An n-gram's count is raised to the sum over its extensions by one word, on either side.
+    """
     levels, indices = link([order.words for order in orders], vocabulary_size)
     totals = [
         np.bincount(index, order.counts, len(level.word))

@@ -17,10 +17,10 @@ from rescorer.runtime.progress import progress
 from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace, blocks
 from rescorer.runtime.threads import slices, thread_count, thread_map
 
-# The most distinct n-grams of one order, and the most tokens that are counted here.
+# Indices have 32 bits. This limits the distinct n-grams of an order, and the tokens counted here.
 MAX_INDEX = 2**31 - 1
 
-# Where an n-gram stands in the corpus, and which of its order's distinct n-grams it is.
+# An occurrence is a position in the corpus, with the index of the distinct n-gram that is there.
 _OCCURRENCE = np.dtype([("position", np.int32), ("ngram", np.int32)], align=True)
 
 
@@ -31,12 +31,12 @@ class Counts:
     prefix: Array
     """The index, one order down, of the n-gram without its last word."""
     suffix: Array
-    """Likewise without its first word."""
+    """The index, one order down, of the n-gram without its first word."""
     word: Array
-    """The last word."""
+    """The id of the n-gram's last word."""
     count: Array
     sentence_starts: slice
-    """The n-grams that start with `<s>`."""
+    """The range of the n-grams that start with `<s>`."""
 
 
 def count_ngrams(tokens: Array, vocabulary_size: int, order: int) -> list[Counts]:
@@ -60,10 +60,15 @@ def count_ngrams(tokens: Array, vocabulary_size: int, order: int) -> list[Counts
 def _extend_left(
     tokens: Array, occurrences: Array, vocabulary_size: int, skip: int
 ) -> tuple[Array, Array]:
-    """Counting sort by the word to the left: the sorted occurrences and each word's bucket."""
+    """Extend each occurrence by the word to its left, with a stable counting sort by that word.
+
+    This returns the sorted occurrences and the start of each word's bucket. Occurrences with the
+    word `skip` to their left are dropped.
+    """
     size = max(-(-len(occurrences) // thread_count()), 8 * vocabulary_size, 100_000)
     parts = [occurrences[part] for part in slices(len(occurrences), size)]
     found = list(thread_map(lambda part: _left_words(part, tokens, vocabulary_size), parts))
+    # Each word's bucket has a section for each part, so threads can fill it without locks.
     sizes = np.column_stack([histogram for _, histogram in found])
     if skip >= 0:
         sizes[skip] = 0
@@ -92,9 +97,11 @@ def unigram_counts(counts: Array) -> Counts:
 
 
 def distinct_ngrams(ngrams: Array, buckets: Array, lower: Counts, space: Workspace) -> Counts:
-    """From the suffix of each sorted occurrence, or -1 to skip it, in buckets by first word.
+    """Collapse the sorted occurrences of one order into its distinct n-grams and their counts.
 
-    Each suffix is replaced by the index of the n-gram itself.
+    `ngrams` holds the index in `lower` of each occurrence's suffix, or -1 to skip the occurrence,
+    and `buckets` says where each first word's occurrences start. Each suffix in `ngrams` is
+    replaced by the index of the n-gram itself.
     """
     most = min(len(ngrams), MAX_INDEX)
     suffix, count = space.zeros(most, np.int32), space.zeros(most, lower.count.dtype)
@@ -119,13 +126,14 @@ def distinct_ngrams(ngrams: Array, buckets: Array, lower: Counts, space: Workspa
 
 @kernel
 def tally(histogram: Array, values: Array) -> None:
-    """Like `bincount`, but the last bin also takes all higher values."""
+    """Add values to a histogram, as `bincount` does. The last bin also takes all higher values."""
     for value in values:
         histogram[min(value, len(histogram) - 1)] += 1
 
 
 @kernel
 def _left_words(occurrences: Array, tokens: Array, vocabulary_size: int) -> tuple[Array, Array]:
+    """Return the word to the left of each occurrence, and the histogram of those words."""
     words = np.empty(len(occurrences), np.uint32)
     histogram = np.zeros(vocabulary_size, np.uint32)
     for i in range(len(occurrences)):
@@ -139,6 +147,7 @@ def _left_words(occurrences: Array, tokens: Array, vocabulary_size: int) -> tupl
 def _distribute(
     occurrences: Array, words: Array, cursors: Array, skip: int, extended: Array
 ) -> None:
+    """Move each occurrence to the cursor of its left word, and start it one position earlier."""
     for i in range(len(occurrences)):
         prefetch(extended, cursors[words[min(i + LOOKAHEAD, len(words) - 1)]])
         word = words[i]
@@ -151,7 +160,11 @@ def _distribute(
 
 @kernel
 def _number_runs(ngrams: Array, buckets: Array, suffix: Array, count: Array) -> Array:
-    """Number the runs of one first word and one suffix. Returns each first word's first run."""
+    """Number the runs of occurrences that share a first word and a suffix: the distinct n-grams.
+
+    This fills in each run's `suffix` and `count`, and returns the number of each word's first run,
+    followed by the total. The total is -1 if the runs do not fit in `suffix`.
+    """
     firsts = np.full(len(buckets), -1, np.int64)
     firsts[0], run = 0, -1
     for word in range(len(buckets) - 1):
@@ -170,7 +183,11 @@ def _number_runs(ngrams: Array, buckets: Array, suffix: Array, count: Array) -> 
 
 @kernel
 def _prefixes(count: Array, lower_count: Array, lower_word: Array, prefix: Array) -> None:
-    """Both orders are sorted, and an n-gram's count is its extensions' unless it ends in `</s>`."""
+    """Find each n-gram's prefix from the counts alone, in one pass over both orders.
+
+    Both orders are sorted, and a context's count is the sum of its extensions' counts unless it
+    ends in `</s>`. So each context takes the next n-grams until its count is used up.
+    """
     context, remaining = -1, 0
     for i in range(len(count)):
         context += remaining == 0

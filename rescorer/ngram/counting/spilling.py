@@ -13,13 +13,16 @@ from rescorer.runtime.storage.workspace import IN_MEMORY, Disk, Workspace
 
 LEAST_BUDGET = 500 << 20
 
-# The peak of training in memory, measured on text in which no n-gram repeats.
+# These give the peak memory of training, as measured on text in which no n-gram repeats.
 _TOKEN_BYTES, _TOKEN_BYTES_AN_ORDER = 36, 26
 _SHARE_OF_MEMORY = 0.8
 
 
 def store_corpus(parts: Iterator[Array], order: int, budget: int | None) -> tuple[Array, Workspace]:
-    """The tokens, and the workspace in which the budget lets them be trained."""
+    """Join a corpus's tokens, and return them with the workspace in which to train.
+
+    The workspace is on disk if training in memory might exceed the budget, which is in bytes.
+    """
     budget = budget or int(usable_memory() * _SHARE_OF_MEMORY)
     held, total = deque[Array](), 0
     for part in parts:

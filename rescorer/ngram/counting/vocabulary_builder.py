@@ -11,13 +11,17 @@ from rescorer.runtime.arrays import Array
 
 
 class VocabularyBuilder:
-    """Numbers words. It takes any new one, or those `allowed`. A closed one has no `<unk>`."""
+    """Gives ids to the words of a corpus as it is read.
+
+    A new word is added to the index, unless there is an `allowed` list that lacks it. Such a word
+    becomes `<unk>`, or is an error if the vocabulary is `closed`.
+    """
 
     def __init__(self, index: StringIndex, *, allowed: StringIndex | None, closed: bool) -> None:
         self.index, self._allowed, self._closed = index, allowed, closed
 
     def ids(self, batch: Sentences, fields: Fields, chosen: Array | slice) -> Array:
-        """The ids of these fields of a batch."""
+        """Return the word ids of the chosen fields of a batch."""
         spans = fields.spans[chosen]
         if self._allowed is None:
             ids = self.index.add(fields.data, spans)
@@ -34,7 +38,10 @@ class VocabularyBuilder:
         return np.maximum(ids, UNK, out=ids)
 
     def restrict(self, counts: Array, min_count: int, max_words: int | None) -> Array:
-        """Keep the most frequent words, with ties to the first seen. Returns each word's new id."""
+        """Keep only the most frequent words, and return the new id of each old id.
+
+        Ties go to the word that was seen first. A word that is dropped gets the id of `<unk>`.
+        """
         words = np.argsort(-counts[len(MARKERS) :], kind="stable")[:max_words] + len(MARKERS)
         if min_count > 1:
             words = words[counts[words] >= min_count]

@@ -1,4 +1,4 @@
-"""A corpus as word ids."""
+"""Turns a corpus into word ids."""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,7 +19,7 @@ def encode_corpus(
     backward: bool,
     executor: Executor = LOCAL,
 ) -> Iterator[Array]:
-    """Each batch's sentences as `<s> ... </s>`, end to end."""
+    """Yield the word ids of each batch, with its sentences end to end as `<s> ... </s>`."""
     splitter, empty = tokenizer.create(), True
     executor.reload(splitter, tokenizer.create)
 

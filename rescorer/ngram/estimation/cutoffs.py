@@ -12,7 +12,7 @@ from rescorer.runtime.arrays import Array
 
 
 def checked_cutoffs(given: Sequence[int] | str, order: int) -> list[int]:
-    """A cutoff for each order, where the last that is given serves the rest."""
+    """Return a cutoff for each order. The last one given also applies to all higher orders."""
     words = given.replace(",", " ").split() if isinstance(given, str) else map(str, given)
     cutoffs = [int(word) if word.isdecimal() else -1 for word in words] or [0]
     if cutoffs[0] != 0 or len(cutoffs) > order or any(a > b for a, b in pairwise(cutoffs)):
@@ -26,7 +26,10 @@ def checked_cutoffs(given: Sequence[int] | str, order: int) -> list[int]:
 def cut_off(
     block: Block, probabilities: Array, backoffs: Array, cutoff: int, smoothing: Smoothing
 ) -> tuple[Array, Array]:
-    """The block's estimates without its rare n-grams. Those get what backing off gives them."""
+    """Return a block's probabilities and back-off weights once its rare n-grams are pruned.
+
+    A pruned n-gram keeps its place in the array, with the probability that backing off gives it.
+    """
     kept, context = block.counts > cutoff, block.context
     if not smoothing.normalised:
         return probabilities, backoffs

@@ -37,7 +37,7 @@ class Estimator:
     ) -> None:
         self._orders, self._smoothing, self._cutoffs = orders, smoothing, cutoffs
         self._space = space
-        # The words that can be predicted.
+        # Only these words can be predicted.
         self._words = np.delete(orders[0].word, [UNK, BOS] if closed else [BOS])
         self._continuations = list(thread_map(self._continuation_counts, range(len(orders))))
         statistics = thread_map(lambda k: self._statistics(k, held_out), range(len(orders)))
@@ -53,12 +53,13 @@ class Estimator:
         return HashTables.build(sizes, self._ngrams(), self._space)
 
     def _ngrams(self) -> Iterator[Ngrams]:
-        """Each order, once the order above has given it back-off weights."""
+        """Yield each order's n-grams, once the order above has given them back-off weights."""
         counts, space = self._orders.pop(0), self._space
         probabilities = self._estimate_unigrams(counts)
-        kept_before = None  # For each n-gram one order down, how many before it are not rare.
+        kept_before = None  # This maps an index one order down to the index after the cutoff.
         for order, cutoff in enumerate(self._cutoffs, 1):
-            prefix, word, count, finished = counts.prefix, counts.word, counts.count, probabilities
+            prefix, word, count = counts.prefix, counts.word, counts.count
+            finished = probabilities
             backoffs = space.zeros(len(word), np.float32)
             backoffs.fill(1)
             if self._orders:
@@ -78,6 +79,10 @@ class Estimator:
             del ngrams
 
     def _continuation_counts(self, index: int) -> Array:
+        """Count the distinct words that precede each n-gram, as Kneser-Ney needs.
+
+        The highest order and the n-grams that start with `<s>` keep their ordinary counts.
+        """
         counts = self._orders[index]
         if index + 1 == len(self._orders):
             return counts.count
@@ -90,6 +95,8 @@ class Estimator:
         return continuation
 
     def _statistics(self, index: int, held_out: Sequence[HeldOut]) -> OrderStatistics:
+        """Gather the counts of counts of one order, from which a smoothing sets its parameters."""
+
         def counts_of(values: Array) -> Array:
             histogram = np.zeros(_COUNTS_OF_COUNTS, np.int32)
             tally(histogram, values if index else values[self._words])
@@ -142,11 +149,13 @@ class Estimator:
             )
             probabilities[part], lower_backoffs[contexts] = self._estimate_block(block)
 
+        # Blocks are cut where a context starts, so that each holds whole distributions.
         cuts = np.searchsorted(counts.prefix, counts.prefix[::_BLOCK_SIZE])
         list(thread_map(run, pairwise(sorted({*cuts.tolist(), len(probabilities)}))))
         return probabilities
 
     def _estimate_block(self, block: Block) -> tuple[Array, Array]:
+        """Run the smoothing on a block, check what it returns, and apply the cutoff."""
         probabilities, backoffs = map(np.asarray, self._smoothing.estimate(block, self._parameters))
         for values, size, limit, what in (
             (probabilities, len(block.context), 1 + 1e-6, "a probability for each n-gram"),
@@ -164,13 +173,14 @@ class Estimator:
 
 @kernel
 def _count_before(chosen: Array, counts: Array) -> None:
+    """Set `counts[i]` to the number of chosen elements before i: an exclusive prefix sum."""
     for i in range(1, len(chosen)):
         counts[i] = counts[i - 1] + chosen[i - 1]
 
 
 @kernel
 def _number_contexts(prefix: Array) -> tuple[Array, Array]:
-    """For sorted prefixes, each one's number among the distinct ones, and the distinct ones."""
+    """Return each sorted prefix's number among the distinct prefixes, and those prefixes."""
     numbers, distinct = np.empty(len(prefix), np.intp), np.empty(len(prefix), np.intp)
     number, previous = -1, -1
     for i in range(len(prefix)):

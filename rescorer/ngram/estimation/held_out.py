@@ -1,4 +1,4 @@
-"""What the training counts say of each token of held-out text, for a smoothing to fit to."""
+"""Looks up the training counts of each token of held-out text, for a smoothing to fit to."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,8 +15,9 @@ _SAMPLE_TOKENS = 100_000
 
 
 def sample_sentences(tokens: Array) -> Array:
-    """Evenly spaced sentences of a corpus, enough to fit a few dozen weights."""
-    step, chosen, last = -(-len(tokens) // _SAMPLE_TOKENS), [], -1
+    """Take evenly spaced sentences from a corpus, enough to fit a few dozen weights."""
+    step = -(-len(tokens) // _SAMPLE_TOKENS)
+    chosen, last = [], -1
     for part in blocks(len(tokens)):
         sentence = last + np.cumsum(tokens[part] == BOS)
         chosen.append(tokens[part][sentence % step == 0])
@@ -25,7 +26,10 @@ def sample_sentences(tokens: Array) -> Array:
 
 
 def look_up(orders: Sequence[Counts], tokens: Array, leave_one_out: bool) -> Iterator[HeldOut]:
-    """c(h w) and c(h) at each order. Tokens from the training text leave themselves out of both."""
+    """Yield, for each order, the counts c(h w) and c(h) of every token w after its context h.
+
+    With `leave_one_out`, the tokens are from the training text, so 1 is taken off both counts.
+    """
     predicted = tokens != BOS
     contexts = np.zeros(len(tokens), np.int64)  # An index one order down, or -1 if there is none.
     for counts in orders:
@@ -36,7 +40,10 @@ def look_up(orders: Sequence[Counts], tokens: Array, leave_one_out: bool) -> Ite
 
 @kernel
 def _find(contexts: Array, tokens: Array, prefix: Array, word: Array, count: Array) -> Array:
-    """Rows of each token's n-gram or -1, its count, and its context's, from one pass in order."""
+    """Return three rows: the index of each token's n-gram or -1, its count, and its context's.
+
+    Tokens are visited in the order of their contexts, so the counts are read in one forward pass.
+    """
     result = np.zeros((3, len(tokens)), np.int64)
     result[0] = -1
     context, first, last, total = -1, 0, 0, 0

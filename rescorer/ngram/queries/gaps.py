@@ -8,8 +8,12 @@ from rescorer.plugins.contracts import Tokenizer
 
 
 def tokens_between_gaps(tokenizer: Tokenizer, pieces: Sequence[str]) -> list[list[str]]:
-    """Each piece's tokens. A word stands in each gap, since tokens can depend on their place."""
-    for filler in ("a", " a "):  # The second, if the first runs into a neighbour.
+    """Return the tokens of each piece of a text, where a gap lies between every two pieces.
+
+    A tokenizer may cut a piece differently according to its place in the text. So the whole text is
+    tokenized, with a filler word in each gap.
+    """
+    for filler in ("a", " a "):  # Spaces are added if the bare filler merges with a neighbour.
         text = filler.join(pieces)
         ends = accumulate(len(piece) + len(filler) for piece in pieces[:-1])
         gaps = [end - len(filler) + filler.index("a") for end in ends]

@@ -14,12 +14,12 @@ from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 
 MAX_LENGTH = 1_000_000
-# Where no length is given. Greedy choices can go round in a circle for ever.
+# A sentence is cut off here if no length is given, since greedy choices can loop for ever.
 _SENTENCE_LENGTH = 200
 
 
 class Sampler:
-    """Draws from the `top_k` likeliest words, and of those the fewest that hold `top_p`."""
+    """Draws words by temperature, top-k and nucleus (top-p) sampling, applied in that order."""
 
     def __init__(
         self,
@@ -40,6 +40,7 @@ class Sampler:
         self._random = np.random.default_rng(seed)
 
     def draw(self, scores: Array) -> int:
+        """Draw a word id, given the log probability of every word."""
         ranked = self._top_k is not None or self._top_p < 1
         words = top_indices(scores, self._top_k) if ranked else np.arange(len(scores))
         with np.errstate(over="ignore"):
@@ -49,6 +50,7 @@ class Sampler:
 
 
 def generate(model: BackoffScorer, prompt: str, length: int | None, sampler: Sampler) -> str:
+    """Continue a prompt to the end of its sentence, or by `length` tokens over several lines."""
     check_count("The length", length, MAX_LENGTH)
     history = [BOS, *model.encode([prompt])[0].tolist()]
     sentences: list[list[int]] = [[]]
@@ -81,7 +83,7 @@ def generate(model: BackoffScorer, prompt: str, length: int | None, sampler: Sam
 
 
 def _continued(model: BackoffScorer, prompt: str, words: Sequence[str]) -> str:
-    """The prompt as it was typed, with the words joined on as the tokenizer would join them."""
+    """Return the prompt as it was typed, with the words joined on as the tokenizer would do it."""
     join, prompt = model.tokenizer.join, prompt.strip()
     given = [token.text for token in model.tokenizer.tokenize(prompt)]
     if model.backward:

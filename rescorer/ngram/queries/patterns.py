@@ -16,14 +16,17 @@ _OTHER_END = {MARKERS[BOS]: MARKERS[EOS], MARKERS[EOS]: MARKERS[BOS]}
 
 
 class Match(NamedTuple):
+    """An n-gram of the model that fits a pattern."""
+
     text: str
     log_probability: float
-    """Of the whole n-gram, by the chain rule."""
+    """The log probability of the whole n-gram, by the chain rule."""
     conditional: float
     """The log probability of the last word read, given the others: the model's own entry."""
 
 
 def search(model: BackoffScorer, pattern: str, top: int | None) -> list[Match]:
+    """Return the `top` likeliest n-grams that fit a pattern, by extending them a word at a time."""
     check_count("The number of n-grams to show", top)
     tokens = _reading_order(model, _tokens(model, pattern))
     if not 1 <= len(tokens) <= model.order:
@@ -53,10 +56,11 @@ def search(model: BackoffScorer, pattern: str, top: int | None) -> list[Match]:
 
 
 def _tokens(model: BackoffScorer, pattern: str) -> list[str]:
+    """Tokenize a pattern, and keep each wildcard as a token of its own."""
     pieces = tokens_between_gaps(model.tokenizer, pattern.strip().split(_ANY))
     return [token for piece in pieces for token in (_ANY, *piece)][1:]
 
 
 def _reading_order(model: BackoffScorer, tokens: list[str]) -> list[str]:
-    """Between the order of the text and that of the model, either way."""
+    """Convert tokens from the text's order to the model's reading order, or back again."""
     return [_OTHER_END.get(t, t) for t in reversed(tokens)] if model.backward else tokens

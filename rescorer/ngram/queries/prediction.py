@@ -22,6 +22,7 @@ class Prediction(NamedTuple):
 
 
 def predict(model: BackoffScorer, text: str, top: int | None, bos: bool) -> list[Prediction]:
+    """Return the likeliest words after a text, or for the one gap in it."""
     check_count("The number of words to predict", top)
     sides = _GAP.split(text)
     if len(sides) > 2:
@@ -51,7 +52,11 @@ def next_word_scores(model: BackoffScorer, history: list[int]) -> Array:
 
 
 def _filler_scores(model: BackoffScorer, left: list[int], right: list[int]) -> Array:
-    """log P(w | left, right), from the factors of the sentence's probability that depend on w."""
+    """Give log P(w | left, right) for every word id w.
+
+    Only the factors of the sentence's probability that depend on w are computed, and the results
+    are normalised over the vocabulary.
+    """
     reach = model.order - 1
     left, right = left[max(len(left) - reach, 0) :], right[:reach]
     rows = np.tile(np.array([*left, UNK, *right], np.int32), (len(model.vocabulary), 1))

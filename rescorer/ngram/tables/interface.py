@@ -1,4 +1,4 @@
-"""What every form of a back-off model's tables offers.
+"""The interface that every form (storage layout) of a back-off model's tables implements.
 
 An n-gram that a model lists has an *entry*: a number of 0 or more, whose meaning is the form's
 own, and which is unique within its order. A unigram's entry is its word id. The prefix and the
@@ -70,12 +70,12 @@ class Tables(ABC):
     """The number of n-grams of each order, from 1 up."""
     nbytes: int
     space: Workspace = IN_MEMORY
-    """Where the tables are kept, and where work on all their entries should go."""
+    """The workspace that holds the tables, which work on all their entries should use too."""
 
     @property
     @abstractmethod
     def arrays(self) -> Any:
-        """What a kernel passes to `find`, `log_probability` and `backoff`."""
+        """The value that a kernel passes to `find`, `log_probability` and `backoff`."""
 
     @abstractmethod
     def unigrams(self) -> Array:
@@ -83,7 +83,7 @@ class Tables(ABC):
 
     @abstractmethod
     def successors(self, order: int, contexts: Array) -> Successors:
-        """Find the n-grams of an order whose prefixes are among these entries, in any order."""
+        """Find the n-grams of an order whose prefixes are among these entries, unsorted."""
 
     @abstractmethod
     def words_after(self, word: int) -> Array:
@@ -103,7 +103,8 @@ class Tables(ABC):
 
     @abstractmethod
     def is_sound(self) -> bool:
-        """Say whether every entry has valid values, a word and a prefix, as a damaged file may not.
+        """Say whether every entry has valid values, a known word and a listed prefix.
 
-        Look-ups must be safe in unsound tables too, since a large file is not checked on loading.
+        A damaged file may fail this check. Look-ups must be safe in unsound tables too, since a
+        large file is not checked on loading.
         """

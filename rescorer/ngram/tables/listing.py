@@ -14,7 +14,7 @@ from rescorer.ngram.words.string_index import StringIndex
 from rescorer.ngram.words.vocabulary import BOS
 from rescorer.runtime.arrays import Array
 
-# What `<unk>` or `</s>` gets in a model that does not list it.
+# This is the probability of `<unk>` or `</s>` in a model that does not list it.
 MISSING_PROBABILITY = 1e-7
 
 
@@ -47,6 +47,8 @@ def tables_from_listings(
 
 
 def listings_from_tables(tables: Tables) -> Iterator[Listing]:
+    """Yield the listing of each order, sorted by word ids."""
+
     def extended(prefix: Array, word: Array) -> Array:
         return np.column_stack([words[prefix], word])
 
@@ -57,6 +59,7 @@ def listings_from_tables(tables: Tables) -> Iterator[Listing]:
 
 
 def _complete(listings: Sequence[Listing], levels: Sequence[Level]) -> Iterator[Ngrams]:
+    """Yield each order's n-grams, with backed-off probabilities for those that `link` added."""
     size = len(levels[0].word)
     log_probability = np.full(size, math.log(MISSING_PROBABILITY), np.float32)
     backoff = np.zeros(size, np.float32)

@@ -9,14 +9,18 @@ from rescorer.ngram.tables.interface import Ngrams, Tables
 from rescorer.ngram.tables.levels import Level
 from rescorer.runtime.arrays import Array, logarithm
 
-# What is left of 1 is not known more exactly than this, from probabilities of 32 bits.
+# Probabilities have 32 bits, so 1 minus their sum is not known more exactly than this.
 RESOLUTION = 1e-7
 
 
 def katz_backoffs(context: Array, probabilities: Array, lower: Array, contexts: int = 0) -> Array:
-    """backoff(h) = (1 - Σ P(w | h)) / (1 - Σ P(w | h')), over the words w that are listed after h.
+    """Return the back-off weight of each context h, where h' is h without its first word.
 
-    Where those sum to over 1, or h' leaves nothing for other words, they are scaled in place to 1.
+    backoff(h) = (1 - Σ P(w | h)) / (1 - Σ P(w | h')), over the words w that are listed after h.
+
+    For each n-gram, `context` holds the index of h, and `lower` holds P(w | h'). If a context's
+    `probabilities` sum to over 1, or h' leaves nothing for other words, they are scaled in place to
+    sum to 1. At least `contexts` weights are returned.
     """
     listed = np.bincount(context, probabilities, contexts)
     left, lower_left = 1 - listed, 1 - np.bincount(context, lower, contexts)
@@ -27,6 +31,8 @@ def katz_backoffs(context: Array, probabilities: Array, lower: Array, contexts: 
 
 
 def normalised_tables(levels: Sequence[Level], probabilities: Sequence[Array]) -> Tables:
+    """Build tables from a trie and its n-grams' probabilities, with Katz's back-off weights."""
+
     def orders() -> Iterator[Ngrams]:
         lower = probabilities[0] / probabilities[0].sum()
         for level, above, values in zip(levels, levels[1:], probabilities[1:], strict=False):

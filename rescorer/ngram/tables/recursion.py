@@ -74,7 +74,7 @@ def _condition(scores: Array, arrays: Any, depth: int, context: Array, followers
 
 
 def score_by_steps(tables: Tables, tokens: Array, starts: Array, bos: bool) -> tuple[Array, Array]:
-    """Do what `Tables.score` promises, with no batched look-ups."""
+    """Implement `Tables.score` for any form of the tables, one look-up at a time."""
     return _score_by_steps(tokens, starts, bos, tables.arrays, len(tables.sizes) - 1)
 
 

@@ -20,6 +20,7 @@ _MAX_ITERATIONS = 2_000
 
 
 def check_mixable(models: Sequence[NgramModel]) -> None:
+    """Raise an error unless the models are normalised and agree in tokenizer and direction."""
     if len(models) < 2:
         raise RescorerError("A mixture needs two models or more. Name another.")
     first = models[0]
@@ -42,8 +43,8 @@ def check_mixable(models: Sequence[NgramModel]) -> None:
 
 
 def fit_weights(models: Sequence[NgramModel], held_out: Corpus, encoding: str) -> list[float]:
-    """The weights that make the text most likely, by expectation maximisation."""
-    # Opening a closed vocabulary lets a model say which words it lacks.
+    """Find the weights that make held-out text most likely, by expectation maximisation."""
+    # These copies have open vocabularies, so they flag an unknown word and raise no error.
     opened = [
         NgramModel(ModelSettings(m.settings.tokenizer, backward=m.backward), m.vocabulary, m.tables)
         for m in models
@@ -53,7 +54,9 @@ def fit_weights(models: Sequence[NgramModel], held_out: Corpus, encoding: str) -
         scores = [model.score_batch(batch.lines, True, True) for model in opened]
         lengths = np.diff(scores[0].starts)
         values = np.array([np.exp(s.log_probabilities, dtype=float) * ~s.unknown for s in scores])
-        parts.append(values[:, np.repeat(lengths > 1, lengths) & values.any(axis=0)])
+        in_sentence = np.repeat(lengths > 1, lengths)  # A blank line has only `</s>`.
+        known_to_some = values.any(axis=0)
+        parts.append(values[:, in_sentence & known_to_some])
     probabilities = np.hstack(parts)
     if not probabilities.size:
         raise RescorerError(f"{batch.source}: no words. Give text with one sentence a line.")
@@ -71,7 +74,7 @@ def fit_weights(models: Sequence[NgramModel], held_out: Corpus, encoding: str) -
 
 
 def interpolate(models: Sequence[NgramModel], weights: Sequence[float]) -> NgramModel:
-    """P(w | h) = Σ weight_i P_i(w | h) for each n-gram that any of the models lists."""
+    """Mix models: P(w | h) = Σ weight_i P_i(w | h) for each n-gram that any of them lists."""
     if len(weights) != len(models) or not all(0 < weight < math.inf for weight in weights):
         raise RescorerError(f"Give {len(models)} weights above 0: one for each model.")
     weights = [weight / sum(weights) for weight in weights]

@@ -19,7 +19,10 @@ _MAX_LOG_BACKOFF = 20  # A larger weight stands for a division by zero, and woul
 
 
 def prune(model: NgramModel, threshold: float | None, size: int | None) -> NgramModel:
-    """Drop the n-grams that each raise perplexity by less than `threshold`, or keep `size`."""
+    """Drop the n-grams whose removal raises perplexity by a share below `threshold`.
+
+    Given `size` instead, keep that many n-grams: the ones whose removal would cost most.
+    """
     words = len(model.vocabulary)
     if (threshold is None) == (size is None):
         raise RescorerError(
@@ -57,6 +60,7 @@ def prune(model: NgramModel, threshold: float | None, size: int | None) -> Ngram
 
 
 def _unpack(model: NgramModel) -> tuple[list[Level], list[Array], list[Array]]:
+    """Return a model's trie, and its probabilities and back-off weights as plain numbers."""
     levels: list[Level] = []
     probabilities, backoffs = [], []
     for ngrams in model.tables.ngrams():
@@ -76,20 +80,24 @@ def _unpack(model: NgramModel) -> tuple[list[Level], list[Array], list[Array]]:
 
 
 def _costs(levels: Sequence[Level], marginals: Marginals) -> list[Array]:
-    """The relative entropy between the model with and without each n-gram.
+    """Return the relative entropy between the model with and without each n-gram.
 
     An n-gram costs at least as much as any longer one that needs it as a prefix or a suffix.
+    Unigrams are never pruned, so their cost is infinite.
     """
     costs = [np.full(len(levels[0].word), np.inf, np.float32)]
     p = marginals.ngrams[0]
     for level, history, joint in zip(
         levels[1:], marginals.histories, marginals.ngrams[1:], strict=True
     ):
-        context, lower = level.prefix, np.maximum(p[level.suffix], _TINY)
+        # For each n-gram `h w`, `p` is P(w | h), and `lower` is P(w | h') from the order below.
+        context = level.prefix
+        lower = np.maximum(p[level.suffix], _TINY)
         p = joint / np.maximum(history, _TINY)[context]
         left = np.maximum(1 - np.bincount(context, p), RESOLUTION)[context]
         lower_left = np.maximum(1 - np.bincount(context, lower), RESOLUTION)[context]
-        backoff = (left + p) / (lower_left + lower)  # Once the n-gram is gone.
+        backoff = (left + p) / (lower_left + lower)  # This is h's weight without the n-gram.
+        # The removal changes the probability of w itself, and that of every word that backs off.
         with np.errstate(divide="ignore", invalid="ignore"):
             own = np.where(p > 0, p * np.log(p / (backoff * lower)), 0)
         others = left * np.log(left / lower_left / backoff)
@@ -102,10 +110,15 @@ def _costs(levels: Sequence[Level], marginals: Marginals) -> list[Array]:
 
 
 def _costliest(costs: Sequence[Array], size: int) -> list[Array]:
-    """The indices of `size` n-grams. Ties go to the lower order, which the higher may need."""
+    """Return the indices, for each order, of the `size` n-grams that cost most.
+
+    Ties go to the lower order, since a longer n-gram may need the shorter one.
+    """
     every = np.concatenate(costs)
-    least = np.partition(every, place := max(len(every) - size, 0))[place]
-    ties, kept = size - np.count_nonzero(every > least), []
+    place = max(len(every) - size, 0)
+    least = np.partition(every, place)[place]
+    ties = size - np.count_nonzero(every > least)  # So many may stay that cost exactly `least`.
+    kept = []
     for cost in costs:
         tied = np.flatnonzero(cost == least)[:ties]
         kept.append(np.concatenate([np.flatnonzero(cost > least), tied]))

@@ -15,7 +15,7 @@ _POWERS_OF_TEN = 10.0 ** np.arange(19)
 
 
 class Fields(NamedTuple):
-    """Runs of bytes between ASCII white space."""
+    """The fields of a text, which are the runs of bytes between ASCII white space."""
 
     data: Array
     spans: Array
@@ -28,7 +28,7 @@ class Fields(NamedTuple):
         return self.data[start:end].tobytes().decode()
 
     def decimals(self, fields: Array) -> Array:
-        """These fields as numbers, with NaN for any that is not of the plain form -1.25."""
+        """Parse these fields as numbers, with NaN for any that is not of the plain form -1.25."""
         return _parse_decimals(self.data, self.spans[fields])
 
     def line_of(self, field: int) -> int:
@@ -55,6 +55,7 @@ def split_lines(lines: Sequence[str]) -> Fields:
 
 @tiered_kernel
 def _find_edges(data: Array, edges: Array, lines: Array) -> None:
+    """Write each field's start and end to `edges`, and each line's first field to `lines`."""
     # Storing always, and advancing only at an edge, spares a mispredicted branch for each field.
     count, line = np.uint64(0), 0
     was_space = True

@@ -1,4 +1,4 @@
-"""What the engine's open-addressed tables share: the hash function and linear probing."""
+"""The hash function and the linear probing that the engine's open-addressed tables share."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ _HALF = np.uint64(32)
 
 @helper
 def mix(value: np.uint64) -> np.uint64:
+    """Hash a 64-bit number, by two rounds of multiplicative (Fibonacci) hashing."""
     value = value * _GOLDEN_RATIO
     return (value ^ (value >> _HALF)) * _GOLDEN_RATIO
 

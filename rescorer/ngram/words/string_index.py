@@ -18,7 +18,7 @@ _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
 def pack(strings: Sequence[bytes]) -> tuple[Array, Array]:
-    """Strings as the padded data and the spans that a `StringIndex` takes."""
+    """Convert strings to the padded data and the spans that a `StringIndex` takes."""
     starts = starts_of([len(string) for string in strings])
     data = np.frombuffer(b"".join([*strings, bytes(PADDING)]), np.uint8)
     return data, np.column_stack([starts[:-1], starts[1:]])
@@ -48,14 +48,14 @@ class StringIndex:
         return self.data.nbytes + self.starts.nbytes + self.slots.nbytes
 
     def find(self, data: Array, spans: Array) -> Array:
-        """The index of each span of the padded data, or -1."""
+        """Return the index of the string at each span of the padded data, or -1 if it is absent."""
         indices = np.empty(len(spans), np.int32)
         stored, starts, slots = map(read_only, (self.data, self.starts, self.slots))
         _find(spans, read_only(data), stored, starts[: self._size + 1], slots, indices)
         return indices
 
     def add(self, data: Array, spans: Array) -> Array:
-        """The index of each span of the padded data, adding the strings that are new."""
+        """Return the index of the string at each span of the padded data, adding any new ones."""
         indices = self.find(data, spans)
         if len(new := np.flatnonzero(indices < 0)):
             spans = spans[new]
@@ -69,7 +69,7 @@ class StringIndex:
         return indices
 
     def compact(self) -> None:
-        """Give back the room for growth. The arrays then depend on the strings alone."""
+        """Free the room that was kept for growth. The arrays then depend on the strings alone."""
         self.starts = self.starts[: self._size + 1].copy()
         self.data = self.data[: self.starts[-1] + PADDING].copy()
         self._rehash(3 * self._size + 1)
@@ -87,6 +87,7 @@ class StringIndex:
 
 
 def _at_least(array: Array, size: int) -> Array:
+    """Return the array if it has at least `size` elements, and otherwise a larger copy."""
     if len(array) >= size:
         return array
     grown = np.zeros(max(size, 2 * len(array)), array.dtype)
@@ -96,13 +97,13 @@ def _at_least(array: Array, size: int) -> Array:
 
 @helper
 def _chunk(data: Array, start: Any, end: Any) -> np.uint64:
-    """Up to eight bytes as a number."""
+    """Read the first eight bytes of a span as one number, with zeros past the span's end."""
     return np.uint64(load_uint64(data, start) & _LOW_BYTES[min(end - start, 8)])
 
 
 @helper
 def _home(data: Array, start: Any, end: Any, slots: Array) -> np.uint64:
-    """The slot where the search for a string starts, which is prefetched."""
+    """Return the slot where the search for a string starts, and prefetch it."""
     hashed = mix(_chunk(data, start, end) + np.uint64(end - start))
     for position in range(start + 8, end, 8):
         hashed = mix(hashed ^ _chunk(data, position, end))
@@ -113,6 +114,7 @@ def _home(data: Array, start: Any, end: Any, slots: Array) -> np.uint64:
 
 @helper
 def _tails_equal(data: Array, start: Any, end: Any, stored: Array, stored_start: Any) -> bool:
+    """Say whether a span equals a stored string of its length, after their first eight bytes."""
     length = end - start
     if stored_start < 0 or stored_start > len(stored) - PADDING - length:
         return False
@@ -127,7 +129,7 @@ def _tails_equal(data: Array, start: Any, end: Any, stored: Array, stored_start:
 def _probe(
     data: Array, start: Any, end: Any, slot: Any, stored: Array, starts: Array, slots: Array
 ) -> Any:
-    """The string's slot, or the free one where it belongs, or -1 in a damaged table."""
+    """Return the string's slot, or the free slot where it belongs, or -1 in a damaged table."""
     head, length = _chunk(data, start, end), end - start
     for _ in range(MAX_PROBES):
         entry = slots[slot]
@@ -146,6 +148,7 @@ def _probe(
 def _find(
     spans: Array, data: Array, stored: Array, starts: Array, slots: Array, indices: Array
 ) -> None:
+    """Look up each span, whose home slot was prefetched `LOOKAHEAD` spans earlier."""
     homes = np.empty(LOOKAHEAD, np.uint64)
     for ahead in range(len(spans) + LOOKAHEAD):
         ring = ahead & (LOOKAHEAD - 1)
@@ -161,6 +164,7 @@ def _find(
 def _insert(
     spans: Array, data: Array, stored: Array, starts: Array, slots: Array, size: int, indices: Array
 ) -> int:
+    """Add the spans that are new, set `indices`, and return the new number of strings."""
     for i in range(len(spans)):
         ahead = min(i + LOOKAHEAD, len(spans) - 1)
         _home(data, spans[ahead, 0], spans[ahead, 1], slots)

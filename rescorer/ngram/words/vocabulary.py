@@ -14,7 +14,7 @@ UNK, BOS, EOS = range(3)
 
 
 def new_vocabulary(words: Sequence[str] = ()) -> tuple[StringIndex, Array]:
-    """A vocabulary of the markers and these words, and the id of each of the words."""
+    """Return a vocabulary of the markers and these words, and the id of each given word."""
     vocabulary = StringIndex.empty()
     ids = vocabulary.add(*pack([word.encode() for word in (*MARKERS, *words)]))
     return vocabulary, ids[len(MARKERS) :]
@@ -22,7 +22,7 @@ def new_vocabulary(words: Sequence[str] = ()) -> tuple[StringIndex, Array]:
 
 @helper
 def without_markers(ids: Array, start: Any, end: Any) -> tuple[Any, Any]:
-    """A line's range, less the markers that some corpora have around every sentence."""
+    """Narrow a line's range to leave out the `<s>` and `</s>` that some corpora put around it."""
     if start < end and ids[start] == BOS:
         start += 1
     if start < end and ids[end - 1] == EOS:
@@ -32,7 +32,11 @@ def without_markers(ids: Array, start: Any, end: Any) -> tuple[Any, Any]:
 
 @kernel
 def frame_for_training(ids: Array, lines: Array, backward: bool) -> tuple[Array, int]:
-    """Each line that has words, as `<s> ... </s>`; and the first marker in mid-line, or -1."""
+    """Return the tokens of all lines that have words, with each line framed as `<s> ... </s>`.
+
+    The second result is the position in `ids` of the first marker in mid-line, or -1 if there is
+    none. Framing stops at such a marker.
+    """
     tokens = np.empty(len(ids) + 2 * len(lines), np.int32)
     count = 0
     for line in range(len(lines) - 1):
@@ -51,7 +55,7 @@ def frame_for_training(ids: Array, lines: Array, backward: bool) -> tuple[Array,
 
 @tiered_kernel
 def frame_for_scoring(ids: Array, lines: Array, eos: bool, backward: bool) -> tuple[Array, Array]:
-    """The tokens to predict, and where each line's start. A marker in mid-line is unknown."""
+    """Return the tokens to predict, and each line's start. A marker in mid-line becomes `UNK`."""
     tokens = np.empty(len(ids) + len(lines), np.int32)
     starts = np.empty(len(lines), np.int64)
     starts[0] = count = 0

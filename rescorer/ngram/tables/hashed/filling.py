@@ -21,7 +21,11 @@ def aligned_slots(count: int, space: Workspace) -> Array:
 
 
 def fill(table: Array, ngrams: Ngrams, lower_slots: Array, space: Workspace) -> Array:
-    """Insert the entries and return their slots, which do not depend on the number of threads."""
+    """Insert the n-grams of one order into their table, and return the slot of each.
+
+    `lower_slots` is the result for the order below. Slots are chosen serially and only written in
+    parallel, so they do not depend on the number of threads.
+    """
     prefix, word, *values = ngrams
     placed = space.zeros(len(word), np.uint32)
     taken = np.zeros(len(table) // BUCKET, np.uint8)
@@ -45,7 +49,11 @@ def fill(table: Array, ngrams: Ngrams, lower_slots: Array, space: Workspace) -> 
 
 @kernel
 def _place(prefix: Array, word: Array, lower_slots: Array, taken: Array, placed: Array) -> None:
-    """Choose slots from the number taken in each bucket, which unlike the table fits the cache."""
+    """Choose a slot for each n-gram by linear probing, and write it to `placed`.
+
+    The probes read `taken`, the number of used slots in each bucket, because that array fits the
+    processor's cache and the table does not.
+    """
     for i in range(len(word)):
         placed[i] = bucket_of(key_of(lower_slots[prefix[i]], word[i]), 0, len(taken))
     for i in range(len(word)):

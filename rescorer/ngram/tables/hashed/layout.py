@@ -30,17 +30,18 @@ class HashArrays(NamedTuple):
 
 @helper
 def key_of(prefix_slot: Any, word: Any) -> np.uint64:
+    """Pack a prefix's slot and a word into a key. The slot counts from 1, so no key is 0."""
     return (np.uint64(prefix_slot) + np.uint64(1)) << np.uint64(32) | np.uint64(word)
 
 
 def split_keys(keys: Array) -> tuple[Array, Array]:
-    """The prefix's slot and the last word of each key."""
+    """Return the prefix's slot and the last word of each key."""
     return (keys >> 32).astype(np.intp) - 1, keys.astype(np.uint32).view(np.int32)
 
 
 @helper
 def bucket_of(key: Any, probe: int, buckets: int) -> np.uint64:
-    """The bucket that the search for a key reaches after this many full ones."""
+    """Return the bucket that the search for a key reaches after `probe` full buckets."""
     bucket = home_slot(mix(key), buckets) + np.uint64(probe)
     return bucket if bucket < np.uint64(buckets) else bucket % np.uint64(buckets)
 

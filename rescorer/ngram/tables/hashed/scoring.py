@@ -16,6 +16,7 @@ from rescorer.runtime.kernels import LOOKAHEAD, prefetch, tiered_kernel
 def score_batch(
     tokens: Array, starts: Array, bos: bool, slots: Array, bounds: Array
 ) -> tuple[Array, Array]:
+    """Return each token's log probability, and the order of the longest n-gram that matched."""
     # The element past the last token takes the writes for n-grams that were not found.
     spare = len(tokens)
     scores = np.empty(spare + 1, np.float32)
@@ -41,6 +42,7 @@ def score_batch(
         continues[starts[sentence + 1] - 1] = 0
 
     for order in range(2, len(bounds)):
+        # Charge each queued token its context's back-off weight, which a hit then overwrites.
         wanted = np.int64(0)
         for k in range(queued):
             position = positions[k]
@@ -49,6 +51,7 @@ def score_batch(
             wanted += np.int64(matched[position] == order - 1)  # Else its suffix is absent.
         table = slots[bounds[order - 1] : bounds[order]]
         find_keys(keys[:wanted], table, contexts, values, scratch)
+        # Each n-gram that was found is the context of the next token, one order up.
         queued = np.int64(0)
         for k in range(wanted):
             position, hit = np.int64(positions[k]), np.int64(contexts[k] >= 0)

@@ -27,7 +27,11 @@ class HashTables(Tables):
         space: Workspace = IN_MEMORY,
         built_from: Sequence[Ngrams] = (),
     ) -> None:
-        """Tables on disk keep what they were `built_from`, since sorting them would take memory."""
+        """Wrap tables that are already filled.
+
+        Tables on disk keep the sorted n-grams that they were `built_from`, because sorting the
+        slots again in `ngrams` would take too much memory.
+        """
         self.slots, self.bounds, self.sizes, self.nbytes = slots, bounds, tuple(sizes), slots.nbytes
         self.space, self._built_from = space, built_from
 
@@ -39,7 +43,7 @@ class HashTables(Tables):
     def build(
         cls, sizes: Sequence[int], orders: Iterable[Ngrams], space: Workspace = IN_MEMORY
     ) -> Self:
-        """Build tables from the n-grams of each order, of which there are `sizes`."""
+        """Build tables from the n-grams of each order. `sizes` gives their number by order."""
         capacities = [sizes[0], *(size + size // 2 for size in sizes[1:])]
         bounds = starts_of([(capacity // BUCKET + 1) * BUCKET for capacity in capacities])
         slots, entries = aligned_slots(bounds[-1], space), []
@@ -92,7 +96,7 @@ class HashTables(Tables):
 
     @cached_property
     def _bigram_keys(self) -> Array:
-        """The keys are sorted, so that the words that follow one word lie together."""
+        """The bigrams' keys, sorted so that the words that follow one word lie together."""
         keys = self._table(2)["key"]
         return np.sort(keys[keys > 0])
 
