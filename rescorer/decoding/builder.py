@@ -26,7 +26,7 @@ class LatticeBuilder:
     def add_all(
         self, origins: ArrayLike, targets: ArrayLike, words: ArrayLike, scores: ArrayLike = 0.0
     ) -> None:
-        """Add many arcs at once, which is much quicker. `words` has an id or a row for each."""
+        """Add many arcs at once, which is much quicker. `words` has an id or a row per arc."""
         origins, targets = np.asarray(origins, np.int64), np.asarray(targets, np.int64)
         rows, scores = np.asarray(words, np.int32), np.asarray(scores, np.float32)
         scores = scores if scores.ndim else scores.repeat(len(origins))
@@ -52,6 +52,7 @@ class LatticeBuilder:
         return Lattice(sentences, arcs, targets[added], words[added], scores[added]), added
 
     def _padded_words(self, count: int) -> Array:
+        """Return the words of all `count` arcs as rows of one width, padded with `NO_WORD`."""
         width = max((rows.shape[1] for rows in self._words), default=1)
         words, done = np.full((count, width), NO_WORD, np.int32), 0
         for rows in self._words:

@@ -26,4 +26,4 @@ class Lattice(NamedTuple):
     words: Array
     """A row of the model's word ids for each arc."""
     scores: Array
-    """What each arc adds to the weighted log probability of its words."""
+    """The score that each arc adds to the weighted log probability of its words."""

@@ -9,7 +9,10 @@ from rescorer.plugins.loading import Model, default_model, load_model
 
 
 def search_models(models: Sequence[Model], language: str | None) -> tuple[NgramModel, list[Scorer]]:
-    """Return the first n-gram model, or else the language's default, and then all the others."""
+    """Return the model that drives the search, and a list of all the other models.
+
+    The first n-gram model drives it, or the language's default model if none is named.
+    """
     scorers = [*map(load_model, models)]
     ngrams = (scorer for scorer in scorers if isinstance(scorer, NgramModel))
     first = check_searchable(next(ngrams, None) or load_model(default_model(language)))

@@ -23,6 +23,8 @@ _USUAL_BEAM = Beam()
 
 
 class ScoredPath(NamedTuple):
+    """A path through one sentence of a lattice: its score, and the numbers of its arcs."""
+
     score: float
     arcs: list[int]
 
@@ -69,6 +71,7 @@ def best_paths(
 
 
 def _checked(model: NgramModel, lattice: Lattice, weight: float, beam: Beam) -> Lattice:
+    """Check the arguments of a search, and return the validated lattice."""
     check_searchable(model)
     check_count("The width of the beam", beam.width)
     if not (beam.margin >= 0 and 0 <= weight < math.inf):

@@ -37,10 +37,10 @@ class Beam(NamedTuple):
 
 
 class StateGraph(NamedTuple):
-    """With n sentences, sentence i runs from state i to state n + i."""
+    """The graph that a beam search kept. With n sentences, the i-th runs from state i to n + i."""
 
     edges: Array
-    """They are in the order of their origins' nodes, which is a topological order."""
+    """The edges in the order of their origins' nodes, which is a topological order."""
     states: int
     sentences: int
 
@@ -140,7 +140,10 @@ def _prune(states: Array, head: Any, least: float, survivors: Array) -> int:
 def _read_words(
     tables: Any, history: Array, length: Any, words: Array, weight: float, score: float
 ) -> tuple[Any, float]:
-    """Advance the history over an arc's words. Return its length, and the score with theirs."""
+    """Advance the history over an arc's words, and return its new length and the new score.
+
+    The words' weighted log probabilities are added to `score`.
+    """
     for column in range(len(words)):
         word = words[column]
         if word == CUT:

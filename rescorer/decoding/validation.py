@@ -43,6 +43,7 @@ def validated(lattice: Lattice, vocabulary_size: int) -> Lattice:
 
 
 def _integers(name: str, values: ArrayLike, dimensions: int, dtype: type = np.int64) -> Array:
+    """Convert a field of a lattice to a contiguous array of integers, or raise an error."""
     array = np.asarray(values)
     if array.ndim != dimensions or (array.size and array.dtype.kind not in "iu"):
         raise _invalid(f"`{name}` must be a {dimensions}-dimensional array of integers")
