@@ -10,27 +10,34 @@ Array = NDArray[Any]
 
 
 def starts_of(lengths: Sequence[int] | Array) -> Array:
-    """Where each segment starts, followed by where the last one ends."""
+    """Return the start of each segment of these lengths, followed by the end of the last one."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
 
 
 def read_only(array: Array) -> Array:
-    """A view like that of a mapped file, so that one compiled kernel serves both."""
+    """Return a read-only view of an array.
+
+    numba compiles a kernel separately for writable arrays. With this view, one compiled kernel
+    serves both arrays in memory and those of a mapped file.
+    """
     view = array.view()
     view.flags.writeable = False
     return view
 
 
 def logarithm(values: Array) -> Array:
-    """Natural logs in 32 bits, with minus infinity for 0."""
+    """Return natural logs in 32 bits, with minus infinity for 0."""
     with np.errstate(divide="ignore"):
         return np.log(values, out=np.empty(len(values), np.float32), casting="same_kind")
 
 
 def top_indices(scores: Array, count: int | None) -> Array:
-    """Where the highest scores above minus infinity are, highest first and then by index."""
+    """Return the indices of the `count` highest scores, or of all, with the highest first.
+
+    Ties go to the lower index. Scores of minus infinity are left out.
+    """
     least = np.partition(scores, -count)[-count] if count and count < len(scores) else -np.inf
     indices = np.flatnonzero(scores >= least if least > -np.inf else scores > least)
     return indices[np.argsort(-scores[indices], kind="stable")][:count]

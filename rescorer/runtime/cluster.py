@@ -1,4 +1,4 @@
-"""A job's parts on the workers of a Dask cluster."""
+"""Runs the parts of a job on the workers of a Dask cluster."""
 
 import asyncio
 import io
@@ -34,22 +34,28 @@ _SETTINGS = {
     "distributed.worker.profile.enabled": False,
 }
 
-# In a worker. It does one part at a time, so that a job's function need not be safe for threads.
+# These two are used in a worker process. It keeps the unpickled functions of its latest jobs, and
+# runs one part at a time, so that a job's function need not be safe for threads.
 _functions = LRUCache[str, Callable[[Any], Any]](maxsize=4)
 _one_part = threading.Lock()
 
 
 class Cluster:
+    """A connection to a Dask scheduler, which maps functions over items on its workers."""
+
     def __init__(self, address: str, client: Any) -> None:
         self._address, self._client = address, client
         self._loaders: dict[int, tuple[object, Callable[[], object]]] = {}
 
     def reload(self, loaded: object, load: Callable[[], object]) -> None:
-        """Where a function refers to `loaded`, each worker calls `load` once in place of a copy."""
+        """Have workers call `load` in place of receiving a pickled copy of `loaded`."""
         self._loaders[id(loaded)] = loaded, load
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """Like `thread_map`. A part whose worker dies is done again by another."""
+        """Yield `function(item)` for each item in order, with only a few parts in flight.
+
+        If a worker dies, another does its part again.
+        """
         job = _Job(uuid.uuid4().hex, self._pickled(function), Path.cwd())
         pending, workers, told = deque[Any](), self._workers(), set[str]()
         for number, item in enumerate(items):
@@ -64,6 +70,7 @@ class Cluster:
         self._client.run(job.forget, on_error="ignore")
 
     def _pickled(self, value: object) -> bytes:
+        """Pickle a value, with a call of its loader for each object that was given to `reload`."""
         loaders = self._loaders
 
         class Pickler(require("cloudpickle", "cluster").Pickler):  # type: ignore[misc]
@@ -80,6 +87,7 @@ class Cluster:
             return max(len(self._client.nthreads()), 1)
 
     def _result(self, future: Any, told: set[str]) -> Any:
+        """Wait for a part's result, and log any of its notes that are not yet in `told`."""
         while True:
             try:
                 result, notes = future.result(_PATIENCE_SECONDS)
@@ -103,14 +111,14 @@ class Cluster:
 
 
 class _Job(NamedTuple):
-    """What runs in a worker."""
+    """A pickled function and the folder to run it in, which travel to a worker with each part."""
 
     key: str
     function: bytes
     folder: Path
 
     def run(self, item: bytes) -> tuple[Any, list[str]]:
-        """The result, and the notes that it gave."""
+        """Run the function on a pickled item. Return the result, and the notes that it logged."""
         with _one_part, chdir(self.folder) if self.folder.is_dir() else nullcontext():
             if self.key not in _functions:
                 try:
@@ -139,7 +147,9 @@ def connected(address: str) -> Iterator[Cluster]:
         stack.enter_context(require("dask", "cluster").config.set(_SETTINGS))
         for handler in logging.getLogger("distributed").handlers:
             stack.callback(handler.setLevel, handler.level)
-            handler.setLevel(logging.CRITICAL)  # It would log tracebacks of what we report.
+            handler.setLevel(
+                logging.CRITICAL
+            )  # Dask would log tracebacks of errors that we report.
         with _reaching(address):
             if address == "local":
                 with _interrupts_held():
@@ -153,14 +163,17 @@ def connected(address: str) -> Iterator[Cluster]:
 
 
 def _greet(distributed: Any, address: str) -> None:
-    """A client would wait for ever on a port that accepts it and says nothing."""
+    """Check that a scheduler answers at the address, within a time limit.
+
+    A Dask client would wait for ever on a port that accepts the connection and says nothing.
+    """
 
     async def handshake() -> None:
         options = distributed.Security().get_connection_args("client")
         connecting = distributed.comm.connect(address, _PATIENCE_SECONDS, **options)
         try:
             await (await asyncio.wait_for(connecting, _PATIENCE_SECONDS)).close()
-        except (MemoryError, OverflowError) as error:  # Its first bytes were taken for a length.
+        except (MemoryError, OverflowError) as error:  # Dask read the reply as a huge length.
             raise ValueError("it speaks another protocol") from error
 
     with ThreadPoolExecutor(1) as pool:  # This thread may have an event loop, as in a notebook.
@@ -169,11 +182,14 @@ def _greet(distributed: Any, address: str) -> None:
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Processes that start meanwhile never see Ctrl-C, and so print no traceback for it."""
+    """Block Ctrl-C, so that processes that start meanwhile inherit the block and stay quiet.
+
+    Otherwise each worker would print a traceback when the user interrupts the job.
+    """
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    resource_tracker.ensure_running()  # Its start would undo the mask.
+    resource_tracker.ensure_running()  # If the tracker started later, it would undo the mask.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
@@ -195,6 +211,8 @@ def _local(distributed: Any) -> Any:
 
 
 def _check_versions(client: Any) -> None:
+    """Raise an error unless the scheduler and every worker have this version of rescorer."""
+
     def installed() -> list[str]:
         from importlib.metadata import distributions
 
@@ -209,6 +227,7 @@ def _check_versions(client: Any) -> None:
 
 @contextmanager
 def _reaching(address: str) -> Iterator[None]:
+    """Report a failure of the connection as an error that names the address."""
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:

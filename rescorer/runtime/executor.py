@@ -27,7 +27,11 @@ class Executor:
         releases_gil: bool = False,
         fork_safe: bool = False,
     ) -> Iterator[R]:
-        """Use the cluster if there is one, and else the best means that the function allows."""
+        """Yield `function(part)` for each part, on the cluster if there is one.
+
+        Without a cluster, the parts run on threads if the function `releases_gil`, in forked
+        processes if it is `fork_safe`, and otherwise one after another.
+        """
         if self._cluster:
             return self._cluster.map(function, parts)
         if releases_gil:
@@ -39,7 +43,7 @@ class Executor:
         return map(function, parts)
 
     def reload(self, loaded: object, load: Callable[[], object]) -> None:
-        """Have each worker of a cluster call `load` once, and not get a copy of `loaded`."""
+        """Have each worker of a cluster call `load` once, instead of copying `loaded`."""
         if self._cluster:
             self._cluster.reload(loaded, load)
 

@@ -17,7 +17,7 @@ def require(module: str, extra: str) -> Any:
 
 
 def package_folder(package: str, extra: str) -> Path:
-    """Where the data of such a package is, without the cost of importing it."""
+    """Return the folder of a package that this extra installs, without the cost of importing it."""
     spec = find_spec(package)
     if not (spec and spec.origin):
         raise _missing(package, "is not installed", extra)

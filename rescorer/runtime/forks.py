@@ -1,4 +1,4 @@
-"""Forked processes over parts of a job, for work that holds the GIL."""
+"""Runs the parts of a job in forked processes, for work that holds the GIL."""
 
 import multiprocessing
 import os
@@ -20,7 +20,10 @@ _function: Callable[[Any], Any]
 
 
 def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `thread_map`. Workers inherit the function, so only items and results are copied."""
+    """Map a function over items as `thread_map` does, but in forked processes.
+
+    Workers inherit the function, so only the items and the results are pickled.
+    """
     # Off Linux, forking is absent or unsafe. A daemon, such as a Dask worker, may have no children.
     if sys.platform != "linux" or multiprocessing.current_process().daemon:
         yield from map(function, items)
@@ -38,10 +41,11 @@ def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 
 def _start(function: Callable[[Any], Any]) -> None:
+    """Set up a new worker process, which runs on one thread and leaves Ctrl-C to its parent."""
     global _function
     _function = function
     os.environ["RESCORER_THREADS"] = "1"
-    sys.stderr = sys.__stderr__  # Not through a progress bar, whose thread stayed behind.
+    sys.stderr = sys.__stderr__  # Bypass any progress bar, since its thread is not forked.
     show_progress(None)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -49,6 +53,7 @@ def _start(function: Callable[[Any], Any]) -> None:
 
 
 def _end_with_parent() -> None:
+    """Wait for the parent process to end, and then exit, so that a kill leaves no orphans."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -14,7 +14,7 @@ R = TypeVar("R")
 
 
 def thread_count() -> int:
-    """RESCORER_THREADS, or else the cores that this process may use."""
+    """Return RESCORER_THREADS, or else the number of cores that this process may use."""
     if setting := os.environ.get("RESCORER_THREADS", "").strip():
         if not setting.isdecimal() or int(setting) < 1:
             raise RescorerError(f"RESCORER_THREADS is {setting!r}. Set it to 1 or more.")
@@ -25,7 +25,7 @@ def thread_count() -> int:
 
 
 def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `map`, on all cores, and reading only a few items ahead.
+    """Yield `function(item)` for each item in order, on all cores, reading only a few items ahead.
 
     The threads last for one call, so a process can fork between calls.
     """
@@ -38,7 +38,11 @@ def pool_map(
     start_pool: Callable[[int], Executor],
     in_pool: Callable[[T], R],
 ) -> Iterator[R]:
-    """`in_pool` stands for `function` where there is enough work to start a pool."""
+    """Map a function over items in order, in a pool that `start_pool` makes of a given size.
+
+    The pool calls `in_pool`, which must give the same results as `function`. With only one item or
+    one thread, no pool is started and `function` is called directly.
+    """
     items = iter(items)
     first = list(islice(items, 2))
     threads = thread_count()

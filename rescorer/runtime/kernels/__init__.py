@@ -19,7 +19,7 @@ __all__ = ["LOOKAHEAD", "helper", "kernel", "load_uint64", "operation", "prefetc
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# How many more array elements may be interpreted: at first, some tens of milliseconds of work.
+# So many more array elements may be interpreted. At first it is some tens of milliseconds of work.
 interpreter_budget = 4_000
 
 _lock = threading.Lock()
@@ -47,9 +47,10 @@ class kernel(Generic[P, R]):
 
 
 class tiered_kernel(kernel[P, R]):
-    """A kernel whose work is the length of its first argument, and may be interpreted.
+    """Decorates a kernel whose small calls are interpreted while `interpreter_budget` lasts.
 
-    It must mean the same to numpy's scalars as to numba, which widens small integers.
+    The length of the first argument measures a call's work. The function must give the same results
+    with numpy's scalars as with numba, which widens small integers.
     """
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:

@@ -19,7 +19,7 @@ from rescorer.runtime.kernels.helpers import HELPERS, OPERATIONS
 from rescorer.runtime.kernels.intrinsics import load_uint64, prefetch
 from rescorer.runtime.notes import log
 
-# No fastmath: minus infinity is a value.
+# fastmath is off because it assumes finite numbers, and scores can be minus infinity.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 # Helpers allocate nothing, so they need not count references to their arrays.
 _INLINE = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
@@ -53,7 +53,10 @@ class _Cache(FunctionCache):
     """
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        """The signature is kept as text, so that reading the index imports no plugin's class."""
+        """Return the cache key of one compiled version of the kernel.
+
+        The signature is kept as text, so that reading the index imports no plugin's class.
+        """
         classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
         digest = kernel_digest(self._py_func, classes)
         return str(signature), codegen.magic_tuple(), digest, _own_digest()
@@ -65,7 +68,7 @@ class _Cache(FunctionCache):
             with FileLock(Path(self.cache_path, "rescorer.lock")):
                 super().save_overload(signature, compiled)
         except OSError:
-            with suppress(OSError):  # It is written first, and may now point to older code.
+            with suppress(OSError):  # numba writes the index first, so it may point to old code.
                 Path(self._cache_file._index_path).unlink()
             _warn_of_no_cache()
 
@@ -110,6 +113,7 @@ def _register_operation(generic: Any) -> None:
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Emit the address of `array[index]`, for an intrinsic with those two arguments."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     return builder.gep(data, [arguments[1]])
 
@@ -121,7 +125,7 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         int32 = ir.IntType(32)
         function_type = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, int32, int32, int32])
         function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-        # A read, to keep in every level of the data cache.
+        # The flags ask for a read (0), kept in every level (3) of the data cache (1).
         builder.call(function, [address, int32(0), int32(3), int32(1)])
 
     return types.void(array, types.int64), generate

@@ -1,4 +1,4 @@
-"""Two machine instructions for kernels, as the interpreter runs them. See also compiler.py."""
+"""Two machine instructions for kernels, in plain Python. compiler.py has their compiled forms."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from rescorer.runtime.arrays import Array
 
-# How many iterations ahead of its use a random memory access is prefetched.
+# A random memory access is prefetched this many iterations ahead of its use.
 LOOKAHEAD = 32
 
 
@@ -15,5 +15,5 @@ def prefetch(array: Array, index: Any) -> None:
 
 
 def load_uint64(data: Array, index: Any) -> np.uint64:
-    """The eight bytes from `data[index]` on, as one little-endian number."""
+    """Read the eight bytes from `data[index]` on as one little-endian number."""
     return np.uint64(int.from_bytes(data[index : index + 8].tobytes(), "little"))

@@ -15,7 +15,10 @@ _THREAD_BYTES = 128 << 20
 
 
 def sort_rows(columns: Sequence[Array], keys: int, memory: int) -> Iterator[list[Array]]:
-    """The columns in batches of rows, ordered by the first `keys` of them."""
+    """Sort rows by their first `keys` columns, and yield them in batches, as lists of columns.
+
+    DuckDB spills to temporary files what does not fit in `memory` bytes.
+    """
     import duckdb
 
     named = {f"c{k}": column for k, column in enumerate(columns)}
@@ -33,7 +36,11 @@ def sort_rows(columns: Sequence[Array], keys: int, memory: int) -> Iterator[list
         ):
 
             def fetch(query: str) -> list[Array]:
-                """In a thread, since DuckDB turns a signal into an error of its own."""
+                """Run a query, and return its columns.
+
+                The query runs in another thread, since DuckDB would turn a signal into an error of
+                its own.
+                """
                 running = pool.submit(lambda: [*database.execute(query).fetchnumpy().values()])
                 try:
                     return running.result()

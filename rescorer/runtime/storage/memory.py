@@ -1,4 +1,4 @@
-"""How much memory there is, and how much this process holds."""
+"""Measures how much memory there is, and how much this process holds."""
 
 import re
 from contextlib import suppress
@@ -13,7 +13,7 @@ _OWN_GROUPS = Path("/proc/self/cgroup")
 
 
 def parse_size(size: int | str) -> int:
-    """Bytes, or a number and a unit as in 500M or 1.5GB, where K is 1024."""
+    """Return the bytes in a size such as 500M or 1.5GB, where K is 1024. An integer is bytes."""
     if isinstance(size, int) and size > 0:
         return size
     match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([KMGT])(?:I?B)?", str(size).strip().upper())
@@ -27,18 +27,21 @@ def resident_memory() -> int:
 
 
 def usable_memory() -> int:
-    """What this process could hold in all, under any limit of its container, job or shell."""
+    """Return the bytes that this process could hold in all, under every limit that applies.
+
+    A container, a batch job or a shell may each set a limit below the machine's free memory.
+    """
     process = psutil.Process()
     held = process.memory_info()
     limits = [held.rss + psutil.virtual_memory().available, *_control_group_limits()]
-    # Not the limit on address space, against which mapped files count too.
+    # The limit on address space is ignored, since mapped files count against it too.
     if psutil.LINUX and (limit := process.rlimit(psutil.RLIMIT_DATA)[0]) != psutil.RLIM_INFINITY:
         limits.append(held.rss + limit - held.data)
     return int(min(limits))
 
 
 def _control_group_limits() -> list[int]:
-    """Linux's limits on this process's group and those above it, in versions 2 and 1."""
+    """Return the memory limits of this process's cgroup and its ancestors, in versions 1 and 2."""
     limits = []
     for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
         _, controller, group = line.split(":", 2)

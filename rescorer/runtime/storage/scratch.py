@@ -29,6 +29,7 @@ def scratch_error(reason: str | None) -> RescorerError:
 
 @contextmanager
 def scratch_file() -> Iterator[IO[bytes]]:
+    """Open a temporary file, which stays in memory while it is small."""
     try:
         with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES) as file:
             yield file
@@ -37,16 +38,18 @@ def scratch_file() -> Iterator[IO[bytes]]:
 
 
 def scratch_zeros(length: int, dtype: DTypeLike) -> Array:
+    """Return an array of zeros that is mapped from a temporary file."""
     size = length * np.dtype(dtype).itemsize
     with scratch_file() as file:
         file.truncate(size)
-        if size and hasattr(os, "posix_fallocate"):  # Or a full disk would be a fatal signal.
+        # Reserve the space now, since writing to a mapping on a full disk is a fatal signal.
+        if size and hasattr(os, "posix_fallocate"):
             os.posix_fallocate(file.fileno(), 0, size)
         return _mapped(file, dtype)
 
 
 def scratch_join(parts: Iterable[Array]) -> Array:
-    """Like `np.concatenate`."""
+    """Concatenate one or more arrays into an array that is mapped from a temporary file."""
     with scratch_file() as file:
         for part in parts:
             file.write(np.ascontiguousarray(part).data)
@@ -54,7 +57,7 @@ def scratch_join(parts: Iterable[Array]) -> Array:
 
 
 def release_pages() -> None:
-    """Hand the pages of all these arrays back to the system, which keeps their content."""
+    """Drop the pages of all scratch arrays from this process's memory. The files keep the data."""
     for reference in _mappings.valuerefs():
         if (mapping := reference()) is not None and hasattr(mapping, "madvise"):
             mapping.madvise(mmap.MADV_DONTNEED)

@@ -1,7 +1,7 @@
-"""Where a job keeps its large arrays: in memory, or on disk within a budget of memory.
+"""Workspaces keep a job's large arrays: in memory, or on disk within a budget of memory.
 
-Either way they are numpy arrays. Code that serves both reads and writes them in order, and leaves
-to the workspace what needs a temporary copy or jumps about.
+Either way they are numpy arrays. Code that serves both kinds reads and writes its arrays
+sequentially, and leaves random access and large temporary copies to the workspace's methods.
 """
 
 import threading
@@ -20,13 +20,13 @@ from rescorer.runtime.storage.scratch import release_pages, scratch_join, scratc
 from rescorer.runtime.threads import slices, thread_map
 
 _BLOCK_ROWS = 1 << 19
-_MOST_PASSES = 16  # A sort costs about as much as these.
+_MOST_PASSES = 16  # An external sort costs about as much as this many passes.
 _LEAST_ROOM = 100 << 20
-_RESERVE = 100 << 20  # For blocks in flight, and the pages of files.
+_RESERVE = 100 << 20  # This is kept free for blocks in flight and the pages of mapped files.
 
 
 class Workspace:
-    """In memory."""
+    """The workspace that keeps arrays in memory. `Disk` offers the same operations on files."""
 
     def zeros(self, length: int, dtype: DTypeLike) -> Array:
         return np.zeros(length, dtype)
@@ -35,35 +35,45 @@ class Workspace:
         return np.concatenate([*parts])
 
     def map(self, function: Callable[..., Array], *columns: Array) -> Array:
-        """A function that treats each row by itself, and may drop some."""
+        """Apply a function to columns. It must treat each row by itself, and may drop rows."""
         return function(*columns)
 
     def gather(self, values: Array, indices: Array) -> Callable[[slice], Array]:
-        """A function that gives any slice of `values[indices]`."""
+        """Return a function that gives any slice of `values[indices]`."""
         return lambda part: values.take(indices[part])
 
     def scatter(
         self, put: Callable[..., None], target: Array, indices: Array, *columns: Array
     ) -> None:
-        """Have `put(target, indices, *columns)` see every row, in any order and number of calls."""
+        """Write rows into `target` at `indices`, by calling `put(target, indices, *columns)`.
+
+        `put` sees every row once, but in any order and over any number of calls. It may be given a
+        copy of one window of the target, with the indices shifted to match.
+        """
         put(target, indices, *columns)
 
     def sort(self, columns: Sequence[Array], keys: int) -> Iterator[list[Array]]:
-        """The columns in batches of rows, ordered by the first `keys` of them."""
+        """Sort rows by their first `keys` columns, and yield them in batches of columns."""
         return sort_rows(columns, keys, self._room() * 3 // 4)  # DuckDB overshoots its limit.
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        """Surrounds work on the arrays."""
+        """Keep the process within the budget of memory, if there is one, inside this context."""
         yield
 
     def _room(self) -> int:
+        """Return the number of bytes that one step may allocate."""
         return max(usable_memory() - resident_memory(), _LEAST_ROOM)
 
 
 class Disk(Workspace):
-    """An array that is used at random comes to memory in pieces, or its uses are sorted."""
+    """The workspace that keeps arrays in mapped temporary files, within `budget` bytes of memory.
 
+    Random access to a file is slow. So an array that needs it is copied into memory, whole or a
+    window at a time, or else the accesses are sorted to make them sequential.
+    """
+
+    # A scatter may fill all the free memory, so only one runs at a time.
     _roomy_step = threading.Lock()
 
     def __init__(self, budget: int) -> None:
@@ -82,13 +92,18 @@ class Disk(Workspace):
     def gather(self, values: Array, indices: Array) -> Callable[[slice], Array]:
         if self._passes(values) == 1:
             return super().gather(values.copy(), indices)
+        # Sort the indices, each with the number of its row, so that `values` is read in order.
         rows = self.join(np.arange(part.start, part.stop) for part in blocks(len(indices)))
-        found, done = self.zeros(len(indices), values.dtype), 0
+        found = self.zeros(len(indices), values.dtype)
         found_rows = self.zeros(len(indices), np.uint32)
+        done = 0
         for wanted, row in self.sort([indices, rows], 1):
-            part = slice(done, done := done + len(row))
-            found[part], found_rows[part] = values[wanted], row
+            part = slice(done, done + len(row))
+            found[part] = values[wanted]
+            found_rows[part] = row
+            done = part.stop
         del rows
+        # Then put each value back in the row that asked for it.
         result = self.zeros(len(indices), values.dtype)
         self.scatter(assign, result, found_rows, found)
         return result.__getitem__
@@ -97,6 +112,7 @@ class Disk(Workspace):
         self, put: Callable[..., None], target: Array, indices: Array, *columns: Array
     ) -> None:
         def rows_for(window: slice, part: slice) -> list[Array]:
+            """Return the rows of a block that fall in a window, with indices relative to it."""
             places = indices[part]
             if window.stop - window.start == len(target):
                 return [places, *(column[part] for column in columns)]
@@ -104,11 +120,14 @@ class Disk(Workspace):
             return [places.take(rows) - window.start, *(c[part].take(rows) for c in columns)]
 
         with self._roomy_step:
-            if (passes := self._passes(target)) > _MOST_PASSES:
+            passes = self._passes(target)
+            if passes > _MOST_PASSES:  # Sorted rows write to the target sequentially.
                 for batch in self.sort([indices, *columns], 1):
                     put(target, *batch)
                 return
-            for window in slices(len(target), -(-len(target) // passes)):
+            # Each pass reads all the rows, and updates one window of the target in memory.
+            window_size = -(-len(target) // passes)
+            for window in slices(len(target), window_size):
                 copy = target[window].copy()
                 for batch in thread_map(partial(rows_for, window), blocks(len(indices))):
                     put(copy, *batch)
@@ -117,7 +136,10 @@ class Disk(Workspace):
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        """The pages of files are only a cache, but batch systems count them against a job."""
+        """Release the pages of mapped files, from a thread, whenever memory nears the budget.
+
+        These pages are only a cache, but batch systems count them against a job's limit.
+        """
 
         def watch() -> None:
             while not finished.wait(0.01):
@@ -133,7 +155,7 @@ class Disk(Workspace):
             watcher.join()
 
     def _passes(self, array: Array) -> int:
-        """In how many pieces it fits into memory."""
+        """Return how many windows an array must be cut into for each to fit in memory."""
         return array.nbytes // self._room() + 1
 
     def _room(self) -> int:
@@ -145,9 +167,10 @@ IN_MEMORY = Workspace()
 
 
 def blocks(length: int) -> list[slice]:
-    """Pieces of an array that are small enough to copy."""
+    """Cut `range(length)` into slices that are small enough to copy into memory."""
     return slices(length, _BLOCK_ROWS)
 
 
 def assign(target: Array, indices: Array, values: Any) -> None:
+    """Store values at indices. This is the plainest `put` for `Workspace.scatter`."""
     target[indices] = values
