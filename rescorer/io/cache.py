@@ -26,7 +26,7 @@ def cache_folder() -> Path:
 
 
 def fingerprint(path: FilePath) -> str:
-    """A short key for a large file, from its size and samples of its content.
+    """Return a short key for a large file, from its size and samples of its content.
 
     Copies of one file share a key, and making it takes no time on each start.
     """
@@ -78,7 +78,7 @@ def cached(
 
 
 def cached_arrays(name: str, build: Callable[[], Mapping[str, "Array"]]) -> Mapping[str, "Array"]:
-    """The same for named arrays of numbers, in an .npz file."""
+    """Load named arrays of numbers from an .npz file of the cache, building it as `cached` does."""
     from zipfile import BadZipFile
 
     import numpy as np
@@ -107,7 +107,10 @@ def _warn_unwritable(path: Path, error: BaseException) -> None:
 
 
 class KeyValueCache:
-    """Bytes by key, in an SQLite file of the cache that processes share. A failure is a miss."""
+    """A map from bytes to bytes, in an SQLite file of the cache that processes share.
+
+    If the file cannot be used, a warning is logged once and every look-up is a miss.
+    """
 
     def __init__(self, name: str) -> None:
         self._name, self._usable = name, True
@@ -120,6 +123,7 @@ class KeyValueCache:
         self._run(lambda db: db.executemany("REPLACE INTO items VALUES (?, ?)", items.items()))
 
     def _run(self, action: Callable[["Connection"], T]) -> T | None:
+        """Run an action in one transaction, or return None if the database cannot be used."""
         import sqlite3
 
         if not self._usable:

@@ -53,8 +53,9 @@ def read_sentences(
 
 
 def _split(batches: Iterator[Sentences]) -> Iterator[Sentences]:
+    """Cut batches of running prose into sentences, which may run across lines and batches."""
     for source, group in groupby(batches, attrgetter("source")):
-        rest, line = "", 1  # The last sentence so far, which the next batch may go on with.
+        rest, line = "", 1  # The last sentence is held back, as the next batch may continue it.
         for batch in group:
             text = rest + "".join(each.rstrip("\r\n") + "\n" for each in batch.lines)
             spans = list(sentence_spans(text))
@@ -71,6 +72,7 @@ def _split(batches: Iterator[Sentences]) -> Iterator[Sentences]:
 
 
 def _read_lines(corpus: Corpus, encoding: str, inspect: Inspect) -> Iterator[Sentences]:
+    """Read a corpus in batches of lines, after deciding whether its items are paths or text."""
     if isinstance(corpus, str | os.PathLike):
         yield from _read_file(corpus, encoding, inspect)
         return
@@ -90,6 +92,7 @@ def _read_lines(corpus: Corpus, encoding: str, inspect: Inspect) -> Iterator[Sen
 
 
 def _is_path(item: FilePath) -> bool:
+    """Guess whether an item of a corpus names a file, as opposed to being a line of text."""
     # Unlike Path.is_file, isfile accepts a sentence that is too long to be a file's name.
     return not isinstance(item, str) or os.path.isfile(item) or bool(_FILE_NAME.fullmatch(item))  # noqa: PTH113
 

@@ -1,4 +1,4 @@
-"""Figures as JSON."""
+"""Formats figures as JSON."""
 
 import json
 import math
@@ -6,7 +6,7 @@ from typing import Any
 
 
 def as_json(value: Any, indent: int | None = None) -> str:
-    """An infinite figure is the string "inf" or "-inf"."""
+    """Format a value as JSON. JSON has no infinity, so one becomes the string "inf" or "-inf"."""
 
     def finite(item: Any) -> Any:
         if isinstance(item, dict):

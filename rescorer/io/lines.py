@@ -72,7 +72,7 @@ def _check_length(length: int, name: str, line: int) -> None:
 
 
 def read_small(path: FilePath, remedy: str) -> str:
-    """A file of settings."""
+    """Read the whole of a small UTF-8 file, such as settings. `remedy` ends any error message."""
     text = ""
     for chunk in read_chunks(path, remedy=f"{remedy}, in UTF-8"):
         if len(text := text + chunk.text) > MAX_SETTINGS_LENGTH:
@@ -83,18 +83,21 @@ def read_small(path: FilePath, remedy: str) -> str:
 
 
 def exact_codec(encoding: str) -> str:
-    """The codec that keeps any byte-order mark in the text, and so writes it again."""
+    """Return the codec to rewrite a file with, which keeps UTF-8's byte-order mark in the text."""
     check_encoding(encoding)
     return "utf-8" if encoding.lower() == DEFAULT_ENCODING else encoding
 
 
 def read_exactly(path: FilePath, codec: str) -> Iterator[str]:
-    """A file in pieces, with its own line ends."""
+    """Yield a file's text in pieces, with its line ends unchanged."""
     return decode_exactly(_read_bytes(path), path, codec)
 
 
 def decode_exactly(pieces: Iterable[bytes], path: FilePath, codec: str) -> Iterator[str]:
-    """The last of the pieces, and no other, is empty."""
+    """Decode a file's bytes, and refuse them if encoding the text would not give them back.
+
+    The last of the pieces must be empty, and no other may be.
+    """
     decoder, encoder = codecs.getincrementaldecoder(codec)(), codecs.getincrementalencoder(codec)()
     name, line, unmatched, unfinished_length = name_of(path), 1, b"", 0
     for data in pieces:
@@ -120,6 +123,7 @@ def _decoded(
     encoding: str,
     remedy: str,
 ) -> str:
+    """Decode the next bytes, which start on `line`. Refuse invalid text and NUL bytes."""
     try:
         text = decoder.decode(data, final=not data)
     except UnicodeError as error:
@@ -148,7 +152,7 @@ def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
 
 
 def _read_bytes(path: FilePath) -> Iterator[bytes]:
-    """The file in pieces, the last of which is empty."""
+    """Yield a file's bytes in pieces, and then an empty piece to mark the end."""
     with reading(path) as stream:
         regular = not is_standard(path) and Path(path).is_file()
         size = Path(path).stat().st_size if regular else None

@@ -12,7 +12,7 @@ from rescorer.io.streams import FilePath, name_of, writing
 
 
 class _Unchanged(Exception):
-    """Drops the new copy of a file, which then keeps its date."""
+    """Raised to discard the new copy of an unchanged file, so that the file keeps its date."""
 
 
 @contextmanager

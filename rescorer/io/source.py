@@ -30,7 +30,7 @@ class Source:
 
     @cached_property
     def head(self) -> str:
-        """The first few thousand lines. A folder or several files have none."""
+        """The first few thousand lines, or "" for a folder or several files."""
         length = 0
         while self.is_text and length < _HEAD_LENGTH and (chunk := next(self._chunks, None)):
             self._seen.append(chunk)
@@ -43,10 +43,11 @@ class Source:
         return [line for line in map(str.strip, self.head.split("\n", 200)[:-1]) if line][:100]
 
     def chunks(self) -> Iterator[Chunk]:
+        """Return the whole text in chunks, including those that `head` has looked at."""
         return chain(self._seen, self._chunks)
 
     def lines(self, blank: bool = False) -> Iterator[tuple[str, str]]:
-        """Each line, after its place as messages name it."""
+        """Yield each line's place, as messages name it, and its text. `blank` keeps blank lines."""
         for chunk in self.chunks():
             for number, line in enumerate(chunk.lines(), chunk.first_line):
                 if blank or (line and not line.isspace()):
@@ -54,7 +55,7 @@ class Source:
                     yield at(self.name, number), line.removeprefix("\ufeff")
 
     def parts(self) -> Iterator["Source"]:
-        """The text as sources of about a megabyte, which can go to another process."""
+        """Split the text into sources of about a megabyte, which can go to another process."""
         for chunk in self.chunks():
             part = copy(self)
             part._seen, part._chunks = [chunk], iter(())
@@ -62,5 +63,5 @@ class Source:
             yield part
 
     def other(self, path: FilePath) -> "Source":
-        """Another file in the same encoding."""
+        """Return a source for another file in the same encoding."""
         return Source(path, encoding=self.encoding)

@@ -18,7 +18,7 @@ from rescorer.errors import RescorerError
 FilePath = str | os.PathLike[str]
 
 _CODECS: dict[str, Callable[[BinaryIO, str], Any]] = {
-    # No name or time in the header, so that equal content gives equal files.
+    # The header gets no name or time, so that equal content gives equal files.
     ".gz": lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0),
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -28,7 +28,7 @@ _SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh91AY", ".xz": b"\xfd7zXZ"}
 
 
 def hidden_compression(head: bytes) -> str | None:
-    """For a message: what to do if these first bytes, which could not be read, are compressed."""
+    """Return advice for an error message if a file's first bytes show that it is compressed."""
     for suffix, signature in _SIGNATURES.items():
         if head.startswith(signature):
             return f"this is compressed. Decompress it, or give a file whose name ends in {suffix}."
@@ -36,17 +36,17 @@ def hidden_compression(head: bytes) -> str | None:
 
 
 def is_standard(path: FilePath) -> bool:
-    """Whether the path stands for standard input or output."""
+    """Say whether the path stands for standard input or output."""
     return os.fspath(path) == "-"
 
 
 def name_of(path: FilePath) -> str:
-    """A file to read, as messages name it."""
+    """Return the name by which messages refer to an input file."""
     return "standard input" if is_standard(path) else os.fspath(path)
 
 
 def version_of(path: FilePath) -> Hashable:
-    """Changes when the file does."""
+    """Return a value that changes whenever the file does, or None if there is no regular file."""
     if not os.path.isfile(path):  # noqa: PTH113
         return None
     status = Path(path).stat()
@@ -58,12 +58,13 @@ def is_compressed(path: FilePath) -> bool:
 
 
 def uncompressed(path: FilePath) -> Path:
-    """The path without its compression extension."""
+    """Return the path without its compression extension."""
     return Path(path).with_suffix("") if is_compressed(path) else Path(path)
 
 
 @contextmanager
 def _coded(path: FilePath, file: BinaryIO, mode: str) -> Iterator[BinaryIO]:
+    """Wrap a file in the compression that its path's extension names, if any."""
     codec = _CODECS.get(Path(path).suffix.lower())
     with codec(file, mode) if codec else nullcontext(file) as stream:
         yield stream
@@ -119,6 +120,7 @@ def unwritable(path: FilePath, error: OSError) -> RescorerError:
 
 @contextmanager
 def _replacing(target: Path) -> Iterator[BinaryIO]:
+    """Open a temporary file beside the target, and rename it over the target on success."""
     partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
         unnamed = _unnamed_file(target.parent)
@@ -136,13 +138,17 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
 
 
 def _inherit(old: Path, new: Path) -> None:
+    """Give the new file the permissions of the old one, and its owner if that is allowed."""
     with suppress(OSError, AttributeError):  # Only root may give a file away, and only on Unix.
         os.chown(new, old.stat().st_uid, old.stat().st_gid)
     shutil.copymode(old, new)
 
 
 def _unnamed_file(folder: Path) -> BinaryIO | None:
-    """Linux offers these on most file systems. Even a kill leaves nothing of one."""
+    """Open a file with no name in a folder, or return None if the system cannot.
+
+    Linux offers such files on most file systems. Even a kill leaves nothing of one behind.
+    """
     if hasattr(os, "O_TMPFILE") and _OPEN_FILES.is_dir():
         with suppress(OSError):
             return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
@@ -150,9 +156,11 @@ def _unnamed_file(folder: Path) -> BinaryIO | None:
 
 
 def _name(file: BinaryIO, path: Path) -> None:
+    """Give an unnamed file a path."""
     opened = _OPEN_FILES / str(file.fileno())
     try:
-        # Only with a descriptor, which an absolute path overrides, does Python follow the link.
+        # Python follows the link in /proc only if it is given a folder's descriptor. Any descriptor
+        # will do, since an absolute path overrides it.
         os.link(opened, path, src_dir_fd=file.fileno())
     except OSError:  # A sandbox may forbid links.
         shutil.copy(opened, path)

@@ -18,11 +18,11 @@ _NUMBERED = re.compile(
     re.VERBOSE,
 )
 _SEPARATOR = re.compile(r"\s|[^\W\d][,;]")
-_REMARK = re.compile(r"(^|\s)#.*|^personal_ws-\d.*")  # The latter starts aspell's lists.
+_REMARK = re.compile(r"(^|\s)#.*|^personal_ws-\d.*")  # A comment, or aspell's header line.
 
 
 def read_word_list(path: FilePath, encoding: str = DEFAULT_ENCODING) -> list[str]:
-    """The words. Each may have a number after it, such as a count or an id, if all do."""
+    """Read a list of words. Either every word or none has a number after it, such as a count."""
     lines = _without_header(dict(_lines(read_chunks(path, encoding))))
     if not lines:
         raise RescorerError(f"{name_of(path)}: no words. Give one word a line.")
@@ -34,7 +34,7 @@ def read_word_list(path: FilePath, encoding: str = DEFAULT_ENCODING) -> list[str
 
 
 def read_dictionary(path: FilePath, encoding: str | None = None) -> list[str]:
-    """A user's own words. The list may be empty, and may have comments and numbers."""
+    """Read a user's own words. The list may be empty, and may have comments and numbers."""
     chunks = (
         read_chunks(path, encoding) if encoding else read_chunks(path, remedy="Save it as UTF-8")
     )
@@ -48,7 +48,7 @@ def read_dictionary(path: FilePath, encoding: str | None = None) -> list[str]:
 
 
 def _without_header(lines: dict[int, str]) -> dict[int, str]:
-    """A table of words and numbers may have one."""
+    """Drop the first line if it is the header of a table of words and numbers."""
     numbered = [bool(_NUMBERED.fullmatch(line)) for line in lines.values()]
     is_table = len(lines) > 1 and all(numbered[1:])
     if is_table and not numbered[0] and _SEPARATOR.search(lines[first := min(lines)]):
@@ -57,7 +57,11 @@ def _without_header(lines: dict[int, str]) -> dict[int, str]:
 
 
 def add_words(path: Path, words: Iterable[str]) -> None:
-    """One appending write needs no lock: other writers and a kill cannot come between its bytes."""
+    """Append words to a list, skipping any text that is not one word.
+
+    A single appending write needs no lock: neither another writer nor a kill can come between its
+    bytes.
+    """
     if not (lines := "".join(f"{word}\n" for word in words if is_one_word(word)).encode()):
         return
     try:
@@ -77,12 +81,14 @@ def is_one_word(text: str) -> bool:
 
 
 def _lines(chunks: Iterable[Chunk]) -> Iterator[tuple[int, str]]:
+    """Yield the number and the stripped text of each line that is not blank."""
     for chunk in chunks:
         numbered = enumerate(map(str.strip, chunk.lines()), chunk.first_line)
         yield from ((number, line) for number, line in numbered if line)
 
 
 def _one_word(line: str, path: FilePath, number: int, remedy: str) -> str:
+    """Return the line, or raise an error if it holds more than one word."""
     if _SEPARATOR.search(line):
         where = at(name_of(path), number)
         raise RescorerError(f"{where}: {quote(line)} is not one word. {remedy}.")

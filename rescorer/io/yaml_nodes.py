@@ -1,4 +1,4 @@
-"""YAML as nodes, which know their lines and construct no objects."""
+"""Reads YAML as nodes, which know their line numbers and construct no Python objects."""
 
 import yaml
 
@@ -8,6 +8,7 @@ from rescorer.io.streams import FilePath, name_of
 
 
 def read_nodes(path: FilePath, remedy: str) -> yaml.Node | None:
+    """Return a file's root node, or None if it is empty. `remedy` ends any error message."""
     name, text = name_of(path), read_small(path, remedy)
     try:
         root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
