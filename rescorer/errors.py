@@ -8,7 +8,7 @@ class RescorerError(Exception):
 
 
 class TextError(RescorerError):
-    """A text that a model cannot take. Whoever knows its file and line adds those."""
+    """A text that a model cannot score. A caller that knows the text's file and line adds them."""
 
     def __init__(self, message: str, text: str = "") -> None:
         super().__init__(message)
@@ -16,7 +16,7 @@ class TextError(RescorerError):
 
 
 class MissingExtra(RescorerError):
-    """A library that is not installed. The message says how to install it."""
+    """An optional library is not installed. The message says how to install it."""
 
 
 def check_count(what: str, value: int | None, limit: int | None = None) -> None:
@@ -27,7 +27,7 @@ def check_count(what: str, value: int | None, limit: int | None = None) -> None:
 
 
 def near_match(given: str, known: Iterable[str]) -> str:
-    """For a message: a question about the most similar name, if there is one."""
+    """Return " Did you mean X?" for the most similar known name, or "" if none is close."""
     from difflib import get_close_matches
 
     folded = {name.lower(): name for name in known}
@@ -36,10 +36,10 @@ def near_match(given: str, known: Iterable[str]) -> str:
 
 
 def at(source: str, line: int) -> str:
-    """A place in a file, as messages name it."""
+    """Format a place in a file for a message."""
     return f"{source}, line {line}"
 
 
 def quote(text: str, width: int = 60) -> str:
-    """A user's text, made short and printable for a message."""
+    """Make a user's text short and printable for a message."""
     return repr(text if len(text) <= width else text[:width] + "...")

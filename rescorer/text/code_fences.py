@@ -9,7 +9,7 @@ _FENCE = re.compile(r"^\ufeff?[ \t>]*+(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)
 
 
 def fenced_code(text: str) -> Iterator[tuple[int, int | None]]:
-    """The start and end of each fenced block of code. The last may have no end."""
+    """Yield the start and end of each fenced block of code. An unclosed block's end is None."""
     opening = None
     for fence in _FENCE.finditer(text):
         if not opening:
@@ -22,6 +22,6 @@ def fenced_code(text: str) -> Iterator[tuple[int, int | None]]:
 
 
 def without_code(text: str) -> str:
-    """The text with zeros for each fenced block of code, so that all offsets stay."""
+    """Overwrite each closed block of fenced code with zeros, so that all offsets stay valid."""
     spans = ((start, end, "0" * (end - start)) for start, end in fenced_code(text) if end)
     return spliced(text, spans)

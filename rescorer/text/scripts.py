@@ -22,7 +22,7 @@ EAST_ASIAN = f"[\u3001-\u9fff{_WIDE_FORMS}]"
 
 
 def none_of(characters: str, others: str = "") -> str:
-    """Make the class of all that is neither in one of the classes above nor among `others`."""
+    """Return a class of the characters that are neither in a class above nor among `others`."""
     return f"[^{others}{characters[1:-1]}]"
 
 
@@ -44,6 +44,7 @@ def count_words(text: str, script: str) -> int:
 
 @cache
 def _letters(script: str, least: int) -> "regex.Pattern[str]":
+    """Compile a pattern that matches a run of at least `least` characters of a script."""
     import regex  # It takes a while to import, and most commands need only the constants.
 
     return regex.compile(rf"\p{{{script}}}{{{least},}}")

@@ -8,7 +8,7 @@ from rescorer.text.scripts import EAST_ASIAN, HAN
 PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*+\S.*)*+")
 """Matches a run of lines that are not blank."""
 
-# Abbreviations that seldom end a sentence, and those that end one if a capital follows.
+# A title seldom ends a sentence. The other abbreviations end one if a capital follows.
 _TITLES = frozenset("mr mrs ms dr prof st mt rev gen sen gov col capt lt sgt e.g i.e vs cf".split())
 _ABBREVIATIONS = frozenset(
     "etc inc ltd co corp jr sr al approx dept ed eq fig no p pp sec vol "
@@ -27,7 +27,7 @@ _EAST_ASIAN = re.compile(EAST_ASIAN)
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each sentence, without the white space around it.
+    """Yield the start and end of each sentence, without the white space around it.
 
     A sentence ends at a blank line or a closing mark, and runs on across a single line break.
     """
@@ -40,7 +40,7 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def unwrapped(sentence: str) -> str:
-    """The sentence on one line. A break beside an East Asian character leaves no space."""
+    """Put a sentence on one line. A break beside an East Asian character leaves no space."""
 
     def space(match: re.Match[str]) -> str:
         return (
@@ -51,6 +51,7 @@ def unwrapped(sentence: str) -> str:
 
 
 def _ends_sentence(match: re.Match[str]) -> bool:
+    """Say whether a match of `_END` ends a sentence, as opposed to an abbreviation or a quote."""
     marks, following = match["marks"], match["next"]
     if not marks:
         return True
@@ -65,7 +66,7 @@ def _ends_sentence(match: re.Match[str]) -> bool:
     if word.lower() in _TITLES or (len(word) == 1 and word.isupper() and word != "I"):
         return False
     if word.isdigit() and ("\n" + before).removesuffix(word).rstrip(" \t").endswith("\n"):
-        return False  # The number of a list's item.
+        return False  # This is the number of an item in a list.
     if word.lower() in _ABBREVIATIONS or _INITIALS.fullmatch(word):
         return not (following.islower() or following.isdigit())
     return True

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def spliced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
-    """The text with a replacement for each span. The spans are in order."""
+    """Apply edits of the form (start, end, replacement), which are in order and do not overlap."""
     parts, done = [], 0
     for start, end, replacement in edits:
         parts += [text[done:start], replacement]
