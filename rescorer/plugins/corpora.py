@@ -1,4 +1,4 @@
-"""Reads a corpus, and asks the model plugins whether a file is in truth a model."""
+"""Reads a corpus, and refuses a model or candidate lists that were given as text by mistake."""
 
 import re
 from collections.abc import Iterator
@@ -26,6 +26,7 @@ def _refuse_other_files(name: str, head: bytes) -> None:
 
 
 def refuse_model(name: str, head: bytes) -> None:
+    """Raise an error if any model plugin recognises the file that starts with `head`."""
     if any(source.matches_file(head) for source in registry().create_all("model")):
         raise RescorerError(
             f"{name}: this is a language model. A model goes after -m, and `rescorer convert` "

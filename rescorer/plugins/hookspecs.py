@@ -16,44 +16,44 @@ Plugins = Mapping[str, object] | None
 
 @hookspec
 def rescorer_tokenizers() -> Plugins:
-    """Subclasses of `Tokenizer`."""
+    """Return subclasses of `Tokenizer`, by name."""
 
 
 @hookspec
 def rescorer_smoothings() -> Plugins:
-    """Subclasses of `Smoothing`."""
+    """Return subclasses of `Smoothing`, by name."""
 
 
 @hookspec
 def rescorer_models() -> Plugins:
-    """Subclasses of `ModelSource`."""
+    """Return subclasses of `ModelSource`, by name."""
 
 
 @hookspec
 def rescorer_features() -> Plugins:
-    """Subclasses of `Feature`."""
+    """Return subclasses of `Feature`, by name."""
 
 
 @hookspec
 def rescorer_formats() -> Plugins:
-    """Subclasses of `Format`."""
+    """Return subclasses of `Format`, by name."""
 
 
 @hookspec
 def rescorer_metrics() -> Plugins:
-    """Subclasses of `Metric`."""
+    """Return subclasses of `Metric`, by name."""
 
 
 @hookspec
 def rescorer_applications() -> Plugins:
-    """Subclasses of `Application`."""
+    """Return subclasses of `Application`, by name."""
 
 
 @hookspec
 def rescorer_languages() -> Plugins:
-    """Subclasses of `Language`, by their codes."""
+    """Return subclasses of `Language`, by language code."""
 
 
 @hookspec
 def rescorer_commands() -> Plugins:
-    """Functions, which typer turns into commands."""
+    """Return functions, by name, for typer to turn into commands."""

@@ -48,7 +48,10 @@ def load_model(model: Model, tokenizer: Spec | None = None) -> Scorer:
 def load_models(
     models: Models, tokenizer: Spec | None = None, language: str | None = None
 ) -> list[Scorer]:
-    """Load some models, or for None the language's default. Files of one name go by their paths."""
+    """Load some models, or the language's default model if `models` is None.
+
+    Files that would give their models the same name are named by their paths instead.
+    """
     if not (models := or_default(models, language)):
         raise RescorerError("No model is given. Give one, or None for the default.")
     scorers = [load_model(model, tokenizer) for model in models]
@@ -60,10 +63,12 @@ def load_models(
 
 
 def listed(models: Models) -> Sequence[Model]:
+    """Turn one model, several models or None into a sequence."""
     return [models] if isinstance(models, Scorer | str | os.PathLike) else models or []
 
 
 def or_default(models: Models, language: str | None) -> Sequence[Model]:
+    """Return the models as a sequence, with the language's default model in place of None."""
     return [default_model(language)] if models is None else listed(models)
 
 
@@ -83,7 +88,7 @@ def versioned(models: Sequence[Model]) -> Versioned:
 
 
 def named_model(name: str, resolve: Callable[[str], Path]) -> str | None:
-    """Return a name from a file of settings with any path in it resolved, if a plugin knows it."""
+    """Resolve any path inside a model's name. Return None if no plugin knows the name."""
     source = _source_of_name(name)
     return source.with_paths(name, resolve) if source else None
 
@@ -112,6 +117,7 @@ def _source_of_file(path: str) -> ModelSource:
 
 
 def _diagnose(head: bytes) -> str:
+    """Say why no plugin recognises the file that starts with `head`."""
     if not head:
         return "the file is empty. Copy or train the model again."
     if problem := hidden_compression(head):
@@ -123,7 +129,10 @@ def _diagnose(head: bytes) -> str:
 
 
 def writer_for(path: FilePath) -> ModelSource:
-    """The plugin that writes files with this extension: ARPA for `-`, and by default .rlm."""
+    """Return the plugin that writes this path's format, which its extension decides.
+
+    Standard output gets ARPA, and an unknown extension gets .rlm.
+    """
     writers = {plugin.suffix: plugin for plugin in _sources()}
     suffix = ".arpa" if is_standard(path) else uncompressed(path).suffix.lower()
     if suffix not in writers and os.path.isfile(path):  # noqa: PTH113

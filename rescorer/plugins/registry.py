@@ -41,6 +41,7 @@ class Entry(NamedTuple):
         return f"The {self.kind} {self.name!r} from {self.provider}"
 
     def load(self) -> Any:
+        """Import the plugin if necessary, check it against its contract, and return it."""
         try:
             plugin = resolve_name(self.target) if isinstance(self.target, str) else self.target
         except Exception as error:
@@ -75,7 +76,7 @@ class Registry:
                     self._manager.unregister(name=provider)
 
     def entries(self, kind: str) -> Mapping[str, Entry]:
-        """The plugins of a kind, by name."""
+        """Return the plugins of a kind, by name, without importing them."""
         if kind not in self._entries:
             found: dict[str, Entry] = {}
             for entry in self._offered(kind):
@@ -99,7 +100,7 @@ class Registry:
                 yield Entry(kind, name, hook.plugin_name, target)
 
     def choose(self, kind: str, spec: Spec) -> tuple[str, Any, dict[str, Any]]:
-        """The name, the class and all the options of a plugin."""
+        """Return the name, the class and the checked options of the plugin that a spec names."""
         entries = self.entries(kind)
         name, given = parse_spec(spec)
         if name not in entries:
@@ -115,7 +116,7 @@ class Registry:
         return plugin(**options)
 
     def load_all(self, kind: str) -> Iterator[tuple[Entry, Any]]:
-        """Every plugin of a kind that works, with one warning for each that does not."""
+        """Yield every plugin of a kind that loads, and warn once of each that does not."""
         for entry in self.entries(kind).values():
             try:
                 plugin = entry.load()
@@ -132,5 +133,5 @@ class Registry:
 
 @cache
 def registry() -> Registry:
-    """The registry of this process, built on first use."""
+    """Return the registry of this process, which is built on first use."""
     return Registry()

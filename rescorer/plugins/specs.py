@@ -13,12 +13,13 @@ from rescorer.errors import RescorerError, quote
 
 Spec = str | Mapping[str, Any]
 
-_FIRST = ""  # The key of a value that is given without one, and is for the first option.
+# A value that is given without a key, as in `add-k:0.5`, gets this key and sets the first option.
+_FIRST = ""
 _ASSIGNMENT = re.compile(r"(?:^|[,:])\s*([\w-]+)\s*=")
 
 
 def parse_spec(spec: Spec) -> tuple[str, dict[str, Any]]:
-    """The name, and the options as they were given."""
+    """Split a spec into the plugin's name and its options, which are not yet checked."""
     if not isinstance(spec, str | Mapping):
         raise TypeError(f"a plugin is given by its name or a dict, and not as {spec!r}")
     if not isinstance(spec, str):
@@ -31,7 +32,7 @@ def parse_spec(spec: Spec) -> tuple[str, dict[str, Any]]:
 
 
 def format_spec(name: str, options: Mapping[str, Any]) -> str:
-    """The text form, without the options that are not set."""
+    """Write a name and options as a spec, leaving out the options that are None."""
     shown = (
         f"{key}={str(value).lower() if isinstance(value, bool) else value}"
         for key, value in options.items()
@@ -45,20 +46,23 @@ def spec_label(spec: Spec) -> str:
 
 
 def default_options(plugin: Callable[..., Any]) -> dict[str, Any]:
-    """Every option with its default, which is `...` if it must be given."""
+    """Return the default of each of a plugin's options, with `...` for a required option."""
     parameters = inspect.signature(plugin).parameters.values()
     return {p.name: ... if p.default is p.empty else p.default for p in parameters}
 
 
 def checked_options(plugin: type[Any], given: Mapping[str, Any], label: str) -> dict[str, Any]:
-    """Every option, with the given ones converted. `label` names the plugin in messages."""
+    """Return all of a plugin's options, with the given values converted to their annotated types.
+
+    `label` names the plugin in messages.
+    """
     options = default_options(plugin)
     for given_key, value in given.items():
         key = given_key.replace("-", "_") or next(iter(options), value)
         if key not in options:
             known = f"Its options are {', '.join(options)}" if options else "It has none"
             raise RescorerError(f"{label} has no option {quote(key)}. {known}.")
-        if value == "":  # As `rescorer plugins` shows an option that is not set.
+        if value == "":  # `rescorer plugins` shows an unset option as `key=`, so accept that.
             continue
         hint = get_type_hints(plugin.__init__, include_extras=True).get(key, Any)
         options[key] = _converted(value, hint, f"{label} cannot take {key}={value}")
@@ -72,7 +76,7 @@ def _converted(value: Any, hint: Any, problem: str) -> Any:
     import msgspec
 
     if isinstance(value, str) and re.fullmatch(r"\.\d+", value):
-        value = f"0{value}"  # msgspec takes numbers as JSON writes them.
+        value = f"0{value}"  # msgspec reads numbers as JSON does, which needs the leading 0.
     try:
         return msgspec.convert(
             os.fspath(value) if isinstance(value, os.PathLike) else value, hint, strict=False

@@ -10,14 +10,14 @@ from rescorer.errors import RescorerError, TextError
 
 
 class Candidate(Struct):
-    """A sentence with the scores that it came with; once ranked, also its features and total."""
+    """A sentence with the scores that it came with and, once ranked, its features and total."""
 
     text: str
     scores: dict[str, float] = {}
     fields: dict[str, Any] = {}
     """The candidate as it was read, with any keys that pass through."""
     position: int = 0
-    """Its place in the input, from 0. The ranker sets this, `features` and `total`."""
+    """The candidate's place in the input, from 0. The ranker sets this, `features` and `total`."""
     features: dict[str, float] = {}
     total: float = 0.0
 
@@ -26,18 +26,18 @@ class Candidate(Struct):
 
 
 class CandidateList(Struct):
-    """One or more candidates for one input. As read, the first is the first pass."""
+    """The candidates for one input. Before ranking, the first one is the first pass's choice."""
 
     candidates: list[Candidate]
     references: list[str] = []
     fields: dict[str, Any] = {}
     """The record as it was read: its id, its source and any other keys, which pass through."""
     where: str = "the given list"
-    """Its file and line, for messages."""
+    """The file and line that the list came from, for messages."""
     source: str | None = None
-    """What was translated."""
+    """The source text, if the candidates are translations."""
     confidence: float = 0.0
-    """Once ranked, the probability that no candidate is better than the winner."""
+    """The probability that no candidate is better than the winner. The ranker sets this."""
 
 
 @contextmanager

@@ -11,47 +11,54 @@ from rescorer.text.scripts import count_words
 class Language:
     """All that is particular to one language. The plugin's name is its code, such as `pt`.
 
-    Every installed language is loaded whenever text is checked, so import little up front. This
-    class itself serves for a language that has no plugin.
+    Every installed language is loaded whenever text is checked, so its module should import little
+    at the top. This base class stands in for any language that has no plugin.
     """
 
     _plugin_kind = "language"
 
     code: str = ""
-    """The host sets this to the plugin's name."""
+    """The language's code. The host sets this to the plugin's name."""
     name: ClassVar[str] = ""
     """The language's name in English, for messages and for the menus of editors."""
     aliases: ClassVar[Sequence[str]] = ()
     """Further names, in lower case, by which an ispell client may ask for the language."""
     locales: ClassVar[Mapping[str, str]] = {}
-    """The codes and names to offer to LanguageTool's clients. The default is its own."""
+    """The locales to offer to LanguageTool's clients, as a mapping from a code such as `pt-BR` to a
+    name. If it is empty, the language's own `code` and `name` are offered."""
 
     model: ClassVar[str | None] = None
-    """The name or path of the default model. By default, a model that is named like the code."""
+    """The name or path of the default model. None means the model that is named like the code."""
     tokenizer: ClassVar[Spec] = "words"
     """The tokenizer that `train` uses for this language, unless the user names one."""
 
     script: ClassVar[str] = "Latin"
-    """The name of its script in Unicode. A sentence belongs to the script that has most words."""
+    """The Unicode name of the language's script. A sentence is assigned to the script in which most
+    of its words are written."""
     common_words: ClassVar[Set[str]] = frozenset()
-    """Some dozens of its most frequent words, in lower case. Among the languages of one script, a
-    sentence belongs to the one that has most of these in it, or else in the text around it."""
+    """A few dozen of the language's most frequent words, in lower case.
+
+    They tell apart the languages of one script. A sentence is assigned to the language that has the
+    most common words in the sentence or, failing that, in the text around it.
+    """
     corrected_unasked: ClassVar[bool] = True
-    """Whether `correct` edits its sentences when the user names no language and no model."""
+    """Whether `correct` edits this language even when the user names no language and no model."""
     least_confident: ClassVar[float] = 0.7
-    """The lowest threshold that `check` uses by default. Documents have far fewer errors than the
-    texts that a corrector's own threshold is fitted to."""
+    """The lowest confidence threshold that `check` uses by default. It is needed because documents
+    have far fewer errors than the texts that a corrector's own threshold is fitted to."""
     sample: ClassVar[str] = "lorem ipsum"
-    """A sentence with a misspelling. A server corrects it once, so that no request has to wait."""
+    """A sentence with a misspelling. A server corrects it on starting, so that no request has to
+    wait for the corrector to load."""
 
     def count_words(self, text: str) -> int:
         """Count the words of a text that are written in this language's script."""
         return count_words(text, self.script)
 
     def corrector(self, only_homophones: bool) -> Application | None:
-        """Make the `CorrectionApplication` that serves as `spelling`, or as `homophones`.
+        """Make the language's `CorrectionApplication`, or return None to use the built-in one.
 
-        With None, the built-in noisy channel works from the words of the model alone.
+        The application serves as `homophones` if `only_homophones` is true, and otherwise as
+        `spelling`. The built-in one is a noisy channel that works from the model's words alone.
         """
         return None
 

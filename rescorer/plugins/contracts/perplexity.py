@@ -19,9 +19,10 @@ _FIGURES = (
 
 @dataclass(frozen=True)
 class Perplexity:
-    """Perplexity and the sums behind it, which add up over batches.
+    """Perplexity and the sums behind it. The results for two batches can be added with `+`.
 
-    `tokens` counts `</s>` and not `<s>`; `words` counts neither. `oov` is the unknown words.
+    `tokens` counts `</s>` but not `<s>`, and `words` counts neither. `oov` is the number of unknown
+    (out-of-vocabulary) words.
     """
 
     sentences: int = 0
@@ -34,12 +35,13 @@ class Perplexity:
     hits: tuple[int, ...] = ()
     """The number of known tokens whose longest matching n-gram has each order, from 1 up."""
     first_unseen: str | None = None
-    """Where the perplexity is infinite, the first n-gram with probability 0."""
+    """The first n-gram with probability 0, if the perplexity is infinite."""
 
     @classmethod
     def of(cls, texts: Sequence[str], scores: TokenScores, eos: bool = True) -> Self:
-        """The figures of a batch. Texts with no words, such as blank lines, are left out."""
-        lengths, eos = np.diff(scores.starts), eos and not scores.unended
+        """Sum up the scores of a batch. Texts with no words, such as blank lines, are left out."""
+        lengths = np.diff(scores.starts)
+        eos = eos and not scores.unended
         has_words = lengths > eos
         counted = np.repeat(has_words, lengths)
         values = scores.log_probabilities[counted].astype(np.float64)
@@ -72,7 +74,7 @@ class Perplexity:
 
     @property
     def cross_entropy(self) -> float:
-        """Bits per token."""
+        """The cross-entropy in bits per token."""
         return -self.log_probability / math.log(2) / max(self.tokens, 1)
 
     @property
@@ -102,4 +104,5 @@ def _perplexity(log_probability: float, tokens: int) -> float:
 
 
 def _characters(text: str) -> int:
+    """Count a text's characters in NFC, without sentence markers or surrounding white space."""
     return len(normalize("NFC", text.strip().removeprefix("<s>").removesuffix("</s>").strip()))

@@ -14,20 +14,24 @@ from rescorer.runtime.arrays import Array
 
 
 class Feature(ABC):
-    """Numbers that describe candidates. One instance sees all the batches of one input."""
+    """A source of numbers that describe candidates, for the ranker to weight.
+
+    One instance sees all the batches of one input.
+    """
 
     _plugin_kind = "feature"
 
     @abstractmethod
     def columns(self, lists: Sequence[CandidateList]) -> Mapping[str, Sequence[float] | Array]:
-        """Named columns, with a finite value for each candidate of each list in turn.
+        """Return named columns, each with a finite value for every candidate of these lists.
 
-        Every batch gives the same names. A family of columns is named `family:member`.
+        The values run through the first list's candidates, then the second's, and so on. Every
+        batch must give the same names. Related columns are named `family:member`.
         """
 
 
 class Format:
-    """A file or folder to a stream of candidate lists, and back. Either way is optional."""
+    """A file format for candidate lists. A subclass defines `read`, `write` or both."""
 
     _plugin_kind = "format"
 
@@ -36,26 +40,35 @@ class Format:
     numbered: ClassVar[bool] = False
     """Whether a list's id is the number, from 0, of its line in the decoder's input."""
     priority: int = 0
-    """Of the formats that match, the highest is taken. Below -1 are those of plain text."""
+    """When several formats match an input, the one with the highest priority is chosen. A priority
+    below -1 marks a format of plain text, for which several files may make up one input."""
 
     def matches(self, source: Source) -> bool:
-        """Whether the input is in this format, by its `path`, `head` or `sample`."""
+        """Say whether the input is in this format, judging by its `path`, `head` or `sample`."""
         return False
 
     def is_by_line(self, source: Source | None = None) -> bool:
-        """Whether each line of this input, or of the output, is a list that stands alone."""
+        """Say whether each line of `source`, or of the output if that is None, is a whole list.
+
+        If so, the host may divide the lines among several processes.
+        """
         return False
 
     def read(self, source: Source) -> Iterator[CandidateList]:
+        """Yield the candidate lists of a file or folder."""
         raise RescorerError("This format is only written. Name it with --output-format.")
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
-        """Write ranked lists."""
+        """Write ranked lists, whose candidates come best first."""
         raise RescorerError("This format is only read. Write jsonl, text, kaldi, trn or moses.")
 
 
 class Metric(ABC):
-    """A corpus figure that is computed from a sum of statistics."""
+    """A measure of quality over a corpus, such as word error rate or BLEU.
+
+    Each candidate gets a row of sufficient statistics, such as its errors and the length of its
+    reference. The corpus figure is computed from the sum of the chosen candidates' rows.
+    """
 
     _plugin_kind = "metric"
 
@@ -63,44 +76,54 @@ class Metric(ABC):
     """A heading for the figure, with its unit."""
     higher_is_better: ClassVar[bool] = False
     language: str = DEFAULT_LANGUAGE
-    """That of the texts, which the host sets before use."""
+    """The language of the texts. The host sets this before it uses the metric."""
 
     @abstractmethod
     def statistics(
         self, texts: Sequence[str], references: Sequence[str]
     ) -> Sequence[Sequence[float]] | Array:
-        """A row of numbers for each candidate of one list."""
+        """Return a row of statistics for each text of one list, given the list's references."""
 
     def batch_statistics(self, lists: Sequence[CandidateList]) -> Array:
-        """The rows of many lists, end to end. Override this for speed."""
+        """Return the rows of all the candidates of many lists. Override this for speed."""
         rows = (self.statistics([c.text for c in i.candidates], i.references) for i in lists)
         return np.concatenate([np.asarray(part, float) for part in rows])
 
     @abstractmethod
     def figure(self, statistics: Array) -> Array:
-        """The figure for each sum of rows. The last axis runs along a row."""
+        """Compute the figure from summed statistics.
+
+        The last axis holds the statistics of one sum. Any axes before it hold separate sums, and
+        the result has a figure for each.
+        """
 
     def sentence_loss(self, statistics: Array) -> Array:
-        """The loss of each row by itself, which picks a list's best candidate."""
+        """Return the loss of each row by itself. The lowest in a list marks its best candidate."""
         return self.loss(statistics)
 
     def counts(
         self, texts: Sequence[str], references: Sequence[Sequence[str]]
     ) -> Mapping[str, int]:
-        """Sums to show beside the figure, such as the kinds of error. Each text has references."""
+        """Return totals to show beside the figure, such as the number of each kind of error.
+
+        `references[i]` holds the references of `texts[i]`.
+        """
         return {}
 
     def signature(self, reference_counts: set[int]) -> str | None:
-        """What another person needs to reproduce the figure, for lists with so many references."""
+        """Describe the settings that another person needs to reproduce the figure.
+
+        `reference_counts` holds each number of references that some measured list has.
+        """
         return None
 
     def loss(self, statistics: Array) -> Array:
-        """The figure, turned so that lower is better."""
+        """Return the figure, negated if necessary so that lower is better."""
         return -self.figure(statistics) if self.higher_is_better else self.figure(statistics)
 
 
 class Application:
-    """What is particular to one task."""
+    """The features, default weights and metric of one task, such as speech recognition."""
 
     _plugin_kind = "application"
 
@@ -109,13 +132,16 @@ class Application:
     consensus: ClassVar[str] = "consensus:words"
     """The feature that --consensus adds, and --no-consensus takes out of `features`."""
     weights: ClassVar[Mapping[str, float]] = {}
-    """Weights for use without tuning, by column or by family. Any other column gets 0,
-    as do the other scores where one is `first_pass`."""
+    """The weights to use without tuning, by column or by family of columns.
+
+    A column that is not covered gets 0. If the candidates have a score named `first_pass`, that
+    score alone gets the weight of the family `score`, since the others are taken to be its parts.
+    """
     untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
-    """What to tell a user of these weights."""
+    """The advice that follows the warning about untuned weights. None turns the warning off."""
     _not_for_lists: ClassVar[str | None] = None
     """If the application cannot rank candidate lists, the error for a user who tries."""
 
     def metric(self, language: str) -> str:
-        """The name of the metric for a language."""
+        """Return the name of the default metric for texts in a language."""
         return "wer"

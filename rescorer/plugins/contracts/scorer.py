@@ -36,7 +36,8 @@ class Scorer(ABC):
     order: int | None = None
     """For an n-gram model, the length of its longest n-grams."""
     identity: str = ""
-    """Changes when the content behind the model's name does, so that results can be kept."""
+    """A string that changes whenever the content behind the model's name does. Experiments use it
+    to tell whether their cached results still hold."""
     fork_safe: bool = False
     """Whether the model still works in a forked process. One with threads of its own does not."""
 
@@ -44,27 +45,34 @@ class Scorer(ABC):
     def score_tokens(
         self, texts: Sequence[str], *, bos: bool = True, eos: bool = True
     ) -> TokenScores:
-        """The log probability of every token of a batch of texts."""
+        """Return the natural log probability of every token of a batch of texts."""
 
     def with_tokenizer(self, tokenizer: Spec) -> Self:
         """Apply the user's --tokenizer. A model whose tokenizer is fixed returns itself."""
         return self
 
     def score_candidates(self, texts: Sequence[str]) -> TokenScores:
-        """The same for a decoder's output, which a model may first put into a form it knows."""
+        """Score a decoder's output as `score_tokens` does.
+
+        A model may override this to put the texts into the form that it was trained on first.
+        """
         return self.score_tokens(texts)
 
     def score_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> Array:
-        """Log probabilities that compare among texts that differ only within their spans."""
+        """Return a log score for each text, for comparing texts that differ only in their spans.
+
+        `spans[i]` is the start and end of the part of `texts[i]` that varies. By default the whole
+        text is scored, without the end of the sentence.
+        """
         scores = self.score_tokens(texts, eos=False)
         return scores.sums(np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR))
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
-        """One text's tokens, with their offsets and log probabilities."""
+        """Return the tokens of one text, with their offsets and log probabilities."""
         raise RescorerError(f"The model {self.name} cannot give the offsets of its tokens.")
 
     def score(self, texts: Iterable[str], *, bos: bool = True, eos: bool = True) -> Array:
-        """The natural log probability of each text."""
+        """Return the natural log probability of each text."""
         if isinstance(texts, str):
             raise TypeError("score takes a list of texts; for one, use score([text])[0]")
         texts = texts if isinstance(texts, list) else list(texts)
@@ -80,7 +88,7 @@ class Scorer(ABC):
         split_sentences: bool = False,
         encoding: str = DEFAULT_ENCODING,
     ) -> Perplexity:
-        """Perplexity on files or lines, one sentence a line."""
+        """Measure perplexity on files or lines that have one sentence a line."""
         if self.masked:
             log.warning("This is a pseudo-perplexity, which compares only among masked models.")
         elif not self.normalised:
@@ -100,6 +108,7 @@ class Scorer(ABC):
         return total
 
     def _first_unseen(self, batch: Sentences, scores: TokenScores, bos: bool, eos: bool) -> str:
+        """Find the first n-gram of a batch that has probability 0, warn of it, and return it."""
         impossible = scores.sums(scores.log_probabilities) == -np.inf
         line = int(np.argmax(impossible & (np.diff(scores.starts) > eos)))
         words = ["<s>"] * bos
@@ -117,28 +126,35 @@ class Scorer(ABC):
 
 
 class ModelSource(ABC):
-    """Turns a name or a file into a scorer. Every source is asked, so import little up front."""
+    """A loader that turns a name or a file into a scorer.
+
+    Every source is asked about every model, so its module should import little at the top.
+    """
 
     _plugin_kind = "model"
 
     suffix: ClassVar[str | None] = None
-    """The file extension that `write` serves, if it does."""
+    """The extension of the files that `write` makes, or None if the source cannot write."""
     usage: ClassVar[str | None] = None
-    """How its models are named, for the message about a name that no source knows."""
+    """The form of this source's model names, for the message about a name that no source knows."""
 
     def matches_name(self, name: str) -> bool:
-        """Whether this is the name of one of this source's models."""
+        """Say whether this is the name of one of this source's models."""
         return False
 
     def matches_file(self, head: bytes) -> bool:
-        """Whether a file that starts with these bytes, once decompressed, is in this format."""
+        """Say whether a file whose decompressed content starts with `head` is in this format."""
         return False
 
     @abstractmethod
-    def load(self, source: str) -> Scorer: ...
+    def load(self, source: str) -> Scorer:
+        """Load the model with a name or a path that this source has matched."""
 
     def with_paths(self, name: str, resolve: Callable[[str], Path]) -> str:
-        """Rewrite a name that holds a path, for a file of settings whose paths are its own."""
+        """Return a model's name with any path inside it passed through `resolve`.
+
+        The host calls this for a name from a settings file, whose paths are relative to that file.
+        """
         return name
 
     def write(self, model: Any, stream: BinaryIO) -> None:

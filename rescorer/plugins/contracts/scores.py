@@ -1,4 +1,4 @@
-"""What a model says about text. Every logarithm is natural."""
+"""The scores that a model gives to tokens. Every logarithm is natural."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ import numpy as np
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.kernels import tiered_kernel
 
-# The least that a token's log probability counts for, so that an unsmoothed model can rank.
+# In ranking, a token's log probability is raised to this floor. Otherwise an unsmoothed model would
+# give -inf to every candidate with an unseen n-gram, and could not tell them apart.
 LOG_PROBABILITY_FLOOR = -30.0
 
 
@@ -30,14 +31,19 @@ class ScoredToken(NamedTuple):
 
 
 class TokenScores(NamedTuple):
-    """The tokens of a batch of texts, end to end. Text i has `starts[i]` to `starts[i + 1]`."""
+    """The scores of all the tokens of a batch of texts, in flat arrays.
+
+    Text i has the tokens from `starts[i]` up to `starts[i + 1]`.
+    """
 
     log_probabilities: Array
     unknown: Array
+    """Whether each token is outside the model's vocabulary."""
     starts: Array
     orders: Array | None = None
+    """For an n-gram model, the length of the longest n-gram that matched at each token."""
     unended: bool = False
-    """Whether the model has scored no end of a sentence, even if it was asked to."""
+    """Whether the model left the ends of sentences unscored, even if `eos` asked for them."""
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -51,7 +57,7 @@ class TokenScores(NamedTuple):
         )
 
     def sums(self, values: Array) -> Array:
-        """Add up a value of each token over each text."""
+        """Given a value for each token, return the sum for each text."""
         if len(values) != self.starts[-1] or self.starts[0] or (np.diff(self.starts) < 0).any():
             raise ValueError("starts must rise from 0 to the number of tokens")
         return _sums(values, self.starts)

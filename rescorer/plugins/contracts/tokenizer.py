@@ -14,30 +14,34 @@ class Token(NamedTuple):
 
 
 class Tokenizer(ABC):
-    """Text to tokens. A token is not empty and holds no ASCII white space.
+    """A way to split text into tokens. A token is not empty and holds no ASCII white space.
 
-    The constructor's parameters are the options, which a model stores as JSON. Several threads may
-    use one tokenizer at once.
+    The constructor's parameters are the plugin's options, which a model stores as JSON. Several
+    threads may use one tokenizer at once.
     """
 
     _plugin_kind = "tokenizer"
 
     @abstractmethod
-    def tokenize(self, text: str) -> list[Token]: ...
+    def tokenize(self, text: str) -> list[Token]:
+        """Return the tokens of a text in order, each with its offsets in the text."""
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
-        """Each text's tokens with ASCII white space between them. Override this for speed."""
+        """Return each text as tokens separated by ASCII white space. Override this for speed."""
         return [" ".join(token.text for token in self.tokenize(text)) for text in texts]
 
     def join(self, tokens: Sequence[str]) -> str:
-        """Tokens as text to read."""
+        """Join tokens into text for a person to read."""
         return " ".join(tokens)
 
     def learn(self, lines: Iterable[str]) -> str | None:
-        """Any state that the tokenizer needs, from the training text or from files, for a model to
-        store. There are no lines when no model is being trained."""
+        """Return any state that the tokenizer needs, for a model to store, or else None.
+
+        The state may come from files or from `lines`, the training text. `lines` is empty when no
+        model is being trained.
+        """
         return None
 
     def restore(self, state: str) -> None:
-        """Take the state that `learn` gave. If it gave one, this is called before any use."""
+        """Adopt the state that `learn` returned. If there is one, this is called before any use."""
         raise NotImplementedError
