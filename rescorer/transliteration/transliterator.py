@@ -1,4 +1,4 @@
-"""Converts texts: the best paths through an application's lattice, and perhaps a second pass."""
+"""Converts texts by searching an application's lattice, with an optional second pass."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -19,13 +19,18 @@ from rescorer.transliteration.contracts import ConversionApplication
 
 MAX_TOP, MAX_LENGTH = 1_000, 10_000
 SEARCH = "search"
-# A second pass sees at least so many texts, of those within this log probability of the best.
-_RESCORED, _RESCORED_MARGIN = 10, 7.0
-_PATHS_PER_TEXT = 3  # Paths that cut a text differently spell it alike.
+# For a second pass, the search is asked for at least this many conversions of each text.
+_RESCORED = 10
+# A conversion beyond the top ones is rescored only if it is within this log score of the best.
+_RESCORED_MARGIN = 7.0
+# Paths that split a text into different words can spell the same text, so more paths are needed.
+_PATHS_PER_TEXT = 3
 _BATCH_PATHS = 500
 
 
 class Transliterator:
+    """Converts texts. `model` drives the search, and any `others` rescore its best results."""
+
     def __init__(
         self, application: ConversionApplication, model: NgramModel, others: Sequence[Scorer] = ()
     ) -> None:
@@ -34,7 +39,7 @@ class Transliterator:
         self._warned = False
 
     def convert(self, texts: Sequence[str], top: int = 1) -> Iterator[list[Candidate]]:
-        """Each text's best conversions, best first."""
+        """Yield the `top` best conversions of each text, best first."""
         check_count("--top", top, MAX_TOP)
         for text in texts:
             if len(text) > MAX_LENGTH:
@@ -49,6 +54,7 @@ class Transliterator:
             yield from (candidates[:top] for candidates in lists)
 
     def _search(self, texts: Sequence[str], wanted: int) -> list[list[Candidate]]:
+        """Return up to `wanted` distinct conversions of each text, scored by their best paths."""
         lattice, text_of, unread = self._converter.options(texts)
         if unread and not self._warned:
             log.warning("%s cannot be converted. It and any like it are kept.", quote(unread[0]))
@@ -71,16 +77,18 @@ class Transliterator:
     def _second_pass(
         ranker: Ranker, lists: list[list[Candidate]], top: int
     ) -> list[list[Candidate]]:
+        """Rerank each list's first `top` candidates, and any others that are close to its best."""
         close = [
             [c for n, c in enumerate(each) if n < top or c.total > each[0].total - _RESCORED_MARGIN]
             for each in lists
         ]
         for _ in ranker.rank(CandidateList(each) for each in close if len(each) > 1):
-            pass  # It sorts each list in place.
+            pass  # The ranker sorts each list in place.
         return close
 
 
 def _wide(wanted: int) -> Beam:
+    """Return a beam that is wider than the default, for finding several conversions."""
     return Beam(min(max(2 * wanted, Beam().width), 64), Beam().margin + 4)
 
 
