@@ -1,1 +1,1 @@
-"""From candidate lists to features, to weights, to a ranking."""
+"""Ranks candidate lists by a weighted sum of features, and tunes the weights."""

@@ -19,6 +19,10 @@ T = TypeVar("T")
 def rescore_into(
     stream: BinaryIO, given: Input, writer: Format, summary: Summary, executor: Executor
 ) -> None:
+    """Rank an input, write the lists to a stream in order, and add them to the summary.
+
+    Where the format lets each line stand alone, the workers also encode the output.
+    """
     ranker, extractor = summary.ranker, summary.ranker.extractor()
     fork_safe = writer.is_by_line() and all(model.fork_safe for model in ranker.models.values())
     if not (executor.is_remote or fork_safe):
@@ -39,7 +43,8 @@ def rescore_into(
 
     def results(work: Callable[[Part], Iterator[tuple[T, Tally]]]) -> Iterator[T]:
         def done() -> Iterator[Iterable[tuple[T, Tally]]]:
-            # The first part settles the features and gives the notes, before any worker starts.
+            # The first part is ranked in this process, so that the features and weights are fixed,
+            # and any warnings given once, before the workers copy the ranker.
             yield from map(work, islice(parts, 1))
             yield from executor.map(lambda part: [*work(part)], parts, fork_safe=fork_safe)
 

@@ -1,4 +1,4 @@
-"""How sure a ranking is of each winner: the softmax of the totals, at a fitted scale."""
+"""Confidence in each list's winner: the softmax of the totals, at a fitted scale."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,10 @@ from rescorer.runtime.arrays import Array
 
 
 def text_ids(lists: Iterable[CandidateList]) -> Array:
-    """For each candidate, the place in its list of the first with the same text."""
+    """Number the candidates so that those of one list with equal texts have equal numbers.
+
+    A candidate's number is the place in its list of the first candidate with the same text.
+    """
     ids: list[int] = []
     for item in lists:
         first: dict[str, int] = {}
@@ -18,7 +21,7 @@ def text_ids(lists: Iterable[CandidateList]) -> Array:
 
 
 def confidences(totals: Array, starts: Array, winners: Array, texts: Array) -> Array:
-    """The share of each list's softmax that falls on the winner's text."""
+    """Return the share of each list's softmax that falls on the winner's text."""
     winner = np.repeat(winners, np.diff(starts))
     odds = np.exp(totals - totals[winner])
     own = odds * (texts == texts[winner])
@@ -28,12 +31,15 @@ def confidences(totals: Array, starts: Array, winners: Array, texts: Array) -> A
 def calibrated_scale(
     totals: Array, starts: Array, winners: Array, texts: Array, right: Array
 ) -> float:
-    """The factor on the totals whose confidences best foretell `right`, by the Brier score."""
+    """Find the factor on the totals that gives the confidences the lowest Brier score.
+
+    `right` says for each list whether its winner is a best candidate.
+    """
     gaps = totals[np.repeat(winners, np.diff(starts))] - totals
     if not gaps.any():
         return 1.0
     scales = np.geomspace(0.03, 100, 72) / np.median(gaps[gaps > 0])
-    # One more list of each outcome keeps a few lists from proving certainty.
+    # Add-one smoothing of the targets keeps a small tuning set from justifying a confidence of 1.
     target = (right * len(right) + 1) / (len(right) + 2)
     errors = [
         np.square(confidences(totals * s, starts, winners, texts) - target).sum() for s in scales

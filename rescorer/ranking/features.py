@@ -13,11 +13,15 @@ from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.plugins.registry import registry
 from rescorer.runtime.arrays import Array, starts_of
 
-_BATCH_CANDIDATES = 2_000  # Their objects stay in the processor's cache.
+_BATCH_CANDIDATES = 2_000  # A batch of this size stays in the processor's cache.
 
 
 class FeatureBatch(NamedTuple):
-    """`values` has a row for each name, and list i has columns `starts[i]` to `starts[i + 1]`."""
+    """Some lists, with a matrix of their candidates' features.
+
+    `values` has a row for each name and a column for each candidate. List i has the columns from
+    `starts[i]` up to `starts[i + 1]`.
+    """
 
     lists: list[CandidateList]
     names: list[str]
@@ -52,7 +56,7 @@ class ModelFeature(Feature):
 
 
 def labelled(models: Iterable[Scorer]) -> dict[str, Scorer]:
-    """Models by name. A second model of one name is `name#2`."""
+    """Give each model a distinct label: its name, or `name#2` for a second model of that name."""
     seen = Counter[str]()
     labels = {}
     for model in models:
@@ -62,7 +66,7 @@ def labelled(models: Iterable[Scorer]) -> dict[str, Scorer]:
 
 
 class Extractor:
-    """The named feature plugins, the rank and each model's features, for one input."""
+    """Computes the features of one input: the named plugins', the rank, and each model's."""
 
     def __init__(self, plugins: Sequence[str], models: dict[str, Scorer]) -> None:
         self._features: list[Feature] = [registry().create("feature", name) for name in plugins]
@@ -95,6 +99,7 @@ class Extractor:
 
 
 def list_batches(lists: Iterable[CandidateList]) -> Iterator[list[CandidateList]]:
+    """Group whole lists into batches of about `_BATCH_CANDIDATES` candidates."""
     batch, size = [], 0
     for item in lists:
         batch.append(item)

@@ -13,16 +13,16 @@ from rescorer.runtime.threads import thread_map
 
 RESTARTS = 16
 _MAX_SWEEPS = 25
-_MARGIN = 0.1  # Radians.
+_MARGIN = 0.1  # The least angle, in radians, that a line search considers past an outer corner.
 
 
 @dataclass(frozen=True)
 class Objective:
     """The corpus loss as a function of the weights.
 
-    `values` has a row for each feature, `statistics` one for each candidate, and list i has the
-    candidates from `starts[i]` to `starts[i + 1]`. The penalty is the distance from `prior` to the
-    weights, once they are brought to its length.
+    `values` has a row for each feature, and `statistics` has a row for each candidate. List i has
+    the candidates from `starts[i]` up to `starts[i + 1]`. If there is a `prior`, the loss includes
+    a penalty: the distance from the prior to the weights, after scaling them to the prior's length.
     """
 
     values: Array
@@ -35,6 +35,7 @@ class Objective:
         return first_best(weighted_sum(self.values, weights), self.starts)
 
     def sums(self, weights: Array) -> Array:
+        """Return the summed statistics of the candidates that these weights choose."""
         return self.statistics[self.winners(weights)].sum(axis=0)
 
     def loss(self, weights: Array) -> float:
@@ -47,10 +48,10 @@ class Objective:
         return np.linalg.norm(points / lengths * np.linalg.norm(self.prior) - self.prior, axis=1)
 
     def line_search(self, weights: Array, direction: Array) -> Array:
-        """The best point on the line through `weights`, at unit length.
+        """Return the best point on the line through `weights`, scaled to unit length.
 
-        Totals are linear along the line, so each list's winner changes only at the corners of
-        their upper envelope, and the loss is constant between corners.
+        Totals are linear along the line, so each list's winner changes only at the corners of their
+        upper envelope, and the loss is constant between corners.
         """
         leftmost, steps, losers, winners = _envelopes(
             weighted_sum(self.values, weights), weighted_sum(self.values, direction), self.starts
@@ -76,11 +77,12 @@ class Objective:
 
 
 def minimise(objective: Objective, guesses: list[Array], seed: int, pull: float = 0.0) -> Array:
-    """Weights that are at least as good as each guess.
+    """Search for the weights with the lowest loss. They are at least as good as each guess.
 
     The search sees each feature in units of its typical difference within a list, so no scale is
-    assumed. A feature that never differs within a list gets the weight 0. For each radian that
-    they turn from the best guess, weights must gain about `pull`.
+    assumed. A feature that never differs within a list gets the weight 0. `pull` regularises the
+    search: for each radian that the weights turn from the best guess, the loss must fall by about
+    that much.
     """
     values, starts = objective.values, objective.starts
     best_guess = min(guesses, key=objective.loss)
@@ -132,7 +134,7 @@ def _unit(vector: Array) -> Array:
 
 @tiered_kernel
 def first_best(totals: Array, starts: Array) -> Array:
-    """The first best candidate of each list."""
+    """Return the index of each list's highest total. The earliest candidate wins a tie."""
     winners = np.empty(len(starts) - 1, np.int64)
     for item in range(len(winners)):
         best = starts[item]
@@ -144,7 +146,11 @@ def first_best(totals: Array, starts: Array) -> Array:
 
 @kernel
 def _envelopes(totals: Array, slopes: Array, starts: Array) -> tuple[Array, Array, Array, Array]:
-    """Each list's winner far to the left, then every step at which one winner yields to another."""
+    """Trace the upper envelope of each list's lines, `totals + step * slopes`.
+
+    Return each list's winner as the step tends to minus infinity, and then three arrays over the
+    corners of all the envelopes: the step, the winner before it, and the winner after it.
+    """
     leftmost = np.empty(len(starts) - 1, np.int64)
     steps = np.empty(len(totals))
     losers, winners = np.empty(len(totals), np.int64), np.empty(len(totals), np.int64)

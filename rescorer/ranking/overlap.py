@@ -1,4 +1,4 @@
-"""Tells whether the lists of a figure are those that its weights were tuned on."""
+"""Detects whether the lists being measured are the lists that the weights were tuned on."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,13 +7,18 @@ from rescorer.plugins.contracts.candidates import CandidateList
 
 
 class Overlap:
-    """A weights file keeps only `tuned_on`, and so shows only that the whole set is the same."""
+    """Counts the measured lists that were also tuning lists.
+
+    When tuning happens in the same run, each list is recognised by its hash. A weights file keeps
+    only `tuned_on`, a hash of the whole set, which can show only that the two sets are identical.
+    """
 
     def __init__(self, tuned_on: str | None = None) -> None:
         self.tuned_on, self._tuning = tuned_on, set[int]()
         self._sum = self._lists = self._shared = 0
 
     def tuning(self, lists: Iterable[CandidateList]) -> Iterator[CandidateList]:
+        """Pass the tuning lists on, recording their hashes, and set `tuned_on` at the end."""
         total = 0
         for item in lists:
             self._tuning.add(key := key_of(item))
@@ -33,6 +38,7 @@ class Overlap:
 
 
 def key_of(item: CandidateList) -> int:
+    """Hash a list's texts and references, regardless of the order of its candidates."""
     texts = "\n".join([*sorted(c.text for c in item.candidates), *item.references])
     return int.from_bytes(hashlib.blake2b(texts.encode(errors="replace"), digest_size=8).digest())
 

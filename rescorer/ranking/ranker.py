@@ -23,7 +23,7 @@ from rescorer.runtime.notes import log
 
 
 class Ranker:
-    """An application with its models, metric and weights, which by default are untuned."""
+    """Ranks lists for an application with some models. Without weights, it uses the defaults."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class Ranker:
         self._features = [name for name in application.features if name != application.consensus]
         self._features += [application.consensus] * consensus
         self.tuning: dict[str, float] = {}
-        """Once tuned, the metric on the tuning set before and after."""
+        """The metric on the tuning set before and after rescoring. It is empty until tuning."""
 
     def extractor(self) -> Extractor:
         return Extractor(self._features, self.models)
@@ -59,9 +59,9 @@ class Ranker:
     def rank(
         self, lists: Iterable[CandidateList], extractor: Extractor | None = None
     ) -> Iterator[CandidateList]:
-        """Stream the lists with their candidates best first. Ties keep the input order.
+        """Yield the lists with their candidates sorted best first. Ties keep the input order.
 
-        The parts of one input share an extractor.
+        To rank one input in several parts, pass the same `extractor` for each part.
         """
         for batch in (extractor or self.extractor()).batches(lists):
             if self.weights is None:
@@ -89,7 +89,10 @@ class Ranker:
         seed: int = 0,
         regularisation: float = REGULARISATION,
     ) -> Iterator[CandidateList]:
-        """Rank each run of lists with weights from the others. The ranker keeps those from all."""
+        """Rank each of `folds` consecutive parts with weights that are tuned on the other parts.
+
+        Afterwards the ranker has the weights that are tuned on all the lists.
+        """
         _check(seed, regularisation)
         batches = list(self.extractor().batches(lists))
         whole = TuningSet.of(batches, self.metric)
@@ -118,11 +121,12 @@ def _check(seed: int, regularisation: float) -> None:
 
 
 def _ranked(batch: FeatureBatch, totals: Array) -> Iterator[CandidateList]:
+    """Yield the lists with their features, totals and confidence set, and sorted best first."""
     winners = first_best(totals, batch.starts)
-    sure = confidences(totals, batch.starts, winners, text_ids(batch.lists)).round(4)
-    named = map(dict, map(zip, repeat(batch.names), batch.values.T.tolist()))
-    rows = zip(totals.tolist(), named, strict=True)
-    for item, confidence in zip(batch.lists, sure.tolist(), strict=True):
+    list_confidences = confidences(totals, batch.starts, winners, text_ids(batch.lists)).round(4)
+    feature_dicts = map(dict, map(zip, repeat(batch.names), batch.values.T.tolist()))
+    rows = zip(totals.tolist(), feature_dicts, strict=True)
+    for item, confidence in zip(batch.lists, list_confidences.tolist(), strict=True):
         for position, candidate in enumerate(item.candidates):
             candidate.total, candidate.features = next(rows)
             candidate.position = position

@@ -21,14 +21,14 @@ from rescorer.runtime.progress import hide_progress_beside
 
 
 class Weighting(NamedTuple):
-    """Says where the weights of a job come from."""
+    """The source of a job's weights, with the settings for tuning them."""
 
     origin: str
-    """The same in words, for the summary."""
+    """A description of where the weights come from, for the summary."""
     seed: int
     regularisation: float
     dev: Callable[[], Input] | None = None
-    """This reads the lists to tune on first, if there are any."""
+    """A function that reads the development lists, if the job is to tune on them first."""
     folds: int | None = None
     tuned_on: str | None = None
     """The hash of the lists that weights from a file were tuned on."""
@@ -45,10 +45,15 @@ class Rescoring(Iterator[CandidateList]):
         files: Sequence[FilePath],
         loaders: Mapping[str, Callable[[], object]],
     ) -> None:
-        """`files` must not be overwritten. `loaders` load each model again in a worker."""
+        """Set up the job without ranking anything yet.
+
+        `files` are the inputs, which `write` refuses to overwrite. `loaders` has a function for
+        each model's label, with which a cluster's worker loads that model for itself.
+        """
         self._given, self._ranker, self._weighting = given, ranker, weighting
         self._files, self._loaders = files, loaders
-        self._overlap, self._is_started = Overlap(weighting.tuned_on), False
+        self._overlap = Overlap(weighting.tuned_on)
+        self._is_started = False
         self._ranked = self._rank()
 
     @property
@@ -75,7 +80,7 @@ class Rescoring(Iterator[CandidateList]):
             raise RescorerError("--folds needs all the lists in one place. Leave out --cluster.")
         refuse_overwriting(self._files, output)
         writer: Format = registry().create("format", format)
-        writer.write([], BytesIO())  # A format that is only read says so before the work.
+        writer.write([], BytesIO())  # This makes a read-only format fail before any work.
         summary = Summary(self._ranker, self._overlap)
         with writing(output) as stream, open_executor(cluster) as executor:
             for label, load in self._loaders.items():
@@ -89,6 +94,7 @@ class Rescoring(Iterator[CandidateList]):
         return self._described(summary)
 
     def _start(self) -> None:
+        """Mark the input as used, and tune the weights if there are development lists."""
         if self._is_started:
             raise RescorerError(
                 "These lists have been ranked already. Pass those that you kept to summary(), "

@@ -10,7 +10,10 @@ _RESAMPLES = 1_000
 
 
 def resampled(statistics: Array) -> Array:
-    """For each resample of the items, which run along the first axis, their sum."""
+    """Draw bootstrap resamples of the items, and return the summed statistics of each resample.
+
+    The first axis runs over items in `statistics`, and over resamples in the result.
+    """
     random, size = np.random.default_rng(0), len(statistics)
     rows = statistics.reshape(size, -1).astype(float)
     draws = (random.integers(size, size=size) for _ in range(_RESAMPLES))
@@ -19,18 +22,21 @@ def resampled(statistics: Array) -> Array:
 
 
 def interval(values: Array) -> list[float]:
-    """The 95% interval of a figure, from its value in each resample."""
+    """Return the 95% percentile interval of a figure, given its value in each resample."""
     return np.quantile(values, [0.025, 0.975]).tolist()
 
 
 def p_value(differences: Array) -> float:
-    """Two-sided: how often a resample's difference is on the far side of 0."""
+    """Return the two-sided p-value of a difference, given its value in each resample."""
     fewer = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
     return min(2 * (int(fewer) + 1) / (len(differences) + 1), 1.0)
 
 
 def spearman(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """None if either has no spread. Ties share their mean rank."""
+    """Return Spearman's rank correlation, or None if either sequence is constant.
+
+    Tied values share their mean rank.
+    """
     ranks = [
         np.sort(v).searchsorted(v) + np.sort(v).searchsorted(v, "right") for v in (first, second)
     ]

@@ -15,20 +15,23 @@ from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.significance import interval, resampled
 from rescorer.runtime.arrays import Array, starts_of
 
-# Past this many lists the bootstrap draws groups of them, so that memory stays the same.
+# Past this many lists, the bootstrap resamples groups of lists, so that memory stays bounded.
 _GROUPS = 5_000
 _ROWS = ("first_pass", "rescored", "oracle")
 
 
 class Measured(NamedTuple):
-    """Of lists with references."""
+    """The measurements of those lists in a batch that have references."""
 
     statistics: Array
-    """For each list and each of `_ROWS`."""
+    """The metric's statistics, indexed by list and then by the choice of candidate in `_ROWS`."""
     counts: list[Mapping[str, int]]
+    """The metric's extra counts, such as kinds of error, for each choice in `_ROWS`."""
     perplexities: dict[str, Perplexity]
+    """Each model's perplexity on the references."""
     reference_counts: set[int]
     keys: list[int]
+    """The hash of each list, if the overlap with the tuning lists is being checked."""
 
 
 class Tally(NamedTuple):
@@ -56,6 +59,7 @@ class Summary:
             yield from batch
 
     def tally(self, lists: Sequence[CandidateList]) -> Tally:
+        """Measure a batch of ranked lists. This changes nothing, so a worker process can do it."""
         pairs = [(item, [c.position for c in item.candidates].index(0)) for item in lists]
         measured = [(item, first) for item, first in pairs if item.references]
         sizes = {
@@ -67,8 +71,11 @@ class Summary:
         return Tally(sizes, self._measure(*zip(*measured, strict=True)) if measured else None)
 
     def _measure(self, lists: Sequence[CandidateList], firsts: Sequence[int]) -> Measured:
-        metric, starts = self.ranker.metric, starts_of([len(item.candidates) for item in lists])
-        statistics, winners = metric.batch_statistics(lists), starts[:-1]
+        """Measure ranked lists. `firsts` has the place of each list's first-pass candidate."""
+        metric = self.ranker.metric
+        starts = starts_of([len(item.candidates) for item in lists])
+        statistics = metric.batch_statistics(lists)
+        winners = starts[:-1]  # The candidates are already sorted, best first.
         oracles = first_best(-metric.sentence_loss(statistics), starts)
         chosen = np.column_stack([winners + firsts, winners, oracles])
         texts = [candidate.text for item in lists for candidate in item.candidates]
@@ -101,7 +108,7 @@ class Summary:
         self._overlap.add_measured(measured.keys)
 
     def as_dict(self, origin: str, folds: int | None) -> dict[str, Any]:
-        """Give the figures, as --json prints them. `origin` says where the weights came from."""
+        """Return the figures as --json prints them. `origin` says where the weights came from."""
         summary: dict[str, Any] = {**self._sizes, "lists_tuned_on": self._overlap.shared}
         if measured := self._sizes["lists_with_references"]:
             metric, groups = self.ranker.metric, self._groups[:measured]

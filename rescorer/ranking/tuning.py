@@ -1,4 +1,4 @@
-"""Lists with references as arrays, and the weights that suit them."""
+"""Holds lists with references as arrays, and fits weights to them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -17,7 +17,8 @@ from rescorer.ranking.weights import FIRST_PASS, untuned_weights, weighted_sum
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.progress import progress
 
-# As a share of the oracle's gain, so that weights which reach the oracle always win.
+# This caps the regulariser's pull, as a share of the oracle's gain over the first pass. The
+# penalty is at most twice the pull, so weights that reach the oracle always beat the first pass.
 _MAX_PULL = 0.45
 # With fewer lists than this for each feature, tuning must prove itself by cross-validation.
 _FEW_LISTS = 10
@@ -26,17 +27,19 @@ _DIGITS = 6
 
 
 def cross_validation(count: int, folds: int) -> list[tuple[Array, Array]]:
-    """For each run of items, the numbers of the others and its own."""
+    """Divide items into consecutive folds, and return each fold's training and test indices."""
     every, ends = np.arange(count), (count * k // folds for k in range(folds + 1))
     return [(np.delete(every, slice(a, b)), every[a:b]) for a, b in pairwise(ends)]
 
 
 @dataclass(frozen=True)
 class TuningSet:
+    """The features and metric statistics of some lists, which are all that tuning needs."""
+
     names: list[str]
     objective: Objective
     texts: Array
-    """See `text_ids`."""
+    """A number for each candidate that identifies its text within its list. See `text_ids`."""
 
     @classmethod
     def of(cls, batches: Iterable[FeatureBatch], metric: Metric) -> Self:
@@ -63,26 +66,28 @@ class TuningSet:
         return cls(batch.names, objective, np.concatenate(texts))
 
     def select(self, lists: Array) -> Self:
-        """The lists with these numbers, which rise."""
+        """Return the subset with the lists at these indices, which must be in ascending order."""
         whole, sizes = self.objective, np.diff(self.objective.starts)
         kept = np.repeat(np.isin(np.arange(len(sizes)), lists), sizes)
         parts = whole.values[:, kept], whole.statistics[kept], starts_of(sizes[lists])
         return replace(self, objective=Objective(*parts, whole.metric), texts=self.texts[kept])
 
     def with_columns(self, columns: Mapping[str, Array]) -> Self:
+        """Return the same lists with further features."""
         objective = replace(
             self.objective, values=np.vstack([self.objective.values, *columns.values()])
         )
         return replace(self, names=[*self.names, *columns], objective=objective)
 
     def figure(self, weights: Mapping[str, float]) -> float:
+        """Return the metric of the candidates that these weights choose."""
         return float(self.objective.metric.figure(self.objective.sums(self.vector(weights))))
 
     def vector(self, weights: Mapping[str, float]) -> Array:
         return np.array([weights.get(name, 0.0) for name in self.names])
 
     def cross_validated(self, folds: int, fit: Callable[[Self], Mapping[str, float]]) -> Array:
-        """Each candidate's total, with weights from the lists outside its run of lists."""
+        """Return each candidate's total, under weights that `fit` finds from the other folds."""
         values, starts, totals = self.objective.values, self.objective.starts, []
         with progress("Cross-validating", folds) as advance:
             for rest, run in cross_validation(len(starts) - 1, folds):
@@ -96,36 +101,60 @@ class TuningSet:
     def fit(
         self, defaults: Mapping[str, float], seed: int, regularisation: float, check: bool = True
     ) -> dict[str, float]:
-        """Weights that do no worse here than the first pass, and whose totals are log odds."""
+        """Fit weights by minimum error rate training, starting from a few guesses.
+
+        The weights do no worse on these lists than the first pass, and are scaled so that the
+        differences between totals are log odds. If `check` is true and the lists are few, the best
+        guess is kept unless tuning beats it in cross-validation.
+        """
         objective, starts = self.objective, self.objective.starts
         first_pass = self.vector({"rank": -1})
-        guesses = [self.vector({FIRST_PASS: 1}), first_pass]
-        guesses.append(self.vector(untuned_weights(defaults, self.names)))
+        guesses = [
+            self.vector({FIRST_PASS: 1}),
+            first_pass,
+            self.vector(untuned_weights(defaults, self.names)),
+        ]
+        guesses = [guess for guess in guesses if guess.any()]
+
         losses = objective.metric.sentence_loss(objective.statistics)
         oracles = first_best(-losses, starts)
         is_best = losses <= np.repeat(losses[oracles], np.diff(starts))
+        oracle_gain = float(objective.loss(first_pass) - self._corpus_loss(oracles))
+
         # For each feature the prior is worth a few lists, so it fades as lists are added.
-        room = objective.loss(first_pass) - objective.metric.loss(
-            objective.statistics[oracles].sum(0)
-        )
-        features = np.count_nonzero(np.ptp(objective.values, axis=1))
-        share = regularisation * features / len(oracles)
-        pull = max(float(room), 0) * min(share, _MAX_PULL * max(regularisation / REGULARISATION, 1))
+        list_count = len(oracles)
+        varying_features = np.count_nonzero(np.ptp(objective.values, axis=1))
+        share = regularisation * varying_features / list_count
+        max_share = _MAX_PULL * max(regularisation / REGULARISATION, 1)
+        pull = max(oracle_gain, 0) * min(share, max_share)
 
-        def calibrated(weights: Array) -> Array:
-            winners, totals = objective.winners(weights), weighted_sum(objective.values, weights)
-            scale = calibrated_scale(totals, starts, winners, self.texts, is_best[winners])
-            return np.array([float(f"{scale * weight:.{_DIGITS}g}") for weight in weights])
-
-        guesses = [guess for guess in guesses if guess.any()]
-        best, is_learned = min(guesses, key=objective.loss), True
-        if check and regularisation and _FEW_LISTS <= len(oracles) < _FEW_LISTS * features:
+        best = min(guesses, key=objective.loss)
+        tuning_helps = True
+        if check and regularisation and _FEW_LISTS <= list_count < _FEW_LISTS * varying_features:
             totals = self.cross_validated(
-                3, lambda rest: rest.fit(defaults, seed, regularisation, False)
+                3, lambda rest: rest.fit(defaults, seed, regularisation, check=False)
             )
-            held_out = objective.statistics[first_best(totals, starts)].sum(axis=0)
-            is_learned = float(objective.metric.loss(held_out)) < objective.loss(best)
-        best = calibrated(minimise(objective, guesses, seed, pull) if is_learned else best)
-        if objective.loss(best) > objective.loss(first_pass):  # By rounding.
-            best = calibrated(first_pass)
+            held_out_loss = float(self._corpus_loss(first_best(totals, starts)))
+            tuning_helps = held_out_loss < objective.loss(best)
+        if tuning_helps:
+            best = minimise(objective, guesses, seed, pull)
+        best = self._calibrated(best, is_best)
+        # Rounding the weights can change a winner, and so lose to the first pass after all.
+        if objective.loss(best) > objective.loss(first_pass):
+            best = self._calibrated(first_pass, is_best)
         return dict(zip(self.names, best.tolist(), strict=True))
+
+    def _corpus_loss(self, chosen: Array) -> Array:
+        """Return the loss of choosing these candidates, one from each list."""
+        return self.objective.metric.loss(self.objective.statistics[chosen].sum(axis=0))
+
+    def _calibrated(self, weights: Array, is_best: Array) -> Array:
+        """Scale the weights so that the totals give calibrated confidences, and round them.
+
+        `is_best` says for each candidate whether it is as good as any other in its list.
+        """
+        objective = self.objective
+        winners = objective.winners(weights)
+        totals = weighted_sum(objective.values, weights)
+        scale = calibrated_scale(totals, objective.starts, winners, self.texts, is_best[winners])
+        return np.array([float(f"{scale * weight:.{_DIGITS}g}") for weight in weights])

@@ -13,7 +13,10 @@ FIRST_PASS = "score:first_pass"
 
 
 def weighted_sum(values: Array, weights: Array) -> Array:
-    """Each candidate's total. Unlike BLAS, this gives equal features equal totals to the bit."""
+    """Return each candidate's total.
+
+    Unlike BLAS, this gives equal features equal totals to the bit.
+    """
     totals = np.zeros(values.shape[1])
     for row, weight in zip(values, weights, strict=True):
         totals += weight * row
@@ -21,8 +24,11 @@ def weighted_sum(values: Array, weights: Array) -> Array:
 
 
 def untuned_weights(defaults: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
-    """An application's defaults for these features. Several models share one model's weight."""
-    if FIRST_PASS in names:  # The other scores are its parts.
+    """Return an application's default weight for each of these features.
+
+    The weights of the families `lm` and `oov` are divided equally among the models.
+    """
+    if FIRST_PASS in names:  # The other scores are parts of this one, so they would count twice.
         defaults = {FIRST_PASS: defaults.get("score", 0.0), **defaults, "score": 0.0}
     families = [name.partition(":")[0] for name in names]
     return {
@@ -35,7 +41,10 @@ def untuned_weights(defaults: Mapping[str, float], names: Sequence[str]) -> dict
 def matched_weights(
     weights: Mapping[str, float], names: Sequence[str], where: str
 ) -> dict[str, float]:
-    """The given weights in the order of these features, which must include all that they name."""
+    """Put the given weights in the order of the features, with 0 for any that is missing.
+
+    A weight for a feature that is not among `names` is an error.
+    """
     if absent := [name for name in weights if name not in names]:
         raise RescorerError(
             f"{where}: there is a weight for {', '.join(absent)}, but the features here are "

@@ -19,6 +19,8 @@ _NOTHING: Mapping[str, float] = MappingProxyType({})
 
 
 class WeightsFile(NamedTuple):
+    """The content of a weights file. Only a corrector has `thresholds` and `edits`."""
+
     weights: Mapping[str, float] | None = None
     app: str | None = None
     tuned_on: str | None = None

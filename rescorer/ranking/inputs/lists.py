@@ -1,4 +1,4 @@
-"""From paths to candidate lists: finds the format, and joins on references and sources."""
+"""Reads candidate lists: recognises their format, and attaches references and source texts."""
 
 import os
 import re
@@ -36,6 +36,7 @@ _FROM_CTC = (
     "an array of numbers, such as CTC output. Make N-best lists with a beam search, such as "
     "pyctcdecode's `decode_beams`, and give them as a table with the columns id, text and score."
 )
+# These patterns recognise the files that users are likely to mistake for candidate lists.
 _NOT_LISTS = {
     rb"(?m)^(\d+[ \t]+){2}(\S+[ \t]+){1,2}[\d.e+-]+,[\d.e+-]+(,[\d_]*)?\s*\n\d": _FROM_KALDI,
     rb"\A\S+ (\0B)?\xd6\xfd\xb2\x7e": _FROM_KALDI,
@@ -48,13 +49,13 @@ Part = Callable[[], Iterator[CandidateList]]
 
 
 class Input(NamedTuple):
-    """Read it once: part by part, or as `lists()`."""
+    """A stream of candidate lists. It can be read once, through either `parts` or `lists()`."""
 
     parts: Iterator[Part]
     application: str
-    """The one that the format is for."""
+    """The name of the default application for the input's format."""
     divided: bool = False
-    """Whether the parts are small, and can go to another process. If not, there is one."""
+    """Whether the parts are small and can be sent to other processes. If not, there is one part."""
 
     def lists(self) -> Iterator[CandidateList]:
         return chain.from_iterable(part() for part in self.parts)
@@ -68,6 +69,11 @@ def read_lists(
     encoding: str = DEFAULT_ENCODING,
     keep_marks: bool = False,
 ) -> Input:
+    """Open files of candidate lists, or an iterable of records, as an `Input`.
+
+    `references` and `source` name files with a text for each list. Subword marks and escapes are
+    undone unless `keep_marks` is true.
+    """
     lists = [lists] if isinstance(lists, str | os.PathLike) else lists
     references = [references] if isinstance(references, str | os.PathLike) else references
     if isinstance(lists, Sequence) and lists and isinstance(lists[0], str | os.PathLike):
@@ -77,7 +83,7 @@ def read_lists(
             return Input(parts, chosen.application, divided=True)
         for path in filter(None, (*references, source)):
             places = Path(path).resolve(), Path(path).resolve().parent
-            if chosen.priority < -1 and any(p.resolve() in places for p in sources[0].paths):
+            if _is_plain_text(chosen) and any(p.resolve() in places for p in sources[0].paths):
                 raise RescorerError(f"{path}: this is also among the candidates. Move it out.")
         items: Iterator[CandidateList] = chain(*(_not_empty(chosen, each) for each in sources))
     else:
@@ -92,6 +98,10 @@ def read_lists(
     )
 
 
+def _is_plain_text(format: Format) -> bool:
+    return format.priority < -1
+
+
 def _read(format: Format, source: Source, keep_marks: bool) -> Iterator[CandidateList]:
     return format.read(source) if keep_marks else map(without_marks, format.read(source))
 
@@ -99,21 +109,25 @@ def _read(format: Format, source: Source, keep_marks: bool) -> Iterator[Candidat
 def _open(
     paths: Sequence[FilePath], format: Spec | None, encoding: str
 ) -> tuple[Format, list[Source]]:
-    """Files of lists are read in turn. Several files of plain lines are one input together."""
+    """Choose the format of some files, and return it with the sources to read in turn.
+
+    Each file of lists is a source of its own. Several files of plain lines make one source
+    together, since each holds one candidate of every list.
+    """
     sources = [
         Source(path, encoding=encoding, inspect=partial(_refuse_other_files, name_of(path)))
         for path in paths
     ]
     formats = [registry().create("format", format)] if format else registry().create_all("format")
     chosen = _recognise(sources[0], formats)
-    if not format and chosen and chosen.priority < -1 and sources[0].path.is_dir():
+    if not format and chosen and _is_plain_text(chosen) and sources[0].path.is_dir():
         for path in sorted(filter(Path.is_file, sources[0].path.glob("[!.]*"))):
             member = Source(
                 path, encoding=encoding, inspect=partial(_refuse_other_files, str(path))
             )
-            if (own := _recognise(member, formats)) and own.priority >= -1:
+            if (own := _recognise(member, formats)) and not _is_plain_text(own):
                 raise RescorerError(f"{path}: this holds lists. Name it, and not its folder.")
-    if len(sources) > 1 and (chosen is None or chosen.priority < -1):
+    if len(sources) > 1 and (chosen is None or _is_plain_text(chosen)):
         whole = Source(*paths, encoding=encoding)
         if together := _recognise(whole, formats):
             return together, [whole]
@@ -123,6 +137,7 @@ def _open(
 
 
 def _recognise(source: Source, formats: Sequence[Format]) -> Format | None:
+    """Return the matching format with the highest priority, if any format matches."""
     matching = [format for format in formats if format.matches(source)]
     return max(matching, key=lambda format: format.priority, default=None)
 
@@ -145,6 +160,7 @@ def _refuse_other_files(name: str, head: bytes) -> None:
 
 
 def _not_empty(format: Format, source: Source) -> Iterator[CandidateList]:
+    """Yield the lists of a source, and raise an error if it has none."""
     if (first := next(lists := format.read(source), None)) is None:
         raise RescorerError(f"{source.name}: no candidate lists. Check the file and its --format.")
     yield first
@@ -157,7 +173,11 @@ def _with_texts(
     source: Source | None,
     numbered: bool,
 ) -> Iterator[CandidateList]:
-    """The lists with their lines of these files. If `numbered`, an id is a line's number."""
+    """Yield each list with its references and its source text, taken from these files.
+
+    In a file without ids, a list's line is found by the list's place in the input or, if `numbered`
+    is true, by taking the list's id as a line number.
+    """
     files: list[Transcripts] = []
     for place, item in enumerate(lists):
         id = str(item.fields.get("id", place))
@@ -195,6 +215,7 @@ def _text_for(item: CandidateList, file: Transcripts, key: str) -> str:
 
 
 def _check_all_used(file: Transcripts, numbered: bool) -> None:
+    """Report the lines that no list took. They are an error if lines are matched by place."""
     unused = (found for found in file if found.text or file.has_ids)
     if (first := next(unused, None)) is None:
         return

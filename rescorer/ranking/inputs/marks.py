@@ -11,6 +11,7 @@ _SPACE = "▁"
 
 
 def plain(text: str) -> str:
+    """Join SentencePiece and BPE subwords into words, and undo Moses's escapes."""
     if _SPACE in text:
         text = text.replace(" ", "").replace(_SPACE, " ").strip()
     text = _JOINT.sub(r"\1", text).replace("<<unk>>", "<unk>")
@@ -18,7 +19,7 @@ def plain(text: str) -> str:
 
 
 def without_marks(item: CandidateList) -> CandidateList:
-    """The list in plain text. A candidate that changes keeps its text as it was under `raw`."""
+    """Make a list's texts plain, in place. A changed candidate keeps its old text under `raw`."""
     every = "".join([*[c.text for c in item.candidates], *item.references, item.source or ""])
     if "@" in every or "&" in every or "<" in every or _SPACE in every:
         for candidate in item.candidates:

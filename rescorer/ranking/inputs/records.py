@@ -7,7 +7,7 @@ from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.runtime.notes import log
 
 MAX_CANDIDATES = 100_000
-MAX_SCORE = 1e100  # So that no weighted sum overflows.
+MAX_SCORE = 1e100  # The limit keeps weighted sums from overflowing.
 
 _EXAMPLE = '{"candidates": [{"text": "a b", "scores": {"first_pass": -4.1}}, ...]}'
 _LIST_KEYS = frozenset({"candidates", "reference", "references"})
@@ -26,7 +26,7 @@ class RecordParser:
         self._checked_keys = {known: set(known) for known in (_LIST_KEYS, _CANDIDATE_KEYS)}
 
     def parse(self, record: Any, where: str) -> CandidateList:
-        """`where` is the record's file and line, for messages."""
+        """Turn a record into a list. `where` is the record's file and line, for messages."""
         try:
             return self._list(record, where)
         except RescorerError as error:
@@ -67,7 +67,10 @@ class RecordParser:
         )
 
     def _check_keys(self, record: dict[str, Any], known: frozenset[str], where: str) -> None:
-        """Unknown keys pass through, but not in silence when they look meant for us."""
+        """Warn of, or refuse, an unknown key that looks like a mistake for a known one.
+
+        Other unknown keys pass through to the output. Each key is examined once in an input.
+        """
         checked = self._checked_keys[known]
         if checked.issuperset(record):
             return

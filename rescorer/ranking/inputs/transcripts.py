@@ -14,6 +14,9 @@ from rescorer.io.source import Source
 _TRN = re.compile(r"(?P<text>.*)\((?P<id>[^\s()]+)(?: -?\d+)?\)\s*")
 _KALDI = re.compile(r"\s*(?P<id>\S+)(?P<text>.*)")
 
+# A parser takes a line and its location, and returns the line's id, if it has one, and its text.
+_LineParser = Callable[[str, str], tuple[object, str]]
+
 
 class Transcript(NamedTuple):
     id: str
@@ -22,30 +25,25 @@ class Transcript(NamedTuple):
 
 
 class Transcripts:
-    """Texts by id. Only those that come out of order are held in memory.
+    """The texts of a file, to be taken by id. Only texts that come out of order stay in memory.
 
-    The form follows from the first lines, and from whether they start with the `expected` id.
-    Where there are no ids, each line goes by its number from 0.
+    The file's format is recognised from its first lines, helped by `expected`, which is an id that
+    the file should have. `kaldi` forces Kaldi's format. In a file without ids, a line's id is its
+    number from 0.
     """
 
     def __init__(self, source: Source, expected: object = None, kaldi: bool = False) -> None:
-        self.name, sample = source.name, source.sample
-        self._parse: Callable[[str, str], tuple[object, str]] | None = None
-        if kaldi or _are_ids([line.split(maxsplit=1)[0] for line in sample], expected):
-            self._parse = partial(_matched, _KALDI)
-        if not kaldi and sample and re.match(r'\{\s*"', sample[0]):
-            self._parse = _manifest_entry
-        elif not kaldi and 2 * len(ends := [*filter(None, map(_TRN.fullmatch, sample))]) > len(
-            sample
-        ):
-            is_trn = _are_ids([match["id"] for match in ends], expected)
-            self._parse = partial(_matched, _TRN) if is_trn else self._parse
+        self.name = source.name
+        sample = source.sample
+        self._parse = _line_parser(sample, expected, kaldi)
         self.has_ids = kaldi or bool(
             self._parse and self._parse(sample[0], self.name)[0] is not None
         )
-        self._unread, self._waiting = self._read(source), dict[str, Transcript]()
+        self._unread = self._read(source)
+        self._waiting: dict[str, Transcript] = {}
 
     def pop(self, id: str) -> Transcript | None:
+        """Take the transcript with this id, reading on as far as necessary."""
         while id not in self._waiting and (found := next(self._unread, None)):
             if self._waiting.setdefault(found.id, found) is not found:
                 raise RescorerError(
@@ -54,7 +52,7 @@ class Transcripts:
         return self._waiting.pop(id, None)
 
     def __iter__(self) -> Iterator[Transcript]:
-        """Those that have not been taken."""
+        """Yield the transcripts that `pop` has not taken."""
         yield from self._waiting.values()
         yield from self._unread
 
@@ -64,8 +62,25 @@ class Transcripts:
             yield Transcript(str(id if self.has_ids else number), text.strip(), where)
 
 
+def _line_parser(sample: list[str], expected: object, kaldi: bool) -> _LineParser | None:
+    """Choose the parser for a file that starts with these lines, or None for plain lines."""
+    if kaldi:
+        return partial(_matched, _KALDI)
+    if sample and re.match(r'\{\s*"', sample[0]):
+        return _manifest_entry
+    trn_ids = [match["id"] for match in map(_TRN.fullmatch, sample) if match]
+    if 2 * len(trn_ids) > len(sample) and _are_ids(trn_ids, expected):
+        return partial(_matched, _TRN)
+    first_words = [line.split(maxsplit=1)[0] for line in sample]
+    return partial(_matched, _KALDI) if _are_ids(first_words, expected) else None
+
+
 def _are_ids(words: list[str], expected: object) -> bool:
-    """Numbers can start a sentence, so they count only if they are the lists' own or count up."""
+    """Guess whether these words, one from each of the first lines, are ids and not text.
+
+    A sentence can start with a number, so numbers are ids only if the `expected` id is among them.
+    If that id is not itself a string, the numbers must also count up by one.
+    """
     if not words or 2 * len({*words}) <= len(words) - 1:
         return False
     if all(word.isdecimal() and len(word) < 20 for word in words):
