@@ -1,1 +1,1 @@
-"""Experiments: from a config.yaml to a report of accuracy beside perplexity."""
+"""Runs the experiment in a config.yaml, and reports task accuracy beside perplexity."""

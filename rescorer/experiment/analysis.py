@@ -1,4 +1,4 @@
-"""From the runs of an experiment to its report: intervals, tests and guards, as plain values."""
+"""Turns the runs of an experiment into its report: figures, intervals, tests and warnings."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -10,9 +10,9 @@ import numpy as np
 
 from rescorer.experiment.held_out import bare
 from rescorer.experiment.list_task import ListTask
-from rescorer.experiment.running import Experiment, Run, references_of
+from rescorer.experiment.running import Bounds, Experiment, Run, references_of
 from rescorer.experiment.steps import signature, versions
-from rescorer.experiment.task import Outputs, Rows, Task
+from rescorer.experiment.task import Outcome, Outputs, Rows, Task
 from rescorer.plugins.contracts import Metric
 from rescorer.ranking.significance import interval, p_value, resampled, spearman
 from rescorer.runtime.arrays import Array
@@ -23,6 +23,7 @@ _LISTED_PAIRS = 10
 
 
 def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> Report:
+    """Build the report, as plain values that can be written as JSON."""
     groups = _groups(runs)
     models = {
         name: {
@@ -51,7 +52,10 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> Report:
 
 
 def _groups(runs: Mapping[str, Run]) -> dict[str, int]:
-    """Those whose perplexities compare share a number. The largest group is 1."""
+    """Number the models so that those with comparable perplexities share a number.
+
+    The largest group is number 1.
+    """
     keys = {
         name: run.profile.vocabulary or name
         for name, run in runs.items()
@@ -65,66 +69,55 @@ class SystemScores:
     """One metric for several systems, on the test items and on each resample of them."""
 
     def __init__(self, metric: Metric, rows: Mapping[Any, Rows]) -> None:
-        statistics, self._sign = np.stack([*rows.values()], 1), 2 * metric.higher_is_better - 1
-        values, samples = map(metric.figure, (statistics.sum(axis=0), resampled(statistics)))
+        self._sign = 1 if metric.higher_is_better else -1
+        statistics = np.stack([*rows.values()], axis=1)  # The axes are item, system and statistic.
+        values = metric.figure(statistics.sum(axis=0))
+        samples = metric.figure(resampled(statistics))
         self.values: dict[Any, float] = dict(zip(rows, values.tolist(), strict=True))
         self._samples: dict[Any, Array] = dict(zip(rows, samples.T, strict=True))
 
     def merit(self, system: Any) -> float:
+        """Return a system's figure, negated if necessary so that higher is better."""
         return self._sign * self.values[system]
 
     def figure(self, system: Any) -> Report:
         return {"value": self.values[system], "interval": interval(self._samples[system])}
 
     def gain(self, system: Any, other: Any) -> Report:
+        """Return the gain of `system` over `other`, with its interval and p-value."""
         gains = self._sign * (self._samples[system] - self._samples[other])
         gain = self.merit(system) - self.merit(other)
         return {"gain": gain, "gain_interval": interval(gains), "p": p_value(gains)}
 
 
-# Keys that no model's name can equal.
+# The baseline and the oracle have integers as keys, so that no model's name can clash with them.
 _BASELINE, _ORACLE = 0, 1
 
 
 def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Report) -> Report:
+    """Build one task's part of the report."""
     task = experiment.tasks[name]
     bounds = experiment.bounds(task)
     outcomes = {model: run.tasks[name] for model, run in runs.items() if name in run.tasks}
-    oracles = [o for o in (bounds.oracle, *(each.oracle for each in outcomes.values())) if o]
-    systems: dict[Any, Outputs | None] = {model: o.outputs for model, o in outcomes.items()}
-    best_of = max if task.main_metric.higher_is_better else min
-    systems |= {
-        _BASELINE: bounds.baseline,
-        _ORACLE: best_of(oracles, key=task.figure, default=None),
-    }
-    present = {system: outputs for system, outputs in systems.items() if outputs}
-    scores = {
-        key: SystemScores(metric, {s: o.statistics[n] for s, o in present.items()})
-        for n, (key, metric) in enumerate(task.metrics.items() if present else [])
-    }
+    systems = _systems(task, bounds, outcomes)
+    scores = _scores(task, systems)
     main = next(iter(scores.values()), None)
     best = max(outcomes, key=main.merit, default=None) if main else None
 
     def figures(system: Any) -> Report | None:
+        if system not in systems:
+            return None
         compared = system in outcomes and bounds.baseline
-        return (
-            {
-                key: each.figure(system) | (each.gain(system, _BASELINE) if compared else {})
-                for key, each in scores.items()
-            }
-            if system in present
-            else None
-        )
+        return {
+            key: each.figure(system) | (each.gain(system, _BASELINE) if compared else {})
+            for key, each in scores.items()
+        }
 
-    entry = task.entry
-    tuning = f"{entry.folds}-fold cross-validation" if entry.folds else "untuned"
-    if entry.tune or entry.split:
-        tuning = f"tuned on {len(task.folds[0][0]):,} other items"
     return {
         "app": task.facts["app"],
         "items": len(task.tested),
-        "tuning": tuning,
-        "synthetic": bool(entry.synthetic),
+        "tuning": _tuning_description(task),
+        "synthetic": bool(task.entry.synthetic),
         "seen_in_tuning": _seen_in_tuning(task),
         "metrics": {
             key: {
@@ -158,7 +151,41 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
     }
 
 
+def _systems(task: Task, bounds: Bounds, outcomes: Mapping[str, Outcome]) -> dict[Any, Outputs]:
+    """Collect the outputs of each model, and of the baseline and the oracle where they exist.
+
+    If each model has an oracle of its own, the best of them stands for all.
+    """
+    systems: dict[Any, Outputs] = {model: each.outputs for model, each in outcomes.items()}
+    if bounds.baseline:
+        systems[_BASELINE] = bounds.baseline
+    possible_oracles = [bounds.oracle, *(each.oracle for each in outcomes.values())]
+    if oracles := [oracle for oracle in possible_oracles if oracle]:
+        best_of = max if task.main_metric.higher_is_better else min
+        systems[_ORACLE] = best_of(oracles, key=task.figure)
+    return systems
+
+
+def _scores(task: Task, systems: Mapping[Any, Outputs]) -> dict[str, SystemScores]:
+    """Score the systems by each of the task's metrics, with the main metric first."""
+    if not systems:
+        return {}
+    return {
+        key: SystemScores(metric, {system: each.statistics[n] for system, each in systems.items()})
+        for n, (key, metric) in enumerate(task.metrics.items())
+    }
+
+
+def _tuning_description(task: Task) -> str:
+    entry = task.entry
+    if entry.tune or entry.split:
+        tuning_items, _ = task.folds[0]
+        return f"tuned on {len(tuning_items):,} other items"
+    return f"{entry.folds}-fold cross-validation" if entry.folds else "untuned"
+
+
 def _seen_in_tuning(task: Task) -> int:
+    """Count the test items whose reference is also among the tuning items of their fold."""
     forms, count = [bare(references[0]) for references in task.references], 0
     for tuning, testing in task.folds:
         seen = {forms[n] for n in tuning} - {""}
@@ -167,7 +194,10 @@ def _seen_in_tuning(task: Task) -> int:
 
 
 def _guide(scores: SystemScores, models: Report, text: str) -> Report:
-    """How well perplexity on a text orders the models of the largest group that compares."""
+    """Measure how well perplexity on a text predicts the order of the models on a task.
+
+    Only the largest group of models with comparable perplexities takes part.
+    """
     perplexities = {
         name: model["texts"][text]["perplexity"]
         for name, model in models.items()
@@ -180,6 +210,7 @@ def _guide(scores: SystemScores, models: Report, text: str) -> Report:
         for a, b in pairs
         if scores.merit(b) > scores.merit(a)
     ]
+    clearest_first = sorted(against, key=lambda pair: (pair["p"], -pair["gain"]))
     losses = [-scores.merit(name) for name in perplexities]
     return {
         "models": ranked,
@@ -187,13 +218,12 @@ def _guide(scores: SystemScores, models: Report, text: str) -> Report:
         "pairs": len(pairs),
         "disagreeing": len(against),
         "significant": sum(pair["p"] < SIGNIFICANT for pair in against),
-        "disagreements": sorted(against, key=lambda pair: (pair["p"], -pair["gain"]))[
-            :_LISTED_PAIRS
-        ],
+        "disagreements": clearest_first[:_LISTED_PAIRS],
     }
 
 
 def _notes(report: Report, tasks: Mapping[str, Task]) -> list[str]:
+    """List the failures, and the reasons to distrust any of the report's figures."""
     models = report["models"]
     notes = [
         f"{name} failed on {part}: {message}"

@@ -23,6 +23,8 @@ _REMEDIES = {"version": "Upgrade rescorer", "prune": 'Put the counts in quotes, 
 
 
 class ConfigFile:
+    """A checked config, with the YAML nodes that tell which line each of its keys is on."""
+
     def __init__(self, path: FilePath) -> None:
         self._path = Path(path)
         if not self._path.exists():
@@ -39,7 +41,10 @@ class ConfigFile:
         self.config = self._section(Config, content)
 
     def _check_nodes(self) -> None:
-        """Every use of an alias counts, so that a small file cannot stand for a vast one."""
+        """Refuse repeated keys and oversized documents, and make every key a string.
+
+        Every use of an alias counts towards the size, so a small file cannot expand to a vast one.
+        """
         waiting, count = [self._root], 1
         while waiting:
             node, inside = waiting.pop(), []
@@ -51,7 +56,7 @@ class ConfigFile:
                         raise RescorerError(f"{where}: the key is repeated or no name. Rename it.")
                     seen.add(key.value)
                     inside.append(value)
-                    if key.value != "<<":  # A name such as 2024 or `no` is text too.
+                    if key.value != "<<":  # YAML would read the key 2024 or `no` as another type.
                         key.tag = "tag:yaml.org,2002:str"
             elif isinstance(node, yaml.SequenceNode):
                 inside = node.value
@@ -60,6 +65,7 @@ class ConfigFile:
                 raise self.error(f"over {MAX_VALUES:,} values, counting aliases. Use fewer.")
 
     def _section(self, kind: type[S], given: Any, *keys: str) -> S:
+        """Convert a mapping into a section, key by key, so that an error can name its key."""
         if not isinstance(given, dict):
             raise self.error(f"this needs lines of `key: value`. {_REMEDY}.", *keys)
         fields, values = {field.name: field for field in msgspec.structs.fields(kind)}, {}
@@ -92,6 +98,7 @@ class ConfigFile:
         return self._section(ModelConfig, given, section, name)
 
     def error(self, message: str, *keys: str) -> RescorerError:
+        """Make an error that names a path of nested keys, and the line of the deepest one found."""
         node, where = self._root, str(self._path)
         for wanted in keys:
             for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
@@ -111,12 +118,13 @@ class ConfigFile:
             raise self.error(message, *keys) from error
 
     def resolve(self, name: str) -> Path:
-        """Relative to the config, or to an installed package in `package:NAME/PATH`."""
+        """Resolve a path against the config's folder, or `package:NAME/PATH` against a package."""
         if (match := _PACKAGE.fullmatch(name)) and (spec := find_spec(match[1])) and spec.origin:
             return Path(spec.origin).parent / match[2]
         return (self._path.parent / Path(name).expanduser()).absolute()
 
     def paths(self, names: Files | None, *keys: str) -> tuple[Path, ...]:
+        """Resolve the files that are named under `keys`, and check that they exist."""
         found = tuple(map(self.resolve, [names] if isinstance(names, str) else names or ()))
         for path in found:
             if not path.exists():

@@ -17,7 +17,7 @@ from rescorer.runtime.executor import open_executor
 
 
 def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) -> Report:
-    """Run the experiment of a config.yaml. Returns what it writes to report.json in `output`."""
+    """Run the experiment of a config.yaml, and return the report that it writes into `output`."""
     folder = Path(output)
     experiment = Experiment(ConfigFile(config), folder / "steps")
     _make_folder(folder / "steps")
@@ -40,6 +40,7 @@ def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) 
 
 
 def _for_worker(config: FilePath, steps: Path) -> Experiment:
+    """Rebuild the experiment in a cluster's worker, which must see the same folder of steps."""
     if not steps.is_dir():
         raise RescorerError(f"{steps}: no such folder.")
     return Experiment(ConfigFile(config), steps).prepared()
@@ -48,7 +49,7 @@ def _for_worker(config: FilePath, steps: Path) -> Experiment:
 def _write_predictions(
     experiment: Experiment, runs: Mapping[str, Run], report: Report, folder: Path
 ) -> None:
-    """A line for each test item, in a file for each system. The report gets their paths."""
+    """Write each system's outputs to a file, an item a line, and add the paths to the report."""
     names, written = _file_names(runs), list[Path]()
     for name, safe in _file_names(experiment.tasks).items():
         task, place = experiment.tasks[name], Path("predictions", safe)
@@ -63,9 +64,8 @@ def _write_predictions(
         if baseline := experiment.bounds(task).baseline:
             files[place / "baseline.txt"] = baseline.texts
         for model, result in report["tasks"][name]["models"].items():
-            files[path := place / f"models/{names[model]}.txt"] = (
-                runs[model].tasks[name].outputs.texts
-            )
+            path = place / f"models/{names[model]}.txt"
+            files[path] = runs[model].tasks[name].outputs.texts
             result["predictions"] = path.as_posix()
         for path, lines in files.items():
             _write(folder / path, "".join(" ".join(line.splitlines()) + "\n" for line in lines))
@@ -74,7 +74,7 @@ def _write_predictions(
 
 
 def _remove_stale(folder: Path, written: list[Path]) -> None:
-    """The predictions that an earlier run wrote and this one did not, and no other files."""
+    """Delete the predictions that an earlier run wrote and this run did not, and nothing else."""
     record = folder / "steps/predictions.txt"
     earlier = record.read_text("utf-8", "replace").splitlines() if record.exists() else []
     stale = {folder / name for name in earlier} - {folder / path for path in written}
@@ -84,7 +84,7 @@ def _remove_stale(folder: Path, written: list[Path]) -> None:
 
 
 def _file_names(names: Iterable[str]) -> dict[str, str]:
-    """Safe on any system, and distinct even where case is ignored."""
+    """Map each name to a file name that is safe on any system, and distinct even ignoring case."""
     found: dict[str, str] = {}
     for name in names:
         safe = re.sub(r"[^\w=-]+", "_", name).encode()[:150].decode(errors="ignore").lower() or "_"

@@ -1,4 +1,4 @@
-"""From the models of a config to a recipe for each combination of their settings."""
+"""Expands the models of a config into a recipe for each combination of their settings."""
 
 import math
 from functools import cache, partial
@@ -28,7 +28,7 @@ from rescorer.plugins.loading import named_model
 from rescorer.plugins.registry import registry
 
 MAX_MODELS = 1_000
-# Those that decide the counts come first, so that models which share counts are made together.
+# The settings that decide the counts come first, so models that share counts are made together.
 _AXES = "sentences tokenizer vocabulary min_count max_words smoothing prune order".split()
 _KEYS = {
     "load": {"tokenizer"},
@@ -38,6 +38,8 @@ _KEYS = {
 
 
 class Grid:
+    """The recipes of all the models of a config, and the counts that they share."""
+
     def __init__(self, file: ConfigFile) -> None:
         self._file, self._config = file, file.config
         self.recipes: dict[str, Recipe] = {}
@@ -58,6 +60,7 @@ class Grid:
                     self.recipes[full] = self._recipe(full, entry, chosen, ("models", name))
 
     def _check_keys(self, name: str, entry: ModelConfig) -> None:
+        """Refuse the keys that do not suit the kind of model, or that clash with other settings."""
         given = {
             k for k, v in msgspec.structs.asdict(entry).items() if v != getattr(ModelConfig(), k)
         }
@@ -105,6 +108,7 @@ class Grid:
         return Trained(name, counts, chosen["order"], chosen["smoothing"], cutoffs, held_out)
 
     def _tokenizer(self, spec: str) -> str:
+        """Check a tokenizer's spec, and resolve the paths in it against the config's folder."""
         for name in files_in(spec):
             if (path := self._file.resolve(name)).exists():
                 spec = spec.replace(name, str(path))
@@ -113,7 +117,7 @@ class Grid:
         return spec
 
     def named(self, name: str, *keys: str) -> Recipe:
-        """An earlier model of the config, or one to load."""
+        """Return the recipe of an earlier model in the config, or else one that loads the name."""
         return self.recipes.get(name) or self._loaded(name, name, None, *keys)
 
     def _loaded(self, name: str, source: str, tokenizer: str | None, *keys: str) -> Loaded:
@@ -128,11 +132,13 @@ class Grid:
 
 
 def _axes(entry: ModelConfig) -> dict[str, list[Any]]:
+    """Return the distinct values of each setting that can vary in a grid."""
     values = {key: getattr(entry, key) for key in _AXES}
     return {k: [*dict.fromkeys(v)] if isinstance(v, list) else [v] for k, v in values.items()}
 
 
 def _label(key: str, value: object) -> str:
+    """Describe one setting, as part of the name of a model in a grid."""
     if key in ("smoothing", "tokenizer") and value:
         return str(value)
     unset = {"tokenizer": "default", "prune": "none"}.get(key, "all")

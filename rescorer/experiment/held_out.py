@@ -19,6 +19,8 @@ _TIMED_LINES = 20_000
 
 
 class Figures(Struct):
+    """A model's perplexity figures on one text, or None if its scores are not probabilities."""
+
     values: dict[str, Any] | None
 
 
@@ -26,7 +28,7 @@ class HeldOutText(NamedTuple):
     lines: list[str]
     facts: Facts
     text: Text | None = None
-    """None for a task's references."""
+    """The files that the lines came from, or None if the lines are a task's references."""
 
     @classmethod
     def of(cls, text: Text) -> "HeldOutText":
@@ -43,7 +45,10 @@ class HeldOutText(NamedTuple):
 
 
 class Profile(Struct):
-    """Perplexities compare among models with the same `vocabulary`, which covers the tokenizer."""
+    """A model's size and speed, and a hash of its vocabulary and tokenizer.
+
+    Perplexities are comparable only among models with the same `vocabulary`.
+    """
 
     vocabulary: str | None
     ngrams: int | None
@@ -55,7 +60,8 @@ class Profile(Struct):
         lines, speeds = lines[:_TIMED_LINES], []
         if not model.order:
             model.score(["Loading is not timed."])
-            lines = [f"{line} {time.time_ns() % 10**6}" for line in lines[:50]]  # Nor is its cache.
+            # A number that changes keeps the model from answering out of its cache.
+            lines = [f"{line} {time.time_ns() % 10**6}" for line in lines[:50]]
         for _ in range(3 if model.order else 1):
             start = time.perf_counter()
             tokens = len(model.score_tokens(lines).log_probabilities)
@@ -67,8 +73,10 @@ class Profile(Struct):
 
 
 class Seen(Struct):
+    """The overlap between one training corpus and the held-out texts."""
+
     lines: dict[str, list[int]]
-    """For each held-out text, the numbers of the lines that a corpus has too."""
+    """The numbers of the lines that are also in the corpus, by the name of the held-out text."""
 
     @classmethod
     def of(cls, corpus: Text, texts: Mapping[str, HeldOutText]) -> "Seen":
@@ -80,7 +88,7 @@ class Seen(Struct):
 
 
 def bare(sentence: str) -> str:
-    """Without case, marks or spaces."""
+    """Reduce a sentence to its case-folded letters and digits, so that near copies are equal."""
     return "".join(_WORD.findall(sentence.casefold()))
 
 

@@ -49,7 +49,7 @@ class ListTask(Task):
 
     @cached_property
     def _common(self) -> TuningSet:
-        """The statistics, and the features that no model changes."""
+        """The lists with the features that are the same for every model, computed once."""
         ranker = self._rankers[0]
         return TuningSet.of(ranker.extractor().batches(self._lists), ranker.metric)
 
@@ -78,13 +78,15 @@ class ListTask(Task):
         ]
 
         def winners(factor: float) -> list[int]:
+            """Return each test list's winner when the model's weight is multiplied by `factor`."""
             found = []
             for weights, (_, testing) in zip(fitted, self.folds, strict=True):
                 scaled = weights | {f"lm:{_LABEL}": factor * weights[f"lm:{_LABEL}"]}
                 found += whole.winners(lists.vector(scaled))[testing].tolist()
             return found
 
-        chosen, firsts = winners(1), whole.starts[self.tested]
+        chosen = winners(1)
+        firsts = whole.starts[self.tested]
         fold_of = np.repeat(range(len(fitted)), [len(testing) for _, testing in self.folds])
 
         def example(n: int) -> Example:

@@ -34,7 +34,11 @@ def page(report: Report) -> str:
 
 
 def differences(before: str, after: str) -> Iterator[tuple[str, str]]:
-    """The words of both, each run with its tag: `del`, `ins`, or `span` if both have it."""
+    """Yield a word diff of two texts, as runs of words with their HTML tags.
+
+    The tag is `del` for words only in `before`, `ins` for words only in `after`, and otherwise
+    `span`.
+    """
     old, new = (_PIECE.findall(f" {text}") for text in (before, after))
     for kind, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         runs = [("span", old[i:j])] if kind == "equal" else [("del", old[i:j]), ("ins", new[k:m])]
@@ -42,6 +46,7 @@ def differences(before: str, after: str) -> Iterator[tuple[str, str]]:
 
 
 def _plots(report: Report, task: Report) -> Report:
+    """Collect the data that the page plots for one task's main metric."""
     metric, about = next(iter(task["metrics"].items()))
 
     def perplexities(name: str) -> dict[str, float]:

@@ -72,37 +72,48 @@ class CorrectionTask(PairTask[CorrectionApplication]):
 
         texts: dict[float, list[str]] = defaultdict(list)
         edits: list[list[Edit]] = []
-        fitted, best, scaled = [], [], f"{SECOND}gain" if others else "lm"
+        fitted, oracle_texts = [], []
+        model_feature = f"{SECOND}gain" if others else "lm"
         for tuned_on, testing in self.folds:
-            pairs = [self._pairs[n] for n in tuned_on]
-            corrector = build(tuning.tune(build, pairs)[0] if pairs else {})
-            fitted.append(weights := corrector.weights)
-            pairs = [self._pairs[n] for n in testing]
-            best += tuning.oracle(corrector, pairs)
-            starts = starts_of([len(typed) + 1 for typed, _ in pairs])
+            tuning_pairs = [self._pairs[n] for n in tuned_on]
+            corrector = build(tuning.tune(build, tuning_pairs)[0] if tuning_pairs else {})
+            weights = corrector.weights
+            fitted.append(weights)
+
+            test_pairs = [self._pairs[n] for n in testing]
+            oracle_texts += tuning.oracle(corrector, test_pairs)
+            lines = [typed for typed, _ in test_pairs]
             for factor in _FACTORS:
-                corrector.weights = weights | {scaled: factor * weights[scaled]}
-                result = corrector.correct("\n".join(typed for typed, _ in pairs))
+                corrector.weights = weights | {model_feature: factor * weights[model_feature]}
+                result = corrector.correct("\n".join(lines))
                 texts[factor] += result.text.split("\n")
                 if factor == 1:
-                    cuts = np.searchsorted([edit.start for edit in result.edits], starts)
-                    edits += [result.edits[a:b] for a, b in pairwise(cuts)]
+                    edits += _edits_by_line(result.edits, lines)
 
         def example(n: int) -> Example:
-            (typed, meant), parts = self._tested_pairs[n], defaultdict[str, float](float)
-            for name, part in (pair for edit in edits[n] for pair in edit.features.items()):
-                parts[name] = round(parts[name] + part, 4)
+            typed, meant = self._tested_pairs[n]
+            parts = defaultdict[str, float](float)
+            for edit in edits[n]:
+                for name, part in edit.features.items():
+                    parts[name] = round(parts[name] + part, 4)
             return Example(meant, typed, texts[1][n], dict(parts))
 
         outputs = {factor: self.outputs(each) for factor, each in texts.items()}
         outcome = Outcome(
             outputs[1],
-            self.outputs(best),
-            [*map(without_edits, fitted)],
-            [(factor, self.figure(each)) for factor, each in outputs.items()],
+            oracle=self.outputs(oracle_texts),
+            weights=[*map(without_edits, fitted)],
+            curve=[(factor, self.figure(each)) for factor, each in outputs.items()],
         )
         gains = (-self.main_metric.sentence_loss(np.array(outputs[1].statistics[0]))).tolist()
         return exemplified(outcome, gains, example)
+
+
+def _edits_by_line(edits: list[Edit], lines: list[str]) -> list[list[Edit]]:
+    """Divide the edits to some lines, which were joined by newlines, among those lines."""
+    line_starts = starts_of([len(line) + 1 for line in lines])
+    cuts = np.searchsorted([edit.start for edit in edits], line_starts)
+    return [edits[start:end] for start, end in pairwise(cuts)]
 
 
 class ConversionTask(PairTask[ConversionApplication]):
@@ -119,8 +130,10 @@ class ConversionTask(PairTask[ConversionApplication]):
 
     def run(self, model: Scorer) -> Outcome:
         models = search_models([model], self.application.language)
-        conversion, metric = Transliterator(self.application, *models), self.main_metric
-        typed, meant = [a for a, _ in self._tested_pairs], [[b] for _, b in self._tested_pairs]
+        conversion = Transliterator(self.application, *models)
+        metric = self.main_metric
+        typed = [text for text, _ in self._tested_pairs]
+        meant = [[text] for _, text in self._tested_pairs]
         best = []
         for found, reference in zip(conversion.convert(typed, _ORACLE_PATHS), meant, strict=True):
             rows = np.asarray(metric.statistics([c.text for c in found], reference))

@@ -18,6 +18,8 @@ from rescorer.plugins.specs import parse_spec
 
 
 class Text(NamedTuple):
+    """The files of a corpus and the way to read them. `sentences` limits how many are read."""
+
     paths: tuple[Path, ...]
     encoding: str
     split_sentences: bool = False
@@ -47,13 +49,13 @@ class Recipe(ABC):
 
     @abstractmethod
     def facts(self) -> Facts:
-        """All that decides the model, with a hash for each file."""
+        """Return everything that determines the model, with a hash in place of each file."""
 
     @abstractmethod
     def make(self) -> Scorer: ...
 
     def texts(self) -> list[Text] | None:
-        """What it learned from, if that is known."""
+        """Return the texts that the model is trained or fitted on, or None if they are unknown."""
         return None
 
 
@@ -79,8 +81,10 @@ class SharedCounts:
 
     text: Text
     listed: bool
+    """Whether the files list n-grams with their counts, in place of sentences."""
     rules: Rules
     order: int = 1
+    """The highest order that any model needs from these counts."""
     counted: CountedCorpus | None = field(default=None, repr=False)
 
     def facts(self) -> Facts:
@@ -117,6 +121,7 @@ class Trained(Recipe):
 
     @property
     def _fitted(self) -> Text | None:
+        """The held-out text, if the smoothing makes use of it."""
         fits = registry().create("smoothing", self.smoothing).fits_held_out
         return self.held_out if fits else None
 
@@ -158,7 +163,7 @@ class Mixed(Recipe):
 
 
 def spec_facts(key: str, spec: str | None) -> Facts:
-    """A plugin's name and options, where a file's path gives way to its content."""
+    """Return a plugin's spec as a fact, with each file's path replaced by a hash of its content."""
     for path in files_in(spec or ""):
         if spec and Path(path).is_absolute() and Path(path).is_file():
             spec = spec.replace(path, content_hash([Path(path)]))
@@ -166,6 +171,6 @@ def spec_facts(key: str, spec: str | None) -> Facts:
 
 
 def files_in(spec: str) -> list[str]:
-    """The parts of a plugin's name and options that might name a file."""
+    """Return the parts of a plugin's spec that might name a file."""
     values = [spec, *parse_spec(spec)[1].values()]
     return [value for value in values if "." in value or "/" in value]

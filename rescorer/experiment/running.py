@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 
 class Bounds(Struct):
+    """A task's outputs without a model, and with the best possible choice of candidates."""
+
     baseline: Outputs | None
     oracle: Outputs | None
 
@@ -45,10 +47,13 @@ class Run(NamedTuple):
 
 
 def references_of(task: str) -> str:
+    """Return the name under which a task's references serve as a held-out text."""
     return f"{task} references"
 
 
 class Experiment:
+    """The models, texts and tasks of a config, which are all checked before any is run."""
+
     def __init__(self, file: ConfigFile, folder: Path) -> None:
         self._file, self.config = file, (config := file.config)
         with file.located("language"):
@@ -81,13 +86,14 @@ class Experiment:
         )
 
     def prepared(self) -> Self:
+        """Give the models their shared vocabulary, if the config asks for one, and return self."""
         if self.config.shared_vocabulary:
             with self._file.located("shared_vocabulary"):
                 share_vocabulary(self._grid, self._vocabulary, self._steps)
         return self
 
     def run(self, executor: Executor) -> dict[str, Run]:
-        """The experiment must be `prepared`."""
+        """Evaluate every model. `prepared` must have been called first."""
         runs, names = {}, [*self._grid.recipes]
         with progress("Evaluating models", len(names)) as advance:
             for name, run in zip(names, executor.map(self._run, names), strict=True):
@@ -96,7 +102,9 @@ class Experiment:
         return runs
 
     def _run(self, model_name: str) -> Run:
+        """Evaluate one model, which is made only if some step's result is not in the cache."""
         recipe = self._grid.recipes[model_name]
+        # Models that share counts come one after another, so the other counts can be freed.
         for counts in self._grid.counts.values():
             if isinstance(recipe, Trained) and counts is not recipe.counts:
                 counts.counted = None
@@ -105,7 +113,7 @@ class Experiment:
         def attempt(part: str, work: Callable[[], T]) -> T | None:
             try:
                 return work()
-            except Exception as error:  # Also a plugin's own, or a lack of memory.
+            except Exception as error:  # A plugin's bug or a lack of memory fails only this part.
                 errors[part] = str(error) if isinstance(error, RescorerError) else repr(error)
                 log.warning("%s failed on %s: %s", recipe.name, part, errors[part])
                 return None
@@ -148,6 +156,7 @@ class Experiment:
         return model
 
     def _seen(self, recipe: Recipe) -> dict[str, int]:
+        """Count the lines of each held-out text that are also in the model's training text."""
         texts = {name: text.facts for name, text in self.texts.items()}
         found = [
             self._steps.result(Seen, [corpus.facts, texts], partial(Seen.of, corpus, self.texts))

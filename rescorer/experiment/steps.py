@@ -1,4 +1,4 @@
-"""Keeps the result of each step of an experiment, by the content of all that went into it."""
+"""Caches the result of each step of an experiment, under a hash of all that went into it."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ Facts = dict[str, Any]
 
 @cache
 def versions() -> dict[str, str]:
-    """Of rescorer, of each package with plugins, and of what computes BLEU and chrF."""
+    """Return the versions of rescorer, of each package with plugins, and of sacrebleu."""
     packages = {point.dist.name for point in entry_points(group="rescorer") if point.dist}
     return {name: version(name) for name in ("rescorer", *sorted(packages), "sacrebleu")}
 
@@ -28,7 +28,7 @@ def digest(value: object) -> str:
 
 
 def content_hash(paths: Iterable[Path]) -> str:
-    """For one file, the start of its SHA-256."""
+    """Hash the content of files and folders. For one file, this is the start of its SHA-256."""
     hashes = []
     for path in paths:
         for file in filter(Path.is_file, sorted(path.rglob("*")) if path.is_dir() else [path]):
@@ -38,6 +38,7 @@ def content_hash(paths: Iterable[Path]) -> str:
 
 @cache
 def _file_hash(path: Path, modified: int, size: int) -> str:
+    """Hash a file. `modified` and `size` are there only to make a changed file miss the cache."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]
@@ -46,7 +47,7 @@ def _file_hash(path: Path, modified: int, size: int) -> str:
 
 
 def signature(*facts: Facts) -> str:
-    """What another person needs to reproduce a figure, in the manner of sacrebleu's."""
+    """List what another person needs to reproduce a figure, in the manner of sacrebleu."""
     pairs = (pair for each in (*facts, versions()) for pair in each.items())
     return "|".join(
         f"{key}:{value}" for key, value in pairs if str(value) not in ("None", "", "False")
@@ -54,6 +55,8 @@ def signature(*facts: Facts) -> str:
 
 
 class Steps:
+    """A folder of cached results."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -61,7 +64,11 @@ class Steps:
         return self._folder / f"{kind}-{digest([inputs, versions()])}{suffix}"
 
     def result(self, kind: type[T], inputs: object, compute: Callable[[], T]) -> T:
-        """MessagePack holds plain values alone, and infinities among them."""
+        """Return the cached result for these inputs, or else compute it and cache it.
+
+        Results are stored as MessagePack, which cannot run code when it is read, and which unlike
+        JSON can hold infinities.
+        """
         path = self.path(kind.__name__.lower(), inputs, ".msgpack")
         try:
             with reading(path) as stream:

@@ -1,4 +1,4 @@
-"""A report's tables, and those as CSV, Markdown and LaTeX, in which text stays text."""
+"""Builds a report's tables, and writes them as CSV, Markdown and LaTeX with their text escaped."""
 
 import csv
 import io
@@ -21,12 +21,20 @@ _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "[": "{[}",
     "*": "{*}",
 }
+# Each column that follows a text's perplexity has a heading, a key, a format and a scale.
+_TEXT_COLUMNS = [
+    ("unknown %", "oov_rate", ".2f", 100),
+    ("without unknown", "perplexity_without_oov", ",.1f", 1),
+    ("bits per character", "bits_per_character", ".3f", 1),
+    ("seen in training", "seen_in_training", ",.0f", 1),
+]
+_TEXT_COLUMNS_AT_LEVEL = 1, 3, 4
 
 
 class Cell(NamedTuple):
     text: str = ""
     number: float | None = None
-    """Given if the cell is a figure, whose text is then rounded and may have a mark."""
+    """The exact value, if the cell is a figure. Its `text` is then rounded, and may have a mark."""
     detail: str = ""
 
 
@@ -35,10 +43,12 @@ class Table(NamedTuple):
     rows: list[list[Cell]]
 
     def alignment(self) -> str:
+        """Return a character for each column: `>` if it has figures, and otherwise `<`."""
         columns = zip(*self.rows, strict=True) if self.rows else [()] * len(self.heading)
         return "".join(">" if any(c.number is not None for c in each) else "<" for each in columns)
 
     def texts(self) -> list[list[str]]:
+        """Return the heading and the rows as strings, each on one line."""
         cells = [self.heading, *([cell.text for cell in row] for row in self.rows)]
         return [[" ".join(text.split()) for text in row] for row in cells]
 
@@ -46,10 +56,12 @@ class Table(NamedTuple):
         def safe(cell: Cell) -> str | float:
             if cell.number is not None:
                 return cell.number
-            return "'" * bool(re.match(r"\s*[=+\-@]", cell.text)) + cell.text
+            # A leading apostrophe keeps a spreadsheet from running the text as a formula.
+            return f"'{cell.text}" if re.match(r"\s*[=+\-@]", cell.text) else cell.text
 
         stream = io.StringIO()
-        csv.writer(stream).writerows(map(safe, r) for r in ([*map(Cell, self.heading)], *self.rows))
+        heading = [Cell(text) for text in self.heading]
+        csv.writer(stream).writerows(map(safe, row) for row in (heading, *self.rows))
         return stream.getvalue()
 
     def markdown(self) -> str:
@@ -60,7 +72,8 @@ class Table(NamedTuple):
     def latex(self) -> str:
         escapes = str.maketrans(_LATEX)
         rows = [" & ".join(t.translate(escapes) for t in row) + r" \\" for row in self.texts()]
-        start = rf"\begin{{tabular}}{{{self.alignment().translate(str.maketrans('<>', 'lr'))}}}"
+        columns = self.alignment().translate(str.maketrans("<>", "lr"))
+        start = rf"\begin{{tabular}}{{{columns}}}"
         return "\n".join(
             [start, r"\hline", rows[0], r"\hline", *rows[1:], r"\hline", "\\end{tabular}\n"]
         )
@@ -74,7 +87,10 @@ def _figure(value: float | None, form: str = ",.2f", scale: float = 1) -> Cell:
 
 
 def group_letter(report: Report, model: str) -> str:
-    """Where perplexities do not all compare, a mark for those that do."""
+    """Return the letter that a model shares with those whose perplexities are comparable.
+
+    The letter is empty if all the perplexities are comparable, or if the model has none.
+    """
     groups = {each["group"] for each in report["models"].values()} - {None}
     group = report["models"][model]["group"]
     if group is None or len(groups) < 2:
@@ -83,7 +99,11 @@ def group_letter(report: Report, model: str) -> str:
 
 
 def results(report: Report, level: int) -> Table:
-    """Level 0 fits a terminal, 1 has every figure of the first text and metrics, and 2 has all."""
+    """Build the table of results, with a row for each model and more columns at each level.
+
+    Level 0 fits a terminal. Level 1 has the main figures for the first text and for each task's
+    first metric. Level 2 has everything.
+    """
     columns = {"Model": [Cell(name) for name in (BASELINE, *report["models"], ORACLE)]}
     for heading, cells in _task_columns(report, level):
         columns[heading] = cells
@@ -94,59 +114,50 @@ def results(report: Report, level: int) -> Table:
 
 
 def _task_columns(report: Report, level: int) -> Iterator[tuple[str, list[Cell]]]:
+    """Yield the tasks' headings and columns, with cells for the baseline, models and oracle."""
     for name, task in report["tasks"].items():
         systems = [task["models"].get(model, {}).get("metrics") for model in report["models"]]
         systems = [task["baseline"], *systems, task["oracle"]]
         failed = [False, *(bool(model["errors"]) for model in report["models"].values()), False]
-        for metric, about in [*task["metrics"].items()][: None if level > 1 else 1]:
+        metrics = [*task["metrics"].items()]
+        for metric, about in metrics if level > 1 else metrics[:1]:
             figures = [system and system[metric] for system in systems]
-            heading = f"{name}{' (synthetic)' * task['synthetic']} {short(about['label'])}"
-            heading += f" ({metric})" * (":" in metric)
-            yield (
-                heading,
-                [
-                    _scored(f) if f else Cell("failed" * x)
-                    for f, x in zip(figures, failed, strict=True)
-                ],
-            )
-            for side, end in enumerate(("low", "high") if level > 1 else ()):
-                yield f"{heading} {end}", [_figure(f and f["interval"][side]) for f in figures]
+            synthetic = " (synthetic)" if task["synthetic"] else ""
+            heading = f"{name}{synthetic} {short(about['label'])}"
+            if ":" in metric:  # The label alone does not show the metric's options.
+                heading += f" ({metric})"
+            cells = [
+                _scored(figure) if figure else Cell("failed" if has_failed else "")
+                for figure, has_failed in zip(figures, failed, strict=True)
+            ]
+            yield heading, cells
             if level > 1:
+                yield f"{heading} low", [_figure(f and f["interval"][0]) for f in figures]
+                yield f"{heading} high", [_figure(f and f["interval"][1]) for f in figures]
                 yield f"{heading} p", [_figure(f and f.get("p"), ".3f") for f in figures]
 
 
 def short(label: str) -> str:
-    """A metric's label without its unit."""
+    """Return a metric's label without its unit."""
     return label.partition(" (")[0]
 
 
 def _scored(figure: Report) -> Cell:
+    """Make the cell for a task's figure, with a star if it differs significantly from baseline."""
     mark = "*" * (figure.get("p", 1) < SIGNIFICANT)
     detail = "{:.2f} to {:.2f}".format(*figure["interval"])
     return Cell(f"{figure['value']:.2f}{mark}", figure["value"], detail)
 
 
 def _model_columns(report: Report, level: int) -> Iterator[tuple[str, list[Cell]]]:
+    """Yield the headings and columns for perplexity, size and speed, with a cell for each model."""
     models = report["models"]
-    for text in [*report["texts"]][: None if level > 1 else 1]:
+    texts = [*report["texts"]]
+    for text in texts if level > 1 else texts[:1]:
         figures = [model["texts"].get(text, {}) for model in models.values()]
-        cells = [_figure(each.get("perplexity"), ",.1f") for each in figures]
-        yield (
-            f"{text} perplexity",
-            [
-                cell._replace(text=f"{cell.text} {group_letter(report, name)}".strip())
-                if model.get("tokens_per_second")
-                else Cell("failed")
-                for cell, (name, model) in zip(cells, models.items(), strict=True)
-            ],
-        )
-        prefix = f"{text} " * (level > 1)
-        for heading, key, form, scale in [
-            ("unknown %", "oov_rate", ".2f", 100),
-            ("without unknown", "perplexity_without_oov", ",.1f", 1),
-            ("bits per character", "bits_per_character", ".3f", 1),
-            ("seen in training", "seen_in_training", ",.0f", 1),
-        ][: (1, 3, 4)[level]]:
+        yield f"{text} perplexity", [_perplexity_cell(report, name, text) for name in models]
+        prefix = f"{text} " if level > 1 else ""
+        for heading, key, form, scale in _TEXT_COLUMNS[: _TEXT_COLUMNS_AT_LEVEL[level]]:
             yield prefix + heading, [_figure(each.get(key), form, scale) for each in figures]
     if level:
         yield "MB", [_figure(model.get("bytes"), ",.1f", 1e-6) for model in models.values()]
@@ -158,8 +169,16 @@ def _model_columns(report: Report, level: int) -> Iterator[tuple[str, list[Cell]
         yield "signature", [Cell(model["signature"]) for model in models.values()]
 
 
+def _perplexity_cell(report: Report, name: str, text: str) -> Cell:
+    model = report["models"][name]
+    if not model.get("tokens_per_second"):  # Every model that loaded has been timed.
+        return Cell("failed")
+    cell = _figure(model["texts"].get(text, {}).get("perplexity"), ",.1f")
+    return cell._replace(text=f"{cell.text} {group_letter(report, name)}".strip())
+
+
 def examples(report: Report) -> Table:
-    """What the best model of each task fixed and broke most."""
+    """Build the table of the items that each task's best model improved and harmed most."""
     rows = [
         [*map(Cell, (name, task["best"], fate, each["before"], each["after"], each["reference"]))]
         for name, task in report["tasks"].items()
@@ -171,7 +190,7 @@ def examples(report: Report) -> Table:
 
 
 def finding(task: Report, text: str) -> str:
-    """What perplexity on a text says of a task, in a sentence or two."""
+    """Say in a sentence or two how well perplexity on a text predicts accuracy on a task."""
     guide = task["guides"].get(text, {"models": []})
     if len(guide["models"]) < 2:
         return "Too few models have comparable perplexities to judge it as a guide."

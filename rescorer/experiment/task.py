@@ -19,36 +19,45 @@ EXAMPLES = 10
 
 
 class Outputs(Struct):
+    """A system's text for each test item, with the statistics of those texts."""
+
     texts: list[str]
     statistics: list[Rows]
-    """For each metric, a row for each test item."""
+    """The statistics, indexed by metric and then by test item."""
 
 
 class Example(Struct):
+    """A test item whose text a model changed from `before` to `after`."""
+
     reference: str
     before: str
     after: str
     parts: dict[str, float]
-    """What each feature added to the lead of `after`."""
+    """Each feature's contribution to the lead of `after` over `before`."""
 
 
 class Outcome(Struct):
-    """One model's work on one task."""
+    """The results of one model on one task."""
 
     outputs: Outputs
     oracle: Outputs | None = None
-    """Where the candidates depend on the model."""
+    """The best candidates, for a task whose candidates depend on the model."""
     weights: list[dict[str, float]] = []
-    """For each fold."""
+    """The weights that were used in each fold."""
     curve: list[tuple[float, float]] = []
-    """The main metric, with the model's weight multiplied by each factor."""
+    """Pairs of a factor on the model's weight and the main metric at that factor."""
     changes: dict[str, int] = {}
+    """The number of test items that got better and worse, under the keys `fixed` and `broken`."""
     examples: dict[str, list[Example]] = {}
-    """Both are by `fixed` and `broken`."""
+    """The items that changed most, under the same keys as `changes`."""
 
 
 class Task(ABC):
-    """A task's items, which are numbered with those that are only for tuning first."""
+    """A task's items and metrics, and the division of its items for tuning and testing.
+
+    Items are numbered from 0. Any items from the `tune` files come first, and then the `test`
+    items.
+    """
 
     metrics: dict[str, Metric]
     """The metrics by name. The first is the main one."""
@@ -76,17 +85,18 @@ class Task(ABC):
 
     @abstractmethod
     def baseline(self) -> Outputs | None:
-        """The result with no model."""
+        """Return the outputs without a model, or None if the task cannot be done without one."""
 
     @abstractmethod
     def oracle(self) -> Outputs | None:
-        """The best candidates, if they are the same for every model."""
+        """Return the best candidates, or None if the candidates depend on the model."""
 
     @abstractmethod
-    def run(self, model: Scorer) -> Outcome: ...
+    def run(self, model: Scorer) -> Outcome:
+        """Tune and test a model on each fold."""
 
     def sources(self) -> list[str] | None:
-        """The input of each item, where that is a text."""
+        """Return the input of each item, or None if the inputs are not texts."""
         return None
 
     @property
@@ -105,12 +115,15 @@ class Task(ABC):
         return Outputs(texts, [m.batch_statistics(lists).tolist() for m in self.metrics.values()])
 
     def figure(self, outputs: Outputs) -> float:
-        """Give the main metric of some outputs."""
+        """Return the main metric of some outputs."""
         return float(self.main_metric.figure(np.sum(outputs.statistics[0], axis=0)))
 
 
 def exemplified(outcome: Outcome, gains: Sequence[float], of: Callable[[int], Example]) -> Outcome:
-    """Count the test items that gained and lost, and keep those that did so most."""
+    """Record in an outcome how many test items gained and lost, with examples of each.
+
+    The examples are the items that changed most. `of` makes one from a test item's position.
+    """
     for name, sign in (("fixed", 1), ("broken", -1)):
         ranked = sorted((-sign * gain, n) for n, gain in enumerate(gains) if sign * gain > 0)
         outcome.changes[name] = len(ranked)

@@ -1,4 +1,4 @@
-"""From a task of a config to its data, checked."""
+"""Reads and checks the data of each task in a config."""
 
 from pathlib import Path
 from random import Random
@@ -86,6 +86,7 @@ def _synthetic(
     share: float,
     seed: str,
 ) -> list[Pair]:
+    """Make pairs of typed and meant text by mistyping a share of the lines of clean text."""
     lines = HeldOutText.of(Text(paths, encoding)).lines
     if all("\t" in line.strip() for line in lines):
         raise RescorerError(f"{paths[0]}: these look like pairs. Take out synthetic.")

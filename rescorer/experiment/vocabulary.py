@@ -21,7 +21,11 @@ class Vocabulary(Struct):
 
 
 def share_vocabulary(grid: Grid, source: Recipe | None, steps: Steps) -> None:
-    """That of a model, or else for each tokenizer the words that all its models would have."""
+    """Restrict every trained model to the vocabulary of `source`.
+
+    Without a source, the models that have the same tokenizer are restricted to the words that all
+    of them would have.
+    """
     if source:
         words = api.load_ngrams(source.make()).words()[len(MARKERS) :]
         for counts in grid.counts.values():
@@ -29,7 +33,7 @@ def share_vocabulary(grid: Grid, source: Recipe | None, steps: Steps) -> None:
         return
     groups = defaultdict(list)
     for counts in grid.counts.values():
-        with suppress(RescorerError):  # Its models will fail too, and say why.
+        with suppress(RescorerError):  # The models of these counts will report the error later.
             own = steps.result(Vocabulary, counts.facts(), partial(_own_words, counts))
             groups[own.tokenizer].append((counts, own.words))
     for group in groups.values():
