@@ -11,7 +11,11 @@ R = TypeVar("R")
 
 
 class Batcher(Generic[T, R]):
-    """Whichever thread gets its turn does the work of all that have arrived since the last."""
+    """Merges the calls of several threads into one call of a function over a batch.
+
+    One thread at a time calls the function, with the items of every thread that is waiting, and
+    then hands each thread its own results.
+    """
 
     def __init__(self, function: Callable[[Sequence[T]], Sequence[R]]) -> None:
         self._function = function

@@ -1,4 +1,4 @@
-"""Checks documents. Each paragraph is judged alone, so its findings can be kept."""
+"""Checks documents. Each paragraph is judged alone, so its findings can be cached."""
 
 import threading
 from collections.abc import Hashable, Sequence
@@ -27,8 +27,8 @@ from rescorer.plugins.loading import Model, default_model, load_model, versioned
 from rescorer.runtime.notes import log
 
 MAX_LENGTH = 20_000_000
-_KEPT_LENGTH = 4_000_000  # Of the paragraphs whose findings are kept.
-_SHORT = 2_000  # More text than this would hold up the others in a batch.
+_KEPT_LENGTH = 4_000_000  # The capacity of each language's cache of findings, in characters.
+_SHORT = 2_000  # A longer request is not batched, since it would hold up the other threads.
 
 
 class Checker:
@@ -80,7 +80,7 @@ class Checker:
         language: str | None = None,
         doubtful: bool = False,
     ) -> list[Finding]:
-        """The findings in order. Doubtful ones are left out, unless they are wanted."""
+        """Return the findings in order. Doubtful ones need `doubtful`, here or in the settings."""
         doubtful = doubtful or self.settings.doubtful
         if len(document) > MAX_LENGTH:
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
@@ -132,14 +132,18 @@ class _LanguageChecker:
         self._together = Batcher(self._find)
 
     def findings(self, texts: Sequence[str]) -> dict[str, list[Finding]]:
+        """Return the findings of each text, from the cache where possible."""
         with self._keeping:
             found = {text: self._kept[text][1] for text in texts if text in self._kept}
         if new := [text for text in texts if text not in found]:
             find = self._together if sum(map(len, new)) <= _SHORT else self._find
             found |= zip(new, find(new), strict=True)
             with self._keeping:
-                sizes = ((text, len(text) + 100 * (1 + len(found[text]))) for text in new)
-                self._kept.update((t, (n, found[t])) for t, n in sizes if n <= _KEPT_LENGTH)
+                for text in new:
+                    # The entry itself and each finding count as 100 characters.
+                    size = len(text) + 100 * (1 + len(found[text]))
+                    if size <= _KEPT_LENGTH:
+                        self._kept[text] = size, found[text]
         return found
 
     def _load(self) -> Corrector | None:
@@ -159,6 +163,7 @@ class _LanguageChecker:
         return [*map(self._findings, corrector.correct_all(texts, self._threshold(corrector)))]
 
     def _threshold(self, corrector: Corrector) -> float:
+        """Choose the confidence threshold. The language's minimum does not apply to the user's."""
         settings, fitted = self._checker.settings, corrector.weights[corrector.threshold_name]
         if settings.threshold is not None:
             return settings.threshold
@@ -166,7 +171,11 @@ class _LanguageChecker:
         return fitted if is_users_own else max(fitted, self.language.least_confident)
 
     def _findings(self, correction: Correction) -> list[Finding]:
-        """A term of any installed language is passed over, since technical prose borrows them."""
+        """Turn a correction into findings, in order.
+
+        The technical terms of every installed language are left out, since technical prose borrows
+        them from other languages.
+        """
         found = [Finding.of(edit, confident=True) for edit in correction.edits]
         found += [Finding.of(edit, confident=False) for edit in correction.suggestions]
         kept = (f for f in found if not any(is_term(f.original) for is_term in self._term_tests))
@@ -174,7 +183,7 @@ class _LanguageChecker:
 
 
 def checker_for(settings: CheckSettings) -> Checker:
-    """The same one for the same settings, until a file of theirs changes."""
+    """Return a checker, which is reused for equal settings until one of their files changes."""
     personal = [str(path)] if version_of(path := personal_dictionary()) else []
     settings = settings.updated(dictionaries=personal)
     files = *settings.dictionaries, *filter(None, (settings.weights, settings.confusions))
@@ -189,5 +198,5 @@ def _checker(settings: CheckSettings, versions: Hashable) -> Checker:
 
 @lru_cache(8)
 def _kept_model(model: Model, version: Hashable) -> Scorer:
-    """Checkers with other settings share a model, until its file changes."""
+    """Load a model once for all checkers. A new `version` of its file makes it load again."""
     return load_model(model)

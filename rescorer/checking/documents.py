@@ -12,7 +12,7 @@ from rescorer.io.rewriting import rewriting
 from rescorer.io.streams import name_of, reading, uncompressed
 
 _MARKDOWN = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"}
-_HEAD_BYTES = 8000  # As far as git looks for a NUL.
+_HEAD_BYTES = 8000  # Like git, we take a file for binary if it has a NUL in this many bytes.
 
 
 class Document(NamedTuple):
@@ -23,13 +23,13 @@ class Document(NamedTuple):
 
 
 def is_markdown(name: str) -> bool:
-    """By this name, or that of the file which it links to."""
+    """Say whether a file, or the file that it links to, has a Markdown extension."""
     names = (each for each in (name, os.path.realpath(name)) if Path(each).name)
     return any(uncompressed(each).suffix.lower() in _MARKDOWN for each in names)
 
 
 def read_document(path: str, encoding: str, markdown: bool) -> Document | None:
-    """None for a binary file."""
+    """Read and decode a file, or return None if it is binary."""
     with reading(path) as stream:
         data = stream.read(MAX_LENGTH + 1)
     check_encoding(encoding)

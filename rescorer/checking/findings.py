@@ -24,11 +24,11 @@ class Finding(Struct, frozen=True):
     end: int
     original: str
     replacements: tuple[str, ...]
-    """Best first. An unknown word may have none."""
+    """The possible replacements, best first. An unknown word may have none."""
     level: Level
     kind: str
     confidence: float
-    """That of the first replacement."""
+    """The confidence in the first replacement."""
     message: str
 
     @classmethod
@@ -48,6 +48,6 @@ class Finding(Struct, frozen=True):
 
 
 def fixed(document: str, findings: Iterable[Finding]) -> str:
-    """The document with its confident edits made."""
+    """Return the document with its confident edits made."""
     edits = ((f.start, f.end, f.replacements[0]) for f in findings if f.level == "confident")
     return spliced(document, edits)

@@ -17,7 +17,7 @@ _PARSER = Markdown(
     | Options.ENABLE_MATH
     | Options.ENABLE_WIKILINKS
 )
-# The parser's own rule would also skip what lies between two rules further down.
+# The parser's option for front matter would also skip the text between two later `---` lines.
 _FRONT_MATTER = re.compile(
     r"\ufeff?(?:(---|\+\+\+)[ \t\r]*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t\r]*$)?", re.MULTILINE
 )
@@ -36,13 +36,18 @@ _STANDS_FOR = {
 
 
 def markdown_passages(document: str) -> Iterator[Passage]:
-    """One for each paragraph, heading, item of a list and cell of a table."""
+    """Yield a passage for each paragraph, heading, list item and table cell."""
     pieces: list[Piece] = []
     skipped_until, in_code_tag = 0, False
-    place, done = _FRONT_MATTER.match(document).end(), 0  # type: ignore[union-attr]
-    data = (body := document[place:]).encode()
+    # The parser counts bytes of the body, but pieces count code points of the document.
+    # `place` and `byte_place` are the same position in those two units.
+    place = _FRONT_MATTER.match(document).end()  # type: ignore[union-attr]
+    byte_place = 0
+    body = document[place:]
+    data = body.encode()
     for event, span in _PARSER.events_with_range(body):
-        (kind, content), text = _parts(event), ""
+        kind, content = _parts(event)
+        text = ""
         if span["start"] < skipped_until:
             continue
         if kind in ("Start", "End"):
@@ -63,10 +68,11 @@ def markdown_passages(document: str) -> Iterator[Passage]:
         elif not in_code_tag:
             text = content if kind == "Text" else _STANDS_FOR.get(kind, "")
         if text:
-            place, done = place + len(data[done : span["start"]].decode()), span["start"]
+            place += len(data[byte_place : span["start"]].decode())
+            byte_place = span["start"]
             pieces.append(Piece(text, place))
 
 
 def _parts(variant: Any) -> tuple[str, Any]:
-    """The name and the content of one of Rust's enums."""
+    """Split a variant of a Rust enum, which comes as a string or a dict, into name and content."""
     return (variant, None) if isinstance(variant, str) else next(iter(variant.items()))

@@ -13,7 +13,8 @@ from rescorer.checking.findings import Finding
 from rescorer.text.code_fences import without_code
 from rescorer.text.sentences import PARAGRAPH
 
-# The corrector leaves alone whatever touches a digit, and takes it for an unknown word.
+# This placeholder stands for code and the like. Because it has a digit, the corrector never edits
+# it, and treats it as an unknown word in the context of its neighbours.
 OPAQUE = "x0"
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _UNDECODED = re.compile("[\0\ud800-\udfff\ufffd-\uffff]")
@@ -21,13 +22,15 @@ _FOREIGN_LETTER = "ǂ"
 
 
 class Piece(NamedTuple):
-    """Text, or what stands for some markup, and where that starts in the document."""
+    """A run of text, or a placeholder for some markup, with its offset in the document."""
 
     text: str
     start: int
 
 
 class Passage:
+    """A paragraph of prose, joined from pieces that may be apart in the document."""
+
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self._pieces = list(pieces)
         self.text = "".join(piece.text for piece in self._pieces)
@@ -39,7 +42,10 @@ class Passage:
     def in_document(
         self, findings: Iterable[Finding], document: str, offset: int = 0
     ) -> Iterator[Finding]:
-        """Findings in `text[offset:]`. A word with markup in it cannot be replaced, and is lost."""
+        """Move findings from their offsets in `text[offset:]` to their offsets in the document.
+
+        A finding with markup inside it cannot be replaced, so it is dropped.
+        """
         starts = self._starts
         for finding in findings:
             n = bisect_right(starts, offset + finding.start) - 1
@@ -49,10 +55,14 @@ class Passage:
 
 
 def cleaned(document: str) -> str:
-    """Of the same length. A word with a character that was not decoded is left alone."""
+    """Replace lone carriage returns and undecoded characters, without changing any offset.
+
+    An undecoded character becomes a foreign letter, so that the corrector leaves its word alone.
+    """
     return _UNDECODED.sub(_FOREIGN_LETTER, _LONE_RETURN.sub("\n", document))
 
 
 def plain_passages(document: str) -> Iterator[Passage]:
+    """Yield the paragraphs of plain text, leaving out code and any byte order mark."""
     for paragraph in PARAGRAPH.finditer(without_code(document), document.startswith("\ufeff")):
         yield Passage([Piece(paragraph[0], paragraph.start())])

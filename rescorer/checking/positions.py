@@ -14,7 +14,10 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Positions:
-    """Offsets are code points. Lines and columns count from 0, and columns in code units."""
+    """Converts between offsets into a text and its lines and columns.
+
+    Offsets count code points, and columns count code units of `encoding`. All count from 0.
+    """
 
     def __init__(self, text: str, encoding: str = "utf-32") -> None:
         ends = [*_LINE_END.finditer(text)]
@@ -26,7 +29,7 @@ class Positions:
             self._units = starts_of(1 + np.searchsorted(_STEPS[encoding], codes, "right")).data
 
     def units(self, offset: int) -> int:
-        """The code units before an offset."""
+        """Count the code units before an offset."""
         return self._units[offset]
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -34,7 +37,7 @@ class Positions:
         return line, self._units[offset] - self._units[self._starts[line]]
 
     def offset(self, line: int, column: int) -> int:
-        """A position past the end of its line, or of the text, is at that end."""
+        """Return a position's offset. One past the end of its line, or the text, gives that end."""
         if line >= len(self._starts):
             return self._ends[-1]
         start, end = self._starts[line], self._ends[line]

@@ -24,7 +24,7 @@ Checked = Iterable[tuple[Document, list[Finding]]]
 
 
 class Place(NamedTuple):
-    """Lines and columns count from 1, and the last column is the first past the finding."""
+    """The location of a finding. Lines and columns count from 1, and `end_column` is exclusive."""
 
     file: str
     line: int
@@ -34,8 +34,9 @@ class Place(NamedTuple):
 
 
 def _placed(checked: Checked, encoding: str = "utf-32") -> Iterator[tuple[Place, Finding]]:
+    """Yield each finding with its place, whose columns count code units of `encoding`."""
     for document, findings in checked:
-        mark = document.text.startswith("\ufeff")  # Editors give it no column.
+        mark = document.text.startswith("\ufeff")  # Editors give a byte order mark no column.
         positions = Positions(document.text[mark:], encoding)
         for finding in findings:
             span = (positions.position(offset - mark) for offset in (finding.start, finding.end))
@@ -94,7 +95,10 @@ def _sarif_result(place: Place, finding: Finding) -> dict[str, Any]:
 
 
 def _from_here(name: str) -> Path:
-    """Services match a path to their copy of the repository only if it is relative."""
+    """Make a path relative to the working folder, if it lies inside that folder.
+
+    Services match a path to their copy of the repository only if it is relative.
+    """
     path = Path(name)
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 

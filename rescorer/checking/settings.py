@@ -48,12 +48,18 @@ class CheckSettings(Struct, frozen=True):
     exclude: Strings = ()
     encoding: str = DEFAULT_ENCODING
     dictionaries: Strings = ()
-    """Files of words, of which the first is the project's. Like `root`, this is no key."""
+    """Files of words, of which the first is the project's.
+
+    Neither this nor `root` is a key in a settings file. There, `words = "FILE"` sets this.
+    """
     root: Path | None = None
     """The folder that patterns are relative to."""
 
     def updated(self, **given: Any) -> "CheckSettings":
-        """What is given takes the place of a setting, but adds to the words."""
+        """Return a copy with the given settings in place of these.
+
+        `words` and `dictionaries` are extended, and not replaced. None and [] change nothing.
+        """
         changes = {
             key: tuple(value) if isinstance(value, list) else value
             for key, value in given.items()
@@ -65,7 +71,7 @@ class CheckSettings(Struct, frozen=True):
 
 
 def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> CheckSettings:
-    """Those of this file, or else the nearest from the folder up."""
+    """Read the settings in `config`, or else in the nearest file at or above the folder."""
     if config:
         if (settings := _read(path := Path(config).absolute(), version_of(path))) is None:
             raise RescorerError(f"{config}: there is no table [tool.rescorer]. Add it.")
@@ -80,8 +86,13 @@ def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> Che
 
 @lru_cache(256)
 def _read(path: Path, version: Hashable) -> CheckSettings | None:
+    """Read a file's settings, or return None for a pyproject.toml that has none.
+
+    `version` is there only to make a changed file miss the cache.
+    """
     text = read_small(path, _REMEDY)
-    if path.name == "pyproject.toml" and "rescorer" not in text:  # Its errors are not ours.
+    # A pyproject.toml that does not mention us is not parsed, so its errors cannot stop a check.
+    if path.name == "pyproject.toml" and "rescorer" not in text:
         return None
     try:
         content = tomllib.loads(text)
@@ -106,6 +117,8 @@ def _read(path: Path, version: Hashable) -> CheckSettings | None:
 
 
 def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
+    """Check one key of a settings file, and return the fields of `CheckSettings` that it sets."""
+
     def file(name: str) -> str:
         if not version_of(path := folder / Path(name).expanduser()):
             raise RescorerError(f"there is no file {path}. Create it, or correct the path.")

@@ -20,5 +20,6 @@ def unwaived(document: str, findings: list[Finding]) -> Iterator[Finding]:
     position = Positions(document).position
     code = {found.end() for found in _QUOTED_WAIVER.finditer(document)}
     waived = {position(w.start())[0] + bool(w[1]) for w in waivers if w.end() not in code}
-    own = {waiver.start() for waiver in waivers}  # Its first word is in no dictionary.
+    # The word "rescorer" that starts a waiver is in no dictionary, and must not be reported.
+    own = {waiver.start() for waiver in waivers}
     return (f for f in findings if f.start not in own and position(f.start)[0] not in waived)

@@ -17,6 +17,8 @@ Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
 class Walker:
+    """Finds the files to check, each with the settings that `settings_of` gives its folder."""
+
     def __init__(self, settings_of: Callable[[Path], CheckSettings]) -> None:
         self._settings_of = cache(settings_of)
         self.left_out = 0
@@ -25,7 +27,11 @@ class Walker:
     def files(
         self, names: Iterable[str], only_included: bool
     ) -> Iterator[tuple[str, CheckSettings]]:
-        """Each file once. Git may ignore one that is named."""
+        """Yield each file at or under these paths once, with its settings.
+
+        A file that is named directly is checked even if git ignores it. Such a file must match
+        `include` only if `only_included` is true.
+        """
         seen = set()
         for name in names:
             if is_standard(name):
@@ -36,9 +42,8 @@ class Walker:
             path = Path(name)
             for file in self._walk(path, _rules_above(path.resolve())) if path.is_dir() else [path]:
                 settings = self._settings_of(file.parent)
-                if (only_included or file != path) and not _matches(
-                    settings.include, settings, file
-                ):
+                must_be_included = only_included or file != path
+                if must_be_included and not _matches(settings.include, settings, file):
                     self.left_out += 1
                 elif file.resolve() not in seen and not is_excluded(file, settings):
                     seen.add(file.resolve())
@@ -65,19 +70,20 @@ def is_excluded(path: Path, settings: CheckSettings) -> bool:
 
 
 def _is_own_folder(path: Path) -> bool:
+    """Say whether to enter a path: links, dependencies and version control are skipped."""
     if path.is_symlink() or not path.is_dir() or path.name in _SKIPPED_FOLDERS:
         return False
     return not os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110
 
 
 def _relative(path: Path, folder: Path) -> str:
-    """As patterns see it."""
+    """Write a path as git's patterns expect it: relative, and with a slash after a folder."""
     return path.relative_to(folder).as_posix() + "/" * path.is_dir()
 
 
 @cache
 def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
-    """Like git, it passes over a pattern that is not valid."""
+    """Compile patterns. Like git, skip any pattern that is not valid."""
 
     def is_valid(pattern: str) -> bool:
         try:
@@ -91,13 +97,14 @@ def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
 
 
 def _matches(patterns: tuple[str, ...], settings: CheckSettings, path: Path) -> bool:
-    """In any letter case."""
+    """Say whether a path matches patterns of the settings, ignoring letter case."""
     path, root = path.parent.resolve() / path.name, settings.root or Path.cwd()
     name = _relative(path, root if path.is_relative_to(root) else path.parent)
     return _spec(tuple(map(str.lower, patterns))).match_file(name.lower())
 
 
 def _rules_of(folder: Path) -> Rules:
+    """Read the ignore files that are in one folder."""
     rules = []
     for path in filter(os.path.isfile, (folder / ".git/info/exclude", folder / ".gitignore")):
         with reading(path) as stream:
@@ -107,7 +114,10 @@ def _rules_of(folder: Path) -> Rules:
 
 
 def _rules_above(folder: Path) -> Rules:
-    """Those from the top of its repository down, or else from the working folder."""
+    """Collect the ignore rules of a folder's ancestors, from the top of its repository down.
+
+    Outside a repository, the working folder counts as the top.
+    """
     above = [folder, *folder.parents]
     top = next((each for each in above if (each / ".git").exists()), Path.cwd())
     inside = [each for each in reversed(above[1:]) if each.is_relative_to(top)]
@@ -117,6 +127,6 @@ def _rules_above(folder: Path) -> Rules:
 
 
 def _is_ignored(path: Path, rules: Rules) -> bool:
-    """The deepest file with a pattern for it decides."""
+    """Say whether git ignores a path. The deepest ignore file with a matching pattern decides."""
     verdicts = (spec.check_file(_relative(path, folder)).include for folder, spec in rules[::-1])
     return next((verdict for verdict in verdicts if verdict is not None), False)
