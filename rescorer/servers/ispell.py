@@ -12,10 +12,14 @@ from rescorer.io.streams import version_of
 from rescorer.io.word_lists import add_words, is_one_word
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+(?:['’][\p{L}\p{M}]++)*+")
-_MODES = "+-~"  # TeX, nroff and character sets. The checker leaves commands alone in any case.
+# These commands choose TeX, nroff or a character set. They can be ignored, because the checker
+# leaves formatting commands alone in any mode.
+_MODES = "+-~"
 
 
 class Pipe:
+    """One client's session, with the words that it has accepted so far."""
+
     def __init__(self, settings: CheckSettings, dictionary: Path | None = None) -> None:
         self._settings, self._dictionary = settings, dictionary
         self._accepted: dict[str, None] = {}
@@ -23,7 +27,10 @@ class Pipe:
         self._terse = False
 
     def reply(self, line: str) -> str:
-        """A command gets none. A line of text gets one line for each word, and an empty one."""
+        """Return the reply to one line of input.
+
+        A command gets no reply. Text gets a line for each word, and then an empty line.
+        """
         line = line.rstrip("\r\n")
         command, word = line[:1], line[1:].strip()
         if command in ("!", "%"):
@@ -43,7 +50,11 @@ class Pipe:
         return ""
 
     def misspellings(self, text: str) -> Iterator[tuple[int, Finding]]:
-        """With their offsets. The protocol has single words, so those of a merge go alone."""
+        """Yield each finding in a text with its offset.
+
+        The protocol can report only single words, so the words of a longer finding are checked
+        again one by one.
+        """
         files = [str(self._dictionary)] if self._dictionary and version_of(self._dictionary) else []
         checker = checker_for(self._settings.updated(words=[*self._accepted], dictionaries=files))
         for finding in checker.check(text):
@@ -54,6 +65,7 @@ class Pipe:
                 yield from ((word.start() + each.start, each) for each in checker.check(word[0]))
 
     def _verdicts(self, text: str) -> Iterator[tuple[int, str]]:
+        """Yield each word's offset and its line of the reply. Terse mode omits correct words."""
         wrong = set[int]()
         for offset, finding in self.misspellings(text):
             word, choices = finding.original, finding.replacements

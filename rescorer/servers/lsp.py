@@ -41,7 +41,10 @@ class _Buffer(NamedTuple):
 class _Protocol(LanguageServerProtocol):
     @lsp_method(lsp.TEXT_DOCUMENT_DID_CHANGE)
     def lsp_text_document__did_change(self, params: Any) -> Iterator[Any]:
-        """pygls would misplace a change after a form feed or U+2028, where it ends a line."""
+        """Pass a change straight to our handler, without applying it to pygls's copy of the text.
+
+        pygls ends a line at a form feed or U+2028, so it would misplace any change after one.
+        """
         yield self.fm.features[lsp.TEXT_DOCUMENT_DID_CHANGE], (params,), None
 
 
@@ -57,6 +60,8 @@ class _EditorNotes(logging.Handler):
 
 
 class Server(LanguageServer):
+    """The open documents, which are checked one at a time on a worker thread."""
+
     def __init__(self, settings_of: Callable[[Path], "CheckSettings"]) -> None:
         super().__init__("rescorer", version("rescorer"), protocol_cls=_Protocol)
         self._settings_of = settings_of
@@ -87,7 +92,10 @@ class Server(LanguageServer):
         self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
 
     def recheck(self, *uris: str) -> None:
-        """By default, every open document. Changes that arrive during a check make one more."""
+        """Schedule a check of these documents, or by default of every open document.
+
+        However many changes arrive during a check, they cause only one more.
+        """
         self._stale.update(uris or self._buffers)
         if not self._publishing or self._publishing.done():
             self._publishing = asyncio.create_task(self._publish())
@@ -105,7 +113,7 @@ class Server(LanguageServer):
         ]
 
     def add_word(self, word: str, uri: str) -> None:
-        """To the list of this document's project, or without one to the personal dictionary."""
+        """Add a word to the dictionary of a document's project, or else to the personal one."""
         from rescorer.checking.settings import personal_dictionary
 
         try:
@@ -119,6 +127,7 @@ class Server(LanguageServer):
         self.window_show_message(lsp.ShowMessageParams(kind, f"rescorer: {message}"))
 
     async def _publish(self) -> None:
+        """Check the stale documents, and publish the findings of those that have not changed."""
         while self._stale:
             if not (buffer := self._buffers.get(uri := self._stale.pop())):
                 continue
@@ -131,7 +140,7 @@ class Server(LanguageServer):
                 )
 
     async def _check(self, uri: str, buffer: _Buffer) -> list["Finding"]:
-        """An error is shown once, and not at every key."""
+        """Check a document on the worker thread. Show an error once, not at every keystroke."""
         try:
             findings = await asyncio.wrap_future(self._worker.submit(self._findings, uri, buffer))
         except RescorerError as error:
@@ -215,7 +224,7 @@ def serve(settings_of: Callable[[Path], "CheckSettings"]) -> bool:
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
     def did_save(params: lsp.DidSaveTextDocumentParams) -> None:
-        server.recheck()  # It may be a word list.
+        server.recheck()  # The saved file may be a word list, which affects every document.
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: lsp.DidCloseTextDocumentParams) -> None:
@@ -223,7 +232,7 @@ def serve(settings_of: Callable[[Path], "CheckSettings"]) -> bool:
 
     @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def did_change_configuration(params: lsp.DidChangeConfigurationParams) -> None:
-        """Clients send this unasked, and pygls would log a warning."""
+        """Do nothing. Clients send this unasked, and without a handler pygls logs a warning."""
 
     @server.feature(
         lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])

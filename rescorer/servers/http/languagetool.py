@@ -22,7 +22,8 @@ from rescorer.servers.http.schemas import MAX_TEXT_LENGTH, Text
 from rescorer.text.sentences import sentence_spans
 
 _CATEGORY = {"id": "TYPOS", "name": "Possible Typo"}
-_CONTEXT, _SENTENCE = 40, 300  # The most characters to either side.
+# A match's context and its sentence reach at most this many characters to either side of it.
+_CONTEXT, _SENTENCE = 40, 300
 _SOFTWARE = {
     "name": "rescorer",
     "version": version("rescorer"),
@@ -109,6 +110,7 @@ def router(checker: Checker) -> APIRouter:
 
 
 def _names(code: str) -> Mapping[str, str]:
+    """Return the names of a language's locales, by their codes."""
     language = find_language(code)
     return language.locales or {code: language.name or code}
 
@@ -118,7 +120,7 @@ def _rule(finding: Finding) -> str:
 
 
 def _read(request: CheckRequest) -> tuple[str, Passage]:
-    """The document, and its text without the markup."""
+    """Return a request's whole document, and its prose without the markup."""
     try:
         data = json.decode(request.data, type=_Data) if request.data else _Data(request.text or "")
     except (DecodeError, RecursionError) as error:
@@ -138,6 +140,7 @@ def _read(request: CheckRequest) -> tuple[str, Passage]:
 
 
 def _matches(document: str, findings: list[Finding]) -> list[dict[str, Any]]:
+    """Describe findings in the form of LanguageTool's matches."""
     units, sentences = Positions(document, "utf-16").units, [*sentence_spans(document)]
 
     def match(finding: Finding) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Our own routes."""
+"""The routes of rescorer's own API: /health, /score, /rank and /correct."""
 
 from asyncio import wrap_future
 from concurrent.futures import ThreadPoolExecutor
@@ -40,7 +40,7 @@ def prepare(checker: Checker) -> None:
 
 
 def served(checker: Checker, code: str | None) -> str | None:
-    """One of the server's languages, or None for the text's own."""
+    """Return the served language that a request's code names, or None to detect the language."""
     if code is None or code.lower() == "auto":
         return None
     if (language := primary_language(code)) not in checker.languages:
@@ -50,8 +50,10 @@ def served(checker: Checker, code: str | None) -> str | None:
 
 
 def router(checker: Checker) -> APIRouter:
-    # Threads that score would only fight for the GIL. Checks gain from arriving together.
-    routes, scoring = APIRouter(), ThreadPoolExecutor(1)
+    routes = APIRouter()
+    # Scoring gets one thread, since more would only fight for the GIL. Corrections use the shared
+    # pool, because the checker batches the requests that arrive together.
+    scoring = ThreadPoolExecutor(1)
 
     @routes.get("/health")
     async def health() -> Health:
@@ -118,6 +120,7 @@ def _correct(checker: Checker, request: TextRequest) -> Correction:
 
 
 def _figure(value: float) -> Figure:
+    """Write minus infinity as a string, since JSON has no number for it."""
     return "-inf" if value == float("-inf") else value
 
 

@@ -41,7 +41,7 @@ def run(
 ) -> None:
     host, port = listener.getsockname()[:2]
     name = f"[{host}]" if ":" in host else host
-    # Another site's name can be made to point at loopback, which would let its pages in.
+    # Checking the Host header stops DNS rebinding, in which another site's name points at loopback.
     hosts = [name, "localhost"] if ipaddress.ip_address(host).is_loopback else ["*"]
     if hosts == ["*"]:
         log.warning("Anyone who can reach %s can use this server. It has no passwords.", name)
@@ -76,7 +76,10 @@ def application(checker: Checker, hosts: Sequence[str], origins: Sequence[str]) 
 
 
 async def _malformed(request: Request, error: RequestValidationError) -> JSONResponse:
-    """Unlike FastAPI's own answer, this does not repeat the input, which may be no valid JSON."""
+    """Answer a request that fails validation.
+
+    Unlike FastAPI's own answer, this does not repeat the input, which may not be valid in JSON.
+    """
     if isinstance(error.body, bytes):
         return JSONResponse({"detail": "Send JSON, with Content-Type: application/json."}, 422)
     problems = [
