@@ -35,7 +35,7 @@ Threshold = Annotated[
 
 
 def settings_finder(config: str | None, **given: Any) -> Callable[[Path], "CheckSettings"]:
-    """From a folder to its settings, with the options in place of theirs."""
+    """Make a function that finds a folder's settings and overrides them with the given options."""
 
     def settings_of(folder: Path) -> "CheckSettings":
         from rescorer.checking.settings import find_settings

@@ -11,7 +11,8 @@ from rescorer.io.streams import writing
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import Advance, hide_progress_beside, show_progress
 
-# How long work runs before it shows: as a bar on a terminal, and elsewhere as a line each time.
+# On a terminal, a progress bar appears after a short delay. Elsewhere, a line is printed at long
+# intervals.
 _BAR_SECONDS = 0.4
 _LINE_SECONDS = 10.0
 
@@ -22,13 +23,16 @@ def write(text: str, encoding: str = "utf-8") -> None:
 
 
 def tell(message: str) -> None:
-    """The job goes on where nobody can be told, as when its log has filled the disk."""
+    """Print a message on standard error.
+
+    A failure to print is ignored, so that a job goes on even if its log has filled the disk.
+    """
     with suppress(OSError):
         print(message, file=sys.stderr, flush=True)
 
 
 def as_table(rows: Sequence[Sequence[str]], align: str) -> str:
-    """Rows in columns, each aligned by its character of `align`: < or >."""
+    """Lay out rows in columns. `align` has a character for each column: < or >."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     cells = (zip(row, align, widths, strict=True) for row in rows)
     return "".join("  ".join(f"{c:{a}{w}}" for c, a, w in row).rstrip() + "\n" for row in cells)
@@ -41,6 +45,7 @@ class _Notes(logging.Handler):
 
 @contextmanager
 def _lines(description: str, total: int | None) -> Iterator[Advance]:
+    """Report progress as an occasional line, for when standard error is not a terminal."""
     done, shown = 0, time.monotonic()
 
     def advance(amount: int) -> None:
@@ -54,7 +59,7 @@ def _lines(description: str, total: int | None) -> Iterator[Advance]:
 
 
 class _Bars:
-    """A bar for each piece of work. rich is imported only once there is time to see one."""
+    """Shows a progress bar for each piece of work. rich is imported only once a bar is due."""
 
     def __init__(self) -> None:
         self._started = time.monotonic()
@@ -102,6 +107,7 @@ class _Bars:
 
 
 def results_are_streaming() -> None:
+    """Hide progress bars if they would mix with results on the same terminal."""
     hide_progress_beside(sys.stdout)
 
 

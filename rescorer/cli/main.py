@@ -94,7 +94,8 @@ def run(arguments: list[str]) -> int:
         except RescorerError as error:
             console.tell(f"error: {error}")
             return 2
-        except OSError as error:  # Files have errors of our own, so this is help or the system.
+        except OSError as error:
+            # Files raise our own errors, so this comes from printing help or from the system.
             console.tell(f"error: {error}")
             return 2
         except MemoryError:

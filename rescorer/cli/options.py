@@ -40,7 +40,10 @@ SplitSentences = Annotated[
 
 
 def one_model(models: list[str] | None) -> str:
-    """The option is a list so that a second -m is refused, and not dropped in silence."""
+    """Return the one model that -m names, or else the default model.
+
+    The option is a list so that a second -m is refused, and not dropped in silence.
+    """
     if models and len(models) > 1:
         raise RescorerError("This command takes one model. Run it for each, or `mix` them first.")
     return models[0] if models else DEFAULT_MODEL

@@ -39,7 +39,8 @@ def lsp(
     show_progress(None)
     given = {"models": model, "language": lang, "dictionaries": words, "threshold": threshold}
     was_shut_down = serve(settings_finder(config, **given))
-    os._exit(0 if was_shut_down else 1)  # No waiting for a thread that reads, or builds a model.
+    # A normal exit would wait for any thread that is still reading input or building a model.
+    os._exit(0 if was_shut_down else 1)
 
 
 def ispell(

@@ -165,7 +165,7 @@ def convert(
 
 
 def _write(output: str, make: Callable[[], "NgramModel"]) -> "NgramModel":
-    """Open the output first, so that a wrong path is found before the work."""
+    """Make a model and write it. The output is opened first, so that a wrong path fails early."""
     from rescorer.plugins.loading import writer_for
 
     writer = writer_for(output)
