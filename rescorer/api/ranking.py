@@ -24,14 +24,14 @@ from rescorer.ranking.rescoring import Rescoring, Weighting
 
 
 class _Likelihood(Application):
-    """Sentences in no particular order, which only the models judge."""
+    """The application for sentences that have no first pass, so only the models judge them."""
 
     weights = {"lm": 1.0}  # noqa: RUF012
     untuned_note = None
 
 
 def rank(sentences: Iterable[str], models: Models = None) -> list[Candidate]:
-    """The sentences by their log probability, best first. Several models are averaged."""
+    """Order sentences by their log probability, best first. Several models are averaged."""
     if isinstance(sentences, str):
         raise TypeError("rank takes a list of sentences, not one string")
     candidates = [Candidate(text) for text in sentences]
@@ -66,9 +66,10 @@ def rescore(
     keep_marks: bool = False,
     encoding: str = DEFAULT_ENCODING,
 ) -> Rescoring:
-    """Rank the lists of files, or records like our JSON Lines. The options are the command's.
+    """Rank candidate lists, given as files or as records in the form of our JSON Lines.
 
-    The result is an iterator of the ranked lists, which can also write them or sum them up.
+    The options are those of `rescorer rescore`. The result is an iterator of the ranked lists,
+    which can also write them or sum them up.
     """
     if sum(option is not None for option in (tune, weights, folds)) > 1:
         raise RescorerError("Give only one of --tune, --weights and --folds.")

@@ -51,7 +51,10 @@ def check(
     doubtful: bool | None = None,
     config: FilePath | None = None,
 ) -> list["Finding"]:
-    """What `rescorer check` reports. The arguments take the place of the settings in `config`."""
+    """Return the findings that `rescorer check` would report for a text.
+
+    The arguments take the place of the settings in `config`, except that `words` adds to them.
+    """
     from rescorer.checking.checker import checker_for
     from rescorer.checking.settings import CheckSettings, find_settings
 
@@ -70,7 +73,7 @@ def check(
 def pinyin(
     text: str, models: Models = None, *, top: int = 1, fuzzy: bool = False
 ) -> list[Candidate]:
-    """The likeliest Chinese sentences for some pinyin, best first."""
+    """Return the likeliest Chinese sentences for some pinyin, best first."""
     conversion = load_transliterator(
         "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(listed(models))
     )
