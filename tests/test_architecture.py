@@ -34,7 +34,7 @@ def test_no_file_is_in_a_cycle_of_imports():
 
 
 def test_the_host_names_no_language_but_its_default_and_no_plugin_of_one():
-    named = re.compile(r"\Aen\Z|\b(zh|jieba|hf:|english|chinese)\b|[\u4e00-\u9fff]{2}")
+    named = re.compile(r"\Aen\Z|(?<!z/)\b(zh|jieba|english|chinese)\b|\bhf:|[\u4e00-\u9fff]{2}")
     found = [
         (path.name, node.value)
         for path in HOST

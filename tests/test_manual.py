@@ -107,7 +107,7 @@ def require_for(text):
 @contextmanager
 def shell(script):
     """What it leaves in the background ends with it. pip installs only into `site`."""
-    options = "--target site --no-deps" if "examples/plugin" in script else "--dry-run"
+    options = "--target site --no-deps" if "./examples/" in script else "--dry-run"
     script = f'pip() {{ python -m pip "$@" {options}; }}\n{script}'
     variables = os.environ | {"PYTHONPATH": str(Path.cwd() / "site")}
     with (

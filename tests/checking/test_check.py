@@ -311,7 +311,7 @@ def test_adding_to_a_list_of_aspell_without_a_last_line_end():
 def test_a_dictionary_survives_concurrent_additions_and_a_kill():
     script = """if True:
         import itertools, pathlib, sys
-        from rescorer.word_list import add_words
+        from rescorer.io.word_lists import add_words
         for n in itertools.count():
             add_words(pathlib.Path("w"), [word := f"{sys.argv[1]}x{n}x"])
             print(word, flush=True)

@@ -36,13 +36,15 @@ class Neighbours(Proposals):
     'A corrector from the building blocks: each non-word may be a word that is one edit away.'
 
     def __init__(self, text, lexicon, index, errors):
-        layout, builder, self.rows = Layout(text, lexicon, set(), merging=False), LatticeBuilder(), []
+        layout, builder = Layout(text, lexicon, set(), merging=False), LatticeBuilder()
+        self.rows = []
         self.spans, self.unknown, nodes = layout.spans, layout.unknown, np.arange(len(layout.spans))
         builder.add_all(nodes, nodes + 1, layout.ids)
         for node in np.flatnonzero(layout.unknown):
             typed = Spelled.of([text[slice(*layout.spans[node])]])
             queries, near = index.near(typed, 1)
-            for word, cost in dict(zip(near, errors.costs(lexicon.spelled, near, typed, queries))).items():
+            costs = errors.costs(lexicon.spelled, near, typed, queries)
+            for word, cost in dict(zip(near, costs)).items():
                 builder.add(node, node + 1, [lexicon.entries["id"][word]], 9 - cost)
                 self.rows.append((node, lexicon.words[word], cost))
         self.lattice, added = builder.build(layout.sentences)

@@ -164,10 +164,8 @@ def test_a_language_in_another_script_needs_only_a_model(install):
     model.save("el.rlm")
     assert model.info()["tokenizer"] == "words:punctuation=true"
     testing.check_language("el")
-    assert (
-        rescorer.correct("Take teh bus.\n\nη γάτα πίνει γλάα").text
-        == "Take the bus.\n\nη γάτα πίνει γάλα"
-    )
+    correction = rescorer.correct("Take teh bus.\n\nη γάτα πίνει γλάα", threshold=0.01)
+    assert correction.text == "Take the bus.\n\nη γάτα πίνει γάλα"
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rescorer.io import corpus
+from rescorer.plugins.corpora import read_corpus
 from rescorer.text.sentences import sentence_spans
 
 
 def split(lines):
-    batches = corpus.read_corpus(iter(lines), split_sentences=True)
+    batches = read_corpus(iter(lines), split_sentences=True)
     return [(batch.numbers[i], line) for batch in batches for i, line in enumerate(batch.lines)]
 
 
