@@ -1,1 +1,1 @@
-"""From a text to a lattice, to posteriors, to edits."""
+"""Text correction: a text becomes a lattice, whose arc posteriors choose the edits."""

@@ -12,19 +12,21 @@ from rapidfuzz.distance import Levenshtein
 from rescorer.text.scripts import EAST_ASIAN, none_of
 
 WORD = re.compile(EAST_ASIAN + "|" + none_of(EAST_ASIAN, r"\s") + "+")
-# How many words an edit may take and give. Of equally good ones, the earlier is chosen.
+# Each shape is the number of words that an edit removes, and the number that it puts in.
 _SHAPES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 0), (0, 1))
 _MAX_STRETCH = 100
 
 
 class WordEdit(NamedTuple):
+    """An edit that replaces the source's words from index `first` up to `end`."""
+
     first: int
     end: int
     replacement: str
 
 
 def word_edits(source: str, target: str) -> set[WordEdit]:
-    """What turns one text into the other. A split or a merge is one edit."""
+    """Return the edits that turn the source into the target. A split or a merge is one edit."""
     old, new = WORD.findall(source), WORD.findall(target)
     if len(old) == len(new):
         places = [i for i, (a, b) in enumerate(zip(old, new, strict=True)) if a != b]
@@ -38,7 +40,10 @@ def word_edits(source: str, target: str) -> set[WordEdit]:
 
 
 def _stretches(old: list[str], new: list[str]) -> list[list[int]]:
-    """The parts that differ. One equal word between two of them may be chance, and joins them."""
+    """Return `[i, j, k, m]` for each stretch in which `old[i:j]` differs from `new[k:m]`.
+
+    Stretches that are only one equal word apart are joined, since that word may match by chance.
+    """
     found: list[list[int]] = []
     for tag, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag != "equal" and found and i <= found[-1][1] + 1:
@@ -49,14 +54,14 @@ def _stretches(old: list[str], new: list[str]) -> list[list[int]]:
 
 
 def _cheapest(old: list[str], new: list[str]) -> Iterator[WordEdit]:
-    """The cut into edits that changes the fewest characters."""
-    if max(len(old), len(new)) > _MAX_STRETCH:  # A text that was written anew.
+    """Divide a stretch into the edits that change the fewest characters, and yield them."""
+    if max(len(old), len(new)) > _MAX_STRETCH:  # So long a stretch was rewritten, not corrected.
         yield WordEdit(0, len(old), " ".join(new))
         return
 
     @cache
     def best(i: int, j: int) -> tuple[float, int, int]:
-        """The cost of the first i and j words, and where the last edit starts."""
+        """Return the cost of aligning `old[:i]` and `new[:j]`, and where the last edit starts."""
         if not (i or j):
             return 0.0, 0, 0
         return min(

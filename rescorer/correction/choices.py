@@ -11,20 +11,24 @@ _TINY = 1e-9
 
 
 class Choices(NamedTuple):
-    """An element for each edit: by node, and then best first."""
+    """Parallel arrays with an element for each edit, sorted by node and then best first."""
 
     nodes: Array
     edits: Array
     odds: Array
-    """The log odds against keeping the text."""
+    """The log odds of making each edit rather than keeping the text."""
 
     @classmethod
     def of(cls, proposals: Proposals, posteriors: Array, least: float, most: int) -> "Choices":
-        """The `most` best edits of each node, of those whose posterior is at least `least`."""
+        """Choose the `most` best edits of each node, of those whose posterior reaches `least`.
+
+        `posteriors` has the posterior of each arc. That of an edit is the sum over its arcs.
+        """
         shares = np.bincount(proposals.edits + 1, posteriors, len(proposals.nodes) + 1)[1:]
         edits = np.flatnonzero(shares >= least)
         nodes = proposals.nodes[edits]
-        # Against all the paths that make no change from this node on, such as those that pass it.
+        # The text is kept by every path with no edit that starts at this node. That includes the
+        # paths that jump over the node.
         changed = np.bincount(proposals.nodes, shares)[nodes]
         with np.errstate(divide="ignore"):
             odds = np.log(shares[edits] / np.maximum(1 - changed, _TINY))
@@ -39,14 +43,16 @@ class Choices(NamedTuple):
 
     @property
     def is_best(self) -> Array:
+        """Whether each edit is the first, and so the best, at its node."""
         return np.diff(self.nodes, prepend=-1) > 0
 
     @property
     def confidences(self) -> Array:
+        """The probability of each edit, against the others at its node and keeping the text."""
         return softmax(self.odds, self.is_best.cumsum() - 1)
 
 
 def softmax(odds: Array, groups: Array) -> Array:
-    """Within each group, beside one more choice whose log odds are 0."""
+    """Return the softmax within each group, which has one more choice with log odds of 0."""
     shares = np.exp(np.minimum(odds, 200))
     return shares / (1 + np.bincount(groups, shares))[groups]

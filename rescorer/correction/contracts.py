@@ -1,4 +1,9 @@
-"""The contract of applications that correct text, and what a correction is."""
+"""The contract of applications that correct text, and the records that describe a correction.
+
+A `CorrectionApplication` makes a `Proposer`, which turns a text into `Proposals`: a lattice of the
+text and its possible edits. The corrector searches that lattice with the language model, and
+returns a `Correction`.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -12,71 +17,96 @@ from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts.ranking import Application
 from rescorer.runtime.arrays import Array
 
-# A noncharacter. As a paragraph of its own, it stands between texts that are corrected at once.
+# Several texts are corrected at once by joining them. This Unicode noncharacter then stands between
+# each text and the next, as a paragraph of its own.
 TEXT_BREAK = "\uffff"
 
 
 class Alternative(Struct, frozen=True):
+    """A possible replacement, with the probability that it is what the writer meant."""
+
     text: str
     confidence: float
 
 
 class Edit(Struct, frozen=True):
-    """A proposal for `original`, which is the code points from `start` to `end` of the input."""
+    """A proposed change to `original`, the code points from `start` up to `end` of the input."""
 
     start: int
     end: int
     original: str
     replacement: str
-    """The best alternative, or the original for an unknown word that has none."""
+    """The text of the best alternative. An unknown word with no alternative keeps its own text."""
     kind: str
+    """The kind of error, such as `non-word` or `homophone`."""
     confidence: float
     """The probability that the replacement is what the writer meant."""
     alternatives: list[Alternative]
+    """The likeliest replacements, best first."""
     features: dict[str, float]
-    """The parts of the replacement's log odds against the original."""
+    """What each feature, times its weight, adds to the log odds of the replacement."""
     unknown: bool = False
-    """Whether the original is no word, and so is wrong whatever was meant."""
+    """Whether the original is not a known word, and so is wrong whatever was meant."""
 
 
 class Correction(Struct, frozen=True):
+    """A corrected text, with the edits that were found. Their offsets refer to the input."""
+
     text: str
     edits: list[Edit]
-    """Those that were applied."""
+    """The edits that were applied."""
     suggestions: list[Edit]
-    """Those that were not confident enough."""
+    """The edits whose confidence was below the threshold, and unknown words with no alternative."""
 
 
 class Proposals(ABC):
-    """A text as a lattice, whose arcs keep the text or make numbered edits."""
+    """A text and its possible edits, as a lattice.
+
+    Node n of the lattice stands just before token n of the text. Each arc either keeps the tokens
+    that it spans or makes one edit. Edits are numbered from 0, in the order of their nodes.
+    """
 
     lattice: Lattice
     spans: Array
-    """The start and end, in the text, of each node's token."""
+    """A row for each token, with its start and end offsets in the text."""
     unknown: Array
-    """For each node, whether its token is no word, and so is worth a report in any case."""
+    """Whether each token is an unknown word, which is reported even if no edit is found for it."""
     edits: Array
-    """The edit that each arc makes, or -1. Arcs that cut the text differently may share one."""
+    """For each arc, the number of the edit that it makes, or -1 if it keeps the text.
+
+    Arcs that cut the text into words differently may make the same edit.
+    """
     nodes: Array
+    """For each edit, the first token that it replaces. The array must be sorted."""
     targets: Array
-    """Each edit replaces the tokens from its node up to its target. They are sorted by node."""
+    """For each edit, the token after the last one that it replaces."""
 
     @abstractmethod
     def features(self, edits: Array) -> Mapping[str, Array]:
-        """Named columns. Their weighted sum is an edit's score, less a part that has no weight."""
+        """Return the features of the given edits: for each name, a value for each edit.
+
+        The weighted sum of an edit's features should be its score in the lattice. The corrector
+        credits whatever remains of the edit's log odds to the language model, as the feature `lm`.
+        """
 
     @abstractmethod
     def describe(self, edit: int) -> tuple[str, str]:
-        """The replacement, and the kind of edit."""
+        """Return the replacement text of an edit, and the name of its kind."""
 
 
 class Proposer(ABC):
+    """Finds the possible edits of a text, and scores them without the language model's context."""
+
     block_length: int = 1 << 19
-    """The most characters that it is given at once."""
+    """The corrector cuts a text into blocks of at most this many characters for `propose`."""
 
     @abstractmethod
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
-        """Nothing on one side of a `TEXT_BREAK` may bear on the other."""
+        """Return the lattice of a text and its possible edits, scored with the given weights.
+
+        The text may be several texts joined by `TEXT_BREAK`. The proposals for each of them must
+        not depend on the others.
+        """
 
 
 class CorrectionApplication(Application, ABC):
@@ -88,12 +118,18 @@ class CorrectionApplication(Application, ABC):
         return "f1"
 
     def for_language(self, language: str) -> "CorrectionApplication":
-        """The application for a model of this language, given as a code such as `pt`."""
+        """Return the application that corrects a language, given by a code such as `pt`."""
         return self
 
     @abstractmethod
     def default_weights(self) -> dict[str, float]:
-        """Those of its features, `lm`, `threshold`, and the same again after `second:`."""
+        """Return every number that the corrector can be tuned by, with its default value.
+
+        These are the weight of each feature, the weight `lm` of the language model, and the
+        `threshold` of confidence at which an edit is applied. The same names with the prefix
+        `second:` apply when further models make a second pass, which adds the features
+        `second:gain` and `second:fit`. Names that start with `edit:` hold the error model.
+        """
 
     @abstractmethod
     def proposer(
@@ -103,14 +139,24 @@ class CorrectionApplication(Application, ABC):
         words: Sequence[str],
         confusions: Sequence[Sequence[str]],
     ) -> Proposer:
-        """`words` are the user's own, and each of `confusions` is words that get mixed up."""
+        """Make the proposer for a model.
+
+        `words` are the user's own words, which count as correct. Each of `confusions` is a set of
+        words that the user says get mixed up.
+        """
 
     def learn(
         self, pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]
     ) -> dict[str, float]:
-        """The error model, as weights named `edit:...`, from pairs of typed and meant words."""
+        """Estimate the error model from pairs of a typed word and the word that was meant.
+
+        `weights` has the present values. Return the new ones, under names that start with `edit:`.
+        """
         return {}
 
     def mistyped(self, sentences: Sequence[str], random: Random) -> list[str]:
-        """For synthetic test sets: each sentence with one error, or as it is if none fits."""
+        """Put one error into each sentence, to make a synthetic test set.
+
+        A sentence in which no error fits is returned as it is.
+        """
         raise RescorerError("This application makes no errors of its own. Give real pairs.")

@@ -1,4 +1,4 @@
-"""Corrects text: a search through an application's proposals, and perhaps a second pass."""
+"""Corrects text by searching an application's proposals, with an optional second pass."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,6 +38,8 @@ _BETWEEN = f"\n\n{TEXT_BREAK}\n\n"
 
 
 class Analysis(NamedTuple):
+    """The likeliest edits of a text with their features, before any threshold is applied."""
+
     proposals: Proposals
     choices: Choices
     columns: dict[str, Array]
@@ -45,7 +47,11 @@ class Analysis(NamedTuple):
 
 
 class Corrector:
-    """Threads may share one."""
+    """Corrects text in one language. Threads may share a corrector.
+
+    The n-gram `model` searches the lattice of proposals. Any `others` are models that make a second
+    pass over the places where that search is unsure.
+    """
 
     def __init__(
         self,
@@ -80,7 +86,7 @@ class Corrector:
         return self.correct_all([text], threshold)[0]
 
     def correct_all(self, texts: Sequence[str], threshold: float | None = None) -> list[Correction]:
-        """The same as for each text alone. Short ones share a search, which is much quicker."""
+        """Correct each text as `correct` would. Short texts share a search, which is quicker."""
         threshold = self.weights[self.threshold_name] if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise RescorerError(f"The threshold is {threshold}. Choose one from 0 to 1.")
@@ -103,55 +109,85 @@ class Corrector:
         second: bool = True,
         most: int = _MOST_ALTERNATIVES,
     ) -> Analysis:
+        """Find the `most` best edits at each place, of those with a posterior of at least `least`.
+
+        If `second` is false, the second pass is left out even where there are models for it.
+        """
         weights = self.weights
         proposals = self._proposer.propose(text, weights)
-        shares = arc_posteriors(self.model, proposals.lattice, weight=weights["lm"])
-        choices = Choices.of(proposals, shares, least, most)
+        posteriors = arc_posteriors(self.model, proposals.lattice, weight=weights["lm"])
+        choices = Choices.of(proposals, posteriors, least, most)
         columns = dict(proposals.features(choices.edits))
+        # The language model accounts for whatever part of the log odds the features do not.
         columns["lm"] = (choices.odds - _weighted(columns, weights)) / weights["lm"]
-        if not (self.others and second):
-            return Analysis(proposals, choices, columns)
+        analysis = Analysis(proposals, choices, columns)
+        return self._second_pass(text, analysis) if self.others and second else analysis
+
+    def _second_pass(self, text: str, analysis: Analysis) -> Analysis:
+        """Rescore the unsure choices with the other models, and rank all the choices again."""
+        proposals, choices, first_columns = analysis
         asked = second_pass.unsure(choices)
         answers = second_pass.features(text, proposals, choices, asked, self.others)
-        again = {f"{SECOND}{name}": c * asked for name, c in (columns | answers).items()}
-        columns = {name: column * ~asked for name, column in columns.items()} | again
-        order = np.lexsort((-(odds := _weighted(columns, weights)), choices.nodes))
+        # Each choice is scored by the weights of one pass, so its features in the other pass are 0.
+        columns = {name: column * ~asked for name, column in first_columns.items()}
+        for name, column in (first_columns | answers).items():
+            columns[SECOND + name] = column * asked
+        odds = _weighted(columns, self.weights)
+        order = np.lexsort((-odds, choices.nodes))
         # An edit that was not worth asking about cannot compete with those that were.
-        order = order[(asked | ~np.isin(choices.nodes, choices.nodes[asked]))[order]]
+        competes = asked | ~np.isin(choices.nodes, choices.nodes[asked])
+        order = order[competes[order]]
         choices = choices._replace(odds=odds).select(order)
         return Analysis(proposals, choices, {name: c[order] for name, c in columns.items()})
 
     def _edits(self, text: str, analysis: Analysis, least: float) -> Iterator[Edit]:
+        """Yield each node's best edit if its confidence reaches `least`, and every unknown word."""
         proposals, choices, columns = analysis
-        spans, targets, confidences = (
-            proposals.spans,
-            proposals.targets,
-            choices.confidences,
-        )
+        spans, targets = proposals.spans, proposals.targets
+        confidences = choices.confidences
+
+        # The choices of one node are consecutive, from the best at `first` up to `last`.
         bounds = np.append(np.flatnonzero(choices.is_best), len(confidences))
-        shown = (confidences[bounds[:-1]] >= least) | proposals.unknown[choices.nodes[bounds[:-1]]]
-        firsts, lasts, names = bounds[:-1][shown], bounds[1:][shown], list(columns)
-        parts = np.array([columns[n][firsts] * self.weights.get(n, 0.0) for n in names]).T.round(4)
-        nodes, edits, sure = (
-            choices.nodes.tolist(),
-            choices.edits.tolist(),
-            confidences.round(4).tolist(),
-        )
+        firsts, lasts = bounds[:-1], bounds[1:]
+        shown = (confidences[firsts] >= least) | proposals.unknown[choices.nodes[firsts]]
+        firsts, lasts = firsts[shown], lasts[shown]
+
+        names = list(columns)
+        weighted = [columns[name][firsts] * self.weights.get(name, 0.0) for name in names]
+        parts = np.array(weighted).T.round(4)
+        nodes, edits = choices.nodes.tolist(), choices.edits.tolist()
+        rounded = confidences.round(4).tolist()
         for first, last, row in zip(firsts.tolist(), lasts.tolist(), parts.tolist(), strict=True):
             node, target = nodes[first], targets[edits[first]]
             start, end = int(spans[node, 0]), int(spans[target - 1, 1])
             replacement, kind = proposals.describe(edits[first])
-            alternatives = [Alternative(replacement, sure[first])] + [
-                Alternative(proposals.describe(edits[i])[0], sure[i])
+            # An alternative must replace the same tokens as the best edit.
+            runners_up = [
+                Alternative(proposals.describe(edits[i])[0], rounded[i])
                 for i in range(first + 1, last)
-                if sure[i] >= _LEAST_ALTERNATIVE and targets[edits[i]] == target
+                if rounded[i] >= _LEAST_ALTERNATIVE and targets[edits[i]] == target
             ]
-            features = {name: part for name, part in zip(names, row, strict=True) if part}
-            proposal = text[start:end], replacement, kind, sure[first], alternatives, features
-            yield Edit(start, end, *proposal, bool(proposals.unknown[node:target].any()))
-        for node in np.setdiff1d(np.flatnonzero(proposals.unknown), choices.nodes).tolist():
-            start, end = spans[node].tolist()
-            yield Edit(start, end, text[start:end], text[start:end], "unknown", 0.0, [], {}, True)
+            yield Edit(
+                start=start,
+                end=end,
+                original=text[start:end],
+                replacement=replacement,
+                kind=kind,
+                confidence=rounded[first],
+                alternatives=[Alternative(replacement, rounded[first]), *runners_up],
+                features={name: part for name, part in zip(names, row, strict=True) if part},
+                unknown=bool(proposals.unknown[node:target].any()),
+            )
+        yield from _unknown_words_without_edits(text, proposals, choices)
+
+
+def _unknown_words_without_edits(
+    text: str, proposals: Proposals, choices: Choices
+) -> Iterator[Edit]:
+    for node in np.setdiff1d(np.flatnonzero(proposals.unknown), choices.nodes).tolist():
+        start, end = proposals.spans[node].tolist()
+        word = text[start:end]
+        yield Edit(start, end, word, word, "unknown", 0.0, [], {}, unknown=True)
 
 
 def moved(edit: Edit, distance: int) -> Edit:
@@ -159,7 +195,10 @@ def moved(edit: Edit, distance: int) -> Edit:
 
 
 def applied(text: str, found: Sequence[Edit], threshold: float) -> Correction:
-    """Of edits that overlap, only the more confident is kept."""
+    """Apply the edits that reach the threshold, and keep the rest as suggestions.
+
+    Where two edits overlap, only the more confident is kept.
+    """
     kept: list[Edit] = []
     for edit in sorted(found, key=lambda edit: edit.start):
         if not kept or kept[-1].end <= edit.start:

@@ -29,11 +29,16 @@ class LanguageDetector:
     """Chooses by script, and among languages of one script by their common words.
 
     The common words of the sentence decide, then those of its paragraph, and then those of the
-    nearest paragraph that has any. A tie goes to the earlier language. Threads may share a detector.
+    nearest paragraph that has any. A tie goes to the earlier language. Threads may share a
+    detector.
     """
 
     def __init__(self, wanted: Sequence[Language]) -> None:
-        """Installed languages that could be taken for a wanted one are told apart, and left out."""
+        """Prepare to detect the `wanted` languages.
+
+        Other installed languages in the same scripts are detected too, so that their sentences can
+        be left out instead of being taken for a wanted language.
+        """
         self.codes = [language.code for language in wanted]
         scripts = {language.script for language in wanted}
         can_be_told_apart = bool(wanted[0].common_words)
@@ -75,13 +80,18 @@ class LanguageDetector:
     def _best(
         self, languages: Sequence[Language], text: str, context: Sequence[int] = ()
     ) -> Language:
-        """`context` has each language's count of common words in the text around this one."""
+        """Return the language with the most words in its script, and then the most common words.
+
+        `context` breaks a tie. It has each language's count of common words in the surrounding
+        text.
+        """
         in_script = [language.count_words(text) for language in languages]
         kinds = filter(None, (in_script, self._common_words(text), context))
         evidence = [*zip(*kinds, strict=False)]
         return languages[evidence.index(max(evidence))]
 
     def _common_words(self, text: str) -> list[int]:
+        """Count each language's common words in a text, unless scripts alone tell them apart."""
         if not self._has_rivals:
             return []
         words = _FREE_WORD.findall(text.lower())
@@ -93,9 +103,10 @@ class LanguageDetector:
 
 
 def _or_nearest(counts: Sequence[list[int]]) -> Iterator[list[int]]:
-    """Give each paragraph's counts, or where all are 0 those of the nearest that has some.
+    """Yield each paragraph's counts, or if all are 0 those of the nearest paragraph with any.
 
-    Of two that are equally near the later is taken, since a heading belongs to what follows it.
+    Of two paragraphs that are equally near, the later is taken, since a heading belongs to what
+    follows it.
     """
     telling = [n for n, own in enumerate(counts) if any(own)]
     for n, own in enumerate(counts):

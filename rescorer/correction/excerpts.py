@@ -12,14 +12,19 @@ _MAX_CODE_LENGTH = 1 << 21  # A fence that stays open for longer is taken for te
 
 
 class Excerpt(NamedTuple):
+    """A part of one of several texts."""
+
     owner: int
-    """The number of the text that it is from."""
+    """The index of the text that the excerpt is from."""
     start: int
     text: str
 
 
 def sections(pieces: Iterable[str]) -> Iterator[str]:
-    """A text in runs of whole lines that can be corrected apart, however it comes in pieces."""
+    """Regroup the pieces of a text into sections of whole lines, to be corrected separately.
+
+    The sections do not depend on where the pieces were cut.
+    """
     held, size, length = [], 0, _SECTION_LENGTH
     for piece in pieces:
         held.append(piece)
@@ -37,7 +42,11 @@ def sections(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _section_end(text: str) -> int:
-    """After a late paragraph or else line, outside code. It is 0 where more text is needed."""
+    """Return the offset at which to end a section, or 0 if more text is needed to find one.
+
+    A section ends at the last paragraph break in the second half of the text, or else at the last
+    line break. If that is inside fenced code, the section ends before the code.
+    """
     marks = (
         found for mark in ("\n\n", "\n\r\n") if (found := text.rfind(mark, len(text) // 2) + 1)
     )
@@ -49,6 +58,7 @@ def _section_end(text: str) -> int:
 
 
 def batches(texts: Sequence[str], length: int) -> Iterator[list[Excerpt]]:
+    """Cut the texts into blocks, and group those into batches of at most `length` characters."""
     batch, size = list[Excerpt](), 0
     for owner, text in enumerate(texts):
         for start, block in _blocks(text, length):
@@ -62,6 +72,7 @@ def batches(texts: Sequence[str], length: int) -> Iterator[list[Excerpt]]:
 
 
 def _blocks(text: str, length: int) -> Iterator[tuple[int, str]]:
+    """Yield the offset and the text of each block of a text, with its code blanked out."""
     offset = 0
     for section in map(without_code, sections([text])):
         for start, end in pairwise(_cuts(section, length)):
@@ -70,7 +81,7 @@ def _blocks(text: str, length: int) -> Iterator[tuple[int, str]]:
 
 
 def _cuts(text: str, length: int) -> list[int]:
-    """The places where the least context is lost."""
+    """Return the bounds of blocks of at most `length`, cut where the least context is lost."""
     cuts = [0]
     while len(text) - cuts[-1] > length:
         low, high = cuts[-1] + length // 2, cuts[-1] + length

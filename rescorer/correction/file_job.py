@@ -22,6 +22,7 @@ def correct_file(
     threshold: float | None,
     cluster: str | None,
 ) -> Generator[Section, None, None]:
+    """Yield the sections of a file in order, each with its correction."""
     corrector = load_multilingual_corrector(spec)
 
     def corrected(text: str) -> Section:
@@ -30,7 +31,8 @@ def correct_file(
     with open_executor(cluster) as executor:
         executor.reload(corrector, partial(load_multilingual_corrector, spec))
         texts = sections(read_exactly(path, codec))
-        if not executor.is_remote:  # Forked workers then inherit the kernels that it has compiled.
+        if not executor.is_remote:
+            # The first section is corrected here, so that forked workers inherit compiled kernels.
             yield from map(corrected, islice(texts, 1))
         fork_safe = all(model.fork_safe for model in corrector.main.others)
         yield from executor.map(corrected, texts, fork_safe=fork_safe)

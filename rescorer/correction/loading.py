@@ -25,9 +25,10 @@ Confusions = FilePath | Iterable[Iterable[str]]
 
 
 class CorrectorSpec(NamedTuple):
-    """All that makes a corrector, with the content of each of the user's files but the models.
+    """Everything that is needed to make a corrector.
 
-    It is the key of the cache, and can go to a worker that cannot see those files.
+    A spec is the key of the cache of correctors. It holds the content of the user's files, models
+    aside, so that it can be sent to a worker that cannot see those files.
     """
 
     models: Versioned
@@ -79,7 +80,10 @@ def load_corrector(spec: CorrectorSpec) -> Corrector:
 
 @lru_cache(maxsize=4)
 def load_multilingual_corrector(spec: CorrectorSpec) -> MultilingualCorrector:
-    """Add the other installed languages, unless the user has named a language or a model."""
+    """Make a corrector that also takes the other installed languages, where they allow that.
+
+    If the user has named a language or a model, only that language is corrected.
+    """
     main = load_corrector(spec)
     languages = [find_language(main.language)]
     if not (spec.language or spec.models):

@@ -41,8 +41,8 @@ def edit_counts(source: str, target: str, output: str) -> EditCounts:
 class EditMetric(Metric):
     """A ratio of edit counts, in percent.
 
-    Edits are those to a list's source. Where there is none, they are to its first candidate. The
-    first reference is the correct text.
+    Edits are counted against a list's source, or against its first candidate if it has no source.
+    The first reference is the correct text.
     """
 
     higher_is_better = True
@@ -73,7 +73,10 @@ class EditMetric(Metric):
 
 
 def _source_of(item: CandidateList) -> str:
-    """A ranked list has its best candidate first, so the input's first is found by its position."""
+    """Return the text that a list corrects: its source, or else the input's first candidate.
+
+    Ranking reorders the candidates, so that candidate is found by its original position.
+    """
     if item.source is not None:
         return item.source
     return min(item.candidates, key=lambda candidate: candidate.position).text
@@ -126,7 +129,10 @@ Figures = dict[str, float | None]
 
 
 def figures(rows: Iterable[Sequence[int]] | Array) -> Figures:
-    """Give each metric over some sentences, or None where it divides by 0, and then the counts."""
+    """Return each metric over some sentences, followed by their summed counts.
+
+    A metric whose denominator is 0 is None.
+    """
     table = np.reshape([*rows], (-1, len(EditCounts._fields)))
     counts = EditCounts(*table.sum(axis=0).astype(int).tolist())
     ratios = {name: metric.ratio(counts) for name, metric in METRICS.items()}

@@ -16,7 +16,7 @@ _SPACE = re.compile(r"\s*")
 
 
 class MultilingualCorrector:
-    """Gives each sentence to the corrector of its language. Threads may share one."""
+    """Gives each sentence to the corrector of its language. Threads may share an instance."""
 
     def __init__(
         self, main: Corrector, detector: LanguageDetector, load: Callable[[str], Corrector]
@@ -38,7 +38,10 @@ class MultilingualCorrector:
         return corrected(text, sorted(edits, key=by_place), sorted(suggestions, key=by_place))
 
     def _spans(self, text: str) -> dict[str, list[tuple[int, int]]]:
-        """Find each language's stretches. One runs on across paragraphs, which share context."""
+        """Return the spans of the text that are in each language, by the language's code.
+
+        A span runs on across paragraphs of one language, so that they share their context.
+        """
         paragraphs = [*PARAGRAPH.finditer(text)]
         spans: dict[str, list[tuple[int, int]]] = defaultdict(list)
         last_code, last_end = "", 0

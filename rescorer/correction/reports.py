@@ -1,4 +1,4 @@
-"""What `rescorer correct` prints of a text that comes section by section."""
+"""The reports that `rescorer correct` prints, made from a text's sections as they arrive."""
 
 from collections.abc import Iterable, Iterator
 from io import StringIO
@@ -10,13 +10,14 @@ from rescorer.correction.corrector import moved
 
 
 class Section(NamedTuple):
-    """Whole lines of a text."""
+    """A run of whole lines of a text, and its correction."""
 
     text: str
     correction: Correction
 
 
 def joined(sections: Iterable[Section]) -> Section:
+    """Join sections into one, with the offsets of their edits counted from its start."""
     texts, corrected, edits, suggestions, offset = [], [], [], [], 0
     for text, correction in sections:
         texts.append(text)
@@ -28,7 +29,7 @@ def joined(sections: Iterable[Section]) -> Section:
 
 
 def diff(name: str, sections: Iterable[Section]) -> Iterator[str]:
-    """A hunk for each run of changed lines, with one line of context."""
+    """Yield a unified diff, with a hunk for each run of changed lines and a line of context."""
     header = f"--- {name}\n+++ {name}\n"
     for shown, run in groupby(_lines_to_show(sections), lambda line: line[0]):
         if shown:
@@ -39,7 +40,10 @@ def diff(name: str, sections: Iterable[Section]) -> Iterator[str]:
 
 
 def _lines_to_show(sections: Iterable[Section]) -> Iterator[tuple[bool, int, str, str]]:
-    """No edit changes the number of lines."""
+    """Yield for each line whether the diff shows it, its number, and its old and new text.
+
+    Old and new lines pair up, because no edit changes the number of lines.
+    """
     pairs = chain.from_iterable(
         zip(StringIO(text, "\n"), StringIO(correction.text, "\n"), strict=True)
         for text, correction in sections
@@ -56,6 +60,7 @@ def _diff_lines(old: str, new: str) -> str:
 
 
 def explanation(name: str, sections: Iterable[Section]) -> Iterator[str]:
+    """Yield each edit and suggestion as `name:line:column:`, followed by its reasons."""
     line = 1
     for text, correction in sections:
         counted, line_start = 0, int(text.startswith("\ufeff"))
@@ -63,10 +68,8 @@ def explanation(name: str, sections: Iterable[Section]) -> Iterator[str]:
         marked += [(edit, "suggested") for edit in correction.suggestions]
         for edit, fate in sorted(marked, key=lambda pair: pair[0].start):
             line += text.count("\n", counted, edit.start)
-            line_start, counted = (
-                text.rfind("\n", counted, edit.start) + 1 or line_start,
-                edit.start,
-            )
+            line_start = text.rfind("\n", counted, edit.start) + 1 or line_start
+            counted = edit.start
             yield f"{name}:{line}:{edit.start - line_start + 1}: {_reasons(edit, fate)}"
         line += text.count("\n", counted)
 

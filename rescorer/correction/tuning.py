@@ -17,7 +17,7 @@ from rescorer.runtime.arrays import Array
 
 Pair = tuple[str, str]
 
-_PRIOR_STRENGTH = 10  # For each unit of regularisation.
+_PRIOR_STRENGTH = 10  # The precision of the Gaussian prior, for each unit of regularisation.
 _BETWEEN = "\n\n"
 _LEAST_POSTERIOR = 1e-5
 _NEWTON_STEPS = 25
@@ -30,9 +30,11 @@ def tune(
     regularisation: float = REGULARISATION,
     limit: float = FALSE_ALARMS,
 ) -> tuple[dict[str, float], dict[str, metrics.Figures]]:
-    """The weights, and the figures on the sentences before and after, if there are any.
+    """Return the tuned weights, and the figures before and after tuning.
 
-    Every pair teaches the error model. What each sentence should be counts as a correct one too.
+    Every pair teaches the error model. Only sentences, which are pairs of three words or more, fit
+    the feature weights and the threshold, so without any there are no figures. The target of each
+    faulty sentence also serves as an example of correct text.
     """
     corrector, respelled = build({}), []
     for source, target in pairs:
@@ -49,9 +51,8 @@ def tune(
     before = _statistics(sentences, corrector.correct(_joined(sentences)).text)
     weights |= fit_weights(build(weights), sentences, max(_PRIOR_STRENGTH * regularisation, 0.1))
     results = sweep(build(weights), sentences)
-    weights[corrector.threshold_name] = threshold = best_threshold(
-        results, limit, weights[corrector.threshold_name]
-    )
+    threshold = best_threshold(results, limit, weights[corrector.threshold_name])
+    weights[corrector.threshold_name] = threshold
     return weights, {
         "before": metrics.figures(before),
         "after": metrics.figures(results[threshold]),
@@ -59,7 +60,7 @@ def tune(
 
 
 def oracle(corrector: Corrector, pairs: Sequence[Pair]) -> list[str]:
-    """The texts with every wanted edit that is among the candidates, and no other."""
+    """Return each source with all the wanted edits that the corrector proposes, and no other."""
     analysis = corrector.analyse(text := _joined(pairs), least=0, second=False, most=sys.maxsize)
     proposals, found = analysis.proposals, []
     for edit in analysis.choices.edits[_labels(text, pairs, analysis)].tolist():
@@ -80,9 +81,10 @@ def _statistics(pairs: Sequence[Pair], text: str) -> Array:
 
 
 def fit_weights(corrector: Corrector, pairs: Sequence[Pair], strength: float) -> dict[str, float]:
-    """Multinomial logistic regression at each place, with a Gaussian prior at the present weights.
+    """Fit the feature weights by multinomial logistic regression over each place's choices.
 
-    A corrector with a second pass has the weights of that fitted, and otherwise those of the first.
+    The prior is a Gaussian around the present weights, and the optimiser is Newton's method. If the
+    corrector has a second pass, only the weights of that pass are fitted.
     """
     text = _joined(pairs)
     analysis = corrector.analyse(text, _LEAST_POSTERIOR)
@@ -108,15 +110,17 @@ def fit_weights(corrector: Corrector, pairs: Sequence[Pair], strength: float) ->
 
 
 def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
-    """Whether each choice makes one of the wanted edits."""
-    wanted: dict[int, tuple[int, int, str]] = {}  # By each offset that the edit covers.
+    """Return whether each choice makes one of the wanted edits."""
+    # This maps each offset that a wanted edit covers to the edit's start, end and replacement.
+    wanted: dict[int, tuple[int, int, str]] = {}
     offset = 0
     for source, target in pairs:
         spans = [match.span() for match in WORD.finditer(source)]
         start, end, meant = -1, -1, ""
         for first, last, replacement in sorted(word_edits(source, target)):
             if first < last:
-                if offset + spans[first][0] != end:  # Else it is more of the same Chinese word.
+                # Edits that touch are characters of one unspaced word, and are joined into one.
+                if offset + spans[first][0] != end:
                     start, meant = offset + spans[first][0], ""
                 end, meant = offset + spans[last - 1][1], meant + _folded(replacement)
                 wanted |= dict.fromkeys(range(start, end), (start, end, meant))
@@ -137,13 +141,17 @@ def _folded(text: str) -> str:
 
 
 def sweep(corrector: Corrector, pairs: Sequence[Pair]) -> dict[float, Array]:
-    """For each threshold, the statistics of each pair."""
+    """Return, for each threshold that tuning tries, the edit counts of each pair."""
     found = corrector.correct(text := _joined(pairs), _THRESHOLDS[0]).edits
     return {t: _statistics(pairs, applied(text, found, t).text) for t in _THRESHOLDS}
 
 
 def best_threshold(results: Mapping[float, Array], limit: float, present: float) -> float:
-    """The best F1 among the thresholds that change at most `limit` percent of correct sentences."""
+    """Choose the threshold with the best F1 that changes at most `limit`% of correct sentences.
+
+    If every threshold changes more, choose the one that changes fewest. A tie goes to the threshold
+    that is nearest to the `present` one.
+    """
 
     def merit(threshold: float) -> tuple[float, float, float]:
         figures = metrics.figures(results[threshold])

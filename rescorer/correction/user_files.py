@@ -11,10 +11,11 @@ _HEADER = re.compile(
     r"(source|src|input|original|wrong|typed|typo|misspell(ing|ed)|error|incorrect|before|pinyin)\t"
     r"(target|tgt|output|reference|right|meant|correct(ion|ed)?|gold|after|characters|hanzi)"
 )
-_QUOTED = re.compile(r'^"((?:[^"]|"")*+)"$')  # As a spreadsheet saves a cell.
+_QUOTED = re.compile(r'^"((?:[^"]|"")*+)"$')  # A cell in quotes, as a spreadsheet saves it.
 
 
 def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
+    """Read sets of words that get mixed up, one set a line. A # starts a comment."""
     sets = []
     for where, line in Source(path, encoding=encoding).lines():
         cells = re.split(r"[\t,;/|，、；]", line.partition("#")[0].replace('"', "").strip())
@@ -30,6 +31,7 @@ def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
 
 
 def read_pairs(path: FilePath, encoding: str) -> list[tuple[str, str]]:
+    """Read lines of a typed text, a tab and the meant text, skipping a header if there is one."""
     pairs, source = list[tuple[str, str]](), Source(path, encoding=encoding)
     for where, line in source.lines():
         cells = [" ".join(cell.split()) for cell in line.rstrip().split("\t")]

@@ -10,9 +10,9 @@ from typing import BinaryIO
 from rescorer.io.streams import FilePath
 
 EDIT = "edit:"
-"""This starts the name of a number of the error model."""
+"""The prefix of the names of the error model's numbers."""
 SECOND = "second:"
-"""This starts the name of a number that applies when there is a second pass."""
+"""The prefix of the names of the weights and the threshold of the second pass."""
 THRESHOLD = "threshold"
 
 # The name of each threshold in a file, and in the mapping.

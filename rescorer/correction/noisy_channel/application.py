@@ -14,19 +14,31 @@ from rescorer.ngram.model import NgramModel
 
 
 class NoisyChannel(CorrectionApplication):
-    """Corrects non-words, real words, homophones, apostrophes and spaces."""
+    """Corrects non-words, real words, homophones, apostrophes and spaces.
+
+    It suits any language that is written in letters, with spaces between words. A language's plugin
+    makes it with an `Orthography`, and returns it from `Language.corrector`. The candidates for
+    each word are the words that are spelled or sound like it. The error model and other features
+    score them, and the language model chooses among them in context.
+
+    With `only_homophones`, the only candidates are the orthography's homophones and the sets of
+    confused words.
+    """
 
     def __init__(self, orthography: Orthography, only_homophones: bool = False) -> None:
         self.orthography, self.only_homophones = orthography, only_homophones
 
     def orthography_for(self, model: NgramModel) -> Orthography:
-        """Override this where only some models suit the language's dictionaries."""
+        """Return the orthography to use with a model.
+
+        Override this if the language's dictionaries suit only some models.
+        """
         return self.orthography
 
     def default_weights(self) -> dict[str, float]:
-        """Give the orthography's edit costs, and feature weights that all languages start from.
+        """Return the feature weights that all languages share, and the orthography's edit costs.
 
-        Those are fitted by benchmarks/fit_spelling.py, on the data that it credits.
+        The feature weights are fitted by benchmarks/fit_spelling.py, on the data that it credits.
         """
         weights = msgspec.json.decode((files(__package__) / "weights.json").read_bytes())
         return weights | {EDIT + edit: cost for edit, cost in self.orthography.edit_costs().items()}

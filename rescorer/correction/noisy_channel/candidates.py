@@ -1,4 +1,4 @@
-"""What each distinct word might have been meant as, before any context is seen."""
+"""Finds what each distinct word might have been meant as, before any context is seen."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -13,16 +13,22 @@ from rescorer.decoding.lattice import NO_WORD
 from rescorer.ngram.words.vocabulary import UNK
 from rescorer.runtime.arrays import Array
 
-_COMMON = RAREST + 7  # Of the parts of a split, a short one must be at least this frequent.
+# A candidate that no dictionary lists, or a three-letter part of a split, must have a log frequency
+# above this.
+_COMMON = RAREST + 7
 
 
 class Candidates(NamedTuple):
-    """Each is one entry of the lexicon, or two, in place of the word at `owners`."""
+    """Parallel arrays with an element for each candidate replacement of a typed word."""
 
     owners: Array
+    """The index of the typed word that each candidate would replace."""
     first: Array
+    """The candidate's entry in the lexicon, or that of its first word if it is a split."""
     second: Array
+    """The entry of the second word of a split, or else `NO_WORD`."""
     columns: dict[str, Array]
+    """The features of the candidates, by name."""
 
     def select(self, chosen: Array) -> "Candidates":
         owners, first, second, columns = self
@@ -45,7 +51,11 @@ class CandidateGenerator:
         self._alike = np.union1d(lexicon.homophones, confusions)
 
     def candidates(self, words: Sequence[str], numbers: Array, merges: Array) -> Candidates:
-        """`numbers` are the words' entries. `merges` marks those that were typed with a space."""
+        """Find the respellings, merges and splits of some words, with their features.
+
+        `numbers` has each word's entry in the lexicon, or -1. `merges` marks the words that were
+        typed as two, with a space inside.
+        """
         texts, sounds = np.array(words, object), self._lexicon.sounds[numbers]
         sounds[numbers < 0] = [*map(self._lexicon.orthography.sound_of, texts[numbers < 0])]
         typed = TypedWords(texts, numbers, sounds, merges)
@@ -61,7 +71,10 @@ class CandidateGenerator:
         return Candidates(owners, first, second, self._features.of(typed, owners, first, second))
 
     def _respellings(self, typed: TypedWords) -> tuple[Array, Array]:
-        """Find the single entries that each word might have been meant as, as pairs of numbers."""
+        """Find the single words that each word might have been meant as.
+
+        Return two parallel arrays: the index of the typed word, and the entry of the candidate.
+        """
         entries, single = self._lexicon.entries, np.flatnonzero(~typed.merges)
         which, alike = partners(typed.numbers[single], self._alike)
         keys = packed(single[which], alike)
@@ -74,7 +87,11 @@ class CandidateGenerator:
         return owners[is_other_word & is_proper], found[is_other_word & is_proper]
 
     def _near_pairs(self, words: TypedWords) -> Array:
-        """A word may be one edit off, and a non-word two, or more if it sounds much the same."""
+        """Return the packed pairs of a typed word's index and an entry that is spelled like it.
+
+        A real word may be one edit from the entry. A non-word may be two edits from it, or four if
+        the two sound much the same.
+        """
         lexicon, pairs = self._lexicon, []
         typed, numbers, sounds, merges = words
         listed = lexicon.entries["listed"][numbers]

@@ -16,7 +16,11 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Spelled(NamedTuple):
-    """Word i is the code points `codes[starts[i]:starts[i + 1]]`."""
+    """A list of words as flat arrays, which compiled code can read.
+
+    Word i is the code points `codes[starts[i]:starts[i + 1]]`. `Spelled.of(words)` makes the
+    arrays.
+    """
 
     codes: Array
     starts: Array
@@ -28,25 +32,38 @@ class Spelled(NamedTuple):
 
 
 class DeletionIndex(NamedTuple):
-    """A hash table of word numbers. It holds no keys, so what it finds must be checked."""
+    """An index that finds the words within a few edits of a query.
+
+    It is a hash table from each word's first eight letters, with up to `depth` of them deleted, to
+    the word's number. The table stores no keys, so a search also returns some words that are not
+    near. Check the edit distance of what it finds.
+    """
 
     buckets: Array
+    """Bucket b holds the words `words[buckets[b]:buckets[b + 1]]`."""
     words: Array
+    """The numbers of the indexed words, bucket by bucket."""
 
     @classmethod
     def of(cls, spelled: Spelled, depth: int) -> "DeletionIndex":
+        """Index some words, with up to `depth` letters deleted. The depth is 0, 1 or 2."""
         owners, hashes = _deletions(*spelled, depth)
         places = (hashes % np.uint64(size := len(hashes) + 1)).astype(np.int64)
         buckets = starts_of(np.bincount(places, minlength=size)).astype(np.int32)
         return cls(buckets, owners[np.argsort(places)])
 
     def near(self, queries: Spelled, depth: int) -> tuple[Array, Array]:
-        """Pairs of a query's number and a word's, a few of them more than once."""
+        """Find the words that may be near each query, deleting up to `depth` of its letters.
+
+        Return two parallel arrays: the number of a query, and the number of a word. A pair may
+        occur more than once.
+        """
         return _gather(*_deletions(*queries, depth), self.buckets, self.words)
 
 
 @helper
 def _hash(codes: Array, start: Any, length: Any, first: Any, second: Any) -> np.uint64:
+    """Hash a word without its letters at the places `first` and `second`, where -1 is no place."""
     hashed = np.uint64(1)
     for i in range(length):
         if i != first and i != second:
@@ -56,7 +73,10 @@ def _hash(codes: Array, start: Any, length: Any, first: Any, second: Any) -> np.
 
 @kernel
 def _deletions(codes: Array, starts: Array, depth: int) -> tuple[Array, Array]:
-    """Each word's hashes with up to `depth` letters left out, where that is 0, 1 or 2."""
+    """Hash each word with every choice of up to `depth` letters deleted, for a depth up to 2.
+
+    Return two parallel arrays: the number of the word, and the hash.
+    """
     size = (len(starts) - 1) * (1 + _PREFIX * (_PREFIX + 1) // 2 if depth > 1 else 1 + _PREFIX)
     owners, hashes, count = np.empty(size, np.int32), np.empty(size, np.uint64), 0
     for word in range(len(starts) - 1):
@@ -73,10 +93,11 @@ def _deletions(codes: Array, starts: Array, depth: int) -> tuple[Array, Array]:
 
 @kernel
 def _gather(owners: Array, hashes: Array, buckets: Array, words: Array) -> tuple[Array, Array]:
+    """Pair the owner of each hash with every word in that hash's bucket."""
     places = (hashes % np.uint64(len(buckets) - 1)).astype(np.int64)
     firsts, lasts = buckets[places], buckets[places + 1]
     pairs = np.empty((2, (lasts - firsts).sum()), np.int64)
-    # Remembers the last pair with each of some hashes, which catches most repeats.
+    # `recent` is a small cache of the pairs last written, which filters out most repeated pairs.
     count, recent = 0, np.full(4096, -1, np.int64)
     for i in range(len(owners)):
         for word in words[firsts[i] : lasts[i]]:

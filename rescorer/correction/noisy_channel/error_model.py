@@ -1,8 +1,4 @@
-"""The channel: what each slip of the pen costs (Kernighan, Church and Gale 1990).
-
-A cost is minus the log probability of an edit, and is kept among the weights as `edit:MEANT>TYPED`.
-An insertion or deletion includes the letter before it, which is ^ at the start of a word.
-"""
+"""The error model, or channel: what each typing slip costs (Kernighan, Church and Gale 1990)."""
 
 import math
 from collections import Counter
@@ -20,14 +16,14 @@ from rescorer.runtime.threads import thread_count
 
 MAX_LENGTH = 40
 _SUBSTITUTE, _DELETE, _INSERT, _SWAP = range(4)
-_UNSEEN = (8.0, 4.5, 7.5, 6.0)
+_UNSEEN = (8.0, 4.5, 7.5, 6.0)  # The cost of an edit of each kind that has no cost of its own.
 _PRIOR_OCCURRENCES = 100
 _MOST_LEARNED_EDITS = 3
 _MAX_LETTERS = 500
 
 
 def _parsed(edit: str) -> tuple[int, str, str] | None:
-    """The kind of an edit, and the two letters by which its cost is looked up."""
+    """Return the kind of an edit and the two letters that index its cost, or None if malformed."""
     meant, _, typed = edit.partition(">")
     return {
         (1, 1): (_SUBSTITUTE, meant, typed),
@@ -38,23 +34,39 @@ def _parsed(edit: str) -> tuple[int, str, str] | None:
 
 
 class ErrorModel:
+    """A weighted edit distance, in which each edit costs minus its natural log probability.
+
+    The costs are read from the weights that are named `edit:MEANT>TYPED`. There are four kinds:
+
+    - `edit:a>e` is a substitution: e was typed for a.
+    - `edit:ab>a` is a deletion: b was left out after a.
+    - `edit:a>ab` is an insertion: b was added after a.
+    - `edit:ab>ba` is a transposition: a and b were swapped.
+
+    At the start of a word, `^` stands for the letter before, as in `edit:^h>^`. An edit that is not
+    among the weights has a default cost for its kind.
+    """
+
     def __init__(self, weights: Mapping[str, float]) -> None:
         names = (name for name in weights if name.startswith(EDIT))
         edits = {e: weights[name] for name in names if (e := _parsed(name.removeprefix(EDIT)))}
-        # Letter 0 is any that has no costs of its own, and letter 1 the start of a word.
+        # Letters are numbered from 2. All those with no costs of their own share the number 0, and
+        # the number 1 is the start of a word.
         used = Counter(letter for _, *pair in edits for letter in pair if letter != "^")
         letters = {"^": 1} | {c: n for n, (c, _) in enumerate(used.most_common(_MAX_LETTERS), 2)}
         self._letters = np.zeros(max(map(ord, letters)) + 2, np.int16)
         self._letters[[*map(ord, letters)]] = [*letters.values()]
-        self._costs = np.tile(
-            np.array(_UNSEEN, np.float32)[:, None, None], (1, *[len(letters) + 1] * 2)
-        )
+        size = len(letters) + 1
+        self._costs = np.tile(np.array(_UNSEEN, np.float32)[:, None, None], (1, size, size))
         for (kind, first, second), cost in edits.items():
             if first in letters and second in letters:
                 self._costs[kind, letters[first], letters[second]] = cost
 
     def costs(self, meant: Spelled, words: Array, typed: Spelled, queries: Array) -> Array:
-        """The cheapest way from each of `words` to the corresponding one of `queries`."""
+        """Return the cost of the cheapest edits that turn each meant word into a typed one.
+
+        Pair i is the word `words[i]` of `meant` and the word `queries[i]` of `typed`.
+        """
         return _cheapest(*meant, words, *typed, queries, self._letters, self._costs)
 
 
@@ -69,14 +81,16 @@ def _cheapest(
     letters: Array,
     costs: Array,
 ) -> Array:
+    """Compute the weighted Damerau-Levenshtein distance (optimal string alignment) of each pair."""
     results = np.empty(len(words), np.float32)
     table = np.zeros((MAX_LENGTH + 1, MAX_LENGTH + 1), np.float32)
+    # `a` is the meant word and `b` the typed one. Row 0 has code points, and row 1 letter numbers.
     a, b = np.ones((2, MAX_LENGTH + 1), np.int64), np.ones((2, MAX_LENGTH + 1), np.int64)
     for pair in range(len(words)):
         start, typed_start = starts[words[pair]], typed_starts[queries[pair]]
         rows = min(starts[words[pair] + 1] - start, MAX_LENGTH)
         columns = min(typed_starts[queries[pair] + 1] - typed_start, MAX_LENGTH)
-        for i in range(1, rows + 1):  # Each code point, and below it its letter.
+        for i in range(1, rows + 1):
             a[0, i] = codes[start + i - 1]
             a[1, i] = letters[min(a[0, i], len(letters) - 1)]
             table[i, 0] = table[i - 1, 0] + costs[_DELETE, a[1, i - 1], a[1, i]]
@@ -98,7 +112,11 @@ def _cheapest(
 
 
 def learn_costs(pairs: Sequence[tuple[str, str]], prior: Mapping[str, float]) -> dict[str, float]:
-    """An edit's count over that of its letters in the meant words, smoothed toward the prior."""
+    """Estimate the costs of edits from pairs of a typed and a meant word.
+
+    The probability of an edit is its count over the count of its meant letters in the meant words,
+    smoothed toward the probability that the `prior` weights give it.
+    """
     edits, chances = Counter[str](), Counter[str]()
     for typed, meant in ((f"^{typed.lower()}", f"^{meant.lower()}") for typed, meant in pairs):
         are_words = all(
@@ -111,15 +129,17 @@ def learn_costs(pairs: Sequence[tuple[str, str]], prior: Mapping[str, float]) ->
     for edit in sorted({*edits, *(n.removeprefix(EDIT) for n in prior if n.startswith(EDIT))}):
         if parsed := _parsed(edit):
             expected = _PRIOR_OCCURRENCES * math.exp(-prior.get(EDIT + edit, _UNSEEN[parsed[0]]))
-            share = (edits[edit] + expected) / (
-                chances[edit.partition(">")[0]] + _PRIOR_OCCURRENCES
-            )
+            meant_letters = edit.partition(">")[0]
+            share = (edits[edit] + expected) / (chances[meant_letters] + _PRIOR_OCCURRENCES)
             costs[EDIT + edit] = round(-math.log(share), 1)
     return costs
 
 
 def _edits(meant: str, typed: str) -> Iterator[str]:
-    """From the left, so that a doubled letter is an edit after its twin."""
+    """Yield the names of the fewest edits that turn `meant` into `typed`, which both start with ^.
+
+    Letters are matched from the left, so that doubling a letter is an insertion after its twin.
+    """
     i = j = 1
     while meant[i:] != typed[j:]:
         here, there, before = meant[i : i + 1], typed[j : j + 1], meant[i - 1]

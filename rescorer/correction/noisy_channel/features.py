@@ -93,7 +93,7 @@ class _Comparison(NamedTuple):
 
     @property
     def frequency(self) -> Array:
-        """The candidate's log frequency, from 0 up."""
+        """The candidate's log frequency, shifted so that the rarest word has 0."""
         return self.meant_entry["frequency"] - RAREST
 
 
@@ -103,7 +103,11 @@ class SpellingFeatures:
         self._outline = _Outline.of(lexicon.spelled)
 
     def of(self, typed: TypedWords, owners: Array, first: Array, second: Array) -> Columns:
-        """Describe the entries `first`, and any `second`, in place of the typed words `owners`."""
+        """Return the features of the candidates, which are given as in `Candidates`.
+
+        Candidate i replaces the typed word `owners[i]` with the entry `first[i]`, followed by the
+        entry `second[i]` if it is a split.
+        """
         lexicon, spelled = self._lexicon, Spelled.of(typed.texts.tolist())
         pairs = packed(typed.numbers[owners], first)
         split, merge = second != NO_WORD, typed.merges[owners]
@@ -144,7 +148,10 @@ class SpellingFeatures:
 
 
 def _non_word_features(pair: _Comparison, derived: Array, odd: Array) -> Columns:
-    """The constants that are subtracted are typical values, which keep the features near 0."""
+    """Return the features that apply where the typed word is a non-word.
+
+    The constants that are subtracted are typical values, which keep the features near 0.
+    """
     non_word, length = ~pair.typed_entry["listed"], pair.typed.length
     respelled, split = non_word & pair.respelled, non_word & pair.split
     misspelled = respelled & ~pair.apostrophe

@@ -26,45 +26,58 @@ ENTRY = np.dtype(
     [
         ("id", "<i4"),  # The word's id in the model, which may know it by its usual spelling.
         ("variant", "<i4"),  # The entry of that usual spelling, or else the word's own entry.
-        ("frequency", "<f4"),  # A log. In the cache it is the dictionary's alone, or NaN.
+        ("frequency", "<f4"),  # The log frequency. The cache has the dictionary's alone, or NaN.
         ("listed", "?"),  # A dictionary has the word. A model also learns slang and misspellings.
         ("name", "?"),  # The dictionary has it only with a capital.
         ("spoken", "?"),  # The pronouncing dictionary has it.
     ],
     align=True,
 )
-# Each index, and how many letters it deletes from a word.
+# The name of each deletion index, and how many letters that index deletes from a word.
 _DEPTHS = {"one_edit": 1, "two_edits": 2, "sound": 1}
 
 
 class Lexicon:
-    """The words of a model, of its language's dictionaries and of the user, numbered in a row.
+    """The words of a model, of its language's dictionaries and of the user, in lower case.
 
-    The user's own words come last, and have indexes of their own, so that the rest can be cached.
+    Each word has a number, called its entry, which indexes `words`, `sounds`, `spelled` and
+    `entries`. An entry is not the word's id in the model, which is `entries["id"][entry]`. The
+    user's new words come last and have deletion indexes of their own, so that the rest can be
+    cached.
     """
 
     def __init__(
         self, model: NgramModel, orthography: Orthography, own: Sequence[str] = ()
     ) -> None:
-        self.orthography, stored = orthography, _stored(model, orthography)
+        self.orthography = orthography
+        stored = _stored(model, orthography)
         words, sounds = (str(stored[key].data, "utf-8").split("\n") for key in ("words", "sounds"))
         self.numbers = dict(zip(words, range(len(words)), strict=True))
+        """The entry of each word."""
         self.entries = _with_model_frequencies(stored["entries"], model)
-        """An `ENTRY` for each word. The last one, at -1, stands for any word that is not known."""
+        """A record for each entry, and an extra one at the index -1 for any unknown word.
+
+        Its fields are `id` (in the model), `variant` (the entry of the usual spelling), `frequency`
+        (a natural log), `listed` (a dictionary or the user has the word), `name` (it is listed only
+        with a capital) and `spoken` (the pronouncing dictionary has it).
+        """
         self.own = {folded(word): word for word in own if len(word) <= MAX_LENGTH}
         """The user's words as the user writes them, by their form in lower case."""
         self._first_new = len(words)
         new = self._add_own_words()
         new_sounds = [*map(orthography.sound_of, new)]
-        self.words, self.sounds = (
-            np.array(words + new, object),
-            np.array(sounds + new_sounds, object),
-        )
+        self.words = np.array(words + new, object)
+        """The word of each entry."""
+        self.sounds = np.array(sounds + new_sounds, object)
+        """The phonetic key of each entry, from `Orthography.sound_of`."""
         self.spelled = Spelled.of(words + new)
+        """The words as flat arrays of code points."""
         self.letters = frozenset(map(chr, np.flatnonzero(np.bincount(self.spelled.codes)).tolist()))
+        """Every character that occurs in some word."""
         self.letter_costs = stored["letter_costs"]
+        """Minus the log probabilities of a trigram model of the words' letters."""
         self.homophones: Array = stored["homophones"]
-        """The sorted keys of the pairs of entries that are pronounced alike."""
+        """The pairs of entries that are pronounced alike, as sorted keys `first << 32 | second`."""
         self._indexes = {n: DeletionIndex(stored[f"{n}_0"], stored[f"{n}_1"]) for n in _DEPTHS}
         self._own_indexes = _indexes(new, new_sounds) if new else {}
 
@@ -93,7 +106,12 @@ class Lexicon:
         return -1 if number is None else number
 
     def near(self, index: str, queries: Sequence[str], depth: int) -> tuple[Array, Array]:
-        """Pairs of a query's number and an entry that may be near it."""
+        """Find the entries that may be near each query, as `DeletionIndex.near` does.
+
+        `index` is `one_edit` or `two_edits` to search the spellings, or `sound` to search the
+        phonetic keys. Up to `depth` letters are deleted from each query. Return two parallel
+        arrays: the number of a query, and an entry whose distance from it has yet to be checked.
+        """
         asked, found = self._indexes[index].near(spelled := Spelled.of(queries), depth)
         if self._own_indexes:
             more, own = self._own_indexes[index].near(spelled, depth)
@@ -127,13 +145,11 @@ def _stored(model: NgramModel, orthography: Orthography) -> Mapping[str, Array]:
 
 def _build(model: NgramModel, orthography: Orthography) -> Mapping[str, Array]:
     log.warning("Building the lexicon for %s, on first use only.", model.name)
-    ids, counts, homophones = (
-        _word_ids(model),
-        orthography.frequencies(),
-        [*orthography.homophones()],
-    )
+    ids = _word_ids(model)
+    counts = orthography.frequencies()
+    homophones = [*orthography.homophones()]
     written = {*(orthography.dictionary() or ids)}
-    # Acronyms are left out: in lower case, one is more often a slip than itself.
+    # Acronyms are left out, since the same letters in lower case are more often a typo.
     listed = {word.lower() for word in written if is_word(word) and word[1:] == word[1:].lower()}
     names = listed - written
     listed |= counts.keys() | {
@@ -167,7 +183,10 @@ def _build(model: NgramModel, orthography: Orthography) -> Mapping[str, Array]:
 
 
 def _word_ids(model: NgramModel) -> dict[str, int]:
-    """Map the model's words, in lower case, to their ids. A form in lower case stands for all."""
+    """Map the model's words, in lower case, to their ids.
+
+    Where the model has a word in several cases, the id of the lower-case form is used.
+    """
     tokens = sorted(enumerate(model.words()), key=lambda token: token[1].islower())
     ids = {folded(token): id for id, token in tokens if is_word(token)}
     if not ids:

@@ -6,31 +6,41 @@ from typing import ClassVar
 
 
 class Orthography:
-    """Every part is optional. With none, the corrector knows just the words of its model.
+    """The words, sounds and common slips of a language, for `NoisyChannel`.
 
-    Words are in lower case, unless a method says otherwise.
+    Subclass this, and override whichever parts the language has data for. If none is overridden,
+    the corrector knows just the words of its model. Words are in lower case, unless a method says
+    otherwise.
     """
 
     confusions: ClassVar[Sequence[Sequence[str]]] = ()
     """Sets of words that writers often mix up, however unlike they look."""
     prefixes: ClassVar[Sequence[str]] = ()
+    """Common prefixes. A known word with such a prefix is less likely to be a typo."""
     suffixes: ClassVar[Sequence[str]] = ()
-    """An unknown word that is a known one with such an affix is less likely to be a typo."""
+    """Common suffixes, which are used in the same way as the prefixes."""
     capitalised_words: ClassVar[Set[str]] = frozenset()
-    """Words that are written with a capital in mid-sentence, and yet are no names."""
+    """Words that are written with a capital in mid-sentence, and yet are not names."""
     variants: ClassVar[Mapping[str, str]] = {}
-    """Regional spellings, each with the dictionary's. Neither is ever corrected to the other."""
+    """A map from regional spellings to the dictionary's. Neither is corrected to the other."""
 
     def identity(self) -> str:
-        """Return a text that changes whenever the words or sounds do, since they are cached."""
+        """Return a string that changes whenever the words or their sounds do.
+
+        The lexicon is cached on disk, and is built again only when this string, the name of the
+        class or the model's vocabulary changes.
+        """
         return ""
 
     def dictionary(self) -> Iterable[str] | None:
-        """List the correct words, with capitals on names. None accepts all of the model's."""
+        """List the correct words, with a capital on each name.
+
+        Return None to accept every word of the model as correct.
+        """
         return None
 
     def frequencies(self) -> Mapping[str, int]:
-        """Give further correct words, each with its count in some corpus."""
+        """Return the count of each word in some corpus. These words count as correct too."""
         return {}
 
     def homophones(self) -> Iterable[Sequence[str]]:
@@ -38,18 +48,28 @@ class Orthography:
         return ()
 
     def edit_costs(self) -> Mapping[str, float]:
-        """Give minus the log probability of common slips, which are named as in `ErrorModel`."""
+        """Return minus the natural log probability of each common slip.
+
+        A key is `MEANT>TYPED`, such as `a>e` or `ie>ei`: an edit's name in `ErrorModel`, without
+        the prefix `edit:`.
+        """
         return {}
 
     def sound_of(self, word: str) -> str:
-        """Make a key that is equal for words that sound alike. By default it drops the accents."""
+        """Return a phonetic key, which is equal for words that sound alike.
+
+        The default key is the word's letters without their accents.
+        """
         letters = unicodedata.normalize("NFD", word)
         return "".join(filter(str.isalpha, letters)) or word
 
     def usual_spelling(self, word: str) -> str:
-        """Give the dictionary's spelling of a word that may be a regional one."""
+        """Return the dictionary's spelling of a regional word, and any other word as it is."""
         return self.variants.get(word, word)
 
     def base_forms(self, word: str) -> Iterable[str]:
-        """List the forms under which an unlisted word is looked up. Any known one will do."""
+        """List the forms under which to look up a word that the lexicon lacks.
+
+        The word is treated as the first of these forms that the lexicon has.
+        """
         return [self.usual_spelling(word)]

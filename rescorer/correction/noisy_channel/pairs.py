@@ -30,7 +30,10 @@ def are_among(keys: Array, sorted_keys: Array) -> Array:
 
 
 def partners(firsts: Array, sorted_keys: Array) -> tuple[Array, Array]:
-    """Find every pair that starts with one of `firsts`. Return its index there, and its second."""
+    """Find every pair whose first number is among `firsts`.
+
+    Return two parallel arrays: the index of that number in `firsts`, and the pair's second number.
+    """
     starts = np.searchsorted(sorted_keys, packed(firsts, 0))
     ends = np.searchsorted(sorted_keys, packed(firsts + 1, 0))
     sizes = ends - starts

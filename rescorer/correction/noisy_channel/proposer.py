@@ -1,4 +1,4 @@
-"""From a text to a lattice: each word, and what it might have been meant as."""
+"""Turns a text into a lattice of its words and of what each might have been meant as."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -22,12 +22,15 @@ from rescorer.runtime.arrays import Array, starts_of
 
 # The share of the model's <unk> that a word of the lexicon takes if the model lacks it.
 UNKNOWN_SHARE = 0.1
-# The candidates that reach the search, and how far below a word they may be without context.
+# At most this many candidates of a real word, and of a non-word, reach the search.
 _MOST_FOR_WORD, _MOST_FOR_NON_WORD = 12, 20
+# A candidate is dropped unless its log odds against the typed word, by unigrams, are above this.
 _LEAST_ODDS = -14.0
 
 
 class Speller(Proposer):
+    """The proposer of the noisy channel. It scores candidates, and keeps each word's best few."""
+
     def __init__(
         self,
         model: NgramModel,
@@ -78,7 +81,11 @@ class Speller(Proposer):
 
 
 class _Proposals(Proposals):
-    """A node's arcs are its token, the candidates for that, and any merge with the next."""
+    """The lattice of a layout and its candidates.
+
+    The arcs of a node are, in order: one that keeps the token, one for each of the token's
+    candidates, and one that merges the token with the next if they make a word.
+    """
 
     def __init__(
         self,
@@ -89,35 +96,51 @@ class _Proposals(Proposals):
         weights: Mapping[str, float],
     ) -> None:
         self._lexicon, self._layout, self._found = speller.lexicon, layout, found
-        self.spans, self.unknown = layout.spans, layout.unknown & (not speller.only_homophones)
-        self._kinds = np.select(
-            [found.columns[n] for n in _KINDS], [*_KINDS.values()], "real-word"
-        ).tolist()
-        # The last of these, at -1, is for a token that has no word to replace.
+        self.spans = layout.spans
+        self.unknown = layout.unknown & (not speller.only_homophones)
+        has_kind = [found.columns[name] for name in _KINDS]
+        self._kinds = np.select(has_kind, [*_KINDS.values()], "real-word").tolist()
+
+        # The candidates are sorted by word, so those of word w are the rows from `firsts[w]` on.
         firsts = np.searchsorted(found.owners, np.arange(len(layout.words) + 1))
+        # A token with no word has the index -1, which picks the count of 0 that is appended here.
         counts = np.append(np.diff(firsts), 0)
-        own, merged = counts[layout.word_of], counts[layout.merge_of]
-        arcs = starts_of(1 + own + merged)
-        nodes = np.repeat(np.arange(len(own)), 1 + own + merged)
-        places = np.arange(len(nodes)) - arcs[nodes] - 1
-        merging, changing = places >= own[nodes], np.flatnonzero(places >= 0)
-        rows = np.where(
-            merging, firsts[layout.merge_of][nodes], firsts[layout.word_of][nodes] + places
-        )
-        rows, ids = rows[changing], self._lexicon.entries["id"]
-        words = np.full((len(nodes), 4), NO_WORD, np.int32)
-        words[:, 0] = np.where(layout.cuts, CUT, NO_WORD)[nodes]
-        words[arcs[:-1], 1] = layout.ids
-        words[changing, 1] = ids[found.first][rows]
-        words[changing, 2] = np.where(found.second == NO_WORD, NO_WORD, ids[found.second])[rows]
-        words[:, 3] = np.where(layout.ends, EOS, NO_WORD)[nodes + merging]
-        context = sum(weights.get(name, 0.0) * column for name, column in layout.columns.items())
-        totals = np.zeros(len(nodes), np.float32)
-        totals[changing] = scores[rows] + np.asarray(context)[nodes[changing]]
-        self.lattice = Lattice(layout.sentences, arcs, nodes + 1 + merging, words, totals)
-        self.edits, self._rows = np.full(len(nodes), -1), rows
+        candidate_counts = counts[layout.word_of]
+        arc_counts = 1 + candidate_counts + counts[layout.merge_of]
+        first_arcs = starts_of(arc_counts)
+
+        # These arrays have an element for each arc. The arc that keeps its token has the rank -1.
+        sources = np.repeat(np.arange(len(arc_counts)), arc_counts)
+        ranks = np.arange(len(sources)) - first_arcs[sources] - 1
+        is_merge = ranks >= candidate_counts[sources]
+        targets = sources + 1 + is_merge
+        merge_rows = firsts[layout.merge_of][sources]
+        rows = np.where(is_merge, merge_rows, firsts[layout.word_of][sources] + ranks)
+
+        # Every arc that does not keep its token is an edit of its own.
+        changing = np.flatnonzero(ranks >= 0)
+        self._rows = rows[changing]
+        self.nodes, self.targets = sources[changing], targets[changing]
+        self.edits = np.full(len(sources), -1)
         self.edits[changing] = np.arange(len(changing))
-        self.nodes, self.targets = nodes[changing], self.lattice.targets[changing]
+
+        words = self._arc_words(sources, targets, first_arcs[:-1], changing)
+        context = sum(weights.get(name, 0.0) * column for name, column in layout.columns.items())
+        arc_scores = np.zeros(len(sources), np.float32)
+        arc_scores[changing] = scores[self._rows] + np.asarray(context)[self.nodes]
+        self.lattice = Lattice(layout.sentences, first_arcs, targets, words, arc_scores)
+
+    def _arc_words(self, sources: Array, targets: Array, keeping: Array, changing: Array) -> Array:
+        """Return four ids for each arc: any cut, a word, any second word, and any `</s>`."""
+        layout, found, ids = self._layout, self._found, self._lexicon.entries["id"]
+        second_ids = np.where(found.second == NO_WORD, NO_WORD, ids[found.second])
+        words = np.full((len(sources), 4), NO_WORD, np.int32)
+        words[:, 0] = np.where(layout.cuts, CUT, NO_WORD)[sources]
+        words[keeping, 1] = layout.ids
+        words[changing, 1] = ids[found.first][self._rows]
+        words[changing, 2] = second_ids[self._rows]
+        words[:, 3] = np.where(layout.ends, EOS, NO_WORD)[targets - 1]
+        return words
 
     def features(self, edits: Array) -> dict[str, Array]:
         rows, nodes = self._rows[edits], self.nodes[edits]
@@ -133,6 +156,7 @@ class _Proposals(Proposals):
         return self._layout.styled(self.nodes[edit], text), self._kinds[row]
 
 
+# The first of these features that a candidate has gives the kind of its edit.
 _KINDS = {
     "merge": "merge",
     "word_split": "split",

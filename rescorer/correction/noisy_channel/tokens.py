@@ -1,4 +1,4 @@
-"""Cuts text into words, marks, and what must be left alone."""
+"""Cuts text into words, punctuation marks, and tokens such as URLs that must be left alone."""
 
 import unicodedata
 from functools import lru_cache
@@ -13,7 +13,7 @@ from rescorer.text.sentences import sentence_spans
 
 APOSTROPHES = "'’‘´"
 _WORD = rf"\p{{L}}[\p{{L}}\p{{M}}\u00ad]*+(?:[{APOSTROPHES}][\p{{L}}\p{{M}}]++)*+"
-# What makes a run between spaces a number, an address, a path or code.
+# A run between spaces that contains this pattern is a number, an address, a path or code.
 _TECHNICAL = r"[\d@\\/=#$%^~|+<>{}&`]|[^\W_](?:_|[.:]++\w|[(\[*]\w|\(\)|\[\])"
 _TOKEN = regex.compile(
     r"((?<!\S)[a-z]++(?!\S)|`[^`\n]{1,200}+`|(?<=\])\([^\s()]{1,2000}+\)"
@@ -27,15 +27,18 @@ _MOST_TOKENS = 300  # A longer sentence is searched in parts.
 
 
 class Tokens(NamedTuple):
+    """The tokens of a text, as arrays with an element for each token unless stated otherwise."""
+
     texts: list[str]
     """The distinct tokens."""
     types: Array
-    """Which of those each token is."""
+    """The index of each token in `texts`."""
     spans: Array
+    """The start and end offsets of each token."""
     spaced: Array
     """Whether just one space comes before each token."""
     breaks: Array
-    """Whether a line break does."""
+    """Whether a line break comes before each token."""
     sentences: Array
     """The first token of each sentence, and then the number of tokens."""
     owners: Array
@@ -43,26 +46,43 @@ class Tokens(NamedTuple):
 
 
 def tokenize(text: str) -> Tokens:
-    pieces = _TOKEN.split(text)
+    pieces = _TOKEN.split(text)  # Gaps and tokens alternate, with a gap at either end.
+    token_texts, gap_texts = pieces[1::2], pieces[:-1:2]
     spans = starts_of(np.fromiter(map(len, pieces), np.int64))[1:-1].reshape(-1, 2)
-    numbers = {token: n for n, token in enumerate(dict.fromkeys(pieces[1::2]))}
-    types = np.fromiter(map(numbers.__getitem__, pieces[1::2]), np.int64)
-    firsts = np.searchsorted(spans[:, 0], [start for start, _ in sentence_spans(text)])
-    gaps = np.fromiter(map(_gap, pieces[:-1:2]), np.int8)
+    numbers = {token: n for n, token in enumerate(dict.fromkeys(token_texts))}
+    types = np.fromiter(map(numbers.__getitem__, token_texts), np.int64)
+    gaps = np.fromiter(map(_gap, gap_texts), np.int8)
     owners = np.cumsum(types == numbers.get(TEXT_BREAK, -1))
-    lines = np.flatnonzero(gaps == _LINE)
-    breaks, ending = (np.bincount(owners[lines], w) for w in (None, np.isin(lines, firsts)))
-    unwrapped = (breaks > 1) & (ending > breaks / 2)  # A sentence a line.
-    firsts = np.append(firsts, lines[unwrapped[owners[lines]]])
-    places = np.arange(len(types) + 1)
-    firsts = np.union1d(firsts, [0, len(types)]).astype(np.int64)
-    offsets = places - firsts[np.searchsorted(firsts, places, "right") - 1]
-    sentences = places[offsets % _MOST_TOKENS == 0]
+
+    firsts = np.searchsorted(spans[:, 0], [start for start, _ in sentence_spans(text)])
+    firsts = np.append(firsts, _unwrapped_line_starts(gaps, owners, firsts))
+    sentences = _sentence_bounds(firsts, len(types))
     return Tokens([*numbers], types, spans, gaps == _SPACE, gaps >= _LINE, sentences, owners)
+
+
+def _unwrapped_line_starts(gaps: Array, owners: Array, sentence_starts: Array) -> Array:
+    """Return the tokens that start a line, in those texts that have one sentence a line.
+
+    A text is taken to be such if it has several line breaks, and most of them end a sentence.
+    """
+    lines = np.flatnonzero(gaps == _LINE)
+    breaks = np.bincount(owners[lines])
+    breaks_between_sentences = np.bincount(owners[lines], np.isin(lines, sentence_starts))
+    is_unwrapped = (breaks > 1) & (breaks_between_sentences > breaks / 2)
+    return lines[is_unwrapped[owners[lines]]]
+
+
+def _sentence_bounds(firsts: Array, count: int) -> Array:
+    """Sort the first tokens of the sentences, add `count` at the end, and cut up long sentences."""
+    firsts = np.union1d(firsts, [0, count]).astype(np.int64)
+    places = np.arange(count + 1)
+    place_in_sentence = places - firsts[np.searchsorted(firsts, places, "right") - 1]
+    return places[place_in_sentence % _MOST_TOKENS == 0]
 
 
 @lru_cache(256)
 def _gap(space: str) -> int:
+    """Classify the white space between two tokens."""
     return _SPACE if space == " " else (_OTHER, _LINE, _PARAGRAPH)[min(space.count("\n"), 2)]
 
 
@@ -75,6 +95,7 @@ def words_in(text: str) -> list[str]:
 
 
 def folded(word: str) -> str:
+    """Return a word as the lexicon has it: lower case, NFC, plain apostrophes, no soft hyphens."""
     if word.isascii():
         return word.lower()
     return unicodedata.normalize("NFC", word.lower().translate(_PLAIN))
