@@ -13,7 +13,10 @@ class Spelling(EnglishSpelling):
         super().__init__(only_homophones=False)
 
     def for_language(self, language: str) -> CorrectionApplication:
-        """For a language with no corrector, the English one works from the model's own words."""
+        """Return the language's own corrector.
+
+        If it has none, the English corrector is used, and works from the model's own words.
+        """
         corrector = find_language(language).corrector(self.only_homophones)
         return cast(CorrectionApplication, corrector or self)
 

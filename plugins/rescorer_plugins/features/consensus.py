@@ -9,7 +9,7 @@ from rescorer.plugin_api import Array, CandidateList, Feature, progress, slices
 from rescorer_plugins.metrics.chrf import f_score, pairwise_statistics
 from rescorer_plugins.tokenizers.writing import words_or_characters
 
-_MAX_VOTERS = 200  # So that time is linear in the length of a list.
+_MAX_VOTERS = 200  # This bound keeps the time linear in the length of a list.
 
 
 class Consensus(Feature):

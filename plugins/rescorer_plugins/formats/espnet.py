@@ -22,7 +22,7 @@ class Espnet(Format):
 
 
 def _folders(source: Source) -> list[Path]:
-    """In the order of their numbers, so that 10best comes after 9best."""
+    """Return the Kbest_recog folders in numerical order, so that 10best comes after 9best."""
     places = ("", "output.*/", "logdir/output.*/") if source.path.is_dir() else ()
     found = (list(source.path.glob(f"{place}[0-9]*best_recog")) for place in places)
     return sorted(

@@ -33,6 +33,11 @@ class Fairseq(Format):
 
 
 def _add(record: dict[str, Any], kind: str, rest: str, where: str) -> None:
+    """Add a line to its record. `kind` is the line's first letter.
+
+    S is the source, T the reference, H a hypothesis, D its detokenized text, and P its token
+    scores.
+    """
     candidates = record["candidates"]
     score, _, text = rest.partition("\t")
     if kind in "ST":

@@ -16,12 +16,14 @@ Record = dict[str, Any]
 
 
 class Dialect(Format, ABC):
+    """A JSON format that is read by converting each of its values to rescorer's own records."""
+
     keys: ClassVar[Sequence[str]]
-    """Patterns for the keys by which it is recognised."""
+    """Patterns for the JSON keys by which the format is recognised."""
 
     @abstractmethod
     def records(self, value: Any) -> Iterator[Record]:
-        """A JSON value as our records."""
+        """Yield a record, as in rescorer's own JSON Lines, for each list in a JSON value."""
 
     def matches(self, source: Source) -> bool:
         return is_json(source, *self.keys)
@@ -39,7 +41,7 @@ class Dialect(Format, ABC):
 
 
 def _candidates(texts: Sequence[str], scores: Sequence[float] | None = None) -> list[Record]:
-    """Where a recogniser gives only an order, the score is minus the rank."""
+    """Make the records of some candidates. Without scores, each gets minus its rank from 0."""
     pairs = zip(texts, range(0, -len(texts), -1) if scores is None else scores, strict=True)
     return [{"text": text.strip(), "scores": {"first_pass": score}} for text, score in pairs]
 
@@ -146,7 +148,7 @@ def _without_alternatives(result: Record) -> Record:
 class _Likely(Struct):
     text: str
     confidence: float
-    """Despite its name, a log likelihood."""
+    """Despite its name, this is a log likelihood."""
 
 
 class Vosk(Dialect):

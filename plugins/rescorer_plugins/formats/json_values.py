@@ -15,7 +15,11 @@ _ONE_LINE = re.compile(r"\s*\{[^\n]*(\}\s*\Z|\n\s*\{)")
 
 
 def is_json(source: Source, *keys: str) -> bool:
-    """Whether it starts as JSON. With keys, they must all occur, in records that are not ours."""
+    """Say whether a source starts as JSON.
+
+    If patterns for `keys` are given, each must match a key near the start. The source must then
+    also lack the key "candidates", which marks rescorer's own format.
+    """
 
     def has(key: str) -> bool:
         return bool(re.search(rf'"(?:{key})"\s*:', source.head))
@@ -29,7 +33,7 @@ def is_json_lines(source: Source) -> bool:
 
 
 def json_values(source: Source) -> Iterator[tuple[str, Any]]:
-    """Each value after its place, where an array stands for its elements."""
+    """Yield the place and the value of each JSON value. An array yields each of its elements."""
     for where, text in source.lines() if is_json_lines(source) else _values_of_document(source):
         try:
             yield where, msgspec.json.decode(text)
@@ -51,6 +55,7 @@ def _invalid(where: str, text: str, error: Exception) -> RescorerError:
 
 
 def _values_of_document(source: Source) -> Iterator[tuple[str, str]]:
+    """Yield the place and the text of each value, in JSON that is not one value a line."""
     text = "".join(chunk.text for chunk in source.chunks())
     find_end = json.JSONDecoder().raw_decode
     position, line, counted = 0, 1, 0

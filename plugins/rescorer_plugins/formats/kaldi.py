@@ -24,7 +24,8 @@ class Kaldi(Format):
         has_costs = any(_find(folder, name) for name in _COSTS.values())
         if not source.is_text:
             return has_costs and bool(_find(folder, "text"))
-        self.priority = 0 if has_costs else -2  # Several such files are rather systems' outputs.
+        # Without costs, several such files are more likely to be the outputs of several systems.
+        self.priority = 0 if has_costs else -2
         keys = [match for line in source.sample if (match := _KEY.match(line))]
         first_list = [key[2] for key in keys if key[1] == keys[0][1]]
         return 2 * len(keys) > len(source.sample) and "1" in first_list

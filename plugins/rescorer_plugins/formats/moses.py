@@ -37,6 +37,7 @@ class Moses(Format):
 
 
 def _with_scores(source: Source, names: list[str]) -> Iterator[Row]:
+    """Yield the rows of a file, each with exactly the named scores. A missing score is 0."""
     warned = False
     for where, line in source.lines():
         row = _row(where, line)
@@ -66,7 +67,10 @@ def _row(where: str, line: str) -> Row:
 
 
 def _parts(columns: list[str]) -> tuple[list[str], str, str, list[str]]:
-    """Marian puts alignments and word scores before the features, and Moses after the total."""
+    """Return the columns before the features, the features, the total, and the columns after it.
+
+    Marian puts alignments and word scores before the features, and Moses puts them after the total.
+    """
     for index in range(1, len(columns)):
         if _NUMBER.fullmatch(columns[index]):
             return columns[: index - 1], columns[index - 1], columns[index], columns[index + 1 :]
@@ -76,7 +80,10 @@ def _parts(columns: list[str]) -> tuple[list[str], str, str, list[str]]:
 
 
 def _features(field: str, where: str) -> dict[str, float]:
-    """From `lm: x y`, `lm= x y`, `lm=x` or bare numbers. Several of one label are numbered."""
+    """Parse features that are written as `lm: x y`, `lm= x y`, `lm=x` or bare numbers.
+
+    Several values under one label are numbered, as `lm_0` and `lm_1`.
+    """
     label, values = "f", []
     for word in field.split():
         name, equals, value = word.rpartition("=")
@@ -98,7 +105,8 @@ def _line(candidate: Candidate) -> str:
     columns = candidate.fields.get("columns")
     read = isinstance(columns, list) and all(isinstance(column, str) for column in columns)
     before, given, _, after = _parts(columns if read else [])  # type: ignore[arg-type]
-    given = given.partition(" length= ")[0] if " rank= " in given else given  # From an earlier run.
+    # The features that an earlier run added are dropped, so that they are not written twice.
+    given = given.partition(" length= ")[0] if " rank= " in given else given
     added = [
         f"{re.sub(r'[^A-Za-z0-9]+', '_', name.removeprefix('score:'))}= {value:.7g}"
         for name, value in candidate.features.items()

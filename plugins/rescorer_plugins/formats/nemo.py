@@ -36,7 +36,7 @@ class Nemo(Format):
 
 
 def _beam_size(scores: list[float], name: str) -> int:
-    """Scores fall within a beam, so they rise only at multiples of its size."""
+    """Infer the beam size. Scores fall within a beam, so they rise only at multiples of it."""
     rises = [n for n in range(1, len(scores)) if scores[n] > scores[n - 1]]
     if (size := math.gcd(len(scores), *rises)) < 2:
         raise RescorerError(

@@ -54,7 +54,10 @@ def _files(source: Source) -> list[Path]:
 
 
 def _names(paths: list[Path]) -> list[str]:
-    """What tells the paths apart, so that dev.a.txt and test.a.txt are one system."""
+    """Name each system by what is left of its path without the parts that all the paths share.
+
+    A system thus has one name in two runs, such as over dev.a.txt and over test.a.txt.
+    """
     parts = [re.split(r"([./\\_-])", str(path)) for path in paths]
     while min(map(len, parts)) > 1 and len({each[0] for each in parts}) == 1:
         parts = [each[1:] for each in parts]

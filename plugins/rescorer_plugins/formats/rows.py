@@ -1,4 +1,4 @@
-"""What the formats with a line for each candidate share."""
+"""Code shared by the formats that have a line for each candidate."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -11,17 +11,19 @@ from rescorer.plugin_api import MAX_CANDIDATES, CandidateList, RecordParser, quo
 
 
 class Row(NamedTuple):
+    """One candidate, with the id of its list and its place in the file."""
+
     id: str | int
     where: str
     candidate: dict[str, Any]
-    """As in our JSON Lines."""
+    """The candidate's record, as in rescorer's own JSON Lines."""
     rank: float = 0
     shared: dict[str, Any] | None = None
-    """Keys of the whole list."""
+    """The fields that belong to the whole list, such as its reference."""
 
 
 def grouped(rows: Iterable[Row]) -> Iterator[CandidateList]:
-    """A list for each run of one id, in the order of `rank`."""
+    """Make a list of each run of rows with one id, with its candidates sorted by `rank`."""
     parser, seen = RecordParser(), set()
     for id, run in groupby(rows, attrgetter("id")):
         group = list(islice(run, MAX_CANDIDATES + 1))
@@ -44,6 +46,7 @@ def grouped(rows: Iterable[Row]) -> Iterator[CandidateList]:
 
 
 def number(text: str, where: str, what: str = "the score") -> float:
+    """Parse a finite number. `where` and `what` describe it in the error if that fails."""
     try:
         if math.isfinite(value := float(text.replace("−", "-"))):
             return value
@@ -59,5 +62,5 @@ def one_line(text: str) -> str:
 
 
 def id_of(item: CandidateList, place: int) -> str:
-    """A list's id as one word, or else its place."""
+    """Return a list's id as one word, or its place in the input if it has no id."""
     return "_".join(str(item.fields.get("id", "")).split()) or str(place)

@@ -53,7 +53,7 @@ class Table(Format):
         return self._header(source) is not None
 
     def _header(self, source: Source) -> _Header | None:
-        """The first line that, at some delimiter, names an id and a text."""
+        """Find the first line that, split at some delimiter, names an id and a text column."""
         for line, text in enumerate(source.head.split("\n", 50)[:-1]):
             for delimiter in "\t,;|":
                 names = [_folded(cell.strip('" ')) for cell in text[:10_000].split(delimiter)]

@@ -33,10 +33,11 @@ class Bleu(Metric):
 
     @cached_property
     def _counter(self) -> BLEU:
-        return BLEU(**self._settings, effective_order=True)  # Else it warns of each sentence.
+        # Without effective_order, sacrebleu logs a warning for each sentence.
+        return BLEU(**self._settings, effective_order=True)
 
     def statistics(self, texts: Sequence[str], references: Sequence[str]) -> list[list[int]]:
-        """The two lengths, then the matches and the n-grams of each order."""
+        """Return each text's length, the reference's, and the matches and n-grams by order."""
         if not self._is_checked:
             self._is_checked = True
             if self._settings["tokenize"] == "13a" and re.search(
@@ -49,7 +50,10 @@ class Bleu(Metric):
         ]
 
     def figure(self, statistics: Array) -> Array:
-        """As sacrebleu's, for many sums at once. The kth order with no match counts 1 / 2^k."""
+        """Compute BLEU as sacrebleu does, for many sums of statistics at once.
+
+        Its exponential smoothing gives the kth order that has no match 1 / 2^k of a match.
+        """
         length, wanted = statistics[..., 0], statistics[..., 1]
         matches, totals = statistics[..., 2 : 2 + _ORDER], statistics[..., 2 + _ORDER :]
         smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
@@ -58,7 +62,7 @@ class Bleu(Metric):
         return 100 * np.exp(precision + brevity) * ((matches[..., 0] > 0) & (totals[..., -1] > 0))
 
     def sentence_loss(self, statistics: Array) -> Array:
-        """One is added to the counts above order 1 (Lin and Och 2004), or short texts would tie."""
+        """Add 1 to the counts above order 1 (Lin and Och 2004), or short texts would all tie."""
         return self.loss(statistics + np.array([0, 0, *[0, 1, 1, 1] * 2]))
 
     def signature(self, reference_counts: set[int]) -> str:

@@ -21,7 +21,7 @@ class Chrf(Metric):
         self._lowercase = lowercase
 
     def statistics(self, texts: Sequence[str], references: Sequence[str]) -> Array:
-        """Against the reference that suits each text best."""
+        """Return each text's statistics against the reference that gives it the best score."""
         if self._lowercase:
             texts, references = [t.lower() for t in texts], [r.lower() for r in references]
         pairs = pairwise_statistics(texts, references)
@@ -37,7 +37,7 @@ class Chrf(Metric):
 
 
 def f_score(statistics: Array) -> Array:
-    """From the mean precision and recall of the orders that both sides have."""
+    """Compute chrF from the mean precision and recall over the orders that both sides have."""
     found, wanted, matches = (statistics[..., k * _ORDER : (k + 1) * _ORDER] for k in range(3))
     orders = np.maximum(np.count_nonzero(found * wanted, axis=-1), 1)
     precision, recall = (
@@ -48,7 +48,10 @@ def f_score(statistics: Array) -> Array:
 
 
 def pairwise_statistics(texts: Sequence[str], references: Sequence[str]) -> Array:
-    """For each text and reference: the text's n-grams by order, the reference's, the matches."""
+    """Return a row of statistics for each pair of a text and a reference.
+
+    A row has the text's n-gram counts by order, then the reference's, and then the matches.
+    """
     squeezed = ["".join(text.split()) for text in (*texts, *references)]
     characters = np.frombuffer("".join(squeezed).encode("utf-32-le", "replace"), np.uint32)
     starts = starts_of([len(text) for text in squeezed])
@@ -62,7 +65,7 @@ def pairwise_statistics(texts: Sequence[str], references: Sequence[str]) -> Arra
 
 @kernel
 def _count_matches(ids: Array, starts: Array, n: int, statistics: Array) -> None:
-    """`ids` numbers the (n + 1)-gram that starts at each character."""
+    """Fill in the statistics of order n + 1. `ids` numbers the n-gram at each character."""
     texts, references = statistics.shape[0], statistics.shape[1]
     unmatched = np.zeros(len(ids), np.int64)
     for j in range(references):

@@ -33,7 +33,7 @@ _KINDS = {"replace": "substitutions", "delete": "deletions", "insert": "insertio
 class ErrorRate(Metric):
     """The edits of a whole corpus over its reference length, in percent.
 
-    With several references, the edits are to the nearest and the length is the mean.
+    With several references, the edits are counted to the nearest, and the length is their mean.
     """
 
     def __init__(self, lowercase: bool = False, punctuation: bool = True) -> None:
@@ -42,12 +42,12 @@ class ErrorRate(Metric):
 
     @abstractmethod
     def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
-        """Each text as a sequence of what is counted."""
+        """Return each text as a sequence of the units that are counted, such as words."""
 
     def _both(
         self, texts: Sequence[str], references: Sequence[Sequence[str]]
     ) -> tuple[Sequence[Sequence[object]], Sequence[Sequence[object]], Array]:
-        """The units of the texts and of the references, and where each list's references start."""
+        """Return the texts' units, the references' units, and each list's first reference."""
         every = [*texts, *(reference for each in references for reference in each)]
         if self._lowercase:
             every = [text.lower() for text in every]
@@ -74,6 +74,7 @@ class ErrorRate(Metric):
         return np.column_stack([edits, np.repeat(lengths, sizes)])
 
     def _check(self, lists: Sequence[CandidateList]) -> None:
+        """Warn if the lists look like translations, or differ from the references in case."""
         self._is_checked = True
         if lists[0].source:
             log.warning("The lists have sources. If they are translations, give --app translation.")
@@ -111,7 +112,7 @@ class WordErrorRate(ErrorRate):
     _words: StringIndex | None = None
 
     def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
-        """A character stands for each distinct word, since strings compare fastest."""
+        """Encode each distinct word as one character, since strings are compared fastest."""
         fields = split_lines([text if text.isascii() else " ".join(text.split()) for text in texts])
         if self._words is None or len(self._words) > 100_000:
             self._words = StringIndex.empty()

@@ -56,7 +56,10 @@ class _Scorer(NgramScorer):
 
 
 def _sentence(text: str) -> bytes:
-    """As in our own models, markers around a line are dropped, and in mid-line are unknown."""
+    """Drop the `<s>` and `</s>` around a line, and make any inside it `<unk>`.
+
+    rescorer's own models treat these markers in the same way.
+    """
     words = text.encode(errors="replace").split()
     words = words[words[:1] == [b"<s>"] : len(words) - (words[-1:] == [b"</s>"])]
     return b" ".join(b"<unk>" if word in (b"<s>", b"</s>") else word for word in words)

@@ -50,6 +50,8 @@ def read_sphinx(path: str) -> NgramModel:
 
 
 class _Cursor:
+    """Reads arrays from a file's content one after another, starting after the magic string."""
+
     def __init__(self, content: bytes) -> None:
         self._content, self._offset = content, len(_MAGIC)
 
@@ -61,9 +63,12 @@ class _Cursor:
         return np.frombuffer(self._content, dtype, count, self._offset - size)
 
     def take_packed(self, stated: int, used: int, widths: list[int]) -> list[Array]:
-        """The columns of `used` bit-packed entries, in a block with room for `stated` + 1."""
+        """Read `used` bit-packed entries, and return a column for each of the `widths` in bits.
+
+        The block that holds them has room for `stated` + 1 entries.
+        """
         packed = self.take("u1", ((stated + 1) * sum(widths) + 7) // 8 + 8)
-        # Overlapping 64-bit words, one from each byte on.
+        # A 64-bit window starts at each byte, so that any field can be read with one shift.
         windows: Array = np.ndarray((len(packed) - 7,), "<u8", packed, strides=(1,))
         bits = np.arange(used, dtype=np.uint64) * np.uint64(sum(widths))
         columns = []
@@ -78,8 +83,9 @@ def _read_trie(cursor: _Cursor) -> tuple[list[str], list[Listing]]:
     if not 1 <= len(counts) <= MAX_ORDER:
         raise ValueError(f"its order is {len(counts)}")
     if len(counts) > 1:
-        cursor.take("<i4", 1)  # The kind of quantisation, of which there is one.
-        # Probabilities and back-offs for each middle order, then probabilities for the last.
+        cursor.take("<i4", 1)  # Skip the kind of quantisation, since there is only one.
+        # Each middle order has a codebook of probabilities and one of back-off weights. The last
+        # order has only probabilities.
         codebooks = cursor.take("<f4", (2 * len(counts) - 3) << _CODE_BITS)
         codebooks = codebooks.reshape(-1, 1 << _CODE_BITS)
     unigrams = cursor.take(_UNIGRAM, counts[0] + 1)

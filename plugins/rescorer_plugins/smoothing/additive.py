@@ -18,7 +18,8 @@ class AddK(Smoothing):
         return orders[-1]
 
     def estimate(self, block: Block, parameters: OrderStatistics) -> tuple[Array, Array]:
-        # Only a whole history counts. Every other order is uniform, so an unseen history is too.
+        # Only n-grams with a full history count: those of the top order, and those that start a
+        # sentence. The others are uniform, so an unseen history gets a uniform distribution too.
         counts = block.counts * (block.starts_sentence | (block.order == parameters.order))
         added = self._k * parameters.vocabulary_size
         totals = block.total(counts) + added

@@ -25,13 +25,16 @@ class AbsoluteDiscounting(Smoothing):
         return order.counts_of_counts
 
     def _discounts(self, t: Array) -> Array | None:
-        """D(1+) from t(k), the number of n-grams with count k; None where it is undefined."""
+        """Estimate the discount from t(k), the number of n-grams with count k.
+
+        Return None where the estimate is undefined.
+        """
         if self._discount:
             return np.array([self._discount])
         return np.array([t[1] / (t[1] + 2 * t[2])]) if t[1] and t[2] else None
 
     def parameters(self, orders: Sequence[OrderStatistics]) -> list[Array]:
-        """For each order, the discounts from D(0) up. The last serves all higher counts."""
+        """Return each order's discounts D(0), D(1) and so on. The last serves higher counts too."""
         estimated = [self._discounts(self._counts_of_counts(order)) for order in orders]
         if failed := [str(n) for n, discounts in enumerate(estimated, 1) if discounts is None]:
             log.warning(
@@ -43,7 +46,10 @@ class AbsoluteDiscounting(Smoothing):
         return [np.append(0.0, self._fallback if d is None else d) for d in estimated]
 
     def estimate(self, block: Block, parameters: list[Array]) -> tuple[Array, Array]:
-        """P(w | h) = (c - D(c)) / c(h) + backoff(h) P(w | h'), with what D took as back-off."""
+        """P(w | h) = (c - D(c)) / c(h) + backoff(h) P(w | h').
+
+        The back-off weight is the share of c(h) that the discounts took.
+        """
         counts = self._counts(block)
         discounts = parameters[block.order - 1].take(counts, mode="clip")
         totals, freed = block.total(counts), block.total(discounts)

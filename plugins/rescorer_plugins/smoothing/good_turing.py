@@ -28,7 +28,8 @@ class GoodTuring(Smoothing):
     def estimate(self, block: Block, parameters: list[Array]) -> tuple[Array, Array]:
         """P(w | h) = d(c) c / c(h) for a seen word. The others share what is left, by P(w | h')."""
         kept = block.counts * parameters[block.order - 1].take(block.counts, mode="clip")
-        # A context with no discounted count takes one more, so that other words stay possible.
+        # If nothing was discounted in a context, 1 is added to its total, so that unseen words
+        # stay possible.
         totals = block.total(block.counts) + (block.total(block.counts - kept) == 0)
         probabilities, seen = kept / totals[block.context], block.counts > 0
         backoffs = katz_backoffs(block.context, probabilities, block.lower * seen)
@@ -36,9 +37,11 @@ class GoodTuring(Smoothing):
 
 
 def _ratios(t: Array, threshold: int) -> Array | None:
-    """d(0) to d(k + 1) = 1, for the highest k up to the threshold that puts them all in (0, 1].
+    """Return Katz's discount ratios d(0) to d(k + 1) = 1, or None if no k gives valid ones.
 
-    d(r) = (r*/r - A) / (1 - A), with r* = (r + 1) t(r + 1) / t(r) and A = (k + 1) t(k + 1) / t(1).
+    k is the highest count up to the threshold that puts d(1) to d(k) in (0, 1]. With t(r) n-grams
+    of count r, d(r) = (r*/r - A) / (1 - A), where r* = (r + 1) t(r + 1) / t(r) and A = (k + 1) t(k
+    + 1) / t(1).
     """
     for k in range(threshold, 1, -1):
         if t[1 : k + 1].all() and (common := (k + 1) * t[k + 1] / t[1]) < 1:

@@ -26,7 +26,7 @@ class JelinekMercer(Smoothing):
         if held_out := [order.held_out for order in orders if order.held_out]:
             frequencies = [counts / np.maximum(totals, 1) for counts, totals in held_out]
             buckets = [_bucket(totals) for _, totals in held_out]
-            weights[:, 0] = 0  # For a context that was never seen.
+            weights[:, 0] = 0  # An unseen context leaves everything to the order below.
             for _ in range(_ITERATIONS):
                 _improve(weights, frequencies, buckets, 1 / orders[0].vocabulary_size)
         return weights
@@ -40,14 +40,17 @@ class JelinekMercer(Smoothing):
 
 
 def _bucket(context_counts: Array) -> Array:
-    """0 for 0, 1 for 1, 2 for 2 and 3, 3 for 4 to 7, and so on."""
+    """Return the bucket of each count, which is its bit length: 0, 1, 2 to 3, 4 to 7 and so on."""
     return np.minimum(np.frexp(context_counts)[1], _BUCKETS - 1, dtype=np.intp)
 
 
 def _improve(
     weights: Array, frequencies: list[Array], buckets: list[Array], uniform: float
 ) -> None:
-    """One step of EM: of the tokens that reach an order, λ becomes the share that it explains."""
+    """Take one step of EM, updating the weights in place.
+
+    Each λ becomes the share that its order explains of the tokens that no higher order explains.
+    """
     probability, shares = np.full(len(buckets[0]), uniform), []
     for row, frequency, bucket in zip(weights, frequencies, buckets, strict=True):
         own = (weight := row[bucket]) * frequency

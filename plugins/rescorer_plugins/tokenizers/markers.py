@@ -8,13 +8,14 @@ MARKER = re.compile(r"(</?s>|<unk>)\s*")
 
 
 class KeepingMarkers(Tokenizer):
-    """For tokenizers that cut words apart: `<s>`, `</s>` and `<unk>` stay whole."""
+    """A base for tokenizers that cut words apart, which keeps `<s>`, `</s>` and `<unk>` whole."""
 
     @abstractmethod
     def cut(self, text: str) -> list[Token]:
-        """The tokens of text without markers."""
+        """Return the tokens of a text that contains no markers."""
 
     def cut_spaced(self, texts: Sequence[str]) -> Sequence[str]:
+        """Return the tokens of each text, joined by spaces. The texts contain no markers."""
         return [" ".join(token.text for token in self.cut(text)) for text in texts]
 
     def tokenize(self, text: str) -> list[Token]:

@@ -12,7 +12,7 @@ from rescorer_plugins.tokenizers.markers import MARKER, KeepingMarkers
 
 _SAMPLE_LINES = 200_000
 _SAMPLE_LINE_LENGTH = 1_000
-_THREADS = 4  # Fixed, because the pieces depend on the order in which threads add up.
+_THREADS = 4  # This is fixed, because the pieces depend on the order of the threads' sums.
 _WHITE_SPACE = re.compile(r"\s", re.ASCII)
 
 
@@ -89,7 +89,10 @@ class Subword(KeepingMarkers):
 
 
 def _encodable(text: str) -> str:
-    """The text with only spaces for white space, which no piece may hold, at the same offsets."""
+    """Replace ASCII white space with spaces, and lone surrogates with question marks.
+
+    No piece may contain white space, and SentencePiece needs valid UTF-8. Offsets do not change.
+    """
     return (
         text
         if text.isprintable()
@@ -98,7 +101,7 @@ def _encodable(text: str) -> str:
 
 
 def _thinned(lines: Iterable[str]) -> list[str]:
-    """Evenly spaced lines, of a number that does not grow with the corpus."""
+    """Sample evenly spaced lines, so that the sample stays bounded however long the corpus is."""
     kept, step = [], 1
     for number, line in enumerate(lines):
         if number % step == 0:

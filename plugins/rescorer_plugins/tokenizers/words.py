@@ -15,7 +15,8 @@ from rescorer_plugins.tokenizers.writing import (
 if TYPE_CHECKING:
     import regex
 
-# What `_token` leaves out of ASCII, or sets apart. Finding that is far quicker than finding words.
+# This matches the ASCII characters that `_token` drops, or makes tokens of their own. Finding those
+# is far quicker than finding the words.
 _ASCII_MARK = re.compile(r"[^a-zA-Z0-9 ](?!(?<=[a-zA-Z0-9]')[a-zA-Z]|(?<=[0-9][.,])[0-9])")
 _TO_SPACE = {n: " " for n in range(128) if not (chr(n).isalnum() or chr(n) in "'.,\n")}
 _STRAY_MARKS = [
@@ -42,7 +43,10 @@ def _token(punctuation: bool) -> "regex.Pattern[str]":
 
 
 def _without_marks(text: str) -> str:
-    """`_ASCII_MARK` to a space, but not line feeds. Patterns that start literally are quick."""
+    """Replace each match of `_ASCII_MARK` with a space, but keep the line feeds.
+
+    This is quicker than that pattern, because each of the patterns here starts with a literal.
+    """
     text = text.translate(_TO_SPACE)
     for pattern in _STRAY_MARKS:
         text = pattern.sub(" ", text)

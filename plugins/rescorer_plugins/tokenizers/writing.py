@@ -17,15 +17,16 @@ _NO_SPACE = rf"(?<={scripts.UNSPACED}|[(\[“]) | (?={scripts.UNSPACED}|[.,;:!?%
 
 
 def normal_form(text: str, lowercase: bool) -> str:
-    """NFC, with one kind of apostrophe and no soft hyphens."""
+    """Return a text in NFC, with one kind of apostrophe and no soft hyphens."""
     text = text.translate(_FOLDED) if _TO_FOLD.search(text) else text
     return unicodedata.normalize("NFC", text.lower() if lowercase else text)
 
 
 def as_prose(tokens: Sequence[str]) -> str:
+    """Join tokens with spaces, except where punctuation or an unspaced script has none."""
     return re.sub(_NO_SPACE, "", " ".join(tokens))
 
 
 def words_or_characters(text: str) -> list[str]:
-    """The words between white space, where each Chinese or Japanese character is one."""
+    """Split a text at white space, and make each Chinese or Japanese character a word."""
     return text.split() if text.isascii() else _UNIT.findall(text)

@@ -1,4 +1,7 @@
-"""Puts errors into clean text. It does not use the error model, which would flatter that."""
+"""Puts errors into clean text, for synthetic test sets.
+
+The errors are not drawn from the corrector's error model, since that would flatter the corrector.
+"""
 
 import re
 from collections import defaultdict
@@ -14,7 +17,7 @@ _COMMON_WORDS = 5_000
 
 
 def with_typos(sentences: Sequence[str], random: Random) -> list[str]:
-    """A letter is dropped, doubled, swapped with the next, or typed as the key beside it."""
+    """Drop a letter in each sentence, double it, swap it with the next, or hit a key beside it."""
 
     def typos(word: str) -> list[str]:
         if len(word) < 3:
@@ -31,10 +34,9 @@ def with_typos(sentences: Sequence[str], random: Random) -> list[str]:
 
 
 def with_homophones(sentences: Sequence[str], random: Random) -> list[str]:
-    common, alike = (
-        {*islice(dictionaries.frequencies(), _COMMON_WORDS)},
-        defaultdict[str, set[str]](set),
-    )
+    """Replace a word in each sentence with a common homophone, or a word often confused with it."""
+    common = {*islice(dictionaries.frequencies(), _COMMON_WORDS)}
+    alike = defaultdict[str, set[str]](set)
     sets = ([w for w in words if w in common] for words in dictionaries.pronunciations().values())
     for words in (*sets, *dictionaries.CONFUSIONS):
         for word in words:
@@ -43,6 +45,7 @@ def with_homophones(sentences: Sequence[str], random: Random) -> list[str]:
 
 
 def _replaced(sentence: str, forms_of: Callable[[str], list[str]], random: Random) -> str:
+    """Replace one lower-case word, chosen at random, with one of its wrong forms."""
     words = (match for match in _WORD.finditer(sentence) if match[0].islower())
     if not (places := [(match, forms) for match in words if (forms := forms_of(match[0]))]):
         return sentence

@@ -14,14 +14,14 @@ from rescorer_plugins.languages.en.slips import with_homophones, with_typos
 
 
 class EnglishRules(Orthography):
-    """What needs no dictionary of English. It also serves for a model of some other language."""
+    """The rules of English that need no dictionary. Models of other languages use them too."""
 
     suffixes = ("s", "es", "d", "ed", "ing", "ly", "er", "ers", "ness", "ism", "ist", "al", "'s")
     prefixes = ("un", "re", "non", "pre", "de", "sub", "anti", "over", "inter", "multi")
     capitalised_words = frozenset({"i", "i'm", "i've", "i'd", "i'll", "im", "ive"})
 
     def edit_costs(self) -> Mapping[str, float]:
-        """They are fitted by benchmarks/fit_spelling.py, on the data that it credits."""
+        """Return the costs that benchmarks/fit_spelling.py fits, on the data that it credits."""
         return msgspec.json.decode((files(__package__) / "edit_costs.json").read_bytes())
 
     def sound_of(self, word: str) -> str:
@@ -29,6 +29,8 @@ class EnglishRules(Orthography):
 
 
 class EnglishOrthography(EnglishRules):
+    """The rules of English, with its dictionaries of spellings, frequencies and sounds."""
+
     confusions = dictionaries.CONFUSIONS
     variants = dictionaries.BRITISH
 
@@ -65,7 +67,10 @@ class EnglishSpelling(NoisyChannel):
 
 
 def _is_english(model: NgramModel) -> bool:
-    """A model's language is en unless it was given, so its commonest words have a say too."""
+    """Say whether a model is of English, by its language code and its commonest words.
+
+    The code alone is not enough, since it is `en` for any model that was not given a language.
+    """
     tokens = model.vocabulary.texts(np.argsort(-model.unigrams(), kind="stable")[:200])
     plain = (token.lower().replace("’", "'") for token in tokens)
     words = [word for word in plain if word.replace("'", "").isalpha() and word[0] != "'"]

@@ -4,7 +4,7 @@ from functools import cache
 from importlib.resources import files
 
 _ENDINGS = "ed", "er", "ers", "ing"
-_SHORTEST_VERB = 6  # With an ending, a shorter term is as likely a slip.
+_SHORTEST_VERB = 6  # A shorter term with one of these endings is as likely to be a typo.
 
 
 def is_computing_term(word: str) -> bool:
@@ -13,6 +13,7 @@ def is_computing_term(word: str) -> bool:
 
 @cache
 def _forms() -> frozenset[str]:
+    """Return the terms with their plurals, their verb forms and their British spellings."""
     terms = (files(__package__) / "computing_terms.txt").read_text("utf-8").split()
     plurals = [term + ("es" if term.endswith(("s", "x", "sh", "ch")) else "s") for term in terms]
     stems = [term.removesuffix("e") for term in terms if len(term) >= _SHORTEST_VERB]

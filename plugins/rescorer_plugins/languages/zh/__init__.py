@@ -1,4 +1,9 @@
-"""Chinese. Pinyin and spelling offer symbols at each place, and a trie makes words of them."""
+"""The Chinese language: a model, a tokenizer, spelling correction and pinyin conversion.
+
+Correction and conversion work alike. Each place of a text has *offers*, which are the symbols
+(characters or syllables) that may stand there. A trie finds the words that the offers can spell,
+and those words become the arcs of a lattice.
+"""
 
 from collections.abc import Mapping
 from typing import ClassVar

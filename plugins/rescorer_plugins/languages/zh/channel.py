@@ -1,4 +1,4 @@
-"""What each character might have been meant as, and the features of each such pair."""
+"""The error model: what each character might have been meant as, and each pair's features."""
 
 import re
 from collections import Counter
@@ -12,13 +12,16 @@ from rescorer_plugins.languages.zh.confusions import PAIR
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.trie import OFFER
 
-_CONFUSION_COUNT = 20  # A pair of the user's counts as if it had been seen so often.
+_CONFUSION_COUNT = 20  # A pair from the user's confusion sets counts as seen this many times.
 _CODES = 0x110000
 _TWO_CHARACTERS = re.compile(scripts.COMMON_HAN * 2)
 
 
 def counted(pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]) -> dict[str, float]:
-    """The error model is how often each character was typed for another: `edit:在>再`."""
+    """Count how often each character was typed for another, and add the counts in `weights`.
+
+    These counts are the error model. Each is named `edit:TYPED>MEANT`, as in `edit:在>再`.
+    """
     counts = Counter(
         f"edit:{a}>{b}"
         for typed, meant in pairs
@@ -30,6 +33,12 @@ def counted(pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]) -> d
 
 
 class Channel:
+    """The pairs of a typed character and a character that may have been meant.
+
+    The pairs are the dictionary's similar characters, those that the error model has counts for,
+    and those in the user's confusion sets.
+    """
+
     def __init__(
         self,
         dictionary: Dictionary,
@@ -37,49 +46,56 @@ class Channel:
         confusions: Sequence[Sequence[str]],
         only_homophones: bool,
     ) -> None:
-        for each in confusions:
-            if len({*map(len, each)}) > 1:
-                raise RescorerError(
-                    f"{'、'.join(each)} differ in length, and Chinese is corrected character for "
-                    "character. Take that set out."
-                )
+        _check_lengths(confusions)
         own = counted([(a, b) for each in confusions for a in each for b in each], {})
-        seen = {n: max(c, 0) for n, c in weights.items() if n.startswith("edit:") and len(n) == 8}
-        seen |= {name: max(seen.get(name, 0), _CONFUSION_COUNT) for name in own}
-        seen_keys, counts = _keys_of(seen), np.array([*seen.values()], np.float32)
-        similar = dictionary.similar
-        listed = similar["typed"].astype(np.int64) << 32 | similar["meant"]
-        keys, places = np.unique(np.append(listed, seen_keys), return_inverse=True)
-        pairs, count = np.zeros(len(keys), PAIR), np.zeros(len(keys), np.float32)
-        pairs[places[: len(listed)]], count[places[len(listed) :]] = similar, counts
-        pairs["typed"], pairs["meant"] = keys >> 32, keys & 0xFFFFFFFF
-        mirrored, reverse = seen_keys << 32 | seen_keys >> 32, np.zeros_like(count)
-        found = np.isin(mirrored, keys)
-        reverse[keys.searchsorted(mirrored[found])] = counts[found]
-        # The trie wants each character's offers by rising change.
+        seen = _seen_counts(weights, own)
+        seen_keys = _keys_of(seen)
+        seen_counts = np.array([*seen.values()], np.float32)
+        keys, pairs, counts = _merged(dictionary.similar, seen_keys, seen_counts)
+        reverse_counts = _reverse_counts(keys, seen_keys, seen_counts)
+
+        # The trie needs each character's offers in rising order of `change`, so homophones lead.
         order = np.lexsort((~pairs["same_pinyin"], pairs["typed"]))
         if only_homophones:
-            order = order[(pairs["same_pinyin"] | np.isin(keys, _keys_of(own)))[order]]
-        self.pairs, self._count, self._reverse = pairs[order], count[order], reverse[order]
+            allowed = pairs["same_pinyin"] | np.isin(keys, _keys_of(own))
+            order = order[allowed[order]]
+        self.pairs = pairs[order]
+        """A `PAIR` record for each pair, sorted by the typed character."""
+        self._count, self._reverse = counts[order], reverse_counts[order]
         self._typed = np.ascontiguousarray(self.pairs["typed"])
-        self._mistyped = np.bincount(seen_keys >> 32, counts, _CODES).astype(np.float32)
-        self._missed = np.bincount(seen_keys & 0xFFFFFFFF, counts, _CODES).astype(np.float32)
+
+        # These count, by code point, how often a character was typed in error and was meant.
+        seen_typed, seen_meant = seen_keys >> 32, seen_keys & 0xFFFFFFFF
+        self._mistyped = np.bincount(seen_typed, seen_counts, _CODES).astype(np.float32)
+        self._missed = np.bincount(seen_meant, seen_counts, _CODES).astype(np.float32)
         self._frequencies = dictionary.frequencies
 
     def offers(self, symbols: Array, weights: Mapping[str, float]) -> tuple[Array, Array, Array]:
-        """Each symbol's offers, itself first; where each one's start; and each offer's pair."""
-        firsts, lasts = (self._typed.searchsorted(symbols, side) for side in ("left", "right"))
-        starts = starts_of(1 + lasts - firsts)
-        numbers = np.arange(starts[-1]) + np.repeat(firsts - 1 - starts[:-1], np.diff(starts))
-        changes = np.delete(np.arange(starts[-1]), starts[:-1])
-        rows, pairs = np.zeros(starts[-1], OFFER), self.pairs[numbers[changes]]
-        rows["step"], rows["symbol"][starts[:-1]] = 1, symbols
-        rows["symbol"][changes], rows["change"][changes] = pairs["meant"], 2 - pairs["same_pinyin"]
-        columns = self.features(numbers[changes]).items()
-        rows["score"][changes] = sum(weights[name] * column for name, column in columns)
+        """List the offers for each symbol: the symbol itself, and then what it may be meant as.
+
+        Return the `OFFER` rows, the row at which each symbol's offers start, and each row's index
+        in `pairs`. That index means nothing for a row that keeps its symbol.
+        """
+        first_pairs = self._typed.searchsorted(symbols, "left")
+        last_pairs = self._typed.searchsorted(symbols, "right")
+        starts = starts_of(1 + last_pairs - first_pairs)
+        every, keeping = np.arange(starts[-1]), starts[:-1]
+        changing = np.delete(every, keeping)
+        numbers = every + np.repeat(first_pairs - 1 - keeping, np.diff(starts))
+        pairs = self.pairs[numbers[changing]]
+
+        rows = np.zeros(starts[-1], OFFER)
+        rows["step"] = 1
+        rows["symbol"][keeping] = symbols
+        rows["symbol"][changing] = pairs["meant"]
+        # A homophone is half the change that a word is allowed, and any other character is all.
+        rows["change"][changing] = 2 - pairs["same_pinyin"]
+        columns = self.features(numbers[changing]).items()
+        rows["score"][changing] = sum(weights[name] * column for name, column in columns)
         return rows, starts, numbers
 
     def features(self, numbers: Array) -> dict[str, Array]:
+        """Return the features of the pairs at the given indices of `pairs`."""
         pairs = self.pairs[numbers]
         typed, meant = pairs["typed"], pairs["meant"]
         return {name: pairs[name] for name in (PAIR.names or ())[2:]} | {
@@ -93,5 +109,46 @@ class Channel:
         }
 
 
+def _check_lengths(confusions: Sequence[Sequence[str]]) -> None:
+    for each in confusions:
+        if len({*map(len, each)}) > 1:
+            raise RescorerError(
+                f"{'、'.join(each)} differ in length, and Chinese is corrected character for "
+                "character. Take that set out."
+            )
+
+
+def _seen_counts(weights: Mapping[str, float], own: Mapping[str, float]) -> dict[str, float]:
+    """Return the counts of the error model, with those of the user's `own` pairs raised."""
+    seen = {
+        name: max(count, 0)
+        for name, count in weights.items()
+        if name.startswith("edit:") and len(name) == len("edit:a>b")
+    }
+    return seen | {name: max(seen.get(name, 0), _CONFUSION_COUNT) for name in own}
+
+
+def _merged(similar: Array, seen_keys: Array, seen_counts: Array) -> tuple[Array, Array, Array]:
+    """Unite the similar pairs and the seen ones. Return their sorted keys, records and counts."""
+    similar_keys = similar["typed"].astype(np.int64) << 32 | similar["meant"]
+    keys, places = np.unique(np.append(similar_keys, seen_keys), return_inverse=True)
+    pairs = np.zeros(len(keys), PAIR)
+    pairs[places[: len(similar)]] = similar
+    pairs["typed"], pairs["meant"] = keys >> 32, keys & 0xFFFFFFFF
+    counts = np.zeros(len(keys), np.float32)
+    counts[places[len(similar) :]] = seen_counts
+    return keys, pairs, counts
+
+
+def _reverse_counts(keys: Array, seen_keys: Array, seen_counts: Array) -> Array:
+    """Return how often each pair in `keys` was seen with its two characters the other way round."""
+    mirrored = seen_keys << 32 | seen_keys >> 32
+    found = np.isin(mirrored, keys)
+    counts = np.zeros(len(keys), np.float32)
+    counts[keys.searchsorted(mirrored[found])] = seen_counts[found]
+    return counts
+
+
 def _keys_of(names: Mapping[str, float]) -> Array:
+    """Pack the code points of each name `edit:TYPED>MEANT` into the key `typed << 32 | meant`."""
     return np.array([ord(name[-3]) << 32 | ord(name[-1]) for name in names], np.int64)

@@ -16,16 +16,18 @@ PAIR = np.dtype(
         ("same_pinyin", "?"),
         ("same_tone", "?"),
         ("fuzzy_pinyin", "?"),
-        ("near_pinyin", "?"),  # One letter off.
-        ("same_shape", "?"),  # By the four-corner code.
+        ("near_pinyin", "?"),  # The syllables are one edit apart.
+        ("same_shape", "?"),  # The characters have the same four-corner code.
     ]
 )
-# Of the characters from the commonest down, how many may have been meant.
+# Only this many of the commonest characters are offered as what was meant, and fewer still where
+# the pinyin is merely near.
 _MEANT, _MEANT_BY_NEAR_PINYIN = 4_500, 1_500
-_LEAST_READING = -3.0
+_LEAST_READING = -3.0  # A reading whose log weight is not above this is too rare to count.
 
 
 def similar_characters(readings: Readings, frequencies: Array) -> Array:
+    """Return a `PAIR` record for each two simplified characters that sound or look alike."""
     characters = sorted(simplified(), key=lambda character: -frequencies[ord(character)])
     toned = [
         [s for s, score in readings.characters[c].items() if score > _LEAST_READING]
@@ -56,7 +58,11 @@ def similar_characters(readings: Readings, frequencies: Array) -> Array:
 
 
 def _related(keys: list[list[str]], alike: Callable[[str], Iterable[str]] = lambda s: [s]) -> Array:
-    """Whether some key of each character is like some key of each that may have been meant."""
+    """Return a matrix of whether each typed character is related to each meant one.
+
+    `keys` has each character's keys, such as its syllables, and `alike` lists the keys that match a
+    key. Two characters are related if any of their keys match.
+    """
     owners: dict[str, list[int]] = {}
     for number, each in enumerate(keys[:_MEANT]):
         for key in each:

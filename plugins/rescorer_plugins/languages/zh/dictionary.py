@@ -27,12 +27,12 @@ from rescorer_plugins.languages.zh.trie import MAX_LENGTH, Trie
 _RECIPE = 1
 _WORD = re.compile(f"{scripts.HAN}{{1,{MAX_LENGTH}}}")
 TONES = 5
-# A character that the model lacks is one of about so many that `<unk>` stands for.
+# A character that the model lacks takes this log share of the probability of `<unk>`.
 UNKNOWN_SHARE = math.log(1e-3)
 
 
 class Dictionary:
-    """Its words are numbered from the likeliest down. All of GB 2312 is among them."""
+    """The Chinese words of a model and all of GB 2312, numbered from the likeliest down."""
 
     def __init__(self, model: NgramModel) -> None:
         sources = " ".join(map(fingerprint, readings.source_files())).encode()
@@ -44,7 +44,10 @@ class Dictionary:
             Trie(*(arrays[f"{name}_{field}"] for field in Trie._fields))
             for name in ("character", "sound")
         )
-        """A symbol is a code point, or `TONES` times a syllable's number plus its tone less 1."""
+        """Tries of the words by their code points, and by their toned syllables.
+
+        The symbol of a toned syllable is `TONES * syllables[syllable] + tone - 1`.
+        """
         self.syllables = {s: n for n, s in enumerate(str(arrays["syllables"]).split())}
         self.sound_words, self.sound_scores = arrays["sound_words"], arrays["sound_scores"]
         """The word of each key of `by_sound`, and the log weight of that reading."""
@@ -55,7 +58,7 @@ class Dictionary:
         return self._text[self._starts[number] : self._starts[number + 1]]
 
     def ids_of(self, tokens: Sequence[str]) -> Array:
-        """The model's ids of other tokens, which have no white space."""
+        """Return the model's id of each token. The tokens must contain no white space."""
         return self._model.word_ids([token.lower() for token in tokens])
 
 
@@ -96,6 +99,7 @@ def _build(model: NgramModel) -> Mapping[str, Array]:
 
 
 def _sounds(words: Sequence[str], unigrams: Array, known: readings.Readings) -> dict[str, Array]:
+    """Build the trie of the words' readings, in which equal readings come likeliest first."""
     syllables = sorted({s[:-1] for c in readings.simplified() for s in known.characters[c]})
     symbols = {
         f"{syllable}{tone + 1}": TONES * number + tone

@@ -1,11 +1,14 @@
-"""A Chinese text as tokens: each character, and each thing that is not to be read as one."""
+"""Cuts Chinese text into tokens, and decides which of them may change.
+
+A token is one character, or else a whole Latin word, number, address or piece of code.
+"""
 
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from rescorer.plugin_api import scripts, sentence_spans
+from rescorer.plugin_api import Array, scripts, sentence_spans
 from rescorer_plugins.languages.zh.dictionary import codes_of
 from rescorer_plugins.languages.zh.readings import simplified
 
@@ -19,37 +22,58 @@ _PARAGRAPH = re.compile(r"(?:^.*\S.*\n?)+", re.MULTILINE)
 _SIMPLIFIED = np.sort(codes_of(simplified()))
 _END_MARKS = codes_of("。！？!?")
 _WIDEST_WRAPPED = 130
-# A sentence with more characters than this outside GB 2312 is taken to be traditional.
+# A sentence is taken to be traditional if more than this share of its Chinese is outside GB 2312.
 _MOST_FOREIGN = 0.08
 
 
 class ChineseLayout:
+    """The tokens and sentences of a text. Token n is at node n of the lattice."""
+
     def __init__(self, text: str) -> None:
         spans = [match.span() for match in _TOKEN.finditer(text)]
-        self.spans = np.array(spans, np.int64).reshape(-1, 2)
         distinct: dict[str, int] = {}
-        self.types = np.array(
-            [distinct.setdefault(text[start:end], len(distinct)) for start, end in spans], np.int64
-        )
+        types = [distinct.setdefault(text[start:end], len(distinct)) for start, end in spans]
+        self.spans = np.array(spans, np.int64).reshape(-1, 2)
+        """The start and end offsets of each token."""
         self.texts = [*distinct]
-        """The distinct tokens, which `types` numbers."""
+        """The distinct tokens."""
+        self.types = np.array(types, np.int64)
+        """The index of each token in `texts`."""
         self.symbols = np.array([ord(t) if len(t) == 1 else 0 for t in distinct], np.int32)
+        """The code point of each of `texts`, or 0 if it is longer than one character."""
         self.han = np.array([bool(_HAN.fullmatch(t)) for t in distinct], bool)[self.types]
+        """Whether each token is a Chinese character."""
+
         ends = [0, *(end for _, end in sentence_spans(text)), *_line_ends(text), len(text)]
         self.sentences = np.unique(self.spans[:, 0].searchsorted(ends))
+        """The first token of each sentence, and then the number of tokens."""
         self.sentence = np.repeat(np.arange(len(self.sentences) - 1), np.diff(self.sentences))
-        marks = np.bincount(self.sentence, np.isin(self.symbols, _END_MARKS)[self.types])
-        self.ends = (np.diff(self.sentence, append=-1) != 0) & (marks[self.sentence] > 0)
-        """Whether a token is the last of a sentence that has its mark."""
+        """The number of the sentence that each token is in."""
+        self.ends = self._sentence_ends()
+        """Whether each token is the last of a sentence that has an end mark."""
+        self.editable = self._editable()
+        """Whether each token may be replaced."""
+
+    def _sentence_ends(self) -> Array:
+        is_end_mark = np.isin(self.symbols, _END_MARKS)[self.types]
+        has_end_mark = np.bincount(self.sentence, is_end_mark) > 0
+        is_last = np.diff(self.sentence, append=-1) != 0
+        return is_last & has_end_mark[self.sentence]
+
+    def _editable(self) -> Array:
+        """Mark the simplified characters, unless their neighbour or sentence is traditional."""
         foreign = self.han & ~np.isin(self.symbols, _SIMPLIFIED)[self.types]
-        traditional = np.bincount(self.sentence, foreign - _MOST_FOREIGN * self.han) > 0
+        is_traditional = np.bincount(self.sentence, foreign - _MOST_FOREIGN * self.han) > 0
         padded = np.pad(foreign, 1)
-        near = padded[:-2] | foreign | padded[2:]
-        self.editable = self.han & ~near & ~traditional[self.sentence]
+        near_foreign = padded[:-2] | foreign | padded[2:]
+        return self.han & ~near_foreign & ~is_traditional[self.sentence]
 
 
 def _line_ends(text: str) -> Iterator[int]:
-    """Those that end a sentence. A wrapped line is nearly as wide as any in its paragraph."""
+    """Yield the offset after each line that ends a sentence, rather than being wrapped.
+
+    A wrapped line is nearly as wide as the widest line of its paragraph.
+    """
     for paragraph in _PARAGRAPH.finditer(text):
         lines, end = paragraph[0].split("\n"), paragraph.start()
         widths = [len(line.encode("gbk", "replace")) for line in lines]

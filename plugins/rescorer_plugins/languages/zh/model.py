@@ -51,7 +51,10 @@ def _build(paths: list[Path]) -> NgramModel:
 
 
 def _lines(paths: list[Path]) -> Iterator[str]:
-    """As Chinese is usually typed: with narrow digits and wide marks. Each is a paragraph."""
+    """Yield each line of the corpus as a paragraph, with narrow digits and wide marks.
+
+    That is how Chinese is usually typed. Part-of-speech tags are removed.
+    """
     for path in paths:
         text = path.read_text("utf-8")
         text = _TAG.sub("", text) if path.parent.name == "tag" else text

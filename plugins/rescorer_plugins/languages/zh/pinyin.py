@@ -1,7 +1,7 @@
-"""From pinyin to a lattice of words. One search then cuts it and chooses the characters."""
+"""Turns pinyin into a lattice of words, so that one search both segments and converts it."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import regex
@@ -30,8 +30,8 @@ _TOKEN = regex.compile(
 )
 _WIDE = dict(zip(",.?!:;()", "，。？！：；（）", strict=True))
 _PER_WORD = -0.6
-_MOST_WORDS = 16  # Of one reading.
-_MARGIN = 6.5  # How far below the likeliest word of its span a word may be, without context.
+_MOST_WORDS = 16  # At most this many words with the same reading are tried.
+_MARGIN = 6.5  # A word is dropped if its unigram score is this far below the best of its span.
 
 
 class Pinyin(ConversionApplication):
@@ -52,42 +52,40 @@ class Pinyin(ConversionApplication):
         return _Converter(Dictionary(model), self._fuzzy)
 
 
+class _Places(NamedTuple):
+    """Some texts as one row of places, each of which is a node of the lattice."""
+
+    offers: Offers
+    """The syllables that may start at each place."""
+    sentences: list[int]
+    """The first place of each text, and then the number of places."""
+    kept: dict[int, str]
+    """The tokens that are not pinyin, by place. They are copied to the output."""
+    unread: list[str]
+    """The runs of letters that could not be read as pinyin."""
+
+
 class _Converter(Converter):
     def __init__(self, dictionary: Dictionary, fuzzy: bool) -> None:
-        self._dictionary, self._syllables = dictionary, Syllables(dictionary.syllables, fuzzy)
+        self._dictionary = dictionary
+        self._syllables = Syllables(dictionary.syllables, fuzzy)
+        # A model that lacks the full stop gives it the id of <unk>, which is 0.
         self._stop = dictionary.ids_of(["。"])[0] or EOS
-        self._scores = dictionary.sound_scores + UNKNOWN_SHARE * (
-            dictionary.ids[dictionary.sound_words] == UNK
-        )
+        is_unknown = dictionary.ids[dictionary.sound_words] == UNK
+        self._scores = dictionary.sound_scores + UNKNOWN_SHARE * is_unknown
 
     def options(self, texts: Sequence[str]) -> Options:
-        """What is not pinyin has a node of its own, as has the end of each text."""
-        dictionary, rows, counts, sentences = self._dictionary, [b""], [], [0]
-        kept: dict[int, str] = {}
-        unread = []
-        for text in texts:
-            for token in _TOKEN.finditer(text):
-                if token["run"] and (read := self._syllables.offers(token["run"])):
-                    rows.append(read[0])
-                    counts += read[1]
-                else:
-                    kept[len(counts)] = _WIDE.get(token[0], token[0])
-                    counts.append(0)
-                    unread += [token["run"]] * bool(token["run"])
-            counts.append(0)
-            sentences.append(len(counts))
-        starts = starts_of(counts)
-        offers = Offers(np.frombuffer(bytearray().join(rows), OFFER), starts[:-1], starts[1:])
+        """Return a lattice of the words that the texts may spell, with a sentence for each text."""
+        dictionary = self._dictionary
+        offers, sentences, kept, unread = self._read(texts)
         found = self._likely(dictionary.by_sound.matches(offers, _MOST_WORDS))
-        others = np.flatnonzero(starts[:-1] == starts[1:])
-        ids = np.array([EOS if n - 1 in kept else self._stop for n in others.tolist()], np.int32)
-        if kept:
-            ids[others.searchsorted([*kept])] = dictionary.ids_of([*kept.values()])
         words = dictionary.sound_words[found["key"]]
         scores = found["score"] + self._scores[found["key"]] + _PER_WORD
+        others = np.flatnonzero(offers.firsts == offers.lasts)  # These places have no syllable.
+
         builder = LatticeBuilder()
         builder.add_all(found["start"], found["end"], dictionary.ids[words], scores)
-        builder.add_all(others, others + 1, ids)
+        builder.add_all(others, others + 1, self._ids_of_others(others, kept))
         lattice, added = builder.build(sentences)
 
         def text_of_arc(number: int) -> str:
@@ -95,11 +93,51 @@ class _Converter(Converter):
             return dictionary.word(words[number]) if is_word else kept[others[number - len(words)]]
 
         def text_of(path: Sequence[int]) -> str:
+            # The last arc of a path is the end of the text, which is not written.
             return as_prose([*map(text_of_arc, added[path[:-1]].tolist())])
 
         return Options(lattice, text_of, unread)
 
+    def _read(self, texts: Sequence[str]) -> _Places:
+        """Read the syllables of some texts.
+
+        A token that is not pinyin takes one place with no offers, and so does the end of each text.
+        """
+        rows: list[bytes] = []
+        offer_counts: list[int] = []
+        kept: dict[int, str] = {}
+        sentences, unread = [0], []
+        for text in texts:
+            for token in _TOKEN.finditer(text):
+                run = token["run"]
+                if run and (read := self._syllables.offers(run)):
+                    run_rows, run_counts = read
+                    rows.append(run_rows)
+                    offer_counts += run_counts
+                else:
+                    kept[len(offer_counts)] = _WIDE.get(token[0], token[0])
+                    offer_counts.append(0)
+                    if run:
+                        unread.append(run)
+            offer_counts.append(0)
+            sentences.append(len(offer_counts))
+        starts = starts_of(offer_counts)
+        offers = Offers(np.frombuffer(bytearray().join(rows), OFFER), starts[:-1], starts[1:])
+        return _Places(offers, sentences, kept, unread)
+
+    def _ids_of_others(self, places: Array, kept: Mapping[int, str]) -> Array:
+        """Return the model's id for each place that has no syllable.
+
+        A kept token has its own id. The end of a text is scored as a full stop, or as `</s>` if a
+        kept token, such as a mark, comes just before it.
+        """
+        ids = np.array([EOS if n - 1 in kept else self._stop for n in places.tolist()], np.int32)
+        if kept:
+            ids[places.searchsorted([*kept])] = self._dictionary.ids_of([*kept.values()])
+        return ids
+
     def _likely(self, found: Array) -> Array:
+        """Keep the matches whose unigram score is within `_MARGIN` of the best of their span."""
         dictionary, keys = self._dictionary, found["key"]
         odds = found["score"] + dictionary.sound_scores[keys]
         odds += dictionary.unigrams[dictionary.sound_words[keys]]

@@ -1,4 +1,4 @@
-"""From a Chinese text to a lattice of words: every way to cut it, with or without a change."""
+"""Turns Chinese text into a lattice of every way to cut it into words, changed or not."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -22,19 +22,21 @@ from rescorer_plugins.languages.zh.layout import ChineseLayout
 from rescorer_plugins.languages.zh.segmentation import Segmentation
 from rescorer_plugins.languages.zh.trie import MATCH, Offers, Trie
 
-# How far a change may be below the text without context, and still reach the search.
+# A change reaches the search only if its log odds against the text, by unigrams, are above this.
 _LEAST_ODDS = -10.5
 
 
 class Words(NamedTuple):
-    """The words that might stand in a layout."""
+    """Parallel arrays of the words that might stand at some place of a layout."""
 
     matches: Array
+    """A `MATCH` record for each word, with the tokens that it spans and the changes it makes."""
     ids: Array
     unigrams: Array
     shares: Array
-    """The log share of its id's probability that a word takes, if that is `<unk>`."""
+    """The log of the share of `<unk>` that the word takes if the model lacks it, or else 0."""
     own: Array
+    """Whether the word is one of the user's own."""
 
     def select(self, chosen: Array) -> "Words":
         return Words(*(column.take(chosen) for column in self))
@@ -45,6 +47,8 @@ class Words(NamedTuple):
 
 
 class WordList(NamedTuple):
+    """The dictionary's words or the user's `own`, with the id and unigram of each trie key."""
+
     trie: Trie
     ids: Array
     unigrams: Array
@@ -52,6 +56,8 @@ class WordList(NamedTuple):
 
 
 class ChineseSpeller(Proposer):
+    """Proposes to replace characters, where the replacement makes a likely word."""
+
     block_length = 1 << 14
 
     def __init__(
@@ -79,6 +85,7 @@ class ChineseSpeller(Proposer):
         typed = self._typed(layout, Offers(rows, firsts, firsts + 1))
         spans = typed.matches["start"], typed.matches["end"]
         cut = Segmentation.of(*spans, typed.unigrams, len(firsts))
+        # The characters of the user's own words never change.
         opened, closed = (np.bincount(s[typed.own], minlength=len(firsts) + 1) for s in spans)
         editable = layout.editable & ((opened - closed).cumsum()[:-1] == 0)
         offers = Offers(rows, firsts, np.where(editable, lasts, firsts + 1))
@@ -92,7 +99,7 @@ class ChineseSpeller(Proposer):
         return _Proposals(layout, typed, cut, Words.joined(changed), self._channel, pairs, weights)
 
     def _typed(self, layout: ChineseLayout, offers: Offers) -> Words:
-        """Each token alone, and the longer words that they make."""
+        """Return the words of the unchanged text: each token alone, and the longer words."""
         tokens = np.zeros(len(layout.types), MATCH)
         tokens["start"], tokens["end"] = np.arange(len(tokens)), np.arange(len(tokens)) + 1
         ids = self._dictionary.ids_of(["".join(t.split()) for t in layout.texts])[layout.types]
@@ -105,7 +112,11 @@ class ChineseSpeller(Proposer):
         return Words.joined(parts)
 
     def _words(self, layout: ChineseLayout, source: WordList, found: Array) -> Words:
-        """No word crosses a sentence's end, and no edit takes white space away."""
+        """Make words of a trie's matches.
+
+        A match is dropped if it crosses the end of a sentence, or if it changes two characters that
+        have white space between them, which the edit would remove.
+        """
         whole = layout.sentence[found["start"]] == layout.sentence[found["end"] - 1]
         apart = np.append(layout.spans[:-1, 1] < layout.spans[1:, 0], False)
         found = found.compress(whole & ~((found["second"] >= 0) & apart[found["place"]]))
@@ -115,7 +126,11 @@ class ChineseSpeller(Proposer):
 
 
 class _Proposals(Proposals):
-    """An edit is of one character, or of two in a row. Its features are from its best word."""
+    """The lattice of the typed words and the changed ones.
+
+    An edit replaces one character, or two in a row. Several words may make the same edit, and the
+    edit takes its features from the best of them.
+    """
 
     def __init__(
         self,
@@ -127,36 +142,43 @@ class _Proposals(Proposals):
         pairs: Array,
         weights: Mapping[str, float],
     ) -> None:
-        self.spans, self.unknown = layout.spans, np.zeros(len(layout.types), bool)
-        self._channel, self._han = channel, np.append(layout.han, False)
-        self._typed = typed.select(cut.words)
-        found = changed.matches
-        gains = cut.gains(found["start"], found["end"], changed.unigrams)
-        keys = found["place"].astype(int) << 44 | found["first"].astype(int) << 22
-        keys |= found["second"] + 1
-        order = np.lexsort((-gains, ~changed.own, keys))
-        is_best, edits = np.diff(keys[order], prepend=-1) > 0, np.empty(len(found), int)
-        edits[order], best = is_best.cumsum() - 1, order[is_best]
-        self._best, self._gains, found = changed.select(best), gains[best], found.take(best)
-        self._double = found["second"] >= 0
-        self._pairs = (
-            pairs[found["first"]],
-            pairs[np.maximum(found["first"] * ~self._double, found["second"])],
-        )
-        self.nodes, self.targets = found["place"], found["place"] + 1 + self._double
+        self.spans = layout.spans
+        self.unknown = np.zeros(len(layout.types), bool)
+        self._channel = channel
+        # The extra False is read for the places before the first token and after the last.
+        self._han = np.append(layout.han, False)
+        self._typed = typed.select(cut.words)  # For each token, its word in the best segmentation.
 
-        columns = self._in_context(np.arange(len(best))).items()
-        context = np.append(sum(weights[name] * column for name, column in columns), 0)
+        gains = cut.gains(changed.matches["start"], changed.matches["end"], changed.unigrams)
+        edit_of_word, best = _group_by_edit(changed, gains)
+        self._best, self._gains = changed.select(best), gains[best]
+        matches = self._best.matches
+        self._double = matches["second"] >= 0
+        # An edit of one character has the same pair as its first and its last.
+        last_offers = np.where(self._double, matches["second"], matches["first"])
+        self._pairs = pairs[matches["first"]], pairs[last_offers]
+        self.nodes = matches["place"]
+        self.targets = matches["place"] + 1 + self._double
+
         arcs = Words.joined([typed, changed])
-        edits = np.append(np.full(len(typed.ids), -1), edits)
-        starts, ends, scores = (arcs.matches[name] for name in ("start", "end", "score"))
+        edit_of_arc = np.append(np.full(len(typed.ids), -1), edit_of_word)
+        scores = self._arc_scores(arcs, edit_of_arc, weights)
+        starts, ends = arcs.matches["start"], arcs.matches["end"]
         words = np.stack([arcs.ids, np.where(layout.ends[ends - 1], EOS, NO_WORD)], 1)
         builder = LatticeBuilder()
-        builder.add_all(starts, ends, words, scores + context[edits] + weights["lm"] * arcs.shares)
+        builder.add_all(starts, ends, words, scores)
         self.lattice, added = builder.build(layout.sentences)
-        self.edits = edits[added]
+        self.edits = edit_of_arc[added]
+
+    def _arc_scores(self, arcs: Words, edit_of_arc: Array, weights: Mapping[str, float]) -> Array:
+        """Add up each arc's channel score, its edit's context features and its share of `<unk>`."""
+        columns = self._in_context(np.arange(len(self.nodes))).items()
+        # An arc that makes no edit has the index -1, which picks the 0 that is appended here.
+        context = np.append(sum(weights[name] * column for name, column in columns), 0)
+        return arcs.matches["score"] + context[edit_of_arc] + weights["lm"] * arcs.shares
 
     def _in_context(self, edits: Array) -> dict[str, Array]:
+        """Return the features that compare each edit's best word with the typed words there."""
         best, nodes = self._best.select(edits), self.nodes[edits]
         typed, unigrams = self._typed.matches, self._typed.unigrams
         length, gains = best.matches["end"] - best.matches["start"], self._gains[edits]
@@ -195,6 +217,23 @@ class _Proposals(Proposals):
         return "".join(map(chr, pairs["meant"].tolist())), kind
 
 
+def _group_by_edit(changed: Words, gains: Array) -> tuple[Array, Array]:
+    """Number the distinct edits by place. Return each word's edit, and each edit's best word.
+
+    Words make the same edit if they take the same offers at the same place. The best word is one of
+    the user's own if there is any, and then the one with the highest gain.
+    """
+    matches = changed.matches
+    keys = matches["place"].astype(int) << 44 | matches["first"].astype(int) << 22
+    keys |= matches["second"] + 1
+    order = np.lexsort((-gains, ~changed.own, keys))
+    is_best = np.diff(keys[order], prepend=-1) > 0
+    edit_of_word = np.empty(len(matches), int)
+    edit_of_word[order] = is_best.cumsum() - 1
+    return edit_of_word, order[is_best]
+
+
+# The first of these traits that all of an edit's pairs have gives the kind of the edit.
 _KINDS = {
     "same_pinyin": "homophone",
     "fuzzy_pinyin": "near-pinyin",

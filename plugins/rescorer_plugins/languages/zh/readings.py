@@ -32,8 +32,8 @@ _FUZZY = [
     ]
 ]
 _PARTICLES = "de5", "dei3"
-_UNSEEN_SHARE = 0.002  # Of a reading that no word has.
-_LEAST_SHARE = 0.1  # Of the readings that an unlisted word is tried with.
+_UNSEEN_SHARE = 0.002  # A reading that no word has gets this weight.
+_LEAST_SHARE = 0.1  # A word that pypinyin lacks is tried only with readings above this weight.
 
 
 def source_files() -> list[Path]:
@@ -44,13 +44,13 @@ def source_files() -> list[Path]:
 
 @cache
 def simplified() -> str:
-    """The 6,763 characters of GB 2312."""
+    """Return the 6,763 characters of GB 2312."""
     cells = (bytes([row, cell]) for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF))
     return "".join(cell.decode("gb2312", "ignore") for cell in cells)
 
 
 def fuzzy(syllable: str) -> set[str]:
-    """What a toneless syllable becomes with a like initial, final, or both."""
+    """Return the syllables that a toneless one becomes with a similar initial, final, or both."""
     forms = {syllable} | {rule.sub(new, syllable) for rule, new in _FUZZY[:-2]}
     forms |= {rule.sub(new, form) for form in forms for rule, new in _FUZZY[-2:]}
     return forms - {syllable}
@@ -58,10 +58,11 @@ def fuzzy(syllable: str) -> set[str]:
 
 @cache
 def _numbered(syllable: str) -> str:
+    """Rewrite a syllable that has a tone mark with a tone number, as `lv4` for `lǜ`."""
     letters = unicodedata.normalize("NFD", syllable).replace("u\u0308", "v")
     tone = next((n for n, mark in enumerate(TONE_MARKS, 1) if mark in letters), 5)
     plain = re.sub("[^a-z]", "", letters)
-    return ("en" if plain in ("n", "ng") else plain) + str(tone)  # As 嗯 is typed.
+    return ("en" if plain in ("n", "ng") else plain) + str(tone)  # 嗯 is read n, but typed en.
 
 
 class Readings:
@@ -77,7 +78,7 @@ class Readings:
             for character, syllable in zip(word, readings[0], strict=False):
                 uses[character][syllable] += frequencies.get(word, 1e-9)  # type: ignore[assignment]
         self.characters: dict[str, dict[str, float]] = {}
-        """The log weight of each reading. The usual one has 0."""
+        """For each character, the log weight of each of its readings. The usual one has 0."""
         for code, text in characters.items():
             used, listed = uses[chr(int(code))], [*map(_numbered, text.split(","))]
             most = max(used.values(), default=1)
@@ -93,6 +94,7 @@ class Readings:
         }
 
     def of(self, word: str) -> Iterator[tuple[Reading, float]]:
+        """Yield each reading of a word, with its log weight."""
         if len(word) == 1:
             yield from (((s,), score) for s, score in self.characters.get(word, {}).items())
         elif word in self._phrases:

@@ -1,4 +1,4 @@
-"""The best way to cut a text into words by their unigrams, which is the Viterbi algorithm."""
+"""Finds the best way to cut a text into words by their unigrams, with the Viterbi algorithm."""
 
 from typing import NamedTuple
 
@@ -9,19 +9,21 @@ from rescorer.plugin_api import Array, kernel
 
 class Segmentation(NamedTuple):
     before: Array
+    """The score of the best path from the start of the text to each node."""
     after: Array
-    """The best scores up to each node, and from it on."""
+    """The score of the best path from each node to the end of the text."""
     words: Array
-    """Of the best path, the word that each token is in."""
+    """For each token, the index of the word that covers it on the best path."""
 
     @classmethod
     def of(cls, starts: Array, ends: Array, scores: Array, tokens: int) -> "Segmentation":
+        """Segment `tokens` tokens, given the span and the score of each possible word."""
         order = starts.argsort(kind="stable")
         before, after, words = _viterbi(starts[order], ends[order], scores[order], tokens)
         return cls(before, after, order[words])
 
     def gains(self, starts: Array, ends: Array, scores: Array) -> Array:
-        """How much better the best path through each of some other words is."""
+        """Return how much the best path through each given word beats the best segmentation."""
         return self.before[starts] + scores + self.after[ends] - self.before[-1]
 
 

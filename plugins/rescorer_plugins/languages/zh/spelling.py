@@ -12,7 +12,7 @@ from rescorer_plugins.languages.zh.channel import counted
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.proposer import ChineseSpeller
 
-_COMMON = -9.0  # A log frequency.
+_COMMON = -9.0  # A character with a log frequency above this is common.
 
 
 class ChineseSpelling(CorrectionApplication):
@@ -22,7 +22,7 @@ class ChineseSpelling(CorrectionApplication):
         self._only_homophones = only_homophones
 
     def default_weights(self) -> dict[str, float]:
-        """They are fitted by benchmarks/fit_chinese.py, on the data that it credits."""
+        """Return the weights that benchmarks/fit_chinese.py fits, on the data that it credits."""
         return msgspec.json.decode((files(__package__) / "weights.json").read_bytes())
 
     def proposer(
@@ -40,7 +40,7 @@ class ChineseSpelling(CorrectionApplication):
         return counted(pairs, weights)
 
     def mistyped(self, sentences: Sequence[str], random: Random) -> list[str]:
-        """A character becomes a common one with the same pinyin."""
+        """Replace one character of each sentence with a common one that has the same pinyin."""
         dictionary = Dictionary(cast(NgramModel, rescorer.load("zh")))
         pairs, alike = dictionary.similar, defaultdict(list)
         common = pairs["same_pinyin"] & (dictionary.frequencies[pairs["typed"]] > _COMMON)

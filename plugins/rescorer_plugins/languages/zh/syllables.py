@@ -13,24 +13,31 @@ from rescorer_plugins.languages.zh.trie import OFFER
 
 _LETTER = re.compile(rf"([a-z])([{TONE_MARKS}]|[0-5])?([0-5])?")
 _LONGEST = 6
-_SPELLING = re.compile("(?<=[jqxy])v|(?<=[ln])u(?=e)")  # Each of these has u and v the other way.
-# Log weights: of a syllable that standard spelling would put an apostrophe before, and so on.
+# The dictionary has u where this finds v, as in jv, and v where it finds u, as in lue.
+_SPELLING = re.compile("(?<=[jqxy])v|(?<=[ln])u(?=e)")
+# These are the log weights of a syllable that lacks the apostrophe that standard spelling puts
+# before it, of a fuzzy match, of a wrong tone, and of a wrong tone that is neutral or from sandhi.
 _NO_APOSTROPHE, _FUZZY_SOUND, _OTHER_TONE, _NEUTRAL_TONE = -4.0, -3.0, -9.0, -2.0
 _SANDHI = "yi", "bu"
 
 
 class Syllables:
+    """Reads runs of letters as offers of syllables. `offers` is `_offers` with a cache."""
+
     def __init__(self, numbers: Mapping[str, int], fuzzy: bool) -> None:
         self._numbers, self._fuzzy = numbers, fuzzy
         self.offers = lru_cache(1 << 12)(self._offers)
 
     def _offers(self, run: str) -> tuple[bytes, list[int]] | None:
-        """The offers of a run of letters, and how many each place has. None if it is no pinyin."""
+        """Return a run's `OFFER` rows as bytes, and how many of them each place has.
+
+        A place is a letter at which a syllable can start. Return None if the run is not pinyin.
+        """
         run = re.sub("u\u0308|u:", "v", unicodedata.normalize("NFD", run.lower()))
         if _LETTER.sub("", run):
             return None
         letters = _LETTER.findall(run)
-        # From the end, so that only syllables are kept after which the rest can be read.
+        # Working from the end keeps only the syllables after which the rest of the run can be read.
         found: dict[int, list[tuple[int, int, float]]] = {len(letters): []}
         for start in reversed(range(len(letters))):
             if rows := [
@@ -56,12 +63,13 @@ class Syllables:
     def _symbols(
         self, letters: list[tuple[str, str, str]], start: int, end: int
     ) -> Iterator[tuple[int, float]]:
+        """Yield each toned syllable that `letters[start:end]` may be, as a symbol and a score."""
         part = letters[start:end]
         marks = [mark for _, mark, digit in part for mark in (mark, digit) if mark]
         if len(marks) > 1 or any(mark.isdigit() for _, mark, _ in part[:-1]):
             return
         typed = "".join(letter for letter, _, _ in part)
-        typed = "er" if typed == "r" and start else typed  # As in nar.
+        typed = "er" if typed == "r" and start else typed  # The suffix 儿 is typed r, as in nar.
         typed = _SPELLING.sub(lambda match: "u" if match[0] == "v" else "v", typed)
         ambiguous = start and typed[0] in "aeo" and not letters[start - 1][1].isdigit()
         tone = None

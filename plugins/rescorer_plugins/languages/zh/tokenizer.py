@@ -24,7 +24,10 @@ _ENTRY = re.compile(
 
 @cache
 def main_dictionary() -> tuple[dict[str, int], int]:
-    """Reading it is as quick as reading jieba's cache, which would log and write a file."""
+    """Return jieba's word frequencies and their total.
+
+    Parsing its dictionary is as quick as loading its cache, which would log and write a file.
+    """
     return jieba.Tokenizer.gen_pfdict(jieba.Tokenizer().get_dict_file())
 
 
@@ -48,7 +51,7 @@ class Jieba(Tokenizer):
         self._segmenter, self._hmm = _segmenter(*main_dictionary()), hmm
 
     def learn(self, lines: Iterable[str]) -> str | None:
-        """The dictionary, as lines of a word, a space and perhaps a frequency."""
+        """Return the user's dictionary, as lines of a word, a space and perhaps a frequency."""
         if self._dictionary is None:
             return None
         entries = []

@@ -9,23 +9,25 @@ from rescorer.plugin_api import Array, kernel, slices, thread_map
 MAX_LENGTH = 8
 _MAX_CHANGE = 2
 _BATCH_PLACES = 2_000
+# A match is a key of the trie that the offers spell, from the place `start` up to `end`.
 MATCH = np.dtype(
     [
         ("start", "<i4"),
         ("end", "<i4"),
         ("key", "<i4"),
-        ("score", "<f4"),  # Of its offers.
-        ("place", "<i4"),  # Of the first offer that is a change, or -1.
-        ("first", "<i4"),  # That offer, or -1.
-        ("second", "<i4"),  # Likewise a change at the next place.
+        ("score", "<f4"),  # The sum of the scores of the offers that spell the key.
+        ("place", "<i4"),  # The place of the first offer that changes the text, or -1.
+        ("first", "<i4"),  # The row of that offer, or -1.
+        ("second", "<i4"),  # The row of an offer that changes the next place too, or -1.
     ]
 )
-# `change` is 0 for what was typed, and a word's changes add up to at most 2.
+# An offer is a symbol that may stand at a place, and covers `step` places. Its `change` is 0 if it
+# is what was typed. The changes within one word add up to at most `_MAX_CHANGE`.
 OFFER = np.dtype([("symbol", "<i4"), ("step", "<i4"), ("score", "<f4"), ("change", "<i4")])
 
 
 class Offers(NamedTuple):
-    """Place p has the rows from `firsts[p]` to `lasts[p]`, by rising `change`."""
+    """The offers of place p are `rows[firsts[p]:lasts[p]]`, in rising order of `change`."""
 
     rows: Array
     firsts: Array
@@ -33,7 +35,11 @@ class Offers(NamedTuple):
 
 
 class Trie(NamedTuple):
-    """Node n has the children from `children[n]` on, and the keys from `ends[n]` on."""
+    """A trie of sequences of symbols, as flat arrays. Node 0 is the root.
+
+    The children of node n are the nodes from `children[n]` up to `children[n + 1]`, sorted by their
+    `symbols`. The keys that end at node n are `keys[ends[n]:ends[n + 1]]`.
+    """
 
     symbols: Array
     children: Array
@@ -42,7 +48,10 @@ class Trie(NamedTuple):
 
     @classmethod
     def of(cls, codes: Array, starts: Array) -> "Trie":
-        """Key i is `codes[starts[i]:starts[i + 1]]`. Equal keys keep their order."""
+        """Build a trie whose key i is `codes[starts[i]:starts[i + 1]]`.
+
+        Equal keys keep their order.
+        """
         lengths, nodes = np.diff(starts), np.zeros(len(starts) - 1, np.int64)
         levels, count = [np.array([-1 << 32])], 1
         for depth in range(lengths.max(initial=0)):
@@ -61,14 +70,17 @@ class Trie(NamedTuple):
         return cls(*(part.astype(np.int32) for part in (*parts, keys)))
 
     def matches(self, offers: Offers, most: int = 1) -> Array:
-        """In the order of their starts, with at most `most` of any equal keys."""
+        """Return a `MATCH` for each key that the offers spell, in the order of their starts.
+
+        Where several keys are equal, only the first `most` of them match.
+        """
 
         def walk(part: slice) -> Array:
             given = (*self, *offers, part.start, part.stop, most)
             found = np.empty(256 * (part.stop - part.start), MATCH)
             if (count := _walk(*given, found)) > len(found):
                 _walk(*given, found := np.empty(count, MATCH))
-            return found[:count].view(np.uint8)  # Which is quicker to join.
+            return found[:count].view(np.uint8)  # Bytes are quicker to concatenate than records.
 
         parts = thread_map(walk, slices(len(offers.firsts), _BATCH_PLACES))
         return np.concatenate([np.empty(0, np.uint8), *parts]).view(MATCH)
@@ -88,7 +100,10 @@ def _walk(
     most: int,
     found: Array,
 ) -> int:
-    """Depth first from each place. Returns the number of matches, even if they do not fit."""
+    """Search the trie depth first from each place, and write the matches to `found`.
+
+    Return the number of matches, even if they do not all fit.
+    """
     count = 0
     for start in range(first_start, last_start):
         stack = [(0, start, 0.0, 0, -1, -1, -1)]

@@ -15,7 +15,7 @@ def to_base_10(natural: Array) -> Array:
 
 
 def parse_logs(fields: Fields, indices: Array) -> Array:
-    """These fields as natural logs, with NaN for any that is not a usable number."""
+    """Parse the fields at `indices` into natural logs. An unusable number becomes NaN."""
     values = fields.decimals(indices)
     for other in np.flatnonzero(np.isnan(values)):
         try:

@@ -37,7 +37,7 @@ _MARKERS = {
 
 
 class _Piece(NamedTuple):
-    """Lines of the file, and the mark that they are under."""
+    """Some lines of the file, and the mark that opens their section, such as `2-grams:`."""
 
     mark: str
     text: str
@@ -78,7 +78,7 @@ def read_arpa(path: str) -> NgramModel:
 
 
 def _pieces(path: str) -> Iterator[_Piece]:
-    """The file from \\data\\ on. Each mark comes first as a piece with no lines."""
+    """Yield the file in pieces, from \\data\\ on. Each section opens with an empty piece."""
     mark, line = "", 1
     for chunk in read_chunks(path, remedy="Convert it to UTF-8, with iconv for example"):
         text, start, line = "\n" + chunk.text, 1, chunk.first_line
@@ -150,7 +150,7 @@ class _EntryParser:
         weighted = widths == order + 2
         refuse(~weighted & (widths != order + 1), f"is not a {order}-gram entry")
         log_probability = parse_logs(fields, firsts)
-        # SRILM's rounding can leave a certain word a hair above 0.
+        # SRILM's rounding can leave the log of a probability of 1 slightly above 0.
         refuse(~(log_probability <= 1e-3), "does not start with a log probability of 0 or less")
         backoff = np.zeros(len(lines), np.float32)
         backoff[weighted] = parse_logs(fields, firsts[weighted] + order + 1)

@@ -67,7 +67,10 @@ def _warn_of_lost_settings(model: NgramModel) -> None:
 
 @kernel
 def _format(rows: Array, numbers: Array, spellings: Array, starts: Array, text: Array) -> int:
-    """Write each line's first number, its words and any second number. Returns the length."""
+    """Write each row to `text` as its first number, its words and any second number.
+
+    Return the number of bytes written.
+    """
     end = 0
     for row in range(len(rows)):
         for column in range(numbers.shape[1]):

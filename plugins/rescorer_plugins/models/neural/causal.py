@@ -15,13 +15,15 @@ from rescorer import RescorerError
 from rescorer.plugin_api import Array, log
 from rescorer_plugins.models.neural.network import Network, picked
 
-# Attention costs the square of this, and each new tree repeats one prefix. It is also within the
-# local attention of the models that have that.
+# The size of a tree is a trade-off: attention costs its square, but each new tree repeats a prefix.
+# This size also fits within the window of the models that have local attention.
 _TREE_NODES = 256
 
 
 @dataclass
 class _Tree:
+    """A prefix tree of token sequences, with the token and the depth of each node."""
+
     tokens: list[int] = field(default_factory=list)
     depths: list[int] = field(default_factory=list)
     paths: dict[int, list[int]] = field(default_factory=dict)
@@ -29,7 +31,10 @@ class _Tree:
 
 
 def _trees(sequences: Sequence[list[int]], size: int) -> Iterator[_Tree]:
-    """In sorted order, each sequence shares the most with the one before it."""
+    """Pack the sequences into prefix trees of at most `size` nodes, or of one longer sequence.
+
+    They are taken in sorted order, in which each shares its longest prefix with the one before it.
+    """
     tree, path = _Tree(), list[int]()
     for number in sorted(range(len(sequences)), key=sequences.__getitem__):
         inputs, shared = sequences[number][:-1], 0
@@ -56,7 +61,10 @@ class Causal(Network):
         self._tree_nodes = min(_TREE_NODES, self.window) if self._takes_trees() else 0
 
     def _takes_trees(self) -> bool:
-        """Not every architecture follows a given mask and positions."""
+        """Test whether the model scores a tree as it scores the same sequences apart.
+
+        Not every architecture follows a given attention mask and given positions.
+        """
         probe = [[self._start, 11, 12, 13, 14], [self._start, 11, 15, 16, 17]]
         plain = self._run(probe, 0)
         try:
@@ -68,7 +76,11 @@ class Causal(Network):
         return False
 
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
-        """Past the window, it moves on by halves, so each token has half a window before it."""
+        """Return the log probability of each token of each sequence.
+
+        A sequence that is longer than the window is scored in windows that overlap by half, so that
+        each later token has at least half a window of context.
+        """
         pieces, owners = [], []
         for number, sequence in enumerate(sequences):
             tokens, done = [self._start, *sequence], 0
@@ -97,10 +109,8 @@ class Causal(Network):
         tokens, depths = np.zeros((2, len(trees), width), np.int64)
         nodes, targets, lengths = [], [], {}
         for row, tree in enumerate(trees):
-            tokens[row, : len(tree.tokens)], depths[row, : len(tree.depths)] = (
-                tree.tokens,
-                tree.depths,
-            )
+            tokens[row, : len(tree.tokens)] = tree.tokens
+            depths[row, : len(tree.depths)] = tree.depths
             for number, path in tree.paths.items():
                 nodes += [row * width + node for node in path]
                 targets += sequences[number][1:]
@@ -108,13 +118,14 @@ class Causal(Network):
         inputs = {"input_ids": self.tensor(tokens), "use_cache": False}
         if any(tree.depths[-1] + 1 < len(tree.depths) for tree in trees):
             inputs |= {"position_ids": self.tensor(depths), "attention_mask": self._mask(trees)}
-        else:  # Plain rows, whose padding comes after all that counts.
+        else:  # No tree branches, and padding comes last, so the usual causal mask is enough.
             inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
         logits = self.model(**inputs).logits.flatten(0, 1)
         values = picked(logits, self.tensor(nodes), self.tensor(targets))
         return dict(zip(lengths, np.split(values, np.cumsum([*lengths.values()])), strict=False))
 
     def _mask(self, trees: list[_Tree]) -> Any:
+        """Return the additive attention mask in which each node sees itself and its ancestors."""
         width = len(trees[0].tokens)
         visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
         for row, tree in zip(visible, trees, strict=True):

@@ -39,7 +39,7 @@ class Checkpoint:
             )
 
     def load(self) -> tuple[Any, Any]:
-        """The tokenizer, and the network in 32 bits on the best device."""
+        """Load the tokenizer, and the network in 32-bit floats on the best device."""
         torch, transformers = require("torch", "neural"), require("transformers", "neural")
         auto = (
             transformers.AutoModelForMaskedLM if self.masked else transformers.AutoModelForCausalLM
@@ -61,6 +61,7 @@ class Checkpoint:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turn any error of the libraries into a `RescorerError` that says what to do."""
         try:
             yield
         except Exception as error:  # These libraries raise every kind.
@@ -74,7 +75,7 @@ class Checkpoint:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Without the report of the weights that a language model does not use."""
+    """Hide the progress bars of transformers, and its report of weights that go unused."""
     logger = logging.getLogger("transformers")
     bars = require("transformers.utils.logging", "neural")
     level = logger.level

@@ -20,15 +20,18 @@ class Masked(Network):
         self.window -= len(framed) - 1
 
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
-        """In a sequence that is longer than the window, that is centred on each token."""
+        """Return the log probability of each token when that token alone is masked.
+
+        In a sequence that is longer than the window, the window is centred on each token in turn.
+        """
         spans = [range(place, place + 1) for each in sequences for place in range(len(each))]
         values = self.spans([each for each in sequences for _ in each], spans)
         return np.split(values, starts_of([*map(len, sequences)])[1:-1])
 
     def spans(self, sequences: Sequence[list[int]], spans: Sequence[range]) -> Array:
-        """The log probability of the tokens of each span, when all of them are masked.
+        """Return the log probability of each span's tokens, when all of them are masked.
 
-        Sequences that differ only there share one pass.
+        Sequences that differ only within their spans share one forward pass.
         """
         groups: dict[tuple[int, ...], list[tuple[int, int, int]]] = defaultdict(list)
         for number, (sequence, span) in enumerate(zip(sequences, spans, strict=True)):
@@ -51,7 +54,10 @@ class Masked(Network):
     def _forward(
         self, rows: list[tuple[int, ...]], places: Array, columns: Array, targets: Array
     ) -> Array:
-        """The rows come longest first."""
+        """Return the log probability of each target at its row in `places` and its column.
+
+        The rows must come longest first.
+        """
         width = len(rows[0])
         padding = self.tokenizer.pad_token_id or 0
         tokens = self.tensor([[*row, *[padding] * (width - len(row))] for row in rows])

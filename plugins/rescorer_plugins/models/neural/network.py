@@ -1,4 +1,4 @@
-"""What causal and masked networks share."""
+"""The code that causal and masked networks share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from transformers.pytorch_utils import Conv1D
 
 from rescorer.plugin_api import Array
 
-# Even where a model takes more, since the memory for its output grows with this.
+# The window is capped even where a model takes more, since the memory for the logits grows with it.
 _MAX_WINDOW = 2048
 
 
@@ -25,14 +25,20 @@ class Network(ABC):
 
     @abstractmethod
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
-        """Of each token of each sequence, which has no start marker."""
+        """Return the log probability of each token of each sequence.
+
+        The sequences have no start marker.
+        """
 
     def tensor(self, values: Any) -> Any:
         return torch.as_tensor(values, device=self.device)
 
 
 def _use_onednn(model: Any) -> None:
-    """torch's default for linear layers is MKL, which leaves out AVX-512 on AMD processors."""
+    """Run the linear layers with oneDNN.
+
+    torch's default is MKL, which does not use AVX-512 on AMD processors.
+    """
 
     def linear(weight: Any, bias: Any, inputs: Any) -> Any:
         return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
@@ -40,12 +46,15 @@ def _use_onednn(model: Any) -> None:
     for layer in model.modules():
         if type(layer) is torch.nn.Linear:
             layer.forward = partial(linear, layer.weight, layer.bias)
-        elif type(layer) is Conv1D:  # GPT-2's name for the same, transposed.
+        elif type(layer) is Conv1D:  # This is GPT-2's linear layer, with transposed weights.
             layer.forward = partial(linear, layer.weight.T, layer.bias)
 
 
 def picked(logits: Any, rows: Any, targets: Any) -> Array:
-    """The log softmax of some rows at their targets. It overwrites the logits, which are large."""
+    """Return the log softmax of some rows at their targets.
+
+    The logits are overwritten, because they are too large to copy cheaply.
+    """
     chosen, most = logits[rows, targets], logits.amax(dim=1, keepdim=True)
     totals = logits.sub_(most).exp_().sum(dim=1).log_() + most[:, 0]
     return (chosen - totals[rows]).cpu().numpy()

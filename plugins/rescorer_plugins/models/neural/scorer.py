@@ -1,4 +1,4 @@
-"""Texts to a network's scores, through the cache."""
+"""Scores texts with a neural network, and caches the scores on disk."""
 
 import hashlib
 import re
@@ -36,7 +36,10 @@ _TOKEN = np.dtype([("log_probability", "<f4"), ("unknown", "?")])
 
 
 def written_form(text: str) -> str:
-    """A decoder's output as such models have seen text: with a capital first, and a last mark."""
+    """Rewrite a decoder's output as prose, with a capital first and a mark at the end.
+
+    That is the form in which neural models have seen text.
+    """
     text = _CLITIC.sub("", as_prose(text.split()))
     if (letters := re.sub(r"<\w+>", "", text)).isupper() or letters.islower():
         text = re.sub(r"\bi\b(?![.-]\w)", "I", text.capitalize())
@@ -105,6 +108,7 @@ class NeuralScorer(Scorer):
     def _through_cache(
         self, keys: list[bytes], compute: Callable[[list[bytes]], list[Array]], size: int
     ) -> dict[bytes, bytes]:
+        """Return the value of each key, computing and saving the missing ones `size` at a time."""
         found = self._cache.get(keys)
         if missing := [key for key in keys if key not in found]:
             with self._lock, progress(f"Scoring with {self.name}", len(missing)) as advance:
@@ -116,7 +120,7 @@ class NeuralScorer(Scorer):
         return found
 
     def _encode(self, texts: Sequence[str]) -> Any:
-        """A marker such as [MASK] in a text is text like any other."""
+        """Tokenize texts, treating a marker such as [MASK] in them as ordinary text."""
         return self._network.tokenizer(
             [text.encode(errors="replace").decode() for text in texts],
             add_special_tokens=False,
@@ -149,6 +153,7 @@ class NeuralScorer(Scorer):
 
 
 def _overlapping(offsets: list[tuple[int, int]], span: tuple[int, int]) -> range:
+    """Return the range of the tokens that overlap a span of characters."""
     first = sum(end <= span[0] for _, end in offsets)
     return range(first, sum(start < span[1] for start, _ in offsets))
 
