@@ -11,7 +11,7 @@ def as_json(value: Any, indent: int | None = None) -> str:
     def finite(item: Any) -> Any:
         if isinstance(item, dict):
             return {key: finite(inner) for key, inner in item.items()}
-        if isinstance(item, list):
+        if isinstance(item, list | tuple):
             return [finite(inner) for inner in item]
         return str(item) if isinstance(item, float) and not math.isfinite(item) else item
 
