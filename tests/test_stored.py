@@ -54,7 +54,7 @@ def test_weights_for_lists(expected):
 @for_each_version_of("spelling.yaml")
 def test_weights_for_correction(expected, en):
     """The part that a yes-or-no feature adds to an edit's log odds is that feature's weight."""
-    weights = read_corrector_weights("spelling.yaml")[0]
+    weights = read_corrector_weights("spelling.yaml").numbers
     assert len(weights) == expected["spelling_weights"]
     stored = float(re.search(r"(?m)^  confusion: (.*)", Path("spelling.yaml").read_text())[1])
 

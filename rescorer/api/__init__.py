@@ -2,7 +2,7 @@
 
 from rescorer.api.models import load, load_ngrams, mix, prune
 from rescorer.api.ranking import rank, rescore
-from rescorer.api.spelling import check, correct, pinyin
+from rescorer.api.texts import check, correct, pinyin
 from rescorer.api.tuning import fit, tune
 from rescorer.plugins.loading import Model, Models, load_models
 

@@ -1,7 +1,7 @@
 """Ranking sentences and rescoring candidate lists."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from rescorer.defaults import REGULARISATION
@@ -20,7 +20,7 @@ from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.lists import Lists, read_lists
 from rescorer.ranking.ranker import Ranker
-from rescorer.ranking.rescoring import Rescoring, Weighting
+from rescorer.ranking.rescoring import Rescoring, TuningPlan
 
 
 class _Likelihood(Application):
@@ -75,25 +75,25 @@ def rescore(
         raise RescorerError("Give only one of --tune, --weights and --folds.")
     if (tune_references or tune_source) and tune is None:
         raise RescorerError("--tune-reference and --tune-source are for DEV. Give --tune DEV.")
+    if tune is lists and isinstance(lists, Iterator):  # They are read twice.
+        tune = lists = list(lists)
     files = paths_among(
         lists, references, source, tune, tune_references, tune_source, weights, models
     )
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
     given = read(lists, references=references, source=source)
-    weighting = Weighting(
-        "untuned" if weights is None else "given", seed, regularisation, folds=folds
-    )
+    plan = TuningPlan("untuned" if weights is None else "given", seed, regularisation, folds=folds)
     if tune is not None:
         if tune is lists or paths_among(tune) == paths_among(lists) != []:
             tune_references, tune_source = tune_references or references, tune_source or source
         names = ", ".join(map(str, paths_among(tune))) or "other lists"
         dev = partial(read, tune, references=tune_references, source=tune_source)
-        weighting = weighting._replace(origin=f"tuned on {names}", dev=dev)
+        plan = plan._replace(origin=f"tuned on {names}", dev=dev)
     if isinstance(weights, str | os.PathLike):
         from rescorer.ranking.weights_file import read_weights
 
         saved = read_weights(weights)
-        weighting = weighting._replace(origin=f"from {weights}", tuned_on=saved.tuned_on)
+        plan = plan._replace(origin=f"from {weights}", tuned_on=saved.tuned_on)
         weights, app = saved.weights, app or saved.app
     models = or_default(models, language)
     ranker = Ranker(
@@ -111,4 +111,4 @@ def rescore(
         for label, model in zip(ranker.models, models, strict=True)
         if not isinstance(model, Scorer)
     }
-    return Rescoring(given, ranker, weighting, files, loaders)
+    return Rescoring(given, ranker, plan, files, loaders)

@@ -12,10 +12,11 @@ from rescorer.correction.loading import (
     load_corrector,
 )
 from rescorer.correction.user_files import pairs_from
-from rescorer.correction.weights import write_corrector_weights
-from rescorer.defaults import FALSE_ALARMS, REGULARISATION
+from rescorer.correction.weights import CorrectorWeights, write_corrector_weights
+from rescorer.defaults import DEFAULT_LANGUAGE, FALSE_ALARMS, REGULARISATION
+from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.streams import FilePath, writing
+from rescorer.io.streams import FilePath, paths_among, refuse_overwriting, writing
 from rescorer.plugins.contracts import Metric
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.loading import (
@@ -32,6 +33,8 @@ from rescorer.ranking.summary import Summary
 
 Pairs = Iterable[tuple[str, str]]
 
+_FOR_CORRECTORS = {"app", "language", "regularisation", "false_alarms", "encoding"}
+
 
 class Fitted:
     """Weights, with a summary of how they do and a way to save them."""
@@ -41,14 +44,17 @@ class Fitted:
         weights: dict[str, float],
         summary: Callable[[], dict[str, Any]],
         write: Callable[[BinaryIO], None],
+        inputs: Sequence[FilePath],
         metric: Metric | None = None,
     ) -> None:
+        self._inputs = inputs
         self.weights, self.summary, self.write = weights, cache(summary), write
         self.metric = metric
         """The metric that a ranker was tuned for. A corrector's summary has several."""
 
     def save(self, path: FilePath) -> None:
         """Write a weights file, for the commands' --weights and the functions' `weights`."""
+        refuse_overwriting(self._inputs, path)
         with writing(path) as stream:
             self.write(stream)
 
@@ -98,9 +104,11 @@ def fit(
 
     With an `app` that corrects text, the data is pairs of what was typed and what was meant.
     """
+    arguments, inputs = dict(locals()), paths_among(lists, references, source, models)
     if app and isinstance(registry().create("application", app), CorrectionApplication):
+        _refuse_options_for_lists(arguments)
         spec = CorrectorSpec.of(listed(models), app, language=language)
-        return _fit_corrector(spec, lists, encoding, regularisation, false_alarms)
+        return _fit_corrector(spec, lists, inputs, encoding, regularisation, false_alarms)
     given = read_lists(cast(Lists, lists), format, references, source, encoding, keep_marks)
     app = app or given.application
     ranker = Ranker(
@@ -112,13 +120,21 @@ def fit(
         language=language,
         consensus=consensus,
     )
-    return _fit_ranker(ranker, app, given.lists(), folds, seed, regularisation)
+    return _fit_ranker(ranker, app, given.lists(), inputs, folds, seed, regularisation)
+
+
+def _refuse_options_for_lists(arguments: Mapping[str, Any]) -> None:
+    for name, default in (fit.__kwdefaults__ or {}).items():
+        if name not in _FOR_CORRECTORS and arguments[name] not in (default, []):
+            option = "--reference" if name == "references" else f"--{name.replace('_', '-')}"
+            raise RescorerError(f"{option} is for candidate lists, not a corrector. Leave it out.")
 
 
 def _fit_ranker(
     ranker: Ranker,
     app: str,
     given: Iterable[CandidateList],
+    inputs: Sequence[FilePath],
     folds: int | None,
     seed: int,
     regularisation: float,
@@ -142,16 +158,26 @@ def _fit_ranker(
 
         write_weights(WeightsFile(weights, app, overlap.tuned_on), stream)
 
-    return Fitted(weights, summary, write, ranker.metric)
+    return Fitted(weights, summary, write, inputs, ranker.metric)
 
 
 def _fit_corrector(
-    spec: CorrectorSpec, given: object, encoding: str, regularisation: float, false_alarms: float
+    spec: CorrectorSpec,
+    given: object,
+    inputs: Sequence[FilePath],
+    encoding: str,
+    regularisation: float,
+    false_alarms: float,
 ) -> Fitted:
     from rescorer.correction import tuning
+
+    if not false_alarms >= 0:
+        raise RescorerError(f"--false-alarms is {false_alarms}. Give a percentage of 0 or more.")
 
     def build(weights: Mapping[str, float]) -> Corrector:
         return load_corrector(spec._replace(weights=tuple(weights.items())))
 
     weights, figures = tuning.tune(build, pairs_from(given, encoding), regularisation, false_alarms)
-    return Fitted(weights, lambda: figures, partial(write_corrector_weights, weights, spec.app))
+    language = build({}).language
+    tuned = CorrectorWeights(weights, spec.app, None if language == DEFAULT_LANGUAGE else language)
+    return Fitted(weights, lambda: figures, partial(write_corrector_weights, tuned), inputs)

@@ -15,15 +15,16 @@ from rescorer.checking.settings import CheckSettings, personal_dictionary
 from rescorer.checking.waivers import unwaived
 from rescorer.correction.contracts import Correction
 from rescorer.correction.corrector import Corrector
-from rescorer.correction.detection import LanguageDetector
+from rescorer.correction.detection import LanguageDetector, can_be_told_apart
 from rescorer.correction.loading import CorrectorSpec, load_corrector
+from rescorer.correction.weights import read_corrector_weights
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import MissingExtra, RescorerError
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import read_dictionary
 from rescorer.plugins.contracts import Language, Scorer
 from rescorer.plugins.languages import find_language, installed_languages, primary_language
-from rescorer.plugins.loading import Model, default_model, load_model, versioned
+from rescorer.plugins.loading import Model, default_model, has_default_model, load_model, versioned
 from rescorer.runtime.notes import log
 
 MAX_LENGTH = 20_000_000
@@ -39,8 +40,11 @@ class Checker:
         self._given = [_kept_model(*model) for model in versioned(settings.models)]
         served = _served_languages(settings.language, self._given)
         self.languages = [language.code for language in served]
-        self.main_language = self._language_served_by(self._given[0] if self._given else None)
-        """The language of the first model, which is the one that the user's weights are for."""
+        self._saved = read_corrector_weights(settings.weights) if settings.weights else None
+        tuned_for = self._saved and self._saved.language
+        first_models = self._given[0].language if self._given else None
+        self.main_language = self._served_as(tuned_for or first_models)
+        """The language that the user's weights are for: by default, that of the first model."""
         self._detector = LanguageDetector(served)
         self._detectors_for_one = {each.code: LanguageDetector([each]) for each in served}
         self._checkers = {each.code: _LanguageChecker(self, each) for each in served}
@@ -50,17 +54,20 @@ class Checker:
 
     def models(self, language: str) -> list[Scorer]:
         """Return the models that were given for one of the languages, or else its default."""
-        own = [model for model in self._given if self._language_served_by(model) == language]
+        own = [model for model in self._given if self._served_as(model.language) == language]
         return own or [_kept_model(default_model(language), None)]
 
-    def _language_served_by(self, model: Scorer | None) -> str:
-        code = primary_language(model.language) if model else None
+    def _served_as(self, language: str | None) -> str:
+        """Return a language's own code if it is checked, and otherwise the first that is."""
+        code = language and primary_language(language)
         return code if code in self.languages else self.languages[0]
 
     def corrector(self, language: str) -> Corrector:
+        saved = self._saved if language == self.main_language else None
         spec = CorrectorSpec.of(
             self.models(language),
-            weights=self.settings.weights if language == self.main_language else None,
+            app=saved.app if saved else None,
+            weights=saved.numbers if saved else None,
             words=self._words,
             confusions=self.settings.confusions or (),
             language=language,
@@ -107,16 +114,20 @@ class Checker:
 def _served_languages(only: str | None, models: Sequence[Scorer]) -> list[Language]:
     """List the languages to check. The first one gets the sentences that no other claims.
 
-    That is the default language, unless one of the models is for another in the same script. If
-    that other has no plugin, the two cannot be told apart, so the default is not checked.
+    That is the default language, unless one of the models is for another in the same script. A
+    language is left out if it cannot be told from the first, or if there is no model for it.
     """
     if only:
         return [find_language(only)]
     default = find_language(DEFAULT_LANGUAGE)
-    modelled = (find_language(model.language) for model in models)
+    modelled = [find_language(model.language) for model in models]
     first = next((each for each in modelled if each.script == default.script), default)
-    left_out = {first.code} if first.common_words else {first.code, default.code}
-    return [first, *(each for each in installed_languages() if each.code not in left_out)]
+    return [first] + [
+        other
+        for other in installed_languages()
+        if other.code != first.code and can_be_told_apart(first, other)
+        if has_default_model(other.code) or any(each.code == other.code for each in modelled)
+    ]
 
 
 class _LanguageChecker:

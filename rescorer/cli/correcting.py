@@ -76,7 +76,7 @@ def correct(
         )
         if in_place or output != "-" or not reporting:
             target = None if in_place else output
-            done = stack.enter_context(closing(file_job.saved(done, file, codec, target)))
+            done = stack.enter_context(closing(file_job.write_through(done, file, codec, target)))
         if in_place:
             done = _counted(done, file)
         if diff or explain:

@@ -101,9 +101,12 @@ def rescore(
     cluster: options.Cluster = None,
 ) -> None:
     """Rank candidate lists, and report the accuracy."""
+    from rescorer.ranking.rescoring import checked_writer
+
     lists, reference = lists or ["-"], reference or []
     tuning_files = [*(tune or []), *(tune_reference or []), tune_source, weights]
     options.check_files([*lists, *reference, source, *tuning_files, *(model or [])], output)
+    checked_writer(output_format, folds, cluster)
     job = rescorer.rescore(
         lists,
         model,

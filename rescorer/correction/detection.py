@@ -1,20 +1,22 @@
 """Tells which of some languages each sentence of a document is in."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
+from rescorer.ngram.scorer import NgramScorer
 from rescorer.plugins.contracts import Language
 from rescorer.plugins.languages import installed_languages
+from rescorer.plugins.loading import default_model, has_default_model, load_model
 from rescorer.runtime.notes import log
 from rescorer.text.scripts import has_script
 from rescorer.text.sentences import sentence_spans
 
-# A word that stands by itself, and is no part of a name such as os.path or example.com.
-_FREE_WORD = re.compile(r"""(?<![^\s("“«¿¡])[^\W\d_]++(?=[.,;:!?)"”»]*+(?!\S))""")
+_MARKS = """.,;:!?()"“”«»¿¡،।"""
+# One common word can be chance, as `per` is in both English and Italian.
+_DECISIVE_LEAD = 2
 
 
 class LanguageRun(NamedTuple):
@@ -25,12 +27,16 @@ class LanguageRun(NamedTuple):
     text: str
 
 
-class LanguageDetector:
-    """Chooses by script, and among languages of one script by their common words.
+def can_be_told_apart(one: Language, other: Language) -> bool:
+    return one.script != other.script or bool(one.common_words and other.common_words)
 
-    The common words of the sentence decide, then those of its paragraph, and then those of the
-    nearest paragraph that has any. A tie goes to the earlier language. Threads may share a
-    detector.
+
+class LanguageDetector:
+    """Chooses the language whose script has the most words in a sentence. Threads may share one.
+
+    Among languages of one script, a clear lead in common words decides. Otherwise the rivals are
+    the first language and those with a common word in or near the sentence, and the one whose
+    model knows the most of its words wins.
     """
 
     def __init__(self, wanted: Sequence[Language]) -> None:
@@ -41,15 +47,15 @@ class LanguageDetector:
         """
         self.codes = [language.code for language in wanted]
         scripts = {language.script for language in wanted}
-        can_be_told_apart = bool(wanted[0].common_words)
+        others = (each for each in installed_languages() if each.code not in self.codes)
         self._languages = [*wanted] + [
             other
-            for other in installed_languages()
-            if other.code not in self.codes and other.script in scripts and can_be_told_apart
+            for other in others
+            if other.script in scripts and can_be_told_apart(wanted[0], other)
         ]
         self.has_one_language = len(self._languages) == 1
         self._has_rivals = len(self._languages) > len(scripts)
-        self._note_left_out = cache(self._note)
+        self._note_left_out, self._model = cache(self._note), cache(self._default_model)
 
     def language_of(self, text: str) -> str:
         """Return the code of the wanted language that a text is most likely in."""
@@ -80,22 +86,45 @@ class LanguageDetector:
     def _best(
         self, languages: Sequence[Language], text: str, context: Sequence[int] = ()
     ) -> Language:
-        """Return the language with the most words in its script, and then the most common words.
-
-        `context` breaks a tie. It has each language's count of common words in the surrounding
-        text.
-        """
+        """`context` has each language's count of common words in the text around this one."""
         in_script = [language.count_words(text) for language in languages]
-        kinds = filter(None, (in_script, self._common_words(text), context))
-        evidence = [*zip(*kinds, strict=False)]
-        return languages[evidence.index(max(evidence))]
+        tied = [n for n, count in enumerate(in_script) if count == max(in_script)]
+        if len(tied) == 1 or not self._has_rivals:
+            return languages[tied[0]]
+        common, context = self._common_words(text), context or [0] * len(languages)
+        leader, runner_up, *_ = sorted(tied, key=lambda n: -common[n])
+        if common[leader] - common[runner_up] >= _DECISIVE_LEAD:
+            return languages[leader]
+        rivals = [n for n in tied if n == tied[0] or common[n] or context[n]]
+        known = self._known_words([languages[n] for n in rivals], text)
+        evidence = [(count, common[n], context[n]) for n, count in zip(rivals, known, strict=True)]
+        return languages[rivals[evidence.index(max(evidence))]]
 
     def _common_words(self, text: str) -> list[int]:
-        """Count each language's common words in a text, unless scripts alone tell them apart."""
+        """Count each language's distinct common words in a text, unless scripts tell them apart.
+
+        An acronym such as OS, or a part of a name such as os.path, is no common word.
+        """
         if not self._has_rivals:
             return []
-        words = _FREE_WORD.findall(text.lower())
-        return [sum(word in each.common_words for word in words) for each in self._languages]
+        words = (word.strip(_MARKS) for word in text.split())
+        distinct = {word[:1].lower() + word[1:] for word in words}
+        return [len(distinct.intersection(each.common_words)) for each in self._languages]
+
+    def _known_words(self, languages: Sequence[Language], text: str) -> list[int]:
+        """Count the words that each language's default model knows, where they can be compared."""
+        models = [self._model(each.code) for each in languages] if len(languages) > 1 else [None]
+        if None in models:
+            return [0] * len(languages)
+        tokens = (model.explain(text, eos=False) for model in filter(None, models))
+        return [
+            sum(not t.unknown and any(map(str.isalpha, t.text)) for t in each) for each in tokens
+        ]
+
+    @staticmethod
+    def _default_model(code: str) -> NgramScorer | None:
+        model = load_model(default_model(code)) if has_default_model(code) else None
+        return model if isinstance(model, NgramScorer) else None
 
     @staticmethod
     def _note(name: str) -> None:

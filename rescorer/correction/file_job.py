@@ -25,7 +25,7 @@ def correct_file(
     """Yield the sections of a file in order, each with its correction."""
     corrector = load_multilingual_corrector(spec)
 
-    def corrected(text: str) -> Section:
+    def correct_section(text: str) -> Section:
         return Section(text, corrector.correct(text, threshold))
 
     with open_executor(cluster) as executor:
@@ -33,12 +33,12 @@ def correct_file(
         texts = sections(read_exactly(path, codec))
         if not executor.is_remote:
             # The first section is corrected here, so that forked workers inherit compiled kernels.
-            yield from map(corrected, islice(texts, 1))
+            yield from map(correct_section, islice(texts, 1))
         fork_safe = all(model.fork_safe for model in corrector.main.others)
-        yield from executor.map(corrected, texts, fork_safe=fork_safe)
+        yield from executor.map(correct_section, texts, fork_safe=fork_safe)
 
 
-def saved(
+def write_through(
     done: Iterable[Section], path: FilePath, codec: str, output: FilePath | None
 ) -> Generator[Section, None, None]:
     """Pass the sections on, and write their corrected text to `output`, or else over the file."""

@@ -17,7 +17,7 @@ from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
 from rescorer.io.word_lists import read_dictionary
 from rescorer.plugins.languages import find_language, installed_languages
-from rescorer.plugins.loading import Model, Versioned, versioned
+from rescorer.plugins.loading import Model, Versioned, has_default_model, versioned
 from rescorer.plugins.registry import registry
 
 Words = FilePath | Iterable[str]
@@ -50,8 +50,8 @@ class CorrectorSpec(NamedTuple):
         encoding: str = DEFAULT_ENCODING,
     ) -> "CorrectorSpec":
         if isinstance(weights, str | os.PathLike):
-            weights, saved_app = read_corrector_weights(weights)
-            app = app or saved_app
+            saved = read_corrector_weights(weights)
+            weights, app, language = saved.numbers, app or saved.app, language or saved.language
         if isinstance(words, str | os.PathLike):
             words = read_dictionary(words, encoding)
         if isinstance(confusions, str | os.PathLike):
@@ -88,7 +88,9 @@ def load_multilingual_corrector(spec: CorrectorSpec) -> MultilingualCorrector:
     languages = [find_language(main.language)]
     if not (spec.language or spec.models):
         others = (each for each in installed_languages() if each.code != main.language)
-        languages += [each for each in others if each.corrected_unasked]
+        languages += [
+            each for each in others if each.corrected_unasked and has_default_model(each.code)
+        ]
 
     def load(code: str) -> Corrector:
         return load_corrector(spec._replace(weights=(), language=code))

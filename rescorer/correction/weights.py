@@ -5,7 +5,7 @@ file keeps each kind in a section of its own. Importing YAML is slow, so that wa
 """
 
 from collections.abc import Mapping
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from rescorer.io.streams import FilePath
 
@@ -19,8 +19,14 @@ THRESHOLD = "threshold"
 _THRESHOLDS = {"first_pass": THRESHOLD, "second_pass": SECOND + THRESHOLD}
 
 
-def read_corrector_weights(path: FilePath) -> tuple[dict[str, float], str | None]:
-    """Return all the numbers of a file as one mapping, and the application that they are for."""
+class CorrectorWeights(NamedTuple):
+    numbers: Mapping[str, float]
+    app: str | None
+    language: str | None
+    """The language that the numbers were tuned for, unless that is the default one."""
+
+
+def read_corrector_weights(path: FilePath) -> CorrectorWeights:
     from rescorer.ranking.weights_file import read_weights
 
     file = read_weights(path)
@@ -28,16 +34,21 @@ def read_corrector_weights(path: FilePath) -> tuple[dict[str, float], str | None
         _THRESHOLDS.get(name, f"thresholds:{name}"): t for name, t in file.thresholds.items()
     }
     edits = {EDIT + edit: cost for edit, cost in file.edits.items()}
-    return {**(file.weights or {}), **thresholds, **edits}, file.app
+    return CorrectorWeights(
+        {**(file.weights or {}), **thresholds, **edits}, file.app, file.language
+    )
 
 
-def write_corrector_weights(numbers: Mapping[str, float], app: str, stream: BinaryIO) -> None:
+def write_corrector_weights(tuned: CorrectorWeights, stream: BinaryIO) -> None:
     from rescorer.ranking.weights_file import WeightsFile, write_weights
 
+    numbers, app, language = tuned
     thresholds = {key: numbers[name] for key, name in _THRESHOLDS.items() if name in numbers}
     edits = {name.removeprefix(EDIT): n for name, n in numbers.items() if name.startswith(EDIT)}
     weights = {n: w for n, w in without_edits(numbers).items() if n not in _THRESHOLDS.values()}
-    write_weights(WeightsFile(weights, app, thresholds=thresholds, edits=edits), stream)
+    write_weights(
+        WeightsFile(weights, app, language=language, thresholds=thresholds, edits=edits), stream
+    )
 
 
 def without_edits(numbers: Mapping[str, float]) -> dict[str, float]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rescorer.decoding.lattice import NO_WORD, Lattice
+from rescorer.decoding.validation import integers
 from rescorer.errors import RescorerError
 from rescorer.runtime.arrays import Array
 
@@ -27,8 +28,8 @@ class LatticeBuilder:
         self, origins: ArrayLike, targets: ArrayLike, words: ArrayLike, scores: ArrayLike = 0.0
     ) -> None:
         """Add many arcs at once, which is much quicker. `words` has an id or a row per arc."""
-        origins, targets = np.asarray(origins, np.int64), np.asarray(targets, np.int64)
-        rows, scores = np.asarray(words, np.int32), np.asarray(scores, np.float32)
+        origins, targets = integers("origins", origins), integers("targets", targets)
+        rows, scores = integers("words", words, (1, 2), np.int32), np.asarray(scores, np.float32)
         scores = scores if scores.ndim else scores.repeat(len(origins))
         if not len(origins) == len(targets) == len(rows) == len(scores):
             raise RescorerError("The arcs' origins, targets, words and scores differ in number.")
@@ -42,11 +43,15 @@ class LatticeBuilder:
 
         `sentences` has the first node of each sentence, and then the end node of the last one.
         """
-        sentences, origins = np.asarray(sentences, np.int64), np.concatenate(self._origins)
+        sentences, origins = integers("sentences", sentences), np.concatenate(self._origins)
+        first, last = sentences[:1].sum(), sentences.max(initial=0)
+        if len(outside := origins[(origins < first) | (origins >= last)]):
+            raise RescorerError(
+                f"An arc leaves the node {outside[0]}, which is in no sentence. Give `build` the "
+                "first node of each sentence, and then the node at which the last one ends."
+            )
         added = origins.argsort(kind="stable")
-        arcs = origins[added].searchsorted(np.arange(sentences.max(initial=0) + 1))
-        if arcs[0] != 0 or arcs[-1] != len(origins):
-            raise RescorerError(f"Every arc must leave one of the nodes 0 to {len(arcs) - 2}.")
+        arcs = origins[added].searchsorted(np.arange(last + 1))
         targets, scores = np.concatenate(self._targets), np.concatenate(self._scores)
         words = self._padded_words(len(origins))
         return Lattice(sentences, arcs, targets[added], words[added], scores[added]), added

@@ -16,7 +16,7 @@ def forward_backward(edges: Array, states: int, sentences: int, shares: Array) -
         forward[edge["end"]] = np.logaddexp(forward[edge["end"]], arriving)
     # Going back, each state's posterior is shared among the edges that arrive at it.
     through = np.zeros(states)
-    through[sentences : 2 * sentences] = 1.0
+    through[sentences : 2 * sentences] = forward[sentences : 2 * sentences] > -np.inf
     for edge in edges[::-1]:
         if through[edge["end"]] > 0:
             arriving = forward[edge["origin"]] + edge["score"]

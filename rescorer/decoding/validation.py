@@ -1,5 +1,7 @@
 """Checks a lattice before a search reads it, since kernels do not check their indices."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,11 +15,13 @@ _SOUND, _BAD_SENTENCE, _BAD_NODE, _BAD_TARGET, _BAD_WORD, _BAD_SCORE = range(6)
 
 def validated(lattice: Lattice, vocabulary_size: int) -> Lattice:
     """Return the lattice with the types of array that kernels take, or raise an error."""
+    if not isinstance(lattice, Lattice):
+        raise _invalid("it is no `Lattice`. That is the first of the two results of `build`")
     lattice = Lattice(
-        _integers("sentences", lattice.sentences, 1),
-        _integers("arcs", lattice.arcs, 1),
-        _integers("targets", lattice.targets, 1),
-        _integers("words", lattice.words, 2, np.int32),
+        integers("sentences", lattice.sentences),
+        integers("arcs", lattice.arcs),
+        integers("targets", lattice.targets),
+        integers("words", lattice.words, (2,), np.int32),
         np.ascontiguousarray(lattice.scores, np.result_type(np.asarray(lattice.scores), "f4")),
     )
     sentences, arcs, targets, words, scores = lattice
@@ -26,27 +30,30 @@ def validated(lattice: Lattice, vocabulary_size: int) -> Lattice:
     if not len(targets) == len(words) or scores.shape != targets.shape:
         raise _invalid("`targets`, `words` and `scores` must each have one element for each arc")
     fault, place = _first_fault(*lattice, vocabulary_size)
+    arc = f"an arc from node {np.searchsorted(arcs, place, 'right') - 1}"
     if fault == _BAD_SENTENCE:
         raise _invalid(f"`sentences` must rise within the nodes 0 to {len(arcs) - 1}")
     if fault == _BAD_NODE:
         raise _invalid(f"`arcs` must rise within 0 to {len(targets)}, and at node {place} does not")
     if fault == _BAD_TARGET:
-        raise _invalid(f"arc {place} goes to node {targets[place]}, no later node of its sentence")
+        raise _invalid(f"{arc} goes to node {targets[place]}, no later node of its sentence")
     if fault == _BAD_WORD:
         raise _invalid(
-            f"arc {place} has the word ids {words[place].tolist()}, and the model has "
+            f"{arc} has the word ids {words[place].tolist()}, and the model has "
             f"{vocabulary_size:,} words"
         )
     if fault == _BAD_SCORE:
-        raise _invalid(f"arc {place} has the score {scores[place]}")
+        raise _invalid(f"{arc} has the score {scores[place]}")
     return lattice
 
 
-def _integers(name: str, values: ArrayLike, dimensions: int, dtype: type = np.int64) -> Array:
+def integers(
+    name: str, values: ArrayLike, dimensions: Sequence[int] = (1,), dtype: type = np.int64
+) -> Array:
     """Convert a field of a lattice to a contiguous array of integers, or raise an error."""
     array = np.asarray(values)
-    if array.ndim != dimensions or (array.size and array.dtype.kind not in "iu"):
-        raise _invalid(f"`{name}` must be a {dimensions}-dimensional array of integers")
+    if array.ndim not in dimensions or (array.size and array.dtype.kind not in "iu"):
+        raise _invalid(f"`{name}` must be a {dimensions[-1]}-dimensional array of integers")
     converted: Array = np.ascontiguousarray(array, dtype)
     if converted.dtype != array.dtype and (converted != array).any():
         raise _invalid(f"`{name}` has a number that is too large")

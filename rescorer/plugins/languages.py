@@ -1,10 +1,12 @@
 """Finds the plugin for a language's code."""
 
 import re
+from collections.abc import Set
 
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Language
-from rescorer.plugins.registry import registry
+from rescorer.plugins.registry import Entry, registry
+from rescorer.text.scripts import is_script
 
 
 def check_language_code(code: str) -> None:
@@ -30,8 +32,26 @@ def has_plugin(code: str) -> bool:
 
 
 def installed_languages() -> list[Language]:
-    """Return every language whose plugin works, in the order of their codes."""
-    return [find_language(entry.name) for entry, _ in registry().load_all("language")]
+    """Return the language of every plugin, by code. A faulty one gets a note, and is left out."""
+    languages = []
+    for entry in registry().entries("language").values():
+        try:
+            languages.append(checked_language(entry))
+        except RescorerError as error:
+            registry().report(error)
+    return languages
+
+
+def checked_language(entry: Entry) -> Language:
+    """Make a plugin's language, and refuse one that would break the checking of other languages."""
+    if entry.name != (code := primary_language(entry.name)):
+        raise RescorerError(f"{entry} must be named by its plain code. Rename it to {code!r}.")
+    language = find_language(code)
+    if not isinstance(language.common_words, Set):
+        raise RescorerError(f"{entry} must have a set as its common_words.")
+    if not is_script(language.script):
+        raise RescorerError(f"{entry} must name a script of Unicode, such as Latin or Cyrillic.")
+    return language
 
 
 def language_named(name: str) -> str:

@@ -72,10 +72,15 @@ def or_default(models: Models, language: str | None) -> Sequence[Model]:
     return [default_model(language)] if models is None else listed(models)
 
 
+def has_default_model(code: str) -> bool:
+    language = find_language(code)
+    return bool(language.model or _source_of_name(language.code))
+
+
 def default_model(code: str | None) -> str:
     """Return the name of a language's default model."""
-    language = find_language(code or DEFAULT_LANGUAGE)
-    if not (language.model or _source_of_name(language.code)):
+    language = find_language(code := code or DEFAULT_LANGUAGE)
+    if not has_default_model(code):
         raise RescorerError(f"The language {code} has no default model. Give one with -m.")
     return language.model or language.code
 

@@ -64,7 +64,7 @@ class Registry:
         self._manager = pluggy.PluginManager("rescorer")
         self._manager.add_hookspecs(hookspecs)
         self._entries: dict[str, dict[str, Entry]] = {}
-        self._reported: list[Entry] = []
+        self._reported: set[str] = set()
         for point in entry_points(group="rescorer"):
             provider = point.value
             try:
@@ -121,11 +121,15 @@ class Registry:
             try:
                 plugin = entry.load()
             except RescorerError as error:
-                if entry not in self._reported:
-                    self._reported.append(entry)
-                    log.warning("%s", error)
+                self.report(error)
             else:
                 yield entry, plugin
+
+    def report(self, error: RescorerError) -> None:
+        """Give a note about a faulty plugin, but only once."""
+        if str(error) not in self._reported:
+            self._reported.add(str(error))
+            log.warning("%s", error)
 
     def create_all(self, kind: str) -> list[Any]:
         return [plugin() for _, plugin in self.load_all(kind)]

@@ -20,7 +20,7 @@ from rescorer.runtime.executor import open_executor
 from rescorer.runtime.progress import hide_progress_beside
 
 
-class Weighting(NamedTuple):
+class TuningPlan(NamedTuple):
     """The source of a job's weights, with the settings for tuning them."""
 
     origin: str
@@ -41,7 +41,7 @@ class Rescoring(Iterator[CandidateList]):
         self,
         given: Input,
         ranker: Ranker,
-        weighting: Weighting,
+        plan: TuningPlan,
         files: Sequence[FilePath],
         loaders: Mapping[str, Callable[[], object]],
     ) -> None:
@@ -50,9 +50,9 @@ class Rescoring(Iterator[CandidateList]):
         `files` are the inputs, which `write` refuses to overwrite. `loaders` has a function for
         each model's label, with which a cluster's worker loads that model for itself.
         """
-        self._given, self._ranker, self._weighting = given, ranker, weighting
+        self._given, self._ranker, self._plan = given, ranker, plan
         self._files, self._loaders = files, loaders
-        self._overlap = Overlap(weighting.tuned_on)
+        self._overlap = Overlap(plan.tuned_on)
         self._is_started = False
         self._ranked = self._rank()
 
@@ -76,18 +76,15 @@ class Rescoring(Iterator[CandidateList]):
         self, output: FilePath, format: Spec = "jsonl", *, cluster: str | None = None
     ) -> dict[str, Any]:
         """Rank all the lists into a file, on every core or on a cluster, and return the summary."""
-        if self._weighting.folds and cluster:
-            raise RescorerError("--folds needs all the lists in one place. Leave out --cluster.")
+        writer = checked_writer(format, self._plan.folds, cluster)
         refuse_overwriting(self._files, output)
-        writer: Format = registry().create("format", format)
-        writer.write([], BytesIO())  # This makes a read-only format fail before any work.
         summary = Summary(self._ranker, self._overlap)
         with writing(output) as stream, open_executor(cluster) as executor:
             for label, load in self._loaders.items():
                 executor.reload(self._ranker.models[label], load)
             self._start()
             hide_progress_beside(stream)
-            if self._weighting.folds is None:
+            if self._plan.folds is None:
                 rescore_into(stream, self._given, writer, summary, executor)
             else:
                 writer.write(summary.observe(self._rank_all()), stream)
@@ -100,21 +97,30 @@ class Rescoring(Iterator[CandidateList]):
                 "These lists have been ranked already. Pass those that you kept to summary(), "
                 "or call rescore again."
             )
-        self._is_started, weighting = True, self._weighting
-        if weighting.dev:
-            lists = self._overlap.tuning(weighting.dev().lists())
-            self._ranker.tune(lists, weighting.seed, weighting.regularisation)
+        self._is_started, plan = True, self._plan
+        if plan.dev:
+            lists = self._overlap.tuning(plan.dev().lists())
+            self._ranker.tune(lists, plan.seed, plan.regularisation)
 
     def _rank(self) -> Generator[CandidateList, None, None]:
         self._start()
         yield from self._rank_all()
 
     def _rank_all(self) -> Iterator[CandidateList]:
-        lists, folds = self._given.lists(), self._weighting.folds
+        lists, folds = self._given.lists(), self._plan.folds
         if folds is None:
             return self._ranker.rank(lists)
-        seed, regularisation = self._weighting.seed, self._weighting.regularisation
+        seed, regularisation = self._plan.seed, self._plan.regularisation
         return self._ranker.cross_validate(lists, folds, seed, regularisation)
 
     def _described(self, summary: Summary) -> dict[str, Any]:
-        return summary.as_dict(self._weighting.origin, self._weighting.folds)
+        return summary.as_dict(self._plan.origin, self._plan.folds)
+
+
+def checked_writer(format: Spec, folds: int | None, cluster: str | None) -> Format:
+    """Make the format that writes the lists, and refuse bad options before any work."""
+    if folds and cluster:
+        raise RescorerError("--folds needs all the lists in one place. Leave out --cluster.")
+    writer: Format = registry().create("format", format)
+    writer.write([], BytesIO())  # A format that is only read refuses this.
+    return writer

@@ -19,11 +19,12 @@ _NOTHING: Mapping[str, float] = MappingProxyType({})
 
 
 class WeightsFile(NamedTuple):
-    """The content of a weights file. Only a corrector has `thresholds` and `edits`."""
+    """A file's content. Only a corrector has a `language`, `thresholds` and `edits`."""
 
     weights: Mapping[str, float] | None = None
     app: str | None = None
     tuned_on: str | None = None
+    language: str | None = None
     thresholds: Mapping[str, float] = _NOTHING
     edits: Mapping[str, float] = _NOTHING
 
@@ -32,6 +33,7 @@ def write_weights(file: WeightsFile, stream: BinaryIO) -> None:
     content = {
         "version": VERSION if file.thresholds or file.edits else 1,
         "app": file.app,
+        "language": file.language,
         "tuned_on": file.tuned_on,
         "thresholds": dict(file.thresholds),
         "weights": dict(file.weights or {}),
@@ -54,13 +56,13 @@ def read_weights(path: FilePath) -> WeightsFile:
             )
     sections = [key for key in ("weights", "thresholds", "edits") if key in nodes] or ["weights"]
     numbers = {key: _numbers(nodes.get(key), name) for key in sections}
-    app, tuned_on = (_text(nodes.get(key)) for key in ("app", "tuned_on"))
+    app, tuned_on, language = (_text(nodes.get(key)) for key in ("app", "tuned_on", "language"))
     if app:
         try:
             registry().choose("application", app)
         except RescorerError as error:
             raise _error(nodes["app"], name, str(error).rstrip(".")) from None
-    return WeightsFile(app=app, tuned_on=tuned_on, **numbers)
+    return WeightsFile(app=app, tuned_on=tuned_on, language=language, **numbers)
 
 
 def _text(node: yaml.Node | None) -> str | None:

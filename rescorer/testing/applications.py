@@ -7,11 +7,16 @@ import numpy as np
 from rescorer.api import load
 from rescorer.correction.contracts import CorrectionApplication
 from rescorer.correction.corrector import Corrector
-from rescorer.correction.detection import LanguageDetector
+from rescorer.correction.detection import LanguageDetector, can_be_told_apart
 from rescorer.correction.weights import SECOND, THRESHOLD
 from rescorer.decoding.models import search_models
 from rescorer.plugins.contracts import Application
-from rescorer.plugins.languages import check_language_code, find_language, installed_languages
+from rescorer.plugins.languages import (
+    check_language_code,
+    checked_language,
+    find_language,
+    installed_languages,
+)
 from rescorer.plugins.loading import Model, default_model, listed, load_models
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
@@ -82,26 +87,33 @@ def check_language(code: str, texts: Sequence[str] = TEXTS) -> None:
     """
     check_language_code(code)
     registry().choose("language", code)
-    language, model = find_language(code), load(default_model(code))
+    language, model = (
+        checked_language(registry().entries("language")[code]),
+        load(default_model(code)),
+    )
     texts = [*texts, language.sample]
     check_model(model, texts)
     check_tokenizer(language.tokenizer, texts)
     require(find_language(model.language).code == code, f"its model's language is {model.language}")
     words = language.common_words
     require(
-        all(word.isalpha() and word.islower() for word in words),
-        "common_words must be in lower case",
+        all([word] == word.lower().split() for word in words),
+        "common_words must be single words in lower case",
     )
     installed = installed_languages()
+    for other in (each for each in installed if each.code != code and each.common_words):
+        require(can_be_told_apart(language, other), f"it needs common_words, like {other.code}")
     for each in installed:
         others = [other for other in installed if other is not each]
         found = LanguageDetector([*others, each]).language_of(each.sample)
         if code in (each.code, found):
             require(found == each.code, f"the sample of {each.code} is taken for {found}")
+    correctors = {}
     for app in ("homophones", "spelling"):
         application = registry().create("application", app)
         is_corrector = isinstance(application.for_language(code), CorrectionApplication)
         require(is_corrector, "corrector must return a CorrectionApplication, or None")
-        _check_corrector(corrector := Corrector(application, *search_models([model], code)), texts)
-    correction = corrector.correct(language.sample)
+        correctors[app] = Corrector(application, *search_models([model], code))
+        _check_corrector(correctors[app], texts)
+    correction = correctors["spelling"].correct(language.sample)
     require(correction.edits or correction.suggestions, "its sample must have a misspelling")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rescorer.errors import RescorerError
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath
 from rescorer.plugins.contracts import Feature, Format, Metric
@@ -65,10 +66,16 @@ def check_format(format: Spec, sample: FilePath | None = None) -> None:
     plugin: Format = registry().create("format", format)
     reads, writes = type(plugin).read is not Format.read, type(plugin).write is not Format.write
     require(reads or writes, "a format must define read or write")
-    require(reads == (sample is not None), "give a sample just if the format reads")
+    require(sample is not None or not reads, "this format reads, so give a file of it as sample")
     registry().choose("application", plugin.application)
     with tempfile.TemporaryDirectory() as folder:
-        require(not plugin.matches(Source(folder)), "it must not match an empty folder")
+        try:
+            require(not plugin.matches(Source(folder)), "it must not match an empty folder")
+        except RescorerError as error:
+            raise AssertionError("`matches` may get a folder: use `head` or `sample`") from error
+        (path := Path(folder, "lists.jsonl")).write_text('{"candidates": ["a b", "a, c!"]}\n')
+        is_greedy = plugin.matches(Source(path)) and plugin.priority >= 0
+        require(not is_greedy, "it must not take over rescorer's own JSON Lines")
         for text in ("", "Just one line of prose.\n"):
             (path := Path(folder, "other.txt")).write_text(text)
             require(not plugin.matches(Source(path)), f"it must not match a file of {text!r}")

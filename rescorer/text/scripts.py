@@ -26,6 +26,15 @@ def none_of(characters: str, others: str = "") -> str:
     return f"[^{others}{characters[1:-1]}]"
 
 
+def is_script(name: str) -> bool:
+    import regex
+
+    try:
+        return bool(_letters(name, 1))
+    except regex.error:
+        return False
+
+
 def has_script(text: str, script: str) -> bool:
     """Say whether any character of a text is in the script of this name in Unicode."""
     if text.isascii() and script != "Latin":

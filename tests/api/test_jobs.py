@@ -48,10 +48,12 @@ def test_rescore_is_the_command(cli, arguments, options):
 
 
 def test_records_can_be_tuned_on_and_an_input_is_never_overwritten():
-    records = read_lists("dev.jsonl")
+    records = iter(read_lists("dev.jsonl"))
     assert rescorer.rescore(records, tune=records).summary()["lists_tuned_on"] == 9
     with pytest.raises(rescorer.RescorerError, match="also an input"):
         rescorer.rescore("test.jsonl", tune="dev.jsonl").write("dev.jsonl")
+    with pytest.raises(rescorer.RescorerError, match="also an input"):
+        rescorer.fit("dev.jsonl").save("dev.jsonl")
 
 
 def test_fit_is_the_command_tune(cli):
@@ -81,3 +83,9 @@ def test_a_corrector_is_tuned_on_a_file_or_on_pairs(cli):
 def test_what_is_no_pair_is_refused(pairs):
     with pytest.raises(rescorer.RescorerError, match="typed text, meant text"):
         rescorer.tune(pairs, app="spelling")
+
+
+@pytest.mark.parametrize("option", ["--folds=5", "--metric=wer", "--seed=1", "--tokenizer=words"])
+def test_a_corrector_refuses_the_options_for_lists(refused, option):
+    error = refused("tune", PAIRS, "--app", "spelling", option, "-o", "w")
+    assert error.startswith(f"{option.partition('=')[0]} is for candidate lists")

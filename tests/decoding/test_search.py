@@ -137,10 +137,23 @@ def test_the_builder_sorts_and_pads_arcs():
         [[3, NO_WORD], [7, NO_WORD], [4, NO_WORD], [5, 6], [NO_WORD, NO_WORD]],
         [0, 0, 0, -1.5, 0],
     ]
-    with pytest.raises(rescorer.RescorerError, match="nodes 0 to 1"):
+    with pytest.raises(rescorer.RescorerError, match="node 2, which is in no sentence"):
         builder.build([0, 2])
     with pytest.raises(rescorer.RescorerError, match="differ in number"):
         builder.add_all([0, 1], [2], [3, 4])
+
+
+@pytest.mark.parametrize(
+    "arc", [(0, 1, [3.7]), (0, 1.9, [3]), (0, 1, ["red"]), (0, 1, [2**32 + 3])]
+)
+def test_the_builder_rounds_nothing(arc):
+    with pytest.raises(rescorer.RescorerError, match=r"integers|too large"):
+        LatticeBuilder().add(*arc)
+
+
+def test_an_impossible_sentence_has_no_posteriors(tiny):
+    lattice = Lattice([0, 2], [0, 1, 2], [1, 2], [[3], [4]], [-np.inf, 0.0])
+    assert arc_posteriors(tiny, lattice).tolist() == [0, 0]
 
 
 def test_sentences_with_no_way_through_have_no_paths(tiny):
@@ -156,14 +169,14 @@ SOUND = Lattice([0, 1, 2], [0, 1, 2], [1, 2], [[3], [4]], [0.0, -np.inf])
 @pytest.mark.parametrize(
     ("change", "problem"),
     [
-        ({"words": [[3], [6]]}, r"arc 1 has the word ids \[6\], and the model has 6 words"),
-        ({"words": [[-3], [4]]}, "arc 0 has the word ids"),
+        ({"words": [[3], [6]]}, r"from node 1 has the word ids \[6\], and the model has 6 words"),
+        ({"words": [[-3], [4]]}, "from node 0 has the word ids"),
         ({"words": [[3], [2**32 + 3]]}, "too large"),
         ({"words": [3, 4]}, "2-dimensional array of integers"),
         ({"words": [[3]]}, "one element for each arc"),
-        ({"targets": [0, 2]}, "arc 0 goes to node 0"),
-        ({"targets": [2, 2]}, "arc 0 goes to node 2"),
-        ({"targets": [1, 3]}, "arc 1 goes to node 3"),
+        ({"targets": [0, 2]}, "from node 0 goes to node 0"),
+        ({"targets": [2, 2]}, "from node 0 goes to node 2"),
+        ({"targets": [1, 3]}, "from node 1 goes to node 3"),
         ({"targets": [1.0, 2.0]}, "array of integers"),
         ({"arcs": [0, 2, 1]}, "at node 2"),
         ({"arcs": [0, 1, 3]}, "at node 2"),
@@ -172,8 +185,8 @@ SOUND = Lattice([0, 1, 2], [0, 1, 2], [1, 2], [[3], [4]], [0.0, -np.inf])
         ({"sentences": [0, 2, 1]}, "`sentences` must rise"),
         ({"sentences": [-1, 1, 2]}, "`sentences` must rise"),
         ({"sentences": []}, "at least one number"),
-        ({"scores": [0.0, np.nan]}, "arc 1 has the score nan"),
-        ({"scores": [np.inf, 0.0]}, "arc 0 has the score inf"),
+        ({"scores": [0.0, np.nan]}, "from node 1 has the score nan"),
+        ({"scores": [np.inf, 0.0]}, "from node 0 has the score inf"),
         ({"scores": [0.0]}, "one element for each arc"),
     ],
 )

@@ -23,7 +23,7 @@ from rescorer.plugin_api import *
 
 class Bars(Format):
     def matches(self, source):
-        return "!" in source.head
+        return "!" in source.head and "{" not in source.head
 
     def read(self, source):
         for where, line in source.lines():
@@ -124,8 +124,10 @@ def test_plugins_that_are_made_of_the_building_blocks(install, model):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ('"!" in source.head', "source.is_text", "must not match a file"),
-        ('"!" in source.head', "False", "must match sample"),
+        ('"!" in source.head and "{" not in source.head', "source.is_text", "must not take over"),
+        ('"!" in source.head', '"!" in source.head or source.is_text', "must not"),
+        ('"!" in source.head', "any(source.lines())", "may get a folder"),
+        ('"!" in source.head and "{" not in source.head', "False", "must match sample"),
         (", where=where", "", "must name its file and line"),
         ("Candidate(text)", "Candidate(text, {'s': np.nan})", "must be finite"),
         ('"length")', '"lenght")', "no feature 'lenght'"),

@@ -104,6 +104,40 @@ def test_english_is_corrected_as_it_is_without_the_plugin(request):
     )
 
 
+@pytest.mark.parametrize("language", [None, "en"])
+def test_a_stray_common_word_leaves_english_english(portuguese, language):
+    text = (
+        "Supported OS: Linux.\n\nSimple setup, clear reports. Import os first. Twelve requets da."
+    )
+    assert rescorer.correct(text, language=language).text.startswith(
+        text.partition("requets")[0] + "request"
+    )
+    assert "requets" in [f.original for f in rescorer.check(text, language=language)]
+    assert "Simple" not in [f.original for f in rescorer.check(text, language=language)]
+
+
+def test_a_model_of_a_language_with_no_plugin_keeps_its_text(portuguese):
+    model = rescorer.train(
+        lines := ["das haus ist schön", "der hund ist sehr gut"] * 9, language="de"
+    )
+    assert rescorer.check("\n\n".join(lines), model) == []
+
+
+def test_tuned_weights_know_their_language(portuguese):
+    fitted = rescorer.fit([("nao", "não")], app="spelling", language="pt")
+    fitted.weights["threshold"] = 1.0
+    fitted.save("w.yaml")
+    assert "language: pt" in Path("w.yaml").read_text()
+    assert (
+        rescorer.correct("Abra a janella e escolha uma.", weights="w.yaml")
+        .suggestions[0]
+        .replacement
+        == "janela"
+    )
+    found = rescorer.check(MIXED, markdown=True, config=write("c.toml", ['weights = "w.yaml"']))
+    assert [f.original for f in found if f.level == "confident"] == ["teh", "comand"]
+
+
 def test_check_and_fix(portuguese, cli):
     Path("a.md").write_text(MIXED)
     found = json.loads(cli("check", "a.md", "--json", status=1).out)["findings"]
@@ -171,7 +205,7 @@ def test_a_language_in_another_script_needs_only_a_model(install):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ('"Greek", "el.rlm"', '"Latin", "el.rlm"', "the sample of el is taken for"),
+        ('"Greek", "el.rlm"', '"Latin", "el.rlm"', "needs common_words"),
         ('"el.rlm"', '"en"', "its model's language is en"),
         ('"el.rlm"', "None", "no default model"),
         ("γλάα", "γάλα", "must have a misspelling"),
@@ -189,7 +223,28 @@ def test_the_contract_catches_a_faulty_language(install, old, new, problem):
         testing.check_language("el")
 
 
-def test_a_language_that_fails_to_import_is_left_out(install, cli):
-    install("greek", GREEK.replace("Greek}", '"absent:Greek"}'))
-    result = cli("check", write("a.txt", ["Take teh bus."]), status=1)
-    assert "teh" in result.out and result.err.count("failed to import") == 1
+@pytest.mark.parametrize(
+    ("old", "new", "note"),
+    [
+        ("Greek}", '"absent:Greek"}', "failed to import"),
+        ('"el":', '"el-GR":', "Rename it to 'el'"),
+        ('"Greek", "el.rlm"', '"Greec", "el.rlm"', "must name a script"),
+        ("    sample =", "    common_words = None\n    sample =", "must have a set"),
+        ("    sample =", "    def __init__(self, size): ...\n    sample =", "needs its size"),
+    ],
+)
+def test_a_faulty_language_is_left_out(install, cli, old, new, note):
+    install("greek", GREEK.replace(old, new))
+    result = cli("check", write("a.txt", ["Take teh bus. γλάα"]), status=1)
+    assert "teh" in result.out and result.err.count(note) == 1
+
+
+def test_a_language_with_no_model_is_not_checked_unless_one_is_given(install):
+    install("greek", GREEK.replace('"el.rlm"', "None"))
+    text, model = (
+        "Take teh bus.\n\nη γάτα πίνει γλάα",
+        rescorer.train(["η γάτα πίνει γάλα"], language="el"),
+    )
+    assert [e.original for e in rescorer.correct(text).edits] == ["teh"]
+    assert [f.original for f in rescorer.check(text)] == ["teh"]
+    assert [f.original for f in rescorer.check(text, model)] == ["teh", "γλάα"]
