@@ -10,13 +10,19 @@ from urllib.parse import quote
 import msgspec
 
 from rescorer.checking.documents import Document
-from rescorer.checking.findings import DESCRIPTIONS, Finding
+from rescorer.checking.findings import DESCRIPTIONS, Finding, Level
 from rescorer.checking.positions import Positions
 from rescorer.io.json_text import as_json
 
 _SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_REMEDIES: dict[Level, str] = {
+    "confident": "Run rescorer check --fix to make the edit.",
+    "non-word": "Choose one of the suggestions, or correct the word by hand.",
+    "doubtful": "Read the sentence, and choose a suggestion if it is what was meant.",
+}
+_IF_CORRECT = "If the word is right, add it to the words in rescorer's settings."
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -66,13 +72,23 @@ def _json(checked: Checked) -> Iterator[str]:
 
 
 def _sarif(checked: Checked) -> Iterator[str]:
-    rules = [{"id": id, "shortDescription": {"text": text}} for id, text in DESCRIPTIONS.items()]
+    rules = [*map(_sarif_rule, DESCRIPTIONS)]
     run = {
         "tool": {"driver": {"name": "rescorer", "version": version("rescorer"), "rules": rules}},
         "columnKind": "utf16CodeUnits",
         "results": [_sarif_result(*each) for each in _placed(checked, "utf-16")],
     }
     yield as_json({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _sarif_rule(level: Level) -> dict[str, Any]:
+    """Describe a level of finding, with the three texts that GitHub requires of a rule."""
+    return {
+        "id": level,
+        "shortDescription": {"text": DESCRIPTIONS[level]},
+        "fullDescription": {"text": f"{DESCRIPTIONS[level]} {_REMEDIES[level]}"},
+        "help": {"text": f"{_REMEDIES[level]} {_IF_CORRECT}"},
+    }
 
 
 def _sarif_result(place: Place, finding: Finding) -> dict[str, Any]:

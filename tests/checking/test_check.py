@@ -193,6 +193,14 @@ def test_sarif_is_valid(cli, text):
     jsonschema.validate(json.loads(result.out), json.loads(schema.read_bytes()))
 
 
+def test_sarif_rules_have_the_texts_that_github_requires(cli):
+    [run] = json.loads(cli("check", write("a.txt", ["Fine."]), "--format", "sarif").out)["runs"]
+    rules = run["tool"]["driver"]["rules"]
+    assert [rule["id"] for rule in rules] == ["confident", "non-word", "doubtful"]
+    for key in ("shortDescription", "fullDescription", "help"):
+        assert all(0 < len(rule[key]["text"]) <= 1024 for rule in rules)
+
+
 def test_fixing_changes_only_the_findings(cli):
     text = f"\ufeff{AWKWARD}\r\nKeep `teh` and zzqxv.  \r\n"
     create({"real/a.md": text})
