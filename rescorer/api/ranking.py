@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
+from rescorer.api.tuning import Fitted
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.overwriting import recording_inputs
 from rescorer.io.streams import FilePath, paths_among
 from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
@@ -46,7 +48,7 @@ def rescore(
     lists: Lists,
     models: Models = None,
     *,
-    weights: Mapping[str, float] | FilePath | None = None,
+    weights: Mapping[str, float] | Fitted | FilePath | None = None,
     tune: Lists | None = None,
     tune_references: Sequence[FilePath] | FilePath = (),
     tune_source: FilePath | None = None,
@@ -81,7 +83,10 @@ def rescore(
         lists, references, source, tune, tune_references, tune_source, weights, models
     )
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
-    given = read(lists, references=references, source=source)
+    models = or_default(models, language)
+    with recording_inputs() as opened:
+        given = read(lists, references=references, source=source)
+        scorers = load_models(models, tokenizer)
     plan = TuningPlan("untuned" if weights is None else "given", seed, regularisation, folds=folds)
     if tune is not None:
         if tune is lists or paths_among(tune) == paths_among(lists) != []:
@@ -95,10 +100,14 @@ def rescore(
         saved = read_weights(weights)
         plan = plan._replace(origin=f"from {weights}", tuned_on=saved.tuned_on)
         weights, app = saved.weights, app or saved.app
-    models = or_default(models, language)
+    elif isinstance(weights, Fitted):
+        plan = plan._replace(tuned_on=weights.tuned_on)
+        weights, app = weights.weights, app or weights.app
+    elif not isinstance(weights, Mapping | None):
+        raise RescorerError("weights takes the result of fit or tune, a dict, or a file's path.")
     ranker = Ranker(
         registry().create("application", app or given.application),
-        load_models(models, tokenizer),
+        scorers,
         weights,
         metric=metric,
         ignore_case=ignore_case,
@@ -111,4 +120,4 @@ def rescore(
         for label, model in zip(ranker.models, models, strict=True)
         if not isinstance(model, Scorer)
     }
-    return Rescoring(given, ranker, plan, files, loaders)
+    return Rescoring(given, ranker, plan, [*files, *opened], loaders)

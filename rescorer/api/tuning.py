@@ -16,7 +16,8 @@ from rescorer.correction.weights import CorrectorWeights, write_corrector_weight
 from rescorer.defaults import DEFAULT_LANGUAGE, FALSE_ALARMS, REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.streams import FilePath, paths_among, refuse_overwriting, writing
+from rescorer.io.overwriting import recording_inputs, refuse_overwriting
+from rescorer.io.streams import FilePath, paths_among, writing
 from rescorer.plugins.contracts import Metric
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.loading import (
@@ -46,8 +47,11 @@ class Fitted:
         write: Callable[[BinaryIO], None],
         inputs: Sequence[FilePath],
         metric: Metric | None = None,
+        app: str | None = None,
+        tuned_on: str | None = None,
     ) -> None:
         self._inputs = inputs
+        self.app, self.tuned_on = app, tuned_on
         self.weights, self.summary, self.write = weights, cache(summary), write
         self.metric = metric
         """The metric that a ranker was tuned for. A corrector's summary has several."""
@@ -104,23 +108,25 @@ def fit(
 
     With an `app` that corrects text, the data is pairs of what was typed and what was meant.
     """
-    arguments, inputs = dict(locals()), paths_among(lists, references, source, models)
-    if app and isinstance(registry().create("application", app), CorrectionApplication):
-        _refuse_options_for_lists(arguments)
-        spec = CorrectorSpec.of(listed(models), app, language=language)
-        return _fit_corrector(spec, lists, inputs, encoding, regularisation, false_alarms)
-    given = read_lists(cast(Lists, lists), format, references, source, encoding, keep_marks)
-    app = app or given.application
-    ranker = Ranker(
-        registry().create("application", app),
-        load_models(models, tokenizer, language),
-        metric=metric,
-        ignore_case=ignore_case,
-        ignore_punctuation=ignore_punctuation,
-        language=language,
-        consensus=consensus,
-    )
-    return _fit_ranker(ranker, app, given.lists(), inputs, folds, seed, regularisation)
+    arguments = dict(locals())
+    with recording_inputs() as inputs:
+        inputs += paths_among(lists, references, source, models)
+        if app and isinstance(registry().create("application", app), CorrectionApplication):
+            _refuse_options_for_lists(arguments)
+            spec = CorrectorSpec.of(listed(models), app, language=language)
+            return _fit_corrector(spec, lists, inputs, encoding, regularisation, false_alarms)
+        given = read_lists(cast(Lists, lists), format, references, source, encoding, keep_marks)
+        app = app or given.application
+        ranker = Ranker(
+            registry().create("application", app),
+            load_models(models, tokenizer, language),
+            metric=metric,
+            ignore_case=ignore_case,
+            ignore_punctuation=ignore_punctuation,
+            language=language,
+            consensus=consensus,
+        )
+        return _fit_ranker(ranker, app, given.lists(), inputs, folds, seed, regularisation)
 
 
 def _refuse_options_for_lists(arguments: Mapping[str, Any]) -> None:
@@ -158,7 +164,7 @@ def _fit_ranker(
 
         write_weights(WeightsFile(weights, app, overlap.tuned_on), stream)
 
-    return Fitted(weights, summary, write, inputs, ranker.metric)
+    return Fitted(weights, summary, write, inputs, ranker.metric, app, overlap.tuned_on)
 
 
 def _fit_corrector(
@@ -180,4 +186,5 @@ def _fit_corrector(
     weights, figures = tuning.tune(build, pairs_from(given, encoding), regularisation, false_alarms)
     language = build({}).language
     tuned = CorrectorWeights(weights, spec.app, None if language == DEFAULT_LANGUAGE else language)
-    return Fitted(weights, lambda: figures, partial(write_corrector_weights, tuned), inputs)
+    write = partial(write_corrector_weights, tuned)
+    return Fitted(weights, lambda: figures, write, inputs, app=spec.app)

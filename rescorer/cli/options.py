@@ -8,7 +8,7 @@ from typer import Option
 
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import RescorerError
-from rescorer.io.streams import refuse_overwriting
+from rescorer.io.overwriting import refuse_overwriting
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import show_progress
 

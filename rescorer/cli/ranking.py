@@ -10,6 +10,7 @@ from rescorer.cli.summary import corrector_summary_text, summary_text
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.overwriting import refusing_to_read
 from rescorer.io.streams import writing
 
 App = Annotated[
@@ -170,7 +171,8 @@ def tune(
     """
     dev, reference = dev or ["-"], reference or []
     options.check_files([*dev, *reference, source, *(model or [])], output)
-    with writing(output) as stream:  # It is opened first, so a wrong path is found before the work.
+    # The output is opened first, so that a wrong path is found before the work.
+    with writing(output) as stream, refusing_to_read(output):
         fitted = rescorer.fit(
             dev,
             model,

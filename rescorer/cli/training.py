@@ -11,6 +11,7 @@ from rescorer.cli import console, options
 from rescorer.defaults import DEFAULT_LANGUAGE, DEFAULT_ORDER, DEFAULT_SMOOTHING
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.overwriting import refusing_to_read
 from rescorer.io.streams import writing
 
 if TYPE_CHECKING:
@@ -169,7 +170,7 @@ def _write(output: str, make: Callable[[], "NgramModel"]) -> "NgramModel":
     from rescorer.plugins.loading import writer_for
 
     writer = writer_for(output)
-    with writing(output) as stream:
+    with writing(output) as stream, refusing_to_read(output):
         model = make()
         with model.tables.space.watched():
             writer.write(model, stream)

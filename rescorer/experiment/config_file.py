@@ -12,7 +12,7 @@ import yaml
 
 from rescorer.errors import RescorerError, at, near_match
 from rescorer.experiment.config import Config, ConfigSection, Files, ModelConfig, TaskConfig
-from rescorer.io.streams import FilePath
+from rescorer.io.streams import FilePath, announce_input
 from rescorer.io.yaml_nodes import read_nodes
 
 S = TypeVar("S", bound=ConfigSection)
@@ -120,8 +120,11 @@ class ConfigFile:
     def resolve(self, name: str) -> Path:
         """Resolve a path against the config's folder, or `package:NAME/PATH` against a package."""
         if (match := _PACKAGE.fullmatch(name)) and (spec := find_spec(match[1])) and spec.origin:
-            return Path(spec.origin).parent / match[2]
-        return (self._path.parent / Path(name).expanduser()).absolute()
+            path = Path(spec.origin).parent / match[2]
+        else:
+            path = (self._path.parent / Path(name).expanduser()).absolute()
+        announce_input(path)  # Corpora and models are read only later, if at all.
+        return path
 
     def paths(self, names: Files | None, *keys: str) -> tuple[Path, ...]:
         """Resolve the files that are named under `keys`, and check that they exist."""

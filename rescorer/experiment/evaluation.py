@@ -1,8 +1,9 @@
 """Runs an experiment, and writes its folder."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from rescorer.errors import RescorerError
@@ -12,14 +13,20 @@ from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.page import page
 from rescorer.experiment.running import Experiment, Run
 from rescorer.io.json_text import as_json
+from rescorer.io.overwriting import recording_inputs, refuse_overwriting
 from rescorer.io.streams import FilePath, writing
 from rescorer.runtime.executor import open_executor
+
+_RECORD = "steps/predictions.txt"  # This lists the predictions that the last run wrote.
 
 
 def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) -> Report:
     """Run the experiment of a config.yaml, and return the report that it writes into `output`."""
     folder = Path(output)
-    experiment = Experiment(ConfigFile(config), folder / "steps")
+    with recording_inputs() as inputs:
+        experiment = Experiment(ConfigFile(config), folder / "steps")
+    for path in _replaced_files(experiment, folder):
+        refuse_overwriting(inputs, path)
     _make_folder(folder / "steps")
     with open_executor(cluster) as executor:
         executor.reload(experiment, partial(_for_worker, config, folder / "steps"))
@@ -37,6 +44,17 @@ def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) 
     _write(folder / "report.json", as_json(report, indent=1))
     _write(folder / "report.html", page(report))
     return report
+
+
+def _replaced_files(experiment: Experiment, folder: Path) -> Iterator[Path]:
+    """Yield the files in the output folder that a run may overwrite or delete."""
+    for name, suffix in product(("results", "examples"), ("md", "tex", "csv")):
+        yield folder / f"{name}.{suffix}"
+    yield from (folder / name for name in ("report.json", "report.html", _RECORD))
+    yield from _earlier_predictions(folder)
+    for safe in _file_names(experiment.tasks).values():
+        for pattern in ("reference-*.txt", "source.txt", "baseline.txt", "models/*.txt"):
+            yield from (folder / "predictions" / safe).glob(pattern)
 
 
 def _for_worker(config: FilePath, steps: Path) -> Experiment:
@@ -73,14 +91,18 @@ def _write_predictions(
     _remove_stale(folder, written)
 
 
+def _earlier_predictions(folder: Path) -> set[Path]:
+    """Return the predictions that the last run wrote into the folder, and no other files."""
+    record = folder / _RECORD
+    names = record.read_text("utf-8", "replace").splitlines() if record.is_file() else []
+    return {folder / name for name in names} & {*(folder / "predictions").rglob("*.txt")}
+
+
 def _remove_stale(folder: Path, written: list[Path]) -> None:
-    """Delete the predictions that an earlier run wrote and this run did not, and nothing else."""
-    record = folder / "steps/predictions.txt"
-    earlier = record.read_text("utf-8", "replace").splitlines() if record.exists() else []
-    stale = {folder / name for name in earlier} - {folder / path for path in written}
-    for path in stale.intersection((folder / "predictions").rglob("*.txt")):
+    """Delete the predictions that the last run wrote and this run did not."""
+    for path in _earlier_predictions(folder) - {folder / path for path in written}:
         path.unlink()
-    _write(record, "".join(f"{path}\n" for path in written))
+    _write(folder / _RECORD, "".join(f"{path}\n" for path in written))
 
 
 def _file_names(names: Iterable[str]) -> dict[str, str]:

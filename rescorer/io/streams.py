@@ -8,8 +8,9 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -25,6 +26,7 @@ _CODECS: dict[str, Callable[[BinaryIO, str], Any]] = {
 }
 _OPEN_FILES = Path("/proc/self/fd")
 _SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh91AY", ".xz": b"\xfd7zXZ"}
+_watchers: ContextVar[tuple[Callable[[FilePath], None], ...]] = ContextVar("watchers", default=())
 
 
 def hidden_compression(head: bytes) -> str | None:
@@ -71,8 +73,25 @@ def _coded(path: FilePath, file: BinaryIO, mode: str) -> Iterator[BinaryIO]:
 
 
 @contextmanager
+def watching_inputs(watcher: Callable[[FilePath], None]) -> Iterator[None]:
+    """Call `watcher` with the path of each file that the block reads."""
+    token = _watchers.set((*_watchers.get(), watcher))
+    try:
+        yield
+    finally:
+        _watchers.reset(token)
+
+
+def announce_input(path: FilePath) -> None:
+    """Tell the watchers of a file that will be read. `reading` does this for those it opens."""
+    for watcher in _watchers.get():
+        watcher(path)
+
+
+@contextmanager
 def reading(path: FilePath) -> Iterator[BinaryIO]:
     """Open a file to read."""
+    announce_input(path)
     try:
         with (
             nullcontext(sys.stdin.buffer) if is_standard(path) else Path(path).open("rb") as file,
@@ -164,15 +183,6 @@ def _name(file: BinaryIO, path: Path) -> None:
         os.link(opened, path, src_dir_fd=file.fileno())
     except OSError:  # A sandbox may forbid links.
         shutil.copy(opened, path)
-
-
-def refuse_overwriting(inputs: Iterable[FilePath | None], output: FilePath) -> None:
-    """Raise an error if the output is one of the files that a job reads."""
-    if is_standard(output) or not Path(output).is_file():
-        return
-    for path in filter(None, inputs):
-        if not is_standard(path) and Path(path).exists() and Path(path).samefile(output):
-            raise RescorerError(f"{output}: this is also an input. Name another output.")
 
 
 def paths_among(*values: object) -> list[FilePath]:

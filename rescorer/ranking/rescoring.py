@@ -6,7 +6,8 @@ from io import BytesIO
 from typing import Any, NamedTuple
 
 from rescorer.errors import RescorerError
-from rescorer.io.streams import FilePath, refuse_overwriting, writing
+from rescorer.io.overwriting import refuse_overwriting, refusing_to_read
+from rescorer.io.streams import FilePath, writing
 from rescorer.plugins.contracts import Format, Metric
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.registry import registry
@@ -47,8 +48,8 @@ class Rescoring(Iterator[CandidateList]):
     ) -> None:
         """Set up the job without ranking anything yet.
 
-        `files` are the inputs, which `write` refuses to overwrite. `loaders` has a function for
-        each model's label, with which a cluster's worker loads that model for itself.
+        `files` are the inputs that are known so far, which `write` refuses to overwrite. `loaders`
+        has a function for each model's label, with which a cluster's worker loads that model.
         """
         self._given, self._ranker, self._plan = given, ranker, plan
         self._files, self._loaders = files, loaders
@@ -79,7 +80,11 @@ class Rescoring(Iterator[CandidateList]):
         writer = checked_writer(format, self._plan.folds, cluster)
         refuse_overwriting(self._files, output)
         summary = Summary(self._ranker, self._overlap)
-        with writing(output) as stream, open_executor(cluster) as executor:
+        with (
+            writing(output) as stream,
+            refusing_to_read(output),
+            open_executor(cluster) as executor,
+        ):
             for label, load in self._loaders.items():
                 executor.reload(self._ranker.models[label], load)
             self._start()
