@@ -27,7 +27,7 @@ def _refuse_other_files(name: str, head: bytes) -> None:
 
 def refuse_model(name: str, head: bytes) -> None:
     """Raise an error if any model plugin recognises the file that starts with `head`."""
-    if any(source.matches_file(head) for source in registry().create_all("model")):
+    if registry().create_all("model", lambda source: source.matches_file(head)):
         raise RescorerError(
             f"{name}: this is a language model. A model goes after -m, and `rescorer convert` "
             "changes its format."

@@ -98,12 +98,12 @@ def named_model(name: str, resolve: Callable[[str], Path]) -> str | None:
     return source.with_paths(name, resolve) if source else None
 
 
-def _sources() -> list[ModelSource]:
-    return registry().create_all("model")
+def _sources(test: Callable[[ModelSource], bool] = lambda _: True) -> list[ModelSource]:
+    return registry().create_all("model", test)
 
 
 def _source_of_name(name: str) -> ModelSource | None:
-    return next((source for source in _sources() if source.matches_name(name)), None)
+    return next(iter(_sources(lambda source: source.matches_name(name))), None)
 
 
 def _source_of_file(path: str) -> ModelSource:
@@ -115,9 +115,8 @@ def _source_of_file(path: str) -> ModelSource:
         )
     with reading(path) as stream:
         head = stream.read(_HEAD_BYTES)
-    for source in _sources():
-        if source.matches_file(head):
-            return source
+    if matching := _sources(lambda source: source.matches_file(head)):
+        return matching[0]
     raise RescorerError(f"{path}: {_diagnose(head)}")
 
 

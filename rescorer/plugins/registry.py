@@ -1,7 +1,8 @@
 """Finds the installed plugins, and imports one when it is chosen."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
@@ -11,7 +12,7 @@ import pluggy
 
 from rescorer.errors import RescorerError, near_match
 from rescorer.plugins import hookspecs
-from rescorer.plugins.specs import Spec, checked_options, parse_spec
+from rescorer.plugins.specs import Spec, checked_options, default_options, parse_spec
 from rescorer.runtime.notes import log
 
 # Each kind of plugin, and the contract that its plugins extend. A contract states its kind in
@@ -55,6 +56,16 @@ class Entry(NamedTuple):
                 missing = ", ".join(sorted(vars(plugin)["__abstractmethods__"]))
                 raise RescorerError(f"{self} must define {missing}.")
         return plugin
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn an unforeseen exception in the plugin's code into an error that names the plugin."""
+        try:
+            yield
+        except RescorerError:
+            raise
+        except Exception as error:
+            raise RescorerError(f"{self} failed ({error!r}). Repair or uninstall it.") from error
 
 
 class Registry:
@@ -112,8 +123,9 @@ class Registry:
         return name, plugin, checked_options(plugin, given, f"The {kind} {name}")
 
     def create(self, kind: str, spec: Spec) -> Any:
-        _, plugin, options = self.choose(kind, spec)
-        return plugin(**options)
+        name, plugin, options = self.choose(kind, spec)
+        with self.entries(kind)[name].blamed():
+            return plugin(**options)
 
     def load_all(self, kind: str) -> Iterator[tuple[Entry, Any]]:
         """Yield every plugin of a kind that loads, and warn once of each that does not."""
@@ -131,8 +143,21 @@ class Registry:
             self._reported.add(str(error))
             log.warning("%s", error)
 
-    def create_all(self, kind: str) -> list[Any]:
-        return [plugin() for _, plugin in self.load_all(kind)]
+    def create_all(self, kind: str, test: Callable[[Any], bool] = lambda _: True) -> list[Any]:
+        """Make every plugin of a kind with its default options, and return those that pass a test.
+
+        A plugin that fails to start or to answer the test is left out, with a note. A format that
+        has a required option gets no note, since it works when the user names it.
+        """
+        found = []
+        for entry, plugin in self.load_all(kind):
+            try:
+                if test(made := plugin()):
+                    found.append(made)
+            except Exception as error:
+                if kind != "format" or ... not in default_options(plugin).values():
+                    self.report(RescorerError(f"{entry} failed and is left out: {error!r}"))
+        return found
 
 
 @cache

@@ -118,27 +118,30 @@ def _open(
         Source(path, encoding=encoding, inspect=partial(_refuse_other_files, name_of(path)))
         for path in paths
     ]
-    formats = [registry().create("format", format)] if format else registry().create_all("format")
-    chosen = _recognise(sources[0], formats)
+    named = registry().create("format", format) if format else None
+    chosen = _recognise(sources[0], named)
     if not format and chosen and _is_plain_text(chosen) and sources[0].path.is_dir():
         for path in sorted(filter(Path.is_file, sources[0].path.glob("[!.]*"))):
             member = Source(
                 path, encoding=encoding, inspect=partial(_refuse_other_files, str(path))
             )
-            if (own := _recognise(member, formats)) and not _is_plain_text(own):
+            if (own := _recognise(member)) and not _is_plain_text(own):
                 raise RescorerError(f"{path}: this holds lists. Name it, and not its folder.")
     if len(sources) > 1 and (chosen is None or _is_plain_text(chosen)):
         whole = Source(*paths, encoding=encoding)
-        if together := _recognise(whole, formats):
+        if together := _recognise(whole, named):
             return together, [whole]
-    if (chosen := formats[0] if format else chosen) is None:
+    if (chosen := named or chosen) is None:
         raise RescorerError(f"{sources[0].name}: {_diagnose(sources[0])}")
     return chosen, sources
 
 
-def _recognise(source: Source, formats: Sequence[Format]) -> Format | None:
-    """Return the matching format with the highest priority, if any format matches."""
-    matching = [format for format in formats if format.matches(source)]
+def _recognise(source: Source, named: Format | None = None) -> Format | None:
+    """Return the matching format with the highest priority. A `named` format has no rivals."""
+    if named:
+        return named if named.matches(source) else None
+    _ = source.head  # This raises the errors of the file, so that no plugin is blamed for them.
+    matching: list[Format] = registry().create_all("format", lambda format: format.matches(source))
     return max(matching, key=lambda format: format.priority, default=None)
 
 
