@@ -9,6 +9,7 @@ from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError
 from rescorer.io.streams import (
     FilePath,
+    announce_input,
     hidden_compression,
     is_standard,
     reading,
@@ -37,12 +38,20 @@ def load_model(model: Model, tokenizer: Spec | None = None) -> Scorer:
         return model
     name = os.fspath(model)
     if isinstance(model, str) and (source := _source_of_name(name)):
+        source.with_paths(name, _announced)
         scorer = source.load(name)
         scorer.name = name
     else:
         scorer = _source_of_file(name).load(name)
         scorer.name = uncompressed(name).stem
     return scorer.with_tokenizer(tokenizer) if tokenizer else scorer
+
+
+def _announced(name: str) -> Path:
+    """Announce the file or folder in a model's name as input, since a library may read it."""
+    for file in (path := Path(name), *(path.glob("*") if os.path.isdir(path) else ())):  # noqa: PTH112
+        announce_input(file)
+    return path
 
 
 def load_models(

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Token, require
+from rescorer.plugin_api import Token, reading, require
 from rescorer_plugins.tokenizers.markers import KeepingMarkers
 
 _WHITE_SPACE = re.compile(r"\s", re.ASCII)
@@ -20,12 +20,13 @@ class HuggingFace(KeepingMarkers):
         self._tokenizer: Any = None
 
     def learn(self, lines: Iterable[str]) -> str:
-        path = Path(self._source)
+        saved = None
+        if (path := Path(self._source)).exists():
+            with reading(path / "tokenizer.json" if path.is_dir() else path) as stream:
+                saved = stream.read()
         try:
-            if path.exists():
-                tokenizer = self._class.from_file(
-                    str(path / "tokenizer.json" if path.is_dir() else path)
-                )
+            if saved is not None:
+                tokenizer = self._class.from_str(saved.decode("utf-8-sig"))
             else:
                 tokenizer = self._class.from_pretrained(self._source)
         except Exception as error:  # The library raises no narrower class.
