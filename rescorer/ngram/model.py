@@ -14,7 +14,12 @@ from rescorer.ngram.model_file import read_model, write_model
 from rescorer.ngram.queries import generation, patterns, prediction
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.hashed.tables import HashTables
-from rescorer.ngram.tables.listing import Listing, listings_from_tables, tables_from_listings
+from rescorer.ngram.tables.listing import (
+    Listing,
+    listings_from_tables,
+    tables_from_listings,
+    with_standard_unk,
+)
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.words.string_index import StringIndex
 from rescorer.plugins.languages import check_language_code
@@ -27,12 +32,22 @@ class NgramModel(BackoffScorer):
 
     @classmethod
     def from_listings(
-        cls, vocabulary: StringIndex, listings: Sequence[Listing], source: str
+        cls,
+        vocabulary: StringIndex,
+        listings: Sequence[Listing],
+        source: str,
+        *,
+        interpolated: bool = False,
     ) -> Self:
-        """Build a model from the n-grams of each order. `source` names them in messages."""
+        """Build a model from the n-grams of each order. `source` names them in messages.
+
+        With `interpolated`, a listed probability still lacks the share of the lower orders.
+        """
+        vocabulary, listings, unk_spelling = with_standard_unk(vocabulary, listings)
         vocabulary.compact()
-        tables = tables_from_listings(listings, vocabulary, source)
-        return cls(ModelSettings(choose_tokenizer("whitespace")), vocabulary, tables)
+        tables = tables_from_listings(listings, vocabulary, source, interpolated)
+        settings = ModelSettings(choose_tokenizer("whitespace"), unk_spelling=unk_spelling)
+        return cls(settings, vocabulary, tables)
 
     @classmethod
     def read(cls, path: FilePath) -> Self:

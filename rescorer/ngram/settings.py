@@ -46,3 +46,5 @@ class ModelSettings(Struct, frozen=True):
     """Whether a word outside the vocabulary is an error, and not `<unk>`."""
     backward: bool = False
     """Whether the n-grams run from right to left, with `<s>` at a sentence's right end."""
+    unk_spelling: str = "<unk>"
+    """How an ARPA file spells the unknown word, since Kaldi drops one that its own list lacks."""

@@ -18,7 +18,7 @@ from rescorer.plugin_api import (
 
 _MAGIC = b"Trie Language Model"
 _TO_NATURAL_LOG = np.float32(math.log(1.0001))
-_ROUNDING, _MAX_BACKOFF = 10, 2.29e6  # The logs of 1.001, and of the 1e99 that ARPA files allow.
+_ROUNDING, _MAX_BACKOFF = 10, 2.303e6  # The logs of 1.001, and of the 1e100 that ARPA files allow.
 _CODE_BITS = 16
 _UNIGRAM = np.dtype([("log_probability", "<f4"), ("backoff", "<f4"), ("next", "<u4")])
 
@@ -42,8 +42,6 @@ def read_sphinx(path: str) -> NgramModel:
         raise RescorerError(
             f"{path}: the Sphinx model is cut off or damaged ({error}). Copy it again."
         ) from error
-    if "<unk>" not in words:
-        words = ["<unk>" if word == "<UNK>" else word for word in words]
     vocabulary, ids = new_vocabulary(words)
     listings = [listing._replace(words=ids[listing.words]) for listing in listings]
     return NgramModel.from_listings(vocabulary, listings, path)

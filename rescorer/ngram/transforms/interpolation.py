@@ -12,7 +12,7 @@ from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.levels import link, rows_of
 from rescorer.ngram.tables.normalising import normalised_tables
 from rescorer.ngram.tables.recursion import score_rows
-from rescorer.ngram.words.vocabulary import UNK, new_vocabulary
+from rescorer.ngram.words.vocabulary import MARKERS, UNK, new_vocabulary
 from rescorer.plugins.corpora import read_corpus
 from rescorer.runtime.progress import progress
 
@@ -101,11 +101,15 @@ def interpolate(models: Sequence[NgramModel], weights: Sequence[float]) -> Ngram
                 total += share[ngrams[:, -1]] * np.exp(scores)
                 advance(1)
     parts_named = (f"{weight:.4g} {m.name}" for weight, m in zip(weights, models, strict=True))
+    unk_spelling = models[0].settings.unk_spelling
+    if any(unk_spelling in each for each in words):  # Another model has it as an ordinary word.
+        unk_spelling = MARKERS[UNK]
     settings = ModelSettings(
         models[0].settings.tokenizer,
         models[0].language,
         smoothing=f"mixture of {' + '.join(parts_named)}",
         closed=all(model.settings.closed for model in models),
         backward=models[0].backward,
+        unk_spelling=unk_spelling,
     )
     return NgramModel(settings, vocabulary, normalised_tables(levels, probabilities))

@@ -4,6 +4,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pocketsphinx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,6 +55,7 @@ def load(text):
         ARPA.replace("<unk>", "<UNK>"),
         ARPA.replace("-0.1", "-1E-1").replace("-99", "-inf"),
         ARPA.rstrip(),
+        ARPA.replace("\n\n", "\n\f \f\n"),
         "\ufeff" + ARPA,
         "Made from a small corpus.\n\\end\\\n\n" + ARPA + "Thank you.\n",
     ],
@@ -83,6 +85,8 @@ def test_missing_markers_are_named(caplog):
         (ARPA.replace("-0.4", "0.4"), ", line 9: '0.4\\tred\\t-0.3' does not start with a log"),
         (ARPA.replace("-0.5", "-0,5"), ", line 7: '-99\\t<s>\\t-0,5' has a word too many, or"),
         (ARPA.replace("fox </s>", "red fox"), ": the 2-gram 'red fox' is listed twice"),
+        ("qARPA 2 256 256\n\n" + ARPA, ": IRSTLM has quantised this model"),
+        ("blmt 2     5     3\n\0", ": this is IRSTLM's binary format. Convert it to ARPA with"),
     ],
 )
 def test_faults_are_named(refused, text, message):
@@ -172,3 +176,71 @@ def test_we_read_the_file_of_lmplz(lmplz, kenlm, options):
     peer = kenlm.Model(path)
     expected = [peer.score(line) * math.log(10) for line in lines]
     assert rescorer.load(path).score(lines) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("space", "\f\v\x1c\x1f\x85\xa0\u2028\u3000")
+def test_white_space_that_lmplz_keeps_inside_a_word(lmplz, kenlm, space):
+    odd = [f"{space}page", f"page{space}", f"last{space}page", space]
+    lines = ["the last page", "the page ends"]
+    path = run_lmplz(lmplz, [*lines, *(f"the {word} ends" for word in odd)], "-o", 3)
+    expected = [kenlm.Model(path).score(line) * math.log(10) for line in lines]
+    rescorer.load(path).save("again.arpa")
+    for model in map(rescorer.load, [path, "again.arpa"]):
+        assert {*odd} < {*model.words()}
+        assert model.score(lines) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("word", ["</s>", "<s>", "red"])
+def test_the_first_entry_of_a_repeated_word_counts_as_in_kenlm(kenlm, caplog, word):
+    model = load(ARPA.replace("=5", "=6").replace("<unk>\n", f"<unk>\n0\t{word}\t-0.9\n"))
+    assert f"lists {word!r} more than once" in caplog.text
+    expected = [kenlm.Model("m.arpa").score(line) * math.log(10) for line in LINES]
+    assert model.score(LINES) == pytest.approx(expected)
+
+
+def test_iarpa_scores_as_the_arpa_file_that_irstlm_compiles_from_it():
+    """IRSTLM 6.00.05's build-lm.sh wrote these entries, and its compile-lm the expected ones."""
+    model = load(
+        "iARPA\n\n\\data\\\nngram 1=\t5\nngram 2=\t4\nngram 3=\t3\n\n\\1-grams:\n"
+        "-1.060698\t<s>\t-0.477121\n-0.759668\ta\t-0.397940\n-0.759668\tb\t-0.397940\n"
+        "-0.759668\t</s>\t-0.602060\n-0.583577 <unk>\n\\2-grams:\n"
+        "-0.653213\t<s> a\t-0.477121\n-0.397940\ta b\t-0.301030\n"
+        "-0.698970\ta </s>\t-0.301030\n-0.698970\tb a\t-0.301030\n\\3-grams:\n"
+        "-0.176091\t<s> a b\n-0.602060\ta b a\n-0.301030\tb a </s>\n\\end\\\n"
+    )
+    found = [token.log_probability / math.log(10) for token in model.explain("a b a")]
+    assert found == pytest.approx([-0.552543, -0.0845005, -0.414785, -0.197375], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["convert m.arpa out.arpa"],
+        ["convert m.arpa m.rlm --tokenizer words", "convert m.rlm out.arpa"],
+        ["prune m.arpa --threshold 0 -o out.arpa"],
+        ["mix m.arpa m.arpa -o out.arpa"],
+    ],
+)
+def test_the_spelling_of_the_unknown_word_is_kept(cli, commands):
+    text = ARPA.replace("<unk>", "<UNK>").replace("red fox", "red <UNK>").replace("fox", "a<UNK>")
+    assert load(text).words() == ["<unk>", "<s>", "</s>", "red", "a<UNK>"]
+    for command in commands:
+        cli(*command.split())
+    written = Path("out.arpa").read_text()
+    assert "\t<UNK>\t" in written and "\tred <UNK>\n" in written and "<unk>" not in written
+
+
+def test_the_phone_model_of_pocketsphinx_has_undefined_back_offs():
+    path = pocketsphinx.get_model_path("en-us/en-us-phone.lm.bin")
+    logs = pocketsphinx.LogMath()
+    peer = pocketsphinx.NGramModel(pocketsphinx.Config(), logs, path)
+    peer.write("phone.arpa", peer.str_to_type("arpa"))
+    assert "\t99.999" in Path("phone.arpa").read_text()
+    phones = "<s> SIL DH AH K AE T SIL </s>".split()
+    trigrams = (phones[max(end - 3, 0) : end] for end in range(2, len(phones) + 1))
+    expected = sum(logs.log_to_ln(peer.prob(words[::-1])) for words in trigrams)
+    rescorer.load(path).save("phone.rlm")
+    for model in map(rescorer.load, [path, "phone.arpa", "phone.rlm"]):
+        model.verify()
+        assert model.score([" ".join(phones)])[0] == pytest.approx(expected, abs=0.01)
+        assert model.score(["SIL unheard"])[0] < -200

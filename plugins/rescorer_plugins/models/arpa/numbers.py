@@ -7,6 +7,7 @@ import numpy as np
 from rescorer.plugin_api import Array, Fields
 
 LOG_ZERO = -99.0
+_MAX_LOG = 100.0  # A back-off weight of 99.999 stands for one that is undefined.
 _LN_10 = math.log(10)
 
 
@@ -23,5 +24,5 @@ def parse_logs(fields: Fields, indices: Array) -> Array:
         except ValueError:
             break
     values[values <= LOG_ZERO] = -np.inf
-    values[values > -LOG_ZERO] = np.nan
+    values[values > _MAX_LOG] = np.nan
     return (values * _LN_10).astype(np.float32)

@@ -12,6 +12,7 @@ from rescorer import RescorerError
 from rescorer.plugin_api import (
     MAX_ORDER,
     Array,
+    Fields,
     Listing,
     NgramModel,
     StringIndex,
@@ -27,6 +28,8 @@ from rescorer_plugins.models.arpa.numbers import parse_logs
 
 _MARK = re.compile(r"\n[ \t]*\\(data\\|\d{1,9}-grams:|end\\)[ \t]*(?=\n)", re.IGNORECASE)
 _COUNT = re.compile(r"\s*ngram\s+(\d{1,9})\s*=\s*(\d{1,18})\s*", re.IGNORECASE)
+_SECOND_FIELD = re.compile(r"(?m)^[ \t]*+\S++[ \t]++([^ \t\n]+)")
+_BLANK_LINE = re.compile(r"(?m)^[ \t\v\f]+$")
 _AGAIN = "Copy or write the model again"
 _DATA = "data\\"
 _MARKERS = {
@@ -44,7 +47,8 @@ class _Piece(NamedTuple):
     first_line: int
 
 
-def read_arpa(path: str) -> NgramModel:
+def read_arpa(path: str, interpolated: bool = False) -> NgramModel:
+    """Read an ARPA file, or if it is `interpolated` one in IRSTLM's intermediate form, iARPA."""
     sections = groupby(_pieces(path), attrgetter("mark"))
 
     def section(expected: str) -> tuple[str, Iterator[_Piece]]:
@@ -71,7 +75,7 @@ def read_arpa(path: str) -> NgramModel:
                 "if it was edited, correct the header."
             )
     section("end\\")
-    model = NgramModel.from_listings(entries.vocabulary, listings, path)
+    model = NgramModel.from_listings(entries.vocabulary, listings, path, interpolated=interpolated)
     if entries.missing:
         log.warning("%s lacks %s.", path, "; and ".join(map(_MARKERS.__getitem__, entries.missing)))
     return model
@@ -112,18 +116,24 @@ def _read_counts(pieces: Iterator[_Piece], path: str) -> list[int]:
     return counts
 
 
+def _split_entries(text: str) -> Fields:
+    """Split lines at spaces and tabs only, since KenLM keeps other white space inside its words."""
+    if "\f" not in text and "\v" not in text:
+        return split_text(text)
+    text = _BLANK_LINE.sub("", text)
+    masked = split_text(text.replace("\f", "_").replace("\v", "_"))
+    return masked._replace(data=split_text(text).data)
+
+
 class _EntryParser:
     """Parses lines of a log probability, n words and perhaps a back-off weight."""
 
     def __init__(self, unigrams: Iterator[_Piece], path: str) -> None:
         self._path = path
-        rows = (line.split() for _, text, _ in unigrams for line in text.encode().split(b"\n"))
-        words = [row[1].decode() for row in rows if len(row) > 1]
-        self._upper_case_unk = "<unk>" not in words and "<UNK>" in words
-        if self._upper_case_unk:
-            words = [word.replace("<UNK>", "<unk>") for word in words]
+        words = [word for piece in unigrams for word in _SECOND_FIELD.findall(piece.text)]
         self.vocabulary: StringIndex = new_vocabulary(words)[0]
-        self.missing = [marker for marker in _MARKERS if marker not in words]
+        listed = ["<unk>", *words] if "<UNK>" in words else words
+        self.missing = [marker for marker in _MARKERS if marker not in listed]
 
     def read(self, pieces: Iterator[_Piece], order: int) -> Listing:
         parts = [
@@ -133,7 +143,7 @@ class _EntryParser:
         return Listing(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _parse(self, text: str, first_line: int, order: int) -> Listing:
-        fields = split_text(text.replace("<UNK>", "<unk>") if self._upper_case_unk else text)
+        fields = _split_entries(text)
         lines = np.flatnonzero(np.diff(fields.lines))
         firsts = fields.lines[lines]
         widths = fields.lines[lines + 1] - firsts

@@ -6,6 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from rescorer.plugin_api import (
+    UNK,
     Array,
     Listing,
     NgramModel,
@@ -27,6 +28,7 @@ def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
     facts = model.info()
     _warn_of_lost_settings(model)
     words = [word.encode() for word in model.words()]
+    words[UNK] = model.settings.unk_spelling.encode()
     spellings = np.frombuffer(b"".join(words), np.uint8)
     starts = np.cumsum([0, *map(len, words)])
     counts = "".join(f"ngram {n}={count}\n" for n, count in enumerate(facts["ngrams"], 1))
