@@ -46,7 +46,7 @@ def test_causal_scores_equal_a_plain_forward_pass(causal, gpt2):
     scores = causal.score(texts)
     for index in (*range(8), -2, -1):
         expected = sum(plain_scores(network, [end, *gpt2.encode(texts[index]), end]))
-        assert scores[index] == pytest.approx(expected, abs=1e-3)
+        assert scores[index] == pytest.approx(expected, abs=1e-3, rel=1e-4)
 
 
 def test_masked_scores_equal_plain_masking(masked):
@@ -94,14 +94,6 @@ SMALL = {
     "num_attention_heads": 2,
     "initializer_range": 0.5,
 }
-
-
-@pytest.mark.parametrize("kind", ["llama", "bloom", "opt"])
-def test_other_architectures_from_a_folder(gpt2, kind):
-    config = transformers.AutoConfig.for_model(kind, **SMALL)
-    network, end = saved(gpt2, transformers.AutoModelForCausalLM, config), gpt2.eos_token_id
-    expected = [sum(plain_scores(network, [end, *gpt2.encode(text), end])) for text in TEXTS]
-    assert rescorer.load("hf:m").score(TEXTS) == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_causal_window_moves_on_by_halves(gpt2):

@@ -1,79 +1,73 @@
-"""Left-to-right models. Sentences are packed into prefix trees, so a shared start is run once.
+"""Left-to-right models. The score of a sequence is that of a plain forward pass over it alone.
 
-A tree is one row of the batch. Each node has the position of its depth, and attends to its
-ancestors alone.
+Sequences that start alike are packed into prefix trees, but only into trees of a size that the
+model has been seen to score rightly. Any other sequence is run as it is, without padding.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from rescorer import RescorerError
 from rescorer.plugin_api import Array, log
 from rescorer_plugins.models.neural.network import Network, picked
+from rescorer_plugins.models.neural.trees import Tree, prefix_trees
 
 # The size of a tree is a trade-off: attention costs its square, but each new tree repeats a prefix.
-# This size also fits within the window of the models that have local attention.
-_TREE_NODES = 256
-
-
-@dataclass
-class _Tree:
-    """A prefix tree of token sequences, with the token and the depth of each node."""
-
-    tokens: list[int] = field(default_factory=list)
-    depths: list[int] = field(default_factory=list)
-    paths: dict[int, list[int]] = field(default_factory=dict)
-    """For the number of a sequence, the node of each of its tokens but the last."""
-
-
-def _trees(sequences: Sequence[list[int]], size: int) -> Iterator[_Tree]:
-    """Pack the sequences into prefix trees of at most `size` nodes, or of one longer sequence.
-
-    They are taken in sorted order, in which each shares its longest prefix with the one before it.
-    """
-    tree, path = _Tree(), list[int]()
-    for number in sorted(range(len(sequences)), key=sequences.__getitem__):
-        inputs, shared = sequences[number][:-1], 0
-        while shared < min(len(path), len(inputs)) and tree.tokens[path[shared]] == inputs[shared]:
-            shared += 1
-        if tree.tokens and len(tree.tokens) + len(inputs) - shared > size:
-            yield tree
-            tree, shared = _Tree(), 0
-        first = len(tree.tokens)
-        tree.tokens += inputs[shared:]
-        tree.depths += range(shared, len(inputs))
-        tree.paths[number] = path = [*path[:shared], *range(first, len(tree.tokens))]
-    if tree.tokens:
-        yield tree
+_TREE_SIZES = (16, 32, 64, 128, 256)
+# Testing a size costs two passes over that many tokens, so it waits for this many times the work.
+_WORK_PER_TEST = 8
 
 
 class Causal(Network):
     def __init__(self, tokenizer: Any, model: Any) -> None:
         super().__init__(tokenizer, model)
-        end = tokenizer.eos_token_id
-        self._start = end if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-        if end is None:
-            raise RescorerError(f"{model.name_or_path} has no end token. Use another model.")
-        self._tree_nodes = min(_TREE_NODES, self.window) if self._takes_trees() else 0
+        self.end = _first(tokenizer.eos_token_id, tokenizer.sep_token_id)
+        if self.end is None:
+            raise ValueError("it has no end token")
+        # The start that a model was trained with need not be its `bos_token`: XGLM's is `</s>`.
+        self._start = self.before or [_first(tokenizer.bos_token_id, self.end)]
+        if self._looks_ahead():
+            raise ValueError("it sees the tokens that it should predict, so it is not causal")
+        self._untested = [size for size in _TREE_SIZES if size <= self.window]
+        self._tree_size = self._work = 0
 
-    def _takes_trees(self) -> bool:
-        """Test whether the model scores a tree as it scores the same sequences apart.
+    def _looks_ahead(self) -> bool:
+        """Test whether the scores of the first tokens change with the tokens after them."""
+        length = min(self.window, 16)
+        one, other = self.sample(2, length + 1)
+        other[: length // 2 + 1] = one[: length // 2 + 1]
+        [first], [second] = self._run([one], 0), self._run([other], 0)
+        return not _agree(first[: length // 2], second[: length // 2], first.std())
 
-        Not every architecture follows a given attention mask and given positions.
+    def _takes_trees(self, size: int) -> bool:
+        """Test whether the model scores a tree of this size as it scores the sequences apart.
+
+        Recurrent layers and ALiBi ignore a given mask or given positions. Local attention follows
+        them only within its window, so the test has a path as deep as a tree can be, and then a
+        branch that lies farther from the root than any node can.
         """
-        probe = [[self._start, 11, 12, 13, 14], [self._start, 11, 15, 16, 17]]
-        plain = self._run(probe, 0)
+        deep, branch = sorted(self.sample(2, size + 1), key=lambda each: each[2:])
+        probe = [deep, [*deep[:2], *branch[2:8]]]
+        plain = np.concatenate(self._run(probe, 0))
         try:
-            if np.allclose(self._run(probe, len(probe[0]) * 2), plain, atol=1e-3, rtol=0):
-                return True
-        except (RuntimeError, TypeError, ValueError, IndexError):
-            pass
-        log.warning("This model cannot share the prefixes of sentences, and so is slower.")
-        return False
+            return _agree(np.concatenate(self._run(probe, 2 * size)), plain, plain.std())
+        except Exception:  # A model that takes no such mask may raise any kind.
+            return False
+
+    def _grow_trees(self, tokens: int) -> None:
+        """Count more work, and move on to each larger size of tree that passes its test."""
+        self._work += tokens
+        while self._untested and self._untested[0] * _WORK_PER_TEST <= self._work:
+            if self._takes_trees(self._untested[0]):
+                self._tree_size = self._untested.pop(0)
+            else:
+                self._untested.clear()
+                if not self._tree_size:
+                    log.warning(
+                        "This model cannot share the prefixes of sentences, and so is slower."
+                    )
 
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
         """Return the log probability of each token of each sequence.
@@ -83,28 +77,33 @@ class Causal(Network):
         """
         pieces, owners = [], []
         for number, sequence in enumerate(sequences):
-            tokens, done = [self._start, *sequence], 0
-            while done < len(sequence):
+            tokens, done = [*self._start, *sequence], len(self._start) - 1
+            while done < len(tokens) - 1:
                 start = max(done - self.window // 2, 0)
                 pieces.append(tokens[start : start + self.window + 1])
                 owners.append((number, done - start))
                 done = start + self.window
+        self._grow_trees(sum(map(len, pieces)))
         parts: list[list[Array]] = [[np.empty(0, np.float32)] for _ in sequences]
-        for (number, seen), values in zip(owners, self._run(pieces, self._tree_nodes), strict=True):
+        for (number, seen), values in zip(owners, self._run(pieces, self._tree_size), strict=True):
             parts[number].append(values[seen:])
         return [np.concatenate(each) for each in parts]
 
-    def _run(self, sequences: Sequence[list[int]], tree_nodes: int) -> list[Array]:
-        trees = sorted(_trees(sequences, tree_nodes), key=lambda tree: -len(tree.tokens))
+    def _run(self, sequences: Sequence[list[int]], tree_size: int) -> list[Array]:
+        """Return the log probabilities of all but the first token of each sequence."""
+        trees = sorted(prefix_trees(sequences, tree_size), key=lambda tree: -len(tree.tokens))
+        shared = [tree for tree in trees if len(tree.paths) > 1]
+        lone = [tree for tree in trees if len(tree.paths) == 1]
         results: dict[int, Array] = {}
-        while trees:
-            count = max(self.batch_tokens // len(trees[0].tokens), 1)
-            results |= self._forward(trees[:count], sequences)
-            del trees[:count]
+        for batch in self.batches(lone, lambda tree: len(tree.tokens)):
+            results |= self._forward(batch, sequences)
+        for batch in self.batches(shared, lambda _: len(shared[0].tokens)):
+            results |= self._forward(batch, sequences)
         return [results[number] for number in range(len(sequences))]
 
     @torch.inference_mode()  # type: ignore[untyped-decorator]
-    def _forward(self, trees: list[_Tree], sequences: Sequence[list[int]]) -> dict[int, Array]:
+    def _forward(self, trees: list[Tree], sequences: Sequence[list[int]]) -> dict[int, Array]:
+        """Score the sequences of a batch of trees, of which the first must be the largest."""
         width = len(trees[0].tokens)
         tokens, depths = np.zeros((2, len(trees), width), np.int64)
         nodes, targets, lengths = [], [], {}
@@ -116,19 +115,22 @@ class Causal(Network):
                 targets += sequences[number][1:]
                 lengths[number] = len(path)
         inputs = {"input_ids": self.tensor(tokens), "use_cache": False}
-        if any(tree.depths[-1] + 1 < len(tree.depths) for tree in trees):
-            inputs |= {"position_ids": self.tensor(depths), "attention_mask": self._mask(trees)}
-        else:  # No tree branches, and padding comes last, so the usual causal mask is enough.
+        if len(trees[0].paths) > 1:
+            visible = self.tensor(np.stack([tree.visible(width) for tree in trees]))
+            mask = torch.where(visible, 0.0, torch.finfo(torch.float32).min)[:, None]
+            inputs |= {"position_ids": self.tensor(depths), "attention_mask": mask}
+        else:
             inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
         logits = self.model(**inputs).logits.flatten(0, 1)
         values = picked(logits, self.tensor(nodes), self.tensor(targets))
         return dict(zip(lengths, np.split(values, np.cumsum([*lengths.values()])), strict=False))
 
-    def _mask(self, trees: list[_Tree]) -> Any:
-        """Return the additive attention mask in which each node sees itself and its ancestors."""
-        width = len(trees[0].tokens)
-        visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
-        for row, tree in zip(visible, trees, strict=True):
-            for path in tree.paths.values():
-                row[np.ix_(path, path)] = np.tri(len(path), dtype=bool)
-        return torch.where(self.tensor(visible), 0.0, torch.finfo(torch.float32).min)[:, None]
+
+def _first(*tokens: Any) -> Any:
+    """Return the first of these tokens that the tokenizer has, or None."""
+    return next((token for token in tokens if token is not None), None)
+
+
+def _agree(scores: Array, others: Array, spread: float) -> bool:
+    """Tell whether scores differ by rounding alone, given how much scores of this model vary."""
+    return np.allclose(scores, others, atol=3e-4 * spread, rtol=1e-6)

@@ -21,7 +21,7 @@ class Checkpoint:
             if not find_spec(module):
                 require(module, "neural")
         self.source = os.path.expanduser(source)  # noqa: PTH111
-        with self._explained():
+        with self.explained():
             if source and (folder := Path(self.source)).is_dir():
                 files = sorted(path for path in folder.iterdir() if path.is_file())
                 parts = [f"{fingerprint(path)}{path.stat().st_mtime_ns}" for path in files]
@@ -32,8 +32,22 @@ class Checkpoint:
                 self.revision, self.identity = folder.name, f"{source} {folder.name}"
             config = json.loads((folder / "config.json").read_bytes())
             kinds = " ".join(config.get("architectures") or [])
-        self.masked = "MaskedLM" in kinds or "PreTraining" in kinds
-        if not (self.masked or "CausalLM" in kinds or "LMHead" in kinds):
+        # XLM and FlauBERT have one class for both kinds, and a setting that tells them apart.
+        self.masked = (
+            "MaskedLM" in kinds
+            or "PreTraining" in kinds
+            or ("WithLMHead" in kinds and config.get("causal") is False)
+        )
+        # A model that can also look at images, such as Gemma 3, is causal when given text alone.
+        self._multimodal = "ConditionalGeneration" in kinds and not (
+            config.get("is_encoder_decoder")
+            or config.keys().isdisjoint({"text_config", "vision_config"})
+        )
+        if config.get("use_lang_emb") and config.get("n_langs", 1) > 1:
+            raise RescorerError(
+                f"hf:{source} must be told the language of each token. Use another model."
+            )
+        if not (self.masked or self._multimodal or "CausalLM" in kinds or "LMHead" in kinds):
             raise RescorerError(
                 f"hf:{source}: {kinds or 'this'} is no causal or masked language model. {_REMEDY}."
             )
@@ -41,11 +55,13 @@ class Checkpoint:
     def load(self) -> tuple[Any, Any]:
         """Load the tokenizer, and the network in 32-bit floats on the best device."""
         torch, transformers = require("torch", "neural"), require("transformers", "neural")
-        auto = (
-            transformers.AutoModelForMaskedLM if self.masked else transformers.AutoModelForCausalLM
-        )
         options = {"revision": self.revision, "trust_remote_code": False}
-        with self._explained(), _quiet():
+        with self.explained(), _quiet():
+            auto = transformers.AutoModelForCausalLM
+            if self.masked:
+                auto = transformers.AutoModelForMaskedLM
+            elif self._multimodal:
+                auto = transformers.AutoModelForImageTextToText
             network, report = auto.from_pretrained(
                 self.source, dtype=torch.float32, output_loading_info=True, **options
             )
@@ -60,17 +76,17 @@ class Checkpoint:
             ).eval()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self, failure: str = "cannot be loaded", remedy: str = _REMEDY) -> Iterator[None]:
         """Turn any error of the libraries into a `RescorerError` that says what to do."""
         try:
             yield
+        except RescorerError:
+            raise
         except Exception as error:  # These libraries raise every kind.
-            reason = " ".join(str(error).split())[:200]
+            reason = " ".join(str(error).split())[:200].rstrip(".")
             if "trust_remote_code" in str(error):
                 reason = "it needs code of its own, which rescorer never runs"
-            raise RescorerError(
-                f"hf:{self.source} cannot be loaded: {reason}. {_REMEDY}."
-            ) from error
+            raise RescorerError(f"hf:{self.source} {failure}: {reason}. {remedy}.") from error
 
 
 @contextmanager

@@ -14,10 +14,9 @@ from rescorer_plugins.models.neural.network import Network, picked
 class Masked(Network):
     def __init__(self, tokenizer: Any, model: Any) -> None:
         super().__init__(tokenizer, model)
-        framed = tokenizer(tokenizer.mask_token)["input_ids"]
-        place = framed.index(tokenizer.mask_token_id)
-        self._before, self._after = framed[:place], framed[place + 1 :]
-        self.window -= len(framed) - 1
+        if tokenizer.mask_token_id is None:
+            raise ValueError("it has no mask token")
+        self.window -= len(self.before) + len(self.after)
 
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
         """Return the log probability of each token when that token alone is masked.
@@ -36,14 +35,13 @@ class Masked(Network):
         groups: dict[tuple[int, ...], list[tuple[int, int, int]]] = defaultdict(list)
         for number, (sequence, span) in enumerate(zip(sequences, spans, strict=True)):
             start = max(min(span.start - self.window // 2, len(sequence) - self.window), 0)
-            row = [*self._before, *sequence[start : start + self.window], *self._after]
-            wanted = [(number, len(self._before) + p - start, sequence[p]) for p in span]
+            row = [*self.before, *sequence[start : start + self.window], *self.after]
+            wanted = [(number, len(self.before) + p - start, sequence[p]) for p in span]
             for _, column, _ in (wanted := [w for w in wanted if w[1] < len(row)]):
                 row[column] = self.tokenizer.mask_token_id
             groups[tuple(row)] += wanted
-        totals, rows = np.zeros(len(sequences)), sorted(groups, key=len)
-        while rows:
-            batch = [rows.pop() for _ in range(self.batch_tokens // len(rows[-1]) + 1) if rows]
+        totals = np.zeros(len(sequences))
+        for batch in self.batches(groups, len):
             wanted_rows = [(r, *each) for r, row in enumerate(batch) for each in groups[row]]
             if wanted_rows:
                 places, numbers, columns, targets = np.array(wanted_rows).T
@@ -54,19 +52,13 @@ class Masked(Network):
     def _forward(
         self, rows: list[tuple[int, ...]], places: Array, columns: Array, targets: Array
     ) -> Array:
-        """Return the log probability of each target at its row in `places` and its column.
-
-        The rows must come longest first.
-        """
-        width = len(rows[0])
-        padding = self.tokenizer.pad_token_id or 0
-        tokens = self.tensor([[*row, *[padding] * (width - len(row))] for row in rows])
-        seen = self.tensor(np.arange(width) < np.array([*map(len, rows)])[:, None]).long()
+        """Return the log probability of each target at its row in `places` and its column."""
+        tokens, width = self.tensor(rows), len(rows[0])
         distinct, which = np.unique(places * width + columns, return_inverse=True)
         masked = self.tensor(distinct // width), self.tensor(distinct % width)
         # The output layer is needed at the masked places only.
         output_layer = self.model.get_output_embeddings()
         with output_layer.register_forward_pre_hook(lambda _, given: (given[0][masked],)):
-            logits = self.model(input_ids=tokens, attention_mask=seen).logits
+            logits = self.model(input_ids=tokens, attention_mask=torch.ones_like(tokens)).logits
         logits = logits if logits.ndim == 2 else logits[masked]
         return picked(logits, self.tensor(which), self.tensor(targets))

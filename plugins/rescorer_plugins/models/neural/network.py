@@ -1,10 +1,12 @@
 """The code that causal and masked networks share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from itertools import groupby, islice
+from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from transformers.pytorch_utils import Conv1D
 
@@ -12,16 +14,22 @@ from rescorer.plugin_api import Array
 
 # The window is capped even where a model takes more, since the memory for the logits grows with it.
 _MAX_WINDOW = 2048
+_Row = TypeVar("_Row")
 
 
 class Network(ABC):
+    end: int | None = None
+    """The token that stands for the end of a sentence, if the model scores one."""
+
     def __init__(self, tokenizer: Any, model: Any) -> None:
         self.tokenizer, self.model, self.device = tokenizer, model, model.device
-        limits = getattr(model.config, "max_position_embeddings", None), tokenizer.model_max_length
+        config = model.config.get_text_config()
+        limits = getattr(config, "max_position_embeddings", None), tokenizer.model_max_length
         self.window = min(limit for limit in (*limits, _MAX_WINDOW) if limit and limit > 0)
         self.batch_tokens = 512 if self.device.type == "cpu" else 4096
         if self.device.type == "cpu" and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
             _use_onednn(model)
+        self.before, self.after = _frame(tokenizer, tokenizer.decode(self.sample(1, 16)[0]))
 
     @abstractmethod
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
@@ -32,6 +40,30 @@ class Network(ABC):
 
     def tensor(self, values: Any) -> Any:
         return torch.as_tensor(values, device=self.device)
+
+    def sample(self, count: int, length: int) -> list[list[int]]:
+        """Return random sequences of ordinary tokens to test the model with, the same each time."""
+        ordinary = np.setdiff1d(
+            np.arange(self.tokenizer.vocab_size), self.tokenizer.all_special_ids
+        )
+        return np.random.default_rng(0).choice(ordinary, (count, length)).tolist()
+
+    def batches(self, rows: Iterable[_Row], width: Callable[[_Row], int]) -> Iterator[list[_Row]]:
+        """Divide rows into batches, in each of which all rows have the same width.
+
+        Such a batch needs no padding, which changes the scores of some models in spite of the
+        attention mask: ConvBERT's convolutions and FNet's Fourier transforms take it in.
+        """
+        for tokens, alike in groupby(sorted(rows, key=width), width):
+            while batch := list(islice(alike, max(self.batch_tokens // tokens, 1))):
+                yield batch
+
+
+def _frame(tokenizer: Any, text: str) -> tuple[list[int], list[int]]:
+    """Return the markers that the tokenizer puts before a text, and those that it puts after."""
+    framed, bare = tokenizer.encode(text), tokenizer.encode(text, add_special_tokens=False)
+    start = next(n for n in range(len(framed) + 1) if framed[n : n + len(bare)] == bare)
+    return framed[:start], framed[start + len(bare) :]
 
 
 def _use_onednn(model: Any) -> None:

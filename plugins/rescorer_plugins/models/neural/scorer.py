@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rescorer_plugins.models.neural.network import Network
 
 # Raise this when the same model and text should give other scores.
-_RECIPE = 1
+_RECIPE = 2
 _SAVED_TOGETHER = 500
 _CLITIC = re.compile(r" (?=(?:n't|'(?:s|t|d|m|ll|re|ve))\b)", re.IGNORECASE)
 _TOKEN = np.dtype([("log_probability", "<f4"), ("unknown", "?")])
@@ -52,7 +52,7 @@ class NeuralScorer(Scorer):
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint, self._lock = checkpoint, threading.Lock()
         self.masked, self.normalised = checkpoint.masked, not checkpoint.masked
-        self.identity = hashlib.sha256(checkpoint.identity.encode()).hexdigest()[:16]
+        self.identity = hashlib.sha256(f"{_RECIPE} {checkpoint.identity}".encode()).hexdigest()[:16]
         self._cache = KeyValueCache(f"scores-{_RECIPE}-{self.identity}.sqlite")
 
     @cached_property
@@ -62,7 +62,9 @@ class NeuralScorer(Scorer):
             from rescorer_plugins.models.neural.causal import Causal
             from rescorer_plugins.models.neural.masked import Masked
 
-            return (Masked if self.masked else Causal)(*self._checkpoint.load())
+            tokenizer, model = self._checkpoint.load()
+            with self._checkpoint.explained("cannot score text", "Use another model"):
+                return (Masked if self.masked else Causal)(tokenizer, model)
 
     def score_candidates(self, texts: Sequence[str]) -> TokenScores:
         # The last mark ends the sentence. The end token would stand for the end of a document.
@@ -98,7 +100,7 @@ class NeuralScorer(Scorer):
         items = dict(zip(keys, zip(texts, spans, strict=True), strict=True))
 
         def compute(part: list[bytes]) -> list[Array]:
-            encoded = self._encode([items[key][0] for key in part])
+            encoded = self._encode([items[key][0] for key in part], offsets=True)
             tokens = map(_overlapping, encoded["offset_mapping"], (items[key][1] for key in part))
             return list(cast("Masked", self._network).spans(encoded["input_ids"], [*tokens]))
 
@@ -113,27 +115,31 @@ class NeuralScorer(Scorer):
         if missing := [key for key in keys if key not in found]:
             with self._lock, progress(f"Scoring with {self.name}", len(missing)) as advance:
                 for part in slices(len(missing), size):
-                    computed = zip(missing[part], compute(missing[part]), strict=True)
+                    with self._checkpoint.explained("cannot score text", "Use another model"):
+                        computed = zip(missing[part], compute(missing[part]), strict=True)
                     self._cache.put(new := {key: value.tobytes() for key, value in computed})
                     found |= new
                     advance(len(new))
         return found
 
-    def _encode(self, texts: Sequence[str]) -> Any:
+    def _encode(self, texts: Sequence[str], *, offsets: bool = False) -> Any:
         """Tokenize texts, treating a marker such as [MASK] in them as ordinary text."""
+        if offsets and not self._network.tokenizer.is_fast:
+            raise RescorerError(
+                f"The tokenizer of {self.name} does not say where its tokens lie in a text, "
+                "so it can only score whole texts. Use another model for this."
+            )
         return self._network.tokenizer(
             [text.encode(errors="replace").decode() for text in texts],
             add_special_tokens=False,
             split_special_tokens=True,
-            return_offsets_mapping=True,
+            return_offsets_mapping=offsets,
             verbose=False,
         )
 
     def _compute(self, texts: Sequence[str], eos: bool) -> list[Array]:
-        tokenizer = self._network.tokenizer
-        sequences = [
-            ids + [tokenizer.eos_token_id] * eos for ids in self._encode(texts)["input_ids"]
-        ]
+        tokenizer, end = self._network.tokenizer, self._network.end
+        sequences = [ids + [end] * eos for ids in self._encode(texts)["input_ids"]]
         # In byte-level vocabularies nothing is unknown, and that name goes to the end token.
         unknown = -1 if tokenizer.unk_token_id == tokenizer.eos_token_id else tokenizer.unk_token_id
         results = []
@@ -143,7 +149,10 @@ class NeuralScorer(Scorer):
         return results
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
-        scores, encoded = self.score_tokens([text], bos=bos, eos=eos), self._encode([text])
+        scores, encoded = (
+            self.score_tokens([text], bos=bos, eos=eos),
+            self._encode([text], offsets=True),
+        )
         tokens = [
             (text[start:end].strip(), start, end) for start, end in encoded["offset_mapping"][0]
         ]
