@@ -7,9 +7,14 @@ from rescorer.errors import RescorerError, quote
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, paths_among
 
-_HEADER = re.compile(
-    r"(source|src|input|original|wrong|typed|typo|misspell(ing|ed)|error|incorrect|before|pinyin)\t"
-    r"(target|tgt|output|reference|right|meant|correct(ion|ed)?|gold|after|characters|hanzi)"
+_TYPED_COLUMN, _MEANT_COLUMN = (
+    re.compile(rf"({names})([ _-]?(text|sentence|word|spelling))?s?", re.IGNORECASE)
+    for names in (
+        "source|src|input|original|wrong|typed|typo|misspell(ing|ed)|misspelt|error|mistake"
+        "|incorrect|noisy|before|pinyin",
+        "target|tgt|output|ref(erence)?|right|meant|intended|expected|correct(ion|ed)?|fixed|gold"
+        "|clean|after|characters|hanzi",
+    )
 )
 _QUOTED = re.compile(r'^"((?:[^"]|"")*+)"$')  # A cell in quotes, as a spreadsheet saves it.
 
@@ -31,22 +36,39 @@ def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
 
 
 def read_pairs(path: FilePath, encoding: str) -> list[tuple[str, str]]:
-    """Read lines of a typed text, a tab and the meant text, skipping a header if there is one."""
+    """Read lines of a typed text, a tab and the meant text. A header may give another order."""
     pairs, source = list[tuple[str, str]](), Source(path, encoding=encoding)
+    header, width, columns = None, 2, (0, 1)
     for where, line in source.lines():
         cells = [" ".join(cell.split()) for cell in line.rstrip().split("\t")]
         cells = [_QUOTED.sub(lambda found: found[1].replace('""', '"'), cell) for cell in cells]
-        if len(cells) != 2 or not cells[0]:
-            raise RescorerError(
-                f"{where}: {quote(line)} is no pair. Give typed text, a tab, and meant text."
-            )
-        if pairs or not _HEADER.fullmatch("\t".join(cells).lower()):
-            pairs.append((cells[0], cells[1]))
+        if not (pairs or header) and (named := _named_columns(cells, where)):
+            header, width, columns = cells, len(cells), named
+        if cells == header:
+            continue
+        if not (max(columns) < len(cells) <= width and all(cells[n] for n in columns)):
+            order = ", a tab, ".join(header) if header else "typed text, a tab, and meant text"
+            raise RescorerError(f"{where}: {quote(line)} is no pair. Give {order}.")
+        pairs.append((cells[columns[0]], cells[columns[1]]))
     if not pairs:
         raise RescorerError(
             f"{source.name}: no pairs. Give lines of typed text, a tab, and meant text."
         )
     return pairs
+
+
+def _named_columns(cells: list[str], where: str) -> tuple[int, int] | None:
+    """Return the columns of the typed text and the meant text, if these cells are a header."""
+    typed, meant = (
+        [n for n, cell in enumerate(cells) if name.fullmatch(cell)]
+        for name in (_TYPED_COLUMN, _MEANT_COLUMN)
+    )
+    if not (typed and meant):
+        return None
+    if rivals := next((found for found in (typed, meant) if len(found) > 1), None):
+        names = " and ".join(cells[n] for n in rivals)
+        raise RescorerError(f"{where}: the columns {names} mean the same. Rename one.")
+    return typed[0], meant[0]
 
 
 def pairs_from(given: Any, encoding: str) -> list[tuple[str, str]]:

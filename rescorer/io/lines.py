@@ -3,11 +3,13 @@
 import codecs
 import io
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from rescorer.errors import RescorerError, at
+from rescorer.io.binary_files import binary_kind
 from rescorer.io.streams import FilePath, hidden_compression, is_standard, name_of, reading
 from rescorer.runtime.progress import progress
 
@@ -17,6 +19,7 @@ MAX_SETTINGS_LENGTH = 1 << 20
 _REMEDY = "Name its encoding with --encoding (such as utf-16, cp1252 or gbk)"
 _NUL = "a NUL byte, so this is a binary file or another encoding"
 _CHUNK_BYTES = 1 << 20
+_LINE = re.compile("[^\r\n]+")
 
 
 class Chunk(NamedTuple):
@@ -50,25 +53,35 @@ def read_chunks(
             raise RescorerError(f"{name}: {problem}")
         if index == 0 and inspect:
             inspect(data)
+        if index == 0 and (problem := binary_kind(data)):
+            raise RescorerError(f"{name}: {problem}")
         text = _decoded(decoder, data, name, line, encoding, remedy)
         if index == 0:
             text = text.removeprefix("\ufeff")
         if not data and unfinished_length and not text.endswith("\n"):
             text += "\n"
+        unfinished_length = _checked_length(text, unfinished_length, name, line)
         if cut := text.rfind("\n") + 1:
             yield Chunk("".join([*unfinished, text[:cut]]), line)
-            line, unfinished, unfinished_length = line + text.count("\n"), [], 0
+            line, unfinished = line + text.count("\n"), []
         unfinished.append(text[cut:])
-        unfinished_length += len(text) - cut
-        _check_length(unfinished_length, name, line)
 
 
-def _check_length(length: int, name: str, line: int) -> None:
-    if length > MAX_LINE_LENGTH:
-        raise RescorerError(
-            f"{at(name, line)}: the line is longer than {MAX_LINE_LENGTH:,} characters. "
-            "Put each sentence or record on a line of its own."
-        )
+def _checked_length(text: str, unfinished_length: int, name: str, line: int) -> int:
+    """Refuse a piece of text if a line of it is too long, and return the length of its last line.
+
+    The piece continues `line`, which already has `unfinished_length` characters.
+    """
+    if unfinished_length + len(text) > MAX_LINE_LENGTH:
+        for found in _LINE.finditer(text):
+            if len(found[0]) + (0 if found.start() else unfinished_length) > MAX_LINE_LENGTH:
+                line += text.count("\n", 0, found.start())
+                raise RescorerError(
+                    f"{at(name, line)}: the line is longer than {MAX_LINE_LENGTH:,} characters. "
+                    "Put each sentence or record on a line of its own."
+                )
+    cut = max(text.rfind("\n"), text.rfind("\r")) + 1
+    return len(text) - cut + (0 if cut else unfinished_length)
 
 
 def read_small(path: FilePath, remedy: str) -> str:
@@ -100,7 +113,7 @@ def decode_exactly(pieces: Iterable[bytes], path: FilePath, codec: str) -> Itera
     """
     decoder, encoder = codecs.getincrementaldecoder(codec)(), codecs.getincrementalencoder(codec)()
     name, line, unmatched, unfinished_length = name_of(path), 1, b"", 0
-    for data in pieces:
+    for index, data in enumerate(pieces):
         text = _decoded(decoder, data, name, line, codec, _REMEDY)
         unmatched, again = unmatched + data, encoder.encode(text, final=not data)
         if not (unmatched.startswith(again) if data else unmatched == again):
@@ -108,10 +121,9 @@ def decode_exactly(pieces: Iterable[bytes], path: FilePath, codec: str) -> Itera
                 f"{name}: {codec} would not write the same bytes again. "
                 "Name the encoding exactly, such as utf-16-be."
             )
+        counted = text if index else text.removeprefix("\ufeff")
+        unfinished_length = _checked_length(counted, unfinished_length, name, line)
         unmatched, line = unmatched[len(again) :], line + text.count("\n")
-        cut = text.rfind("\n") + 1
-        unfinished_length = len(text) - cut + (0 if cut else unfinished_length)
-        _check_length(unfinished_length, name, line)
         yield text
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, near_match
 from rescorer.io.overwriting import refuse_overwriting, refusing_to_read
 from rescorer.io.streams import FilePath, writing
 from rescorer.plugins.contracts import Format, Metric
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.registry import registry
-from rescorer.plugins.specs import Spec
+from rescorer.plugins.specs import Spec, parse_spec
 from rescorer.ranking.batch_job import rescore_into
 from rescorer.ranking.inputs.lists import Input
 from rescorer.ranking.overlap import Overlap
@@ -19,6 +19,8 @@ from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.summary import Summary
 from rescorer.runtime.executor import open_executor
 from rescorer.runtime.progress import hide_progress_beside
+
+_WITH_TIMES = "ctm", "stm", "srt", "vtt", "textgrid"
 
 
 class TuningPlan(NamedTuple):
@@ -126,6 +128,15 @@ def checked_writer(format: Spec, folds: int | None, cluster: str | None) -> Form
     """Make the format that writes the lists, and refuse bad options before any work."""
     if folds and cluster:
         raise RescorerError("--folds needs all the lists in one place. Leave out --cluster.")
+    if (name := parse_spec(format)[0]) not in registry().entries("format"):
+        plugins = registry().load_all("format")
+        writers = [entry.name for entry, plugin in plugins if plugin.write is not Format.write]
+        cause = near_match(name, writers)
+        if name.lower() in _WITH_TIMES:
+            cause = " It needs the times of words, which candidate lists do not have."
+        raise RescorerError(
+            f"There is no output format {name!r}.{cause} Choose from {', '.join(writers)}."
+        )
     writer: Format = registry().create("format", format)
     writer.write([], BytesIO())  # A format that is only read refuses this.
     return writer

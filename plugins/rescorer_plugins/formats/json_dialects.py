@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from msgspec import Struct, ValidationError, convert
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, RecordParser, Source
+from rescorer.plugin_api import CandidateList, Format, RecordParser, Source, log, quote
 from rescorer_plugins.formats.json_values import is_json, json_values
 
 Record = dict[str, Any]
@@ -91,6 +91,39 @@ class MlmScoring(Dialect):
             yield {"id": id, **reference, "candidates": _candidates(texts, scores)}
 
 
+class _Recognised(Struct):
+    rec_text: str | None = None
+    score: float = 0.0
+    text: str | None = None
+    """The reference, which every hypothesis repeats."""
+
+
+class _Utterance(Struct):
+    output: list[_Recognised]
+
+
+class Espnet1(Dialect):
+    """The data.json that ESPnet1's decoding writes."""
+
+    keys = ("utts", "output")
+    priority = 1
+
+    def records(self, value: Any) -> Iterator[Record]:
+        for id, entry in convert(convert(value, Record).get("utts"), dict[str, Record]).items():
+            found = convert(entry, _Utterance, strict=False).output
+            texts = [h.rec_text.replace("<eos>", "") for h in found if h.rec_text is not None]
+            if not found or len(texts) < len(found):
+                raise RescorerError(
+                    f"{quote(id)} has no rec_text. Give the data.json of a decoding folder."
+                )
+            reference = {} if found[0].text is None else {"reference": found[0].text}
+            yield {
+                "id": id,
+                **reference,
+                "candidates": _candidates(texts, [h.score for h in found]),
+            }
+
+
 class _Word(Struct):
     type: str = "pronunciation"
     confidence: float = 0.0
@@ -106,16 +139,48 @@ class _Result(Struct):
 
 
 class Google(Dialect):
-    """Google Cloud Speech-to-Text: a list for each result."""
+    """Google Cloud Speech-to-Text: a list for each final result."""
 
-    keys = ("results", "alternatives", "transcript")
+    _STORED = "cloudStorageResult|cloud_storage_result"
+    keys = ("results", f"alternatives|{_STORED}", f"transcript|{_STORED}")
+    _is_stream = False
+
+    def read(self, source: Source) -> Iterator[CandidateList]:
+        self._is_stream = is_json(source, "isFinal|is_final|stability")
+        return super().read(source)
 
     def records(self, value: Any) -> Iterator[Record]:
         response = convert(value, Record)
         response = convert(response.get("response", response), Record)  # A long-running operation.
-        for result in convert(response.get("results", []), list[Record]):
-            if texts := [a.transcript for a in convert(result, _Result).alternatives]:
+        results = convert(response.get("results", []), list[Record] | dict[str, Record])
+        if isinstance(results, list):
+            yield from self._final(results)
+            return
+        for uri, file in results.items():  # BatchRecognize has an entry for each audio file.
+            yield from ({"uri": uri} | record for record in self._final(_inline_results(uri, file)))
+
+    def _final(self, results: list[Record]) -> Iterator[Record]:
+        for result in results:
+            texts = [a.transcript for a in convert(result, _Result).alternatives]
+            # Google's JSON leaves out what is false, so an interim result may have no such key.
+            is_final = result.get("isFinal", result.get("is_final", not self._is_stream))
+            # Diarisation adds a result that repeats all the words, and has no transcript.
+            if is_final and any(map(str.strip, texts)):
                 yield _without_alternatives(result) | {"candidates": _candidates(texts)}
+
+
+def _inline_results(uri: str, file: Record) -> list[Record]:
+    """Return the results of one file of a batch. The keys may be in camel case or snake case."""
+    inline = convert(file.get("inlineResult") or file.get("inline_result") or file, Record)
+    if results := convert(inline.get("transcript") or {}, Record).get("results"):
+        return convert(results, list[Record])
+    if error := convert(file.get("error") or {}, Record).get("message"):
+        log.warning("%s is left out, since its recognition failed: %s", uri, error)
+    elif file.get("cloudStorageResult") or file.get("cloud_storage_result"):
+        raise RescorerError(
+            f"the results for {uri} are in Cloud Storage. Download their file, and give that."
+        )
+    return []
 
 
 class Aws(Dialect):
@@ -157,9 +222,10 @@ class Vosk(Dialect):
     keys = ("alternatives", "confidence", "text")
 
     def records(self, value: Any) -> Iterator[Record]:
-        # Partial results, and the empty one at the end of the audio, have no alternatives.
         result = convert(value, Record)
-        if found := convert(result.get("alternatives", []), list[_Likely], strict=False):
+        found = convert(result.get("alternatives", []), list[_Likely], strict=False)
+        # A partial result has no alternatives, and one for silence has only an empty one.
+        if any(alternative.text.strip() for alternative in found):
             yield {
                 "candidates": _candidates([a.text for a in found], [a.confidence for a in found])
             }

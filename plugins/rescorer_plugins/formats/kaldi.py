@@ -10,20 +10,33 @@ from rescorer.plugin_api import CandidateList, Format, Source, Transcript, Trans
 from rescorer_plugins.formats.rows import Row, grouped, id_of, number, one_line
 
 _KEY = re.compile(r"(\S+)-([1-9]\d{0,8})(?!\S)")
-_COSTS = {"ac": "ac_cost", "lm": "lm_cost"}
+# Each file has its usual name, and the one that steps/rnnlmrescore.sh gives it.
+_TEXTS = "text", "words_text"
+_COSTS = {"ac": ("ac_cost", "acwt"), "lm": ("lm_cost", "lmwt.withlm")}
+_COST_FILE = re.compile(r"(ac_cost|lm_cost|acwt|lmwt)(\..*)?")
+_ID_FILE = re.compile(r"(.*\.int|words|ali)(\.gz)?")
+_INTO_WORDS = "Turn word ids into words with `int2sym.pl -f 2- words.txt`, and give that file."
 
 
 class Kaldi(Format):
-    """Kaldi's N-best text, beside its ac_cost and lm_cost. It writes ids and best texts."""
+    """Kaldi's N-best text, beside its files of costs. It writes ids and best texts."""
 
-    def __init__(self, acoustic_scale: Annotated[float, Meta(gt=0, le=1e6)] = 0.1) -> None:
+    def __init__(
+        self,
+        acoustic_scale: Annotated[float, Meta(gt=0, le=1e6)] = 0.1,
+        ac_cost: str | None = None,
+        lm_cost: str | None = None,
+    ) -> None:
         self._scales = {"ac": acoustic_scale, "lm": 1.0}
+        self._named = {name: file for name, file in (("ac", ac_cost), ("lm", lm_cost)) if file}
+        self._read: dict[Path, Path] = {}
+        """Each file of transcripts that has been read, with the input that led to it."""
 
     def matches(self, source: Source) -> bool:
-        folder = source.path.parent if source.is_text else source.path
-        has_costs = any(_find(folder, name) for name in _COSTS.values())
+        folder = source.path.parent if source.is_text else _jobs(source.path)[0]
+        has_costs = any(_find(folder, *files) for files in _COSTS.values())
         if not source.is_text:
-            return has_costs and bool(_find(folder, "text"))
+            return has_costs
         # Without costs, several such files are more likely to be the outputs of several systems.
         self.priority = 0 if has_costs else -2
         keys = [match for line in source.sample if (match := _KEY.match(line))]
@@ -31,20 +44,33 @@ class Kaldi(Format):
         return 2 * len(keys) > len(source.sample) and "1" in first_list
 
     def read(self, source: Source) -> Iterator[CandidateList]:
-        folder = source.path.parent if source.is_text else source.path
-        if source.path.suffix == ".int":
-            raise RescorerError(
-                f"{source.name}: these are word ids. Turn them into words with "
-                "`int2sym.pl -f 2- words.txt`, and give that file."
-            )
-        if not source.is_text or source.path.name in _COSTS.values():
-            source = source.other(_find(folder, "text") or folder / "text")
-        paths = {
-            name: _find(folder, file) for name, file in _COSTS.items() if source.path.is_file()
-        }
-        costs = {n: Transcripts(source.other(p), kaldi=True) for n, p in paths.items() if p}
-        if absent := [file for name, file in _COSTS.items() if name not in costs]:
-            log.warning("%s has no %s beside it to use.", source.name, " or ".join(absent))
+        for text in _transcripts(source):
+            if self._read.setdefault(text.path, source.path) != source.path:
+                raise RescorerError(
+                    f"{source.name}: this would read {text.name} again. Name only its folder."
+                )
+            yield from self._read_job(text)
+
+    def _costs(self, source: Source) -> dict[str, Transcripts]:
+        """Open the files of costs that lie beside some transcripts."""
+        costs, folder = {}, source.path.parent
+        for name, files in _COSTS.items():
+            if named := self._named.get(name):
+                if not (path := _find(folder, named)):
+                    raise RescorerError(
+                        f"{folder / named}: no such file. Name one in the transcripts' folder."
+                    )
+            elif not (path := _find(folder, *files) if source.path.is_file() else None):
+                log.warning(
+                    "%s has no %s beside it to use. Name another file with --format kaldi:%s=FILE.",
+                    *(source.name, files[0], files[0]),
+                )
+                continue
+            costs[name] = Transcripts(source.other(path), kaldi=True)
+        return costs
+
+    def _read_job(self, source: Source) -> Iterator[CandidateList]:
+        costs = self._costs(source)
         yield from grouped(self._row(line, costs) for line in Transcripts(source, kaldi=True))
         for cost in (cost for file in costs.values() for cost in file):
             raise RescorerError(
@@ -74,5 +100,29 @@ class Kaldi(Format):
             stream.write(f"{id_of(item, place)} {one_line(item.candidates[0].text)}\n".encode())
 
 
-def _find(folder: Path, name: str) -> Path | None:
-    return next((p for p in (folder / name, folder / f"{name}.gz") if p.is_file()), None)
+def _transcripts(source: Source) -> Iterator[Source]:
+    """Yield the files of transcripts that a folder holds, or that a file is or lies beside."""
+    if source.is_text and not _COST_FILE.fullmatch(source.path.name):
+        words = (word for line in source.sample for word in line.split()[1:])
+        if _ID_FILE.fullmatch(source.path.name) and all(map(str.isdecimal, words)):
+            raise RescorerError(f"{source.name}: these are ids, and not words. {_INTO_WORDS}")
+        yield source
+        return
+    for folder in [source.path.parent] if source.is_text else _jobs(source.path):
+        if not (path := _find(folder, *_TEXTS)):
+            raise RescorerError(
+                f"{folder}: no file is named {' or '.join(_TEXTS)}. Name the file of transcripts. "
+                + _INTO_WORDS
+            )
+        yield source.other(path)
+
+
+def _jobs(folder: Path) -> list[Path]:
+    """Return the folders `archives.JOB` inside a folder in order, or else the folder itself."""
+    jobs = [path for path in folder.glob("archives.*") if path.suffix[1:].isdecimal()]
+    return sorted(jobs, key=lambda path: int(path.suffix[1:])) or [folder]
+
+
+def _find(folder: Path, *names: str) -> Path | None:
+    paths = (folder / f"{name}{suffix}" for name in names for suffix in ("", ".gz"))
+    return next(filter(Path.is_file, paths), None)

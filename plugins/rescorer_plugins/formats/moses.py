@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from rescorer import RescorerError
 from rescorer.plugin_api import Candidate, CandidateList, Format, Source, log, quote
+from rescorer_plugins.formats.ctranslate2 import NEGATIVE_SCORE
 from rescorer_plugins.formats.rows import Row, grouped, number, one_line
 
 _MAX_FEATURES = 100
@@ -56,6 +57,10 @@ def _row(where: str, line: str) -> Row:
     if not fields or not id:
         raise RescorerError(
             f"{where}: {quote(line)} is not `id ||| text ||| features ||| score`. Remove the line."
+        )
+    if NEGATIVE_SCORE.match(line):
+        raise RescorerError(
+            f"{where}: {id} is a score, and not an id. Give --format ctranslate2:beam_size=N."
         )
     text, columns = _SPAN.sub("", fields[0]).strip(), fields[1:]
     _, features, total, _ = _parts(columns)

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, Source, log
-from rescorer_plugins.formats.rows import Row, grouped, number
+from rescorer_plugins.formats.rows import beams, number
 
 
 class Nemo(Format):
@@ -21,18 +21,10 @@ class Nemo(Format):
         return "\t" in source.head and all(rows)
 
     def read(self, source: Source) -> Iterator[CandidateList]:
-        lines = [(where, *line.rstrip().rpartition("\t")) for where, line in source.lines()]
-        scores = [number(score, where) for where, _, _, score in lines]
-        size = self._size or _beam_size(scores, source.name)
-        if len(lines) % size:
-            raise RescorerError(
-                f"{source.name}: {len(lines):,} lines are not whole beams of {size}. Check the "
-                "beam_size. Give unequal beams as a table with the columns id, text and score."
-            )
-        return grouped(
-            Row(n // size, where, {"text": text.strip(), "scores": {"first_pass": scores[n]}})
-            for n, (where, text, _, _) in enumerate(lines)
-        )
+        cells = ((where, *line.rstrip().rpartition("\t")) for where, line in source.lines())
+        lines = [(where, text, number(score, where)) for where, text, _, score in cells]
+        size = self._size or _beam_size([score for _, _, score in lines], source.name)
+        return beams(lines, size, source.name)
 
 
 def _beam_size(scores: list[float], name: str) -> int:

@@ -10,6 +10,8 @@ from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, Source, Transcripts, log, quote
 from rescorer_plugins.formats.rows import Row, grouped, id_of, one_line
 
+_COST = re.compile(r"\S+-\d+\s+-?\d[\d.e+-]*")
+
 
 class Blocks(Format):
     """A candidate a line, with a blank line between lists."""
@@ -42,9 +44,15 @@ class Systems(Format):
     def read(self, source: Source) -> Iterator[CandidateList]:
         if len(paths := _files(source)) < 2:
             raise RescorerError(f"{source.name}: give two files or more, or a folder of them.")
-        names = _names(paths)
+        names, sources = _names(paths), [source.other(path) for path in paths]
+        costs = [s for s in sources if s.sample and all(map(_COST.fullmatch, s.sample))]
+        if 0 < len(costs) < len(sources):
+            raise RescorerError(
+                f"{costs[0].name}: these are costs, and not a system's texts. Give only the "
+                "transcripts, with --format kaldi:ac_cost=FILE,lm_cost=FILE."
+            )
         log.warning("Each of these is taken for one system's output: %s.", ", ".join(names))
-        return grouped(_rows(names, [Transcripts(source.other(path)) for path in paths]))
+        return grouped(_rows(names, [*map(Transcripts, sources)]))
 
 
 def _files(source: Source) -> list[Path]:

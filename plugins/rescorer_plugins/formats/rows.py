@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from rescorer import RescorerError
-from rescorer.plugin_api import MAX_CANDIDATES, CandidateList, RecordParser, quote
+from rescorer.plugin_api import MAX_CANDIDATES, CandidateList, RecordParser, log, quote
 
 
 class Row(NamedTuple):
@@ -43,6 +43,26 @@ def grouped(rows: Iterable[Row]) -> Iterator[CandidateList]:
                     )
         record["candidates"] = [row.candidate for row in sorted(group, key=attrgetter("rank"))]
         yield parser.parse(record, group[0].where)
+
+
+def beams(lines: Iterable[tuple[str, str, float]], size: int, name: str) -> Iterator[CandidateList]:
+    """Make a list of every `size` lines of the file `name`. A line is a place, text and score."""
+
+    def rows() -> Iterator[Row]:
+        count, previous, warned = 0, math.inf, False
+        for where, text, score in lines:
+            if count % size and score > previous and not warned:
+                log.warning("%s: the score rises inside a beam of %d. Check the size.", where, size)
+                warned = True
+            yield Row(count // size, where, {"text": text.strip(), "scores": {"first_pass": score}})
+            count, previous = count + 1, score
+        if count % size:
+            raise RescorerError(
+                f"{name}: {count:,} lines are not whole beams of {size}. Check the beam_size. "
+                "Give unequal beams as a table with the columns id, text and score."
+            )
+
+    return grouped(rows())
 
 
 def number(text: str, where: str, what: str = "the score") -> float:

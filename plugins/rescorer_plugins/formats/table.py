@@ -125,6 +125,12 @@ def _rows(source: Source, header: _Header) -> Iterator[tuple[str, list[str]]]:
         except StopIteration:
             return
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise RescorerError(
+                    f"{where}: a cell is longer than {csv.field_size_limit():,} characters. "
+                    "Give such a text in JSON Lines"
+                    + ("." if tabs else ', or close the " that starts the cell.')
+                ) from error
             raise RescorerError(
                 f'{where}: {error}. Put a cell that has " in quotes, and double each " inside it.'
             ) from error

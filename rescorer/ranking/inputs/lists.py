@@ -36,12 +36,18 @@ _FROM_CTC = (
     "an array of numbers, such as CTC output. Make N-best lists with a beam search, such as "
     "pyctcdecode's `decode_beams`, and give them as a table with the columns id, text and score."
 )
+_FROM_CTM = (
+    "a CTM file, which has the times of one transcript's words. Have the recogniser write N-best "
+    "lists, or give each system's transcripts as a file with a line for each utterance."
+)
 # These patterns recognise the files that users are likely to mistake for candidate lists.
 _NOT_LISTS = {
     rb"(?m)^(\d+[ \t]+){2}(\S+[ \t]+){1,2}[\d.e+-]+,[\d.e+-]+(,[\d_]*)?\s*\n\d": _FROM_KALDI,
     rb"\A\S+ (\0B)?\xd6\xfd\xb2\x7e": _FROM_KALDI,
     rb"(?m)^(N|NODES)=\d+\s+(L|LINKS)=\d+": _FROM_HTK,
     rb"\A(\x93NUMPY|\s*(\[\s*){2,3}-?\d)": _FROM_CTC,
+    rb'(?s)\A(PK\x03\x04.{26}\S*\.npy|....\0{4}\{")': _FROM_CTC,  # These are .npz and safetensors.
+    rb"\A(;;.*\n)*(\S+ \S+( \d+\.\d+){2} \S+( [\d.]+)? ?\r?\n){2}": _FROM_CTM,
 }
 
 

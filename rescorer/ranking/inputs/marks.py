@@ -1,4 +1,4 @@
-"""Undoes the subword marks and escapes that decoders leave in text."""
+"""Undoes the subword marks, sentence markers and escapes that decoders leave in text."""
 
 import html
 import re
@@ -7,11 +7,14 @@ from rescorer.plugins.contracts.candidates import CandidateList
 
 _ESCAPE = re.compile(r"&(?:amp|apos|quot|lt|gt|#91|#93|#124);")
 _JOINT = re.compile(r"@@(?: +|\Z)| @([-,.])@ ")
+_MARKER = re.compile(r"(?<!\S)(?:</?s>|<sil>)(?!\S)\s*", re.IGNORECASE)
 _SPACE = "▁"
 
 
 def plain(text: str) -> str:
-    """Join SentencePiece and BPE subwords into words, and undo Moses's escapes."""
+    """Join SentencePiece and BPE subwords into words, drop markers, and undo Moses's escapes."""
+    if _MARKER.search(text):
+        text = _MARKER.sub("", text).strip()
     if _SPACE in text:
         text = text.replace(" ", "").replace(_SPACE, " ").strip()
     text = _JOINT.sub(r"\1", text).replace("<<unk>>", "<unk>")
