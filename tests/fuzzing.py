@@ -8,6 +8,7 @@ It writes into the working folder, where the file of a failed trial stays.
 import io
 import json
 import logging
+import os
 import random
 import re
 import sys
@@ -23,7 +24,7 @@ import pocketsphinx
 import rescorer
 from rescorer.decoding import search
 from rescorer.decoding.lattice import Lattice
-from rescorer.ngram import model_file
+from rescorer.ngram import mapping
 from rescorer.plugins.registry import registry
 from samples import zipf_corpus
 
@@ -148,7 +149,8 @@ def targets(model):
 
 
 def fuzz(trials, seed=0):
-    model_file._CHECKED_BYTES = 0
+    # Damage must reach the kernels, so the file is mapped and its checksum is not read.
+    mapping._SMALL_BYTES, os.environ["RESCORER_VERIFY"] = 0, "0"
     model, outcomes = rescorer.train(CORPUS, tokenizer="whitespace"), {}
     for path, damage, use in targets(model):
         use(path, model)

@@ -32,10 +32,25 @@ class BackoffScorer(NgramScorer):
         tables: Tables,
         stored: Stored | None = None,
     ) -> None:
-        self.settings, self.vocabulary, self.tables = settings, vocabulary, tables
+        self.settings, self._vocabulary, self._tables = settings, vocabulary, tables
         self._stored, self.identity = stored, f"{stored.checksum:x}" if stored else ""
         self.order, self.language = len(tables.sizes), settings.language
         self.normalised, self.backward = settings.normalised, settings.backward
+
+    @property
+    def vocabulary(self) -> StringIndex:
+        self._check_file()
+        return self._vocabulary
+
+    @property
+    def tables(self) -> Tables:
+        self._check_file()
+        return self._tables
+
+    def _check_file(self) -> None:
+        """Refuse to go on if the file behind the vocabulary and tables has been written over."""
+        if self._stored:
+            self._stored.check_unchanged()
 
     @cached_property
     def tokenizer(self) -> Tokenizer:  # type: ignore[override]
@@ -63,8 +78,17 @@ class BackoffScorer(NgramScorer):
 
     def word_ids(self, tokens: Sequence[str]) -> Array:
         """Look up tokens just as they are given. A marker or an unknown token gets `UNK`."""
-        ids = self.vocabulary.find(*pack([token.encode(errors="replace") for token in tokens]))
+        ids = self._find(tokens)
         return np.where(ids > EOS, ids, UNK)
+
+    def _find(self, tokens: Sequence[str]) -> Array:
+        return self.vocabulary.find(*pack([token.encode(errors="replace") for token in tokens]))
+
+    def _unknown_unigram(self) -> float:
+        return float(self.unigrams()[UNK])
+
+    def _knows(self, token: str) -> bool:
+        return bool(self._find([token])[0] > UNK)
 
     def encode(
         self, texts: Sequence[str], eos: bool = False, spaced: Sequence[str] | None = None
@@ -94,6 +118,7 @@ class BackoffScorer(NgramScorer):
 
     def checked(self, log_probabilities: Array) -> Array:
         """Return the scores, or raise an error if a damaged table has made any huge or NaN."""
+        self._check_file()
         if not log_probabilities.max(initial=0) < MAX_LOG:
             raise damaged(self._stored.path if self._stored else self.name, "a score is invalid")
         return log_probabilities

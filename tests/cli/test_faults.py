@@ -108,7 +108,7 @@ def test_of_several_processes_one_builds_the_default_model_even_after_a_kill():
     outputs, notes = zip(*(rival.communicate() for rival in rivals), strict=True)
     assert [rival.returncode for rival in rivals] == [0] * 3 and len({*outputs}) == 1
     assert "".join(notes).count("Building the model en") == 1
-    [model] = [name for name in files() if name.startswith("cache")]
+    [model] = [name for name in files() if name.startswith("cache") and ".rlm" in name]
     assert finished("info", model, "--verify")[0] == 0
 
 

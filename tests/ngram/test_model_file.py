@@ -8,7 +8,7 @@ import pytest
 
 import rescorer
 from rescorer import RescorerError
-from rescorer.ngram import model_file
+from rescorer.ngram import mapping
 from samples import zipf_corpus
 
 
@@ -51,15 +51,13 @@ def test_every_cut_is_refused(content):
 @pytest.mark.parametrize("large", [False, True])
 def test_any_damaged_byte_is_found(content, monkeypatch, large):
     if large:
-        monkeypatch.setattr(model_file, "_CHECKED_BYTES", 0)
+        monkeypatch.setattr(mapping, "_SMALL_BYTES", 0)
     for position in range(len(content)):
         damaged = bytearray(content)
         damaged[position] ^= 1 << position % 8
         Path(name := f"{position}.rlm").write_bytes(damaged)
         with pytest.raises(RescorerError, match=name):
-            model = rescorer.load(name)
-            if large:
-                model.verify()
+            rescorer.load(name)
 
 
 @pytest.mark.parametrize(

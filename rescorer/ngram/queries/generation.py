@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 
-from rescorer.errors import RescorerError, check_count
+from rescorer.errors import RescorerError, check_count, check_type
 from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.ngram.queries.prediction import next_word_scores
 from rescorer.ngram.words.vocabulary import BOS, EOS, UNK
@@ -28,6 +29,8 @@ class Sampler:
         top_p: float,
         seed: int | np.random.Generator | None,
     ) -> None:
+        check_type("The temperature", temperature, Real, "a number")
+        check_type("top-p", top_p, Real, "a number")
         if not 0 <= temperature < math.inf:
             raise RescorerError(f"The temperature is {temperature}. Choose one of 0 or more.")
         if not 0 < top_p <= 1:

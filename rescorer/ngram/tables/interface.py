@@ -105,6 +105,6 @@ class Tables(ABC):
     def is_sound(self) -> bool:
         """Say whether every entry has valid values, a known word and a listed prefix.
 
-        A damaged file may fail this check. Look-ups must be safe in unsound tables too, since a
-        large file is not checked on loading.
+        A damaged file may fail this check. Look-ups must be safe in unsound tables too, since
+        loading checks at most the file's checksum.
         """

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 
@@ -54,7 +55,8 @@ def prune(model: NgramModel, threshold: float | None, size: int | None) -> Ngram
         probabilities = [p[indices] for p, indices in zip(probabilities, kept, strict=True)]
         probabilities = refit(levels, probabilities, marginals)
     tables = normalised_tables(levels, probabilities)
-    pruned = NgramModel(model.settings, model.vocabulary, tables)
+    # The vocabulary is copied, since the model's own may lie in a mapped file.
+    pruned = NgramModel(model.settings, deepcopy(model.vocabulary), tables)
     pruned.name = model.name
     return pruned
 

@@ -30,3 +30,10 @@ def test_the_missing_extra_is_named(refused, monkeypatch):
     monkeypatch.setitem(sys.modules, "kenlm", None)
     Path("m.binary").write_bytes(b"mmap lm http")
     assert refused("score", "-m", "m.binary").endswith("pip install '.[kenlm]'")
+
+
+def test_a_python_without_kenlm_is_named(refused, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kenlm", None)
+    monkeypatch.setattr(sys, "version_info", (3, 13, 0))
+    Path("m.binary").write_bytes(b"mmap lm http")
+    assert "Python 3.13" in refused("score", "-m", "m.binary")
