@@ -25,9 +25,14 @@ class TokenizerRecord(Struct, frozen=True):
         """A value that is equal for two records whose tokenizers behave alike.
 
         If there is a saved state, string options are left out, since an option such as the path
-        that the state was read from no longer makes a difference.
+        that the state was read from no longer makes a difference. So are unset options, which the
+        record of an older model may lack.
         """
-        options = {k: v for k, v in self.options.items() if not (self.state and isinstance(v, str))}
+        options = {
+            key: value
+            for key, value in self.options.items()
+            if value is not None and not (self.state and isinstance(value, str))
+        }
         return self.name, self.state, options
 
     def create(self) -> Tokenizer:

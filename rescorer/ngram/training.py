@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 
 from rescorer.defaults import DEFAULT_LANGUAGE, DEFAULT_ORDER, DEFAULT_SMOOTHING
-from rescorer.errors import RescorerError, check_count
+from rescorer.errors import RescorerError, check_count, check_type
 from rescorer.io.corpus import Corpus
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
@@ -41,6 +42,7 @@ def train(
     cluster: str | None = None,
 ) -> NgramModel:
     """Train an n-gram model on a path, several paths, or lines. See docs/training.md."""
+    check_type("The order", order, Integral, "a whole number")
     check_count("The order", order, MAX_ORDER)
     cutoffs = checked_cutoffs(prune, order)
     name, plugin, options = registry().choose("smoothing", smoothing)

@@ -3,17 +3,20 @@ from collections.abc import Sequence
 import regex
 
 from rescorer.plugin_api import Token, scripts
+from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.markers import KeepingMarkers
 from rescorer_plugins.tokenizers.writing import APOSTROPHES, normal_form
 
 SPACE = "▁"
 
 
-class Characters(KeepingMarkers):
+class Characters(KeepingMarkers, Lowercasing):
     """Each character in NFC, with ▁ for a space that is not beside Chinese or Japanese."""
 
-    def __init__(self, lowercase: bool = False, punctuation: bool = True) -> None:
-        self._lowercase = lowercase
+    def __init__(
+        self, lowercase: bool = False, punctuation: bool = True, casing: Casing = None
+    ) -> None:
+        self._lowercase, self._casing = lowercase, casing
         kept = r"\p{L}\p{N}\p{P}\p{S}" if punctuation else r"\p{L}\p{N}'" + APOSTROPHES
         # A letter with its marks, or the Hangul letters of one syllable, is one character.
         character = rf"[{kept}][\p{{M}}\u1160-\u11ff]*+"
@@ -24,19 +27,20 @@ class Characters(KeepingMarkers):
 
     def cut(self, text: str) -> list[Token]:
         return [
-            Token(normal_form(match[1], self._lowercase) if match[1] else SPACE, *match.span())
+            Token(self._normal(match[1]) if match[1] else SPACE, *match.span())
             for match in self._token.finditer(text)
         ]
 
     def cut_spaced(self, texts: Sequence[str]) -> Sequence[str]:
         return [
-            " ".join(SPACE.join((text.lower() if self._lowercase else text).split()))
+            " ".join(SPACE.join(self._folded(text).split()))
             if self._ascii and text.isascii() and text.isprintable()
-            else normal_form(
-                " ".join([c or SPACE for c in self._token.findall(text)]), self._lowercase
-            )
+            else self._normal(" ".join([c or SPACE for c in self._token.findall(text)]))
             for text in texts
         ]
+
+    def _normal(self, text: str) -> str:
+        return normal_form(text, self._lowercase, self._casing)
 
     def join(self, tokens: Sequence[str]) -> str:
         return "".join(tokens).replace(SPACE, " ")

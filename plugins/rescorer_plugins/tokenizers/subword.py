@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from rescorer import RescorerError
 from rescorer.plugin_api import Token, log, reading, require
+from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.markers import MARKER, KeepingMarkers
 
 _SAMPLE_LINES = 200_000
@@ -16,7 +17,7 @@ _THREADS = 4  # This is fixed, because the pieces depend on the order of the thr
 _WHITE_SPACE = re.compile(r"\s", re.ASCII)
 
 
-class Subword(KeepingMarkers):
+class Subword(KeepingMarkers, Lowercasing):
     """SentencePiece: trained with the model, or read from its own file, and stored in the model."""
 
     def __init__(
@@ -25,14 +26,17 @@ class Subword(KeepingMarkers):
         algorithm: Literal["unigram", "bpe"] = "unigram",
         lowercase: bool = False,
         file: str | None = None,
+        casing: Casing = None,
     ) -> None:
         self._size, self._algorithm, self._lowercase, self._file = size, algorithm, lowercase, file
+        self._casing = casing if lowercase else None
         self._library = require("sentencepiece", "subword")
         self._processor: Any = None
 
     def learn(self, lines: Iterable[str]) -> str:
         if self._file is None:
-            content = self._train(_thinned(MARKER.sub("", line) for line in lines if line.strip()))
+            sample = _thinned(MARKER.sub("", line) for line in lines if line.strip())
+            content = self._train([*map(self._with_casing, sample)])
         else:
             with reading(self._file) as stream:
                 content = stream.read()
@@ -76,13 +80,23 @@ class Subword(KeepingMarkers):
             ) from error
 
     def cut(self, text: str) -> list[Token]:
-        found = self._processor.encode_as_offset_mapping(_encodable(text))
+        found = self._processor.encode_as_offset_mapping(_encodable(self._with_casing(text)))
         pairs = zip(found["pieces"], found["offsets"], strict=True)
         return [Token(piece, *span) for piece, span in pairs]
 
     def cut_spaced(self, texts: Sequence[str]) -> Sequence[str]:
-        encoded = self._processor.encode_as_pieces(list(map(_encodable, texts)), num_threads=1)
+        prepared = [_encodable(self._with_casing(text)) for text in texts]
+        encoded = self._processor.encode_as_pieces(prepared, num_threads=1)
         return [" ".join(pieces) for pieces in encoded]
+
+    def _with_casing(self, text: str) -> str:
+        """Lower the Turkic capitals of i, which SentencePiece would fold as English does.
+
+        To keep the offsets, a separate dot becomes a control character, which SentencePiece drops.
+        """
+        if not self._casing:
+            return text
+        return text.replace("I\u0307", "i\x7f").replace("İ", "i").replace("I", "ı")
 
     def join(self, tokens: Sequence[str]) -> str:
         return self._processor.decode_pieces(list(tokens)) if tokens else ""

@@ -1,19 +1,20 @@
 import re
 from collections.abc import Sequence
 
-from rescorer.plugin_api import Token, Tokenizer
+from rescorer.plugin_api import Token
+from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 
 _FIELD = re.compile(r"\S+", re.ASCII)
 
 
-class Whitespace(Tokenizer):
+class Whitespace(Lowercasing):
     """Text as it is, split at ASCII white space."""
 
-    def __init__(self, lowercase: bool = False) -> None:
-        self._lowercase = lowercase
+    def __init__(self, lowercase: bool = False, casing: Casing = None) -> None:
+        self._lowercase, self._casing = lowercase, casing
 
     def tokenize(self, text: str) -> list[Token]:
-        return [Token(self.spaced([match[0]])[0], *match.span()) for match in _FIELD.finditer(text)]
+        return [Token(self._folded(match[0]), *match.span()) for match in _FIELD.finditer(text)]
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
-        return [text.lower() for text in texts] if self._lowercase else texts
+        return [*map(self._folded, texts)] if self._lowercase else texts

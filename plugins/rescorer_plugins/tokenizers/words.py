@@ -3,7 +3,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from rescorer.plugin_api import Token, Tokenizer
+from rescorer.plugin_api import Token
+from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.writing import (
     APOSTROPHES,
     MARKER,
@@ -57,30 +58,35 @@ def _set_apart(mark: re.Match[str]) -> str:
     return f" {mark[0]} " if mark[0].isprintable() else " "
 
 
-class Words(Tokenizer):
+class Words(Lowercasing):
     """Unicode words in NFC: by default in lower case, and without punctuation.
 
     An apostrophe before a letter, and a point or comma between digits, stay inside a word.
     """
 
-    def __init__(self, lowercase: bool = True, punctuation: bool = False) -> None:
-        self._lowercase, self._punctuation = lowercase, punctuation
+    def __init__(
+        self, lowercase: bool = True, punctuation: bool = False, casing: Casing = None
+    ) -> None:
+        self._lowercase, self._punctuation, self._casing = lowercase, punctuation, casing
 
     def tokenize(self, text: str) -> list[Token]:
         matches = _token(self._punctuation).finditer(text)
-        return [Token(normal_form(match[0], self._lowercase), *match.span()) for match in matches]
+        return [
+            Token(normal_form(match[0], self._lowercase, self._casing), *match.span())
+            for match in matches
+        ]
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
-        lowercase, punctuation = self._lowercase, self._punctuation
+        lowercase, punctuation, casing = self._lowercase, self._punctuation, self._casing
         whole = "\n".join(texts)
-        if whole.isascii() and not punctuation and "<" not in whole:
+        if whole.isascii() and not (punctuation or casing) and "<" not in whole:
             lines = _without_marks(whole.lower() if lowercase else whole).split("\n")
             if len(lines) == len(texts):
                 return lines
         return [
             _ASCII_MARK.sub(_set_apart if punctuation else " ", text.lower() if lowercase else text)
-            if text.isascii() and "<" not in text
-            else normal_form(" ".join(_token(punctuation).findall(text)), lowercase)
+            if text.isascii() and not casing and "<" not in text
+            else normal_form(" ".join(_token(punctuation).findall(text)), lowercase, casing)
             for text in texts
         ]
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from rescorer.plugin_api import scripts
+from rescorer_plugins.tokenizers.casing import Casing, lower_case
 
 APOSTROPHES = "’‘ʼ′＇"
 SOFT_HYPHEN = "\u00ad"
@@ -16,10 +17,10 @@ _UNIT = re.compile(scripts.UNSPACED + "|" + scripts.none_of(scripts.UNSPACED, r"
 _NO_SPACE = rf"(?<={scripts.UNSPACED}|[(\[“]) | (?={scripts.UNSPACED}|[.,;:!?%)\]”])"
 
 
-def normal_form(text: str, lowercase: bool) -> str:
+def normal_form(text: str, lowercase: bool, casing: Casing = None) -> str:
     """Return a text in NFC, with one kind of apostrophe and no soft hyphens."""
     text = text.translate(_FOLDED) if _TO_FOLD.search(text) else text
-    return unicodedata.normalize("NFC", text.lower() if lowercase else text)
+    return unicodedata.normalize("NFC", lower_case(text, casing) if lowercase else text)
 
 
 def as_prose(tokens: Sequence[str]) -> str:

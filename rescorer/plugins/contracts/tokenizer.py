@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Token(NamedTuple):
@@ -33,6 +33,13 @@ class Tokenizer(ABC):
     def join(self, tokens: Sequence[str]) -> str:
         """Join tokens into text for a person to read."""
         return " ".join(tokens)
+
+    def options_for(self, language: str) -> dict[str, Any]:
+        """Return the options that a model of this language needs, given a plain code such as `pt`.
+
+        Each is used only if the user has left it at None, which must be its default.
+        """
+        return {}
 
     def learn(self, lines: Iterable[str]) -> str | None:
         """Return any state that the tokenizer needs, for a model to store, or else None.

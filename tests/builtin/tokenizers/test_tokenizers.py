@@ -181,3 +181,10 @@ def test_markers_around_a_line_change_nothing(sentencepiece, name):
     model = rescorer.train(marked, tokenizer=name)
     assert model.perplexity(marked) == model.perplexity(lines)
     assert [token.text for token in model.explain("a <unk> a") if token.unknown] == ["<unk>"]
+
+
+@pytest.mark.parametrize("language", ["tr", "az-Latn"])
+def test_turkic_capitals(language):
+    rescorer.train(["İzmir çok güzel", "ILIK"], language=language).save("tr.rlm")
+    tokens = rescorer.load("tr.rlm").explain("izmir ılık İZMİR ilik", eos=False)
+    assert [token.unknown for token in tokens] == [False, False, False, True]
