@@ -1,6 +1,7 @@
 """Checks and fixes files."""
 
 import os
+from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from rescorer.checking.findings import Finding, fixed
 from rescorer.errors import RescorerError
 from rescorer.io.lines import check_encoding, decode_exactly, exact_codec
 from rescorer.io.rewriting import rewriting
-from rescorer.io.streams import name_of, reading, uncompressed
+from rescorer.io.streams import name_of, reading, uncompressed, version_of
 
 _MARKDOWN = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"}
 _HEAD_BYTES = 8000  # Like git, we take a file for binary if it has a NUL in this many bytes.
@@ -20,6 +21,8 @@ class Document(NamedTuple):
     text: str
     codec: str
     markdown: bool
+    version: Hashable = None
+    """The file's version from just before it was read."""
 
 
 def is_markdown(name: str) -> bool:
@@ -30,6 +33,7 @@ def is_markdown(name: str) -> bool:
 
 def read_document(path: str, encoding: str, markdown: bool) -> Document | None:
     """Read and decode a file, or return None if it is binary."""
+    version = version_of(path)
     with reading(path) as stream:
         data = stream.read(MAX_LENGTH + 1)
     check_encoding(encoding)
@@ -41,11 +45,11 @@ def read_document(path: str, encoding: str, markdown: bool) -> Document | None:
         )
     codec = exact_codec(encoding)
     text = "".join(decode_exactly([data, b""], path, codec)) if data else ""
-    return Document(path, text, codec, markdown or is_markdown(path))
+    return Document(path, text, codec, markdown or is_markdown(path), version)
 
 
 def fix(document: Document, findings: list[Finding]) -> Document:
     """Make the confident edits in the file."""
-    with rewriting(document.path, document.codec) as write:
+    with rewriting(document.path, document.codec, document.version) as write:
         write(document.text, text := fixed(document.text, findings))
     return document._replace(text=text)

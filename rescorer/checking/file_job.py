@@ -8,6 +8,7 @@ from rescorer.checking.documents import Document, fix, read_document
 from rescorer.checking.findings import Finding
 from rescorer.checking.settings import CheckSettings
 from rescorer.errors import RescorerError
+from rescorer.io.rewriting import LeftAlone, can_replace
 from rescorer.io.streams import name_of
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
@@ -43,8 +44,17 @@ def check_files(
 
 def _check(checker: Checker, document: Document, fixing: bool) -> CheckedFile:
     findings = checker.check(document.text, markdown=document.markdown)
-    confident = [finding for finding in findings if finding.level == "confident"]
-    if not (fixing and confident):
+    confident = [
+        finding
+        for finding in findings
+        if fixing and finding.level == "confident"
+        if can_replace(finding.original, finding.replacements[0], document.path, document.codec)
+    ]
+    if not confident:
         return CheckedFile(document, findings)
-    new = fix(document, confident)
+    try:
+        new = fix(document, confident)
+    except LeftAlone as reason:
+        log.warning("%s", reason)
+        return CheckedFile(document, findings)
     return CheckedFile(new, checker.check(new.text, markdown=new.markdown), (document, confident))

@@ -52,7 +52,7 @@ def version_of(path: FilePath) -> Hashable:
     if not os.path.isfile(path):  # noqa: PTH113
         return None
     status = Path(path).stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def is_compressed(path: FilePath) -> bool:
@@ -108,8 +108,11 @@ def reading(path: FilePath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def writing(path: FilePath) -> Iterator[BinaryIO]:
-    """Open a file to write. An earlier file stays whole until the new one is complete."""
+def writing(path: FilePath, last_check: Callable[[], None] = lambda: None) -> Iterator[BinaryIO]:
+    """Open a file to write. An earlier file stays whole until the new one is complete.
+
+    `last_check` is called just before the earlier file is replaced, and may raise to prevent that.
+    """
     try:
         with ExitStack() as stack:
             file: BinaryIO
@@ -121,7 +124,7 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
             elif Path(path).exists() and not Path(path).is_file():  # A pipe or a device.
                 file = stack.enter_context(Path(path).open("wb"))
             else:
-                file = stack.enter_context(_replacing(Path(path).resolve()))
+                file = stack.enter_context(_replacing(Path(path).resolve(), last_check))
             yield stack.enter_context(_coded(path, file, "wb"))
     except BrokenPipeError:
         raise
@@ -138,7 +141,7 @@ def unwritable(path: FilePath, error: OSError) -> RescorerError:
 
 
 @contextmanager
-def _replacing(target: Path) -> Iterator[BinaryIO]:
+def _replacing(target: Path, last_check: Callable[[], None]) -> Iterator[BinaryIO]:
     """Open a temporary file beside the target, and rename it over the target on success."""
     partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
@@ -151,6 +154,7 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
             if unnamed:
                 _name(file, partial)
+        last_check()
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
