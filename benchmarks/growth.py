@@ -1,6 +1,7 @@
 """What ten times the input costs, in time and in private memory."""
 
 import gzip
+import json
 import os
 from collections.abc import Callable
 from itertools import cycle, islice
@@ -17,6 +18,25 @@ if __name__ == "__main__":
                 file.writelines(islice(cycle(gzip.decompress(packed).splitlines(True)), count))
             return path
 
+        def pinyin(letters: int) -> Path:
+            rows = (bench.data / "zh/pinyin.tsv").read_text().splitlines()
+            text = "".join(row.partition("\t")[0].replace(" ", "") for row in rows)
+            (path := bench.scratch / f"pinyin-{letters}.txt").write_text(text[:letters] + "\n")
+            return path
+
+        def long_transcript(words: int) -> Path:
+            """One list, whose only candidate differs from its reference in every tenth word."""
+            reference = bench.sample(100_000).read_text().split()[:words]
+            heard = [word if n % 10 else "x" for n, word in enumerate(reference)]
+            record = {"reference": " ".join(reference), "candidates": [" ".join(heard)]}
+            (path := bench.scratch / f"transcript-{words}.jsonl").write_text(json.dumps(record))
+            return path
+
+        def one_line(characters: int) -> Path:
+            text = bench.corpus("en-train").read_text().replace("\n", " ")
+            (path := bench.scratch / f"line-{characters}.txt").write_text((text * 5)[:characters])
+            return path
+
         model = str(bench.scratch / "m.rlm")
         train = ["train", "--order", "5", "--tokenizer", "whitespace", "-o", model]
         jobs: dict[str, tuple[list[str], Callable[[int], Path], int]] = {
@@ -25,9 +45,13 @@ if __name__ == "__main__":
             "score": (["score"], bench.sample, 9_300_000),
             "rescore": (["rescore", "-o", os.devnull], lists, 30_000),
             "correct": (["correct", "-o", os.devnull], bench.sample, 100_000),
+            "pinyin -k 1000": (["pinyin", "-k", "1000"], pinyin, 1_000),
+            "rescore, one text": (["rescore", "-o", os.devnull], long_transcript, 10_000),
+            "score, one line": (["score"], one_line, 20_000_000),
         }
         rows = []
-        for name, (arguments, make, size) in jobs.items():
+        for name in filter(bench.wants, jobs):
+            arguments, make, size = jobs[name]
             run("rescorer", *arguments, make(size))  # Fills the caches.
             commands = {
                 f"{name} {n:,}": ["rescorer", *arguments, make(n)] for n in (size, 10 * size)
@@ -37,4 +61,4 @@ if __name__ == "__main__":
             memory = (f"{each.private_bytes / 1e6:,.0f}" for each in (small, large))
             rows.append([f"`{name}`", f"{size:,}", *times, *memory])
         heading = ["Seconds", "Ten times", "Ratio", "Private MB", "Ten times"]
-        table(["Command", "Words or lists", *heading], rows)
+        table(["Command", "Size", *heading], rows)

@@ -3,6 +3,7 @@
 import argparse
 import lzma
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -25,6 +26,10 @@ class Setup(NamedTuple):
     data: Path
     scratch: Path
     runs: int
+    only: str = ""
+
+    def wants(self, row: str) -> bool:
+        return bool(re.search(self.only, row))
 
     def corpus(self, name: str) -> Path:
         """A corpus as plain text, so that no program is timed on decompressing it."""
@@ -51,9 +56,10 @@ def setup(description: str | None) -> Iterator[Setup]:
     parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and nbest/")
     parser.add_argument("--runs", type=int, default=5, help="how often each timing is taken")
     parser.add_argument("--scratch", type=Path, help="a folder that keeps corpora between runs")
+    parser.add_argument("--only", default="", help="a pattern for the rows to measure")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        yield Setup(options.data, options.scratch or Path(scratch), options.runs)
+        yield Setup(options.data, options.scratch or Path(scratch), options.runs, options.only)
 
 
 class Finished(NamedTuple):

@@ -125,7 +125,7 @@ def compare(bench: Setup) -> None:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(source, filter="data")
     old, new, rows = Version(bench, RELEASE, source), Version(bench, "now", ROOT), []
-    for job in new.jobs:
+    for job in filter(bench.wants, new.jobs):
         same = old.run(job) == new.run(job)  # This also fills the caches.
         turns = {f"{job} before": partial(old.run, job), "now": partial(new.run, job)}
         before, now = medians(turns, bench.runs).values()

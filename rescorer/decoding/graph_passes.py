@@ -1,4 +1,4 @@
-"""Passes over the edges of a graph of states: forward-backward, and Viterbi's k best paths."""
+"""The forward-backward pass over the edges of a graph of states."""
 
 import numpy as np
 
@@ -23,36 +23,3 @@ def forward_backward(edges: Array, states: int, sentences: int, shares: Array) -
             share = through[edge["end"]] * np.exp(arriving - forward[edge["end"]])
             through[edge["origin"]] += share
             shares[edge["arc"]] += share
-
-
-@kernel
-def k_best(edges: Array, states: int, sentences: int, k: int) -> tuple[Array, Array]:
-    """Return the k best scores of each state, and the last step of the path behind each score.
-
-    A step is the number of an edge times k, plus the rank of the path at that edge's origin.
-    """
-    scores, steps = np.full((states, k), -np.inf), np.full((states, k), -1, np.int64)
-    scores[:sentences, 0] = 0.0
-    for index in range(len(edges)):
-        origin, end = edges[index]["origin"], edges[index]["end"]
-        for rank in range(k):
-            score, place = scores[origin, rank] + edges[index]["score"], k - 1
-            if not score > scores[end, place]:
-                break
-            while place and scores[end, place - 1] < score:
-                scores[end, place] = scores[end, place - 1]
-                steps[end, place] = steps[end, place - 1]
-                place -= 1
-            scores[end, place], steps[end, place] = score, index * k + rank
-    return scores, steps
-
-
-@kernel
-def trace(edges: Array, steps: Array, state: int, rank: int) -> Array:
-    """Follow the steps of `k_best` back from a state, and return the arcs of that path."""
-    arcs = []
-    while steps[state, rank] >= 0:
-        index, rank = divmod(steps[state, rank], steps.shape[1])
-        arcs.append(edges[index]["arc"])
-        state = edges[index]["origin"]
-    return np.array(arcs[::-1])

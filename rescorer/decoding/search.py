@@ -4,11 +4,14 @@ A path's score is the sum of its arcs' scores, plus `weight` times the log proba
 """
 
 import math
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.decoding.graph_passes import forward_backward, k_best, trace
+from rescorer.decoding.graph_passes import forward_backward
+from rescorer.decoding.k_best import k_best, trace
 from rescorer.decoding.lattice import Lattice
 from rescorer.decoding.models import check_searchable
 from rescorer.decoding.state_graph import Beam, state_graph
@@ -52,22 +55,27 @@ def best_paths(
     beam: Beam = _USUAL_BEAM,
 ) -> list[list[ScoredPath]]:
     """Find up to k paths for each sentence, best first. A sentence with no way through has none."""
+    return [[*paths] for paths in lazy_best_paths(model, lattice, k, weight, beam)]
+
+
+def lazy_best_paths(
+    model: NgramModel, lattice: Lattice, k: int, weight: float, beam: Beam
+) -> Iterator[Iterator[ScoredPath]]:
+    """Find what `best_paths` does, but list the arcs of a path only when it is asked for."""
     check_count("The number of paths", k)
     lattice = _checked(model, lattice, weight, beam)
 
-    def search(part: slice) -> list[list[ScoredPath]]:
+    def search(part: slice) -> list[Iterator[ScoredPath]]:
         graph = state_graph(model.tables, lattice, part, weight, beam)
-        scores, steps = k_best(*graph, k)
+        paths, best, starts = k_best(*graph, k)
+        found = [*zip(best.tolist(), paths["score"][best].tolist(), strict=True)]
         return [
-            [
-                ScoredPath(float(scores[end, rank]), trace(graph.edges, steps, end, rank).tolist())
-                for rank in np.flatnonzero(scores[end] > -np.inf).tolist()
-            ]
-            for end in range(graph.sentences, 2 * graph.sentences)
+            (ScoredPath(score, trace(graph.edges, paths, n).tolist()) for n, score in found[i:j])
+            for i, j in pairwise(starts.tolist())
         ]
 
     parts = slices(len(lattice.sentences) - 1, _BATCH_SENTENCES // k)
-    return [paths for found in thread_map(search, parts) for paths in found]
+    return chain.from_iterable(thread_map(search, parts))
 
 
 def _checked(model: NgramModel, lattice: Lattice, weight: float, beam: Beam) -> Lattice:

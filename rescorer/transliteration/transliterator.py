@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from rescorer.decoding.models import search_models
-from rescorer.decoding.search import best_paths
+from rescorer.decoding.search import lazy_best_paths
 from rescorer.decoding.state_graph import Beam
 from rescorer.errors import RescorerError, TextError, check_count, quote
 from rescorer.ngram.model import NgramModel
@@ -61,14 +61,16 @@ class Transliterator:
             self._warned = True
         k, beam = (1, Beam()) if wanted == 1 else (_PATHS_PER_TEXT * wanted, _wide(wanted))
         lists = []
-        for paths in best_paths(self._model, lattice, k, beam=beam):
+        for paths in lazy_best_paths(self._model, lattice, k, 1.0, beam):
             scores: dict[str, float] = {}
             for path in paths:
                 scores.setdefault(text_of(path.arcs), path.score)
+                if len(scores) == wanted:
+                    break
             lists.append(
                 [
                     Candidate(text, {SEARCH: s}, features={f"score:{SEARCH}": s}, total=s)
-                    for text, s in [*scores.items()][:wanted]
+                    for text, s in scores.items()
                 ]
             )
         return lists

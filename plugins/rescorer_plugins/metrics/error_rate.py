@@ -28,6 +28,10 @@ _SEGMENTING_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
 # Every mark but an apostrophe inside a word, and a point or comma inside a number.
 _MARK = regex.compile(r"(?!(?<=\p{L})'\p{L}|(?<=\d)[.,]\d)\p{P}")
 _KINDS = {"replace": "substitutions", "delete": "deletions", "insert": "insertions"}
+# Given a guess at the distance, rapidfuzz searches a band around the diagonal, and doubles it until
+# the result is exact (Ukkonen 1985). The time is then the length times the edits, not its square.
+_FEW_EDITS = 31
+_CHECKED_LENGTH = 2_000
 
 
 class ErrorRate(Metric):
@@ -67,7 +71,8 @@ class ErrorRate(Metric):
         edits = np.full(len(texts), np.inf)
         for n in range(counts.max()):
             targets = [wanted[index] for index in np.minimum(first + n, last).tolist()]
-            edits = np.minimum(edits, cpdist(found, targets, scorer=Levenshtein.distance))
+            distances = cpdist(found, targets, scorer=Levenshtein.distance, score_hint=_FEW_EDITS)
+            edits = np.minimum(edits, distances)
         lengths = np.add.reduceat([*map(len, wanted)], starts[:-1]) / counts
         if not self._is_checked:
             self._check(lists)
@@ -79,7 +84,7 @@ class ErrorRate(Metric):
         if lists[0].source:
             log.warning("The lists have sources. If they are translations, give --app translation.")
         for item in lists[:100]:
-            pair = item.candidates[0].text, item.references[0]
+            pair = item.candidates[0].text[:_CHECKED_LENGTH], item.references[0][:_CHECKED_LENGTH]
             edits = Levenshtein.distance(*(units := self.units(pair)))
             folded = Levenshtein.distance(*self.units([text.lower() for text in pair]))
             if edits > max(len(units[1]) / 2, 3, 2 * folded):
@@ -94,9 +99,8 @@ class ErrorRate(Metric):
         found, wanted, starts = self._both(texts, references)
         edits = []
         for text, (start, end) in zip(found, pairwise(starts.tolist()), strict=True):
-            edits += min(
-                [Levenshtein.editops(r, text) for r in wanted[start:end]], key=len
-            ).as_list()
+            ways = [Levenshtein.editops(r, text, score_hint=_FEW_EDITS) for r in wanted[start:end]]
+            edits += min(ways, key=len).as_list()
         kinds = Counter(map(itemgetter(0), edits))
         return {name: kinds[kind] for kind, name in _KINDS.items()}
 
