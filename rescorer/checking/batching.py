@@ -3,8 +3,11 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from itertools import islice
 from typing import Generic, TypeVar
+
+from rescorer.runtime.cancellation import run_until
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,13 +35,21 @@ class Batcher(Generic[T, R]):
                 return own.result()
             jobs, self._waiting, self._busy = self._waiting, [], True
         try:
-            results = iter(self._function([item for each, _ in jobs for item in each]))
-            for each, future in jobs:
-                future.set_result([*islice(results, len(each))])
+            shares = self._shares([each for each, _ in jobs])
         except BaseException as error:
             for _, future in jobs:
                 future.set_exception(error)
-        with self._changed:
-            self._busy = False
-            self._changed.notify_all()
+        else:
+            for (_, future), share in zip(jobs, shares, strict=True):
+                future.set_result(share)
+        finally:
+            with self._changed:
+                self._busy = False
+                self._changed.notify_all()
         return own.result()
+
+    def _shares(self, groups: Sequence[Sequence[T]]) -> list[list[R]]:
+        """Return each group's results. This thread works for all, so it must not be cancelled."""
+        items = [item for group in groups for item in group]
+        results = iter(run_until(None, partial(self._function, items)))
+        return [[*islice(results, len(group))] for group in groups]

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Hashable, Sequence
 from functools import cache, lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -30,6 +31,20 @@ from rescorer.runtime.notes import log
 MAX_LENGTH = 20_000_000
 _KEPT_LENGTH = 4_000_000  # The capacity of each language's cache of findings, in characters.
 _SHORT = 2_000  # A longer request is not batched, since it would hold up the other threads.
+
+
+class Review(NamedTuple):
+    findings: list[Finding]
+    checked_share: float
+    """The share of the prose that is in a language that could be checked."""
+
+
+class _Verdict(NamedTuple):
+    """What a corrector makes of one paragraph."""
+
+    findings: list[Finding]
+    checked: int
+    """The number of characters that are in the corrector's language, spaces aside."""
 
 
 class Checker:
@@ -77,7 +92,7 @@ class Checker:
     def prepare(self) -> None:
         """Load and compile now what the first check would, and raise any error in the settings."""
         checker = self._checkers[self.main_language]
-        checker.findings([checker.language.sample])
+        checker.verdicts([checker.language.sample])
 
     def check(
         self,
@@ -88,6 +103,10 @@ class Checker:
         doubtful: bool = False,
     ) -> list[Finding]:
         """Return the findings in order. Doubtful ones need `doubtful`, here or in the settings."""
+        return self.review(document, markdown, language, doubtful).findings
+
+    def review(self, document: str, markdown: bool, language: str | None, doubtful: bool) -> Review:
+        """Check a document as `check` does, and also say how much of it could be checked."""
         doubtful = doubtful or self.settings.doubtful
         if len(document) > MAX_LENGTH:
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
@@ -98,17 +117,24 @@ class Checker:
         for code, _, text in chain.from_iterable(runs):
             distinct_texts.setdefault(code, {})[text] = None
         found = {
-            code: self._checkers[code].findings([*each]) for code, each in distinct_texts.items()
+            code: self._checkers[code].verdicts([*each]) for code, each in distinct_texts.items()
         }
         findings = [
             finding
             for passage, own_runs in zip(passages, runs, strict=True)
             for code, start, text in own_runs
-            if found[code][text]
-            for finding in passage.in_document(found[code][text], document, start)
+            if found[code][text].findings
+            for finding in passage.in_document(found[code][text].findings, document, start)
             if doubtful or finding.level != "doubtful"
         ]
-        return [*unwaived(document, findings)]
+        checked = sum(found[code][text].checked for code, _, text in chain.from_iterable(runs))
+        length = sum(_length(passage.text) for passage in passages)
+        return Review([*unwaived(document, findings)], checked / length if length else 1.0)
+
+
+def _length(text: str) -> int:
+    """Count the characters that are not white space."""
+    return sum(map(len, text.split()))
 
 
 def _served_languages(only: str | None, models: Sequence[Scorer]) -> list[Language]:
@@ -138,12 +164,12 @@ class _LanguageChecker:
         self._is_main = language.code == checker.main_language
         self._corrector = cache(self._load)
         self._term_tests = [each.is_term for each in installed_languages()]
-        self._kept = LRUCache[str, tuple[int, list[Finding]]](_KEPT_LENGTH, lambda item: item[0])
+        self._kept = LRUCache[str, tuple[int, _Verdict]](_KEPT_LENGTH, lambda item: item[0])
         self._keeping, self._loading = threading.Lock(), threading.Lock()
         self._together = Batcher(self._find)
 
-    def findings(self, texts: Sequence[str]) -> dict[str, list[Finding]]:
-        """Return the findings of each text, from the cache where possible."""
+    def verdicts(self, texts: Sequence[str]) -> dict[str, _Verdict]:
+        """Return the verdict on each text, from the cache where possible."""
         with self._keeping:
             found = {text: self._kept[text][1] for text in texts if text in self._kept}
         if new := [text for text in texts if text not in found]:
@@ -152,7 +178,7 @@ class _LanguageChecker:
             with self._keeping:
                 for text in new:
                     # The entry itself and each finding count as 100 characters.
-                    size = len(text) + 100 * (1 + len(found[text]))
+                    size = len(text) + 100 * (1 + len(found[text].findings))
                     if size <= _KEPT_LENGTH:
                         self._kept[text] = size, found[text]
         return found
@@ -166,12 +192,16 @@ class _LanguageChecker:
             log.warning("%s text is not checked. %s", self.language.name, error)
             return None
 
-    def _find(self, texts: Sequence[str]) -> list[list[Finding]]:
+    def _find(self, texts: Sequence[str]) -> list[_Verdict]:
         with self._loading:
             corrector = self._corrector()
         if not corrector:
-            return [[] for _ in texts]
-        return [*map(self._findings, corrector.correct_all(texts, self._threshold(corrector)))]
+            return [_Verdict([], 0) for _ in texts]
+        corrections = corrector.correct_all(texts, self._threshold(corrector))
+        return [
+            _Verdict(self._findings(correction), _length(text) - correction.foreign)
+            for text, correction in zip(texts, corrections, strict=True)
+        ]
 
     def _threshold(self, corrector: Corrector) -> float:
         """Choose the confidence threshold. The language's minimum does not apply to the user's."""

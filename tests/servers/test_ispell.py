@@ -83,3 +83,8 @@ def test_flyspell_marks_the_misspellings(repeats):
           (princ (concat (buffer-substring (overlay-start o) (overlay-end o)) " ")))"""
     text = "All is well here.\n" * repeats + "🙂 My freind isn’t in teh café."
     assert sorted(emacs(code_block("editors.md", "elisp"), text, body).split()) == ["freind", "teh"]
+
+
+def test_verbose_mode_and_aspells_own_commands(cli):
+    assert replies(cli, "`\nbus\n%\nbus\n") == ["* bus", "", "*", ""]
+    assert replies(cli, "$$ra zzqxv,bus\n$$cr lang\nzzqxv\n") == ["en", "& zzqxv 1 0: bus", ""]

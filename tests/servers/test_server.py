@@ -7,6 +7,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from http.client import HTTPResponse
+from urllib.parse import quote, urlencode
 
 import httpx
 import language_tool_python
@@ -158,7 +160,7 @@ def test_languagetool_counts_utf_16_and_markup(server):
         {"text": "a"},
         {"language": "en"},
         {"language": "fr", "text": "a"},
-        {"language": "en", "text": "a", "motherTongue": "a" * 2**20},
+        {"language": "en", "text": "a", "motherTongue": "a" * 2**21},
         {"language": "en", "data": "{}"},
         {"language": "en", "data": '{"annotation": [1]}'},
         {"language": "en", "data": json.dumps({"text": "a" * 200_001})},
@@ -166,6 +168,50 @@ def test_languagetool_counts_utf_16_and_markup(server):
 )
 def test_bad_languagetool_requests(server, form):
     assert server.post("/v2/check", data=form).is_client_error
+
+
+def test_a_request_as_javas_client_sends_it(server):
+    """LTeX offers an upgrade to HTTP/2, and labels its form as JSON."""
+    body = "language=en-US&data=" + quote(json.dumps({"annotation": [{"text": "Take teh bus."}]}))
+    head = [
+        "POST /v2/check HTTP/1.1",
+        "Connection: Upgrade, HTTP2-Settings",
+        f"Content-Length: {len(body)}",
+        f"Host: localhost:{server.base_url.port}",
+        "HTTP2-Settings: AAEAAEAAAAIAAAABAAMAAABkAAQBAAAAAAUAAEAA",
+        "Upgrade: h2c",
+        "User-Agent: Java-http-client/17.0.15",
+        "Content-Type: application/json",
+    ]
+    with socket.create_connection(("127.0.0.1", server.base_url.port)) as connection:
+        for part in ("\r\n".join([*head, "", ""]), body):
+            connection.sendall(part.encode())
+        with HTTPResponse(connection) as answer:
+            answer.begin()
+            assert answer.status == 200 and json.load(answer)["matches"][0]["offset"] == 5
+
+
+def test_the_parameters_of_languagetools_clients(server):
+    def rules(**options):
+        return [m["rule"]["id"] for m in server.post("/v2/check", **options).json()["matches"]]
+
+    form = {"language": "en", "text": "Take teh bus."}
+    assert rules(data=form) == rules(params=form) == ["RESCORER_CONFIDENT_SPELLER_RULE"]
+    assert rules(content=urlencode(form), headers={"Content-Type": "text/plain"}) != []
+    assert rules(data=form | {"mode": "allButTextLevelOnly"}) != []
+    assert rules(data=form | {"mode": "textLevelOnly"}) == []
+    for rule in ("RESCORER_CONFIDENT", "RESCORER_CONFIDENT_SPELLER_RULE"):
+        assert rules(data=form | {"disabledRules": rule}) == []
+
+
+def test_another_language_is_not_called_english(server):
+    def answer(text):
+        return server.post("/v2/check", data={"language": "auto", "text": text}).json()
+
+    german = answer("Wir haben Ihre Nachricht erhalten und werden uns morgen bei Ihnen melden.")
+    assert german["matches"] == [] and german["language"]["detectedLanguage"]["code"] == "zz"
+    assert "not in English" in german["warnings"]["incompleteResultsReason"]
+    assert answer("Take teh bus.")["language"]["detectedLanguage"]["confidence"] == 1
 
 
 def test_json_without_its_header_is_told_so(server):

@@ -2,21 +2,24 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any
+from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Form, Query, Request
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from msgspec import DecodeError, Struct, json
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from rescorer.checking.checker import Checker
-from rescorer.checking.findings import DESCRIPTIONS, Finding
+from rescorer.checking.findings import DESCRIPTIONS, Finding, Level
 from rescorer.checking.passages import Passage, Piece
 from rescorer.checking.positions import Positions
 from rescorer.errors import RescorerError
 from rescorer.plugins.languages import find_language
+from rescorer.runtime.cancellation import stop_if_cancelled
+from rescorer.servers.http.lanes import Lanes
 from rescorer.servers.http.routes import served
 from rescorer.servers.http.schemas import MAX_TEXT_LENGTH, Text
 from rescorer.text.sentences import sentence_spans
@@ -24,6 +27,12 @@ from rescorer.text.sentences import sentence_spans
 _CATEGORY = {"id": "TYPOS", "name": "Possible Typo"}
 # A match's context and its sentence reach at most this many characters to either side of it.
 _CONTEXT, _SENTENCE = 40, 300
+# Clients apply their personal dictionaries only to the rules whose ids look like a speller's.
+_SPELLER = "_SPELLER_RULE"
+_MOST_PARAMETERS = 1_000
+# LanguageTool's own name and code for a language that it has no rules for.
+_UNSUPPORTED = {"name": "NoopLanguage", "code": "zz"}
+_MOSTLY = 0.5
 _SOFTWARE = {
     "name": "rescorer",
     "version": version("rescorer"),
@@ -42,16 +51,22 @@ class CheckRequest(BaseModel):
     text: Text | None = None
     data: str | None = Field(None, description="In place of text: JSON with an annotation.")
     level: str = Field("default", description="picky adds the doubtful words.")
+    mode: str = Field("all", description="textLevelOnly finds nothing, as no rule is of that kind.")
     enabledRules: str = ""
     disabledRules: str = ""
     enabledCategories: str = ""
     disabledCategories: str = ""
     enabledOnly: bool = False
 
-    def wants(self, rule: str) -> bool:
-        def among(rules: str, categories: str) -> bool:
-            return rule in rules.split(",") or _CATEGORY["id"] in categories.split(",")
+    def wants(self, level: Level) -> bool:
+        """Say whether a level's rule is on. Its id may be given with or without the suffix."""
+        ids = {_rule(level), _rule(level).removesuffix(_SPELLER)}
 
+        def among(rules: str, categories: str) -> bool:
+            return not ids.isdisjoint(rules.split(",")) or _CATEGORY["id"] in categories.split(",")
+
+        if self.mode == "textLevelOnly":
+            return False
         if self.enabledOnly and not among(self.enabledRules, self.enabledCategories):
             return False
         return not among(self.disabledRules, self.disabledCategories)
@@ -68,7 +83,7 @@ class _Data(Struct):
     annotation: list[_Part] | None = None
 
 
-def router(checker: Checker) -> APIRouter:
+def router(checker: Checker, lanes: Lanes) -> APIRouter:
     routes = APIRouter(prefix="/v2", tags=["LanguageTool"])
 
     @routes.get("/languages")
@@ -79,34 +94,81 @@ def router(checker: Checker) -> APIRouter:
             for long_code, name in _names(code).items()
         ]
 
-    def check(request: CheckRequest) -> JSONResponse:
-        language = served(checker, request.language)
-        document, prose = _read(request)
-        found = checker.check(prose.text, language=language, doubtful=request.level == "picky")
-        findings = [f for f in prose.in_document(found, document) if request.wants(_rule(f))]
-        names = _names(language or checker.language_of(prose.text))
-        code = request.language if request.language in names else next(iter(names))
-        named = {"name": names[code], "code": code}
-        return JSONResponse(
-            {
-                "software": _SOFTWARE,
-                "warnings": {"incompleteResults": False},
-                "language": named | {"detectedLanguage": named | {"confidence": 1.0}},
-                "matches": _matches(document, findings),
-            }
-        )
+    schema = {"$ref": f"#/components/schemas/{CheckRequest.__name__}"}
+    form = {"application/x-www-form-urlencoded": {"schema": schema}}
 
-    @routes.post("/check")
-    async def check_by_form(request: Annotated[CheckRequest, Form()], raw: Request) -> JSONResponse:
-        if (await raw.form()).get("text") == "":  # FastAPI takes an empty field for a missing one.
-            request.text = ""
-        return await run_in_threadpool(check, request)
+    @routes.post("/check", openapi_extra={"requestBody": {"content": form}})
+    async def check_by_form(client: Request) -> Response:
+        """The parameters may also be in the query, which overrides the body."""
+        fields: Mapping[str, object] = {}
+        body = await client.body()
+        size = len(body) + len(client.scope["query_string"])
+        if client.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+            async with client.form(max_part_size=size) as parts:
+                fields, body = {**parts}, b""
+
+        def work() -> bytes:
+            return _check(checker, _validated({**fields, **_form(body), **client.query_params}))
+
+        return await lanes.answer(client, size, work)
 
     @routes.get("/check")
-    def check_by_query(request: Annotated[CheckRequest, Query()]) -> JSONResponse:
-        return check(request)
+    async def check_by_query(
+        request: Annotated[CheckRequest, Query()], client: Request
+    ) -> Response:
+        size = len(client.scope["query_string"])
+        return await lanes.answer(client, size, partial(_check, checker, request))
 
     return routes
+
+
+def _form(body: bytes) -> dict[str, str]:
+    """Read a body as a form, whatever its Content-Type says, as LanguageTool does.
+
+    Its clients rely on that: some label their form as text/plain, and LTeX as application/json.
+    """
+    try:
+        text = body.decode("utf-8-sig")
+        return dict(parse_qsl(text, keep_blank_values=True, max_num_fields=_MOST_PARAMETERS))
+    except ValueError as error:
+        raise RescorerError(
+            f"The body is not a form: {error}. Send language=...&text=..., in UTF-8."
+        ) from error
+
+
+def _validated(parameters: Mapping[str, object]) -> CheckRequest:
+    """Check a request's parameters. An empty one counts as missing, unless it is the text."""
+    given = {name: value for name, value in parameters.items() if value != "" or name == "text"}
+    try:
+        return CheckRequest.model_validate(given)
+    except ValidationError as error:
+        problems = [each | {"loc": ("body", *each["loc"])} for each in error.errors()]
+        raise RequestValidationError(problems) from error
+
+
+def _check(checker: Checker, request: CheckRequest) -> bytes:
+    language = served(checker, request.language)
+    document, prose = _read(request)
+    found, share = checker.review(prose.text, False, language, request.level == "picky")
+    levels = {*filter(request.wants, DESCRIPTIONS)}
+    findings = [each for each in prose.in_document(found, document) if each.level in levels]
+    names = _names(language or checker.language_of(prose.text))
+    code = request.language if request.language in names else next(iter(names))
+    named = {"name": names[code], "code": code}
+    warnings: dict[str, object] = {"incompleteResults": False}
+    detected = named | {"confidence": round(share, 2)}
+    if share < _MOSTLY:
+        detected = _UNSUPPORTED | {"confidence": round(1 - share, 2)}
+        reason = f"Most of the text is not in {names[code]}, and was not checked."
+        warnings = {"incompleteResults": True, "incompleteResultsReason": reason}
+    return json.encode(
+        {
+            "software": _SOFTWARE,
+            "warnings": warnings,
+            "language": named | {"detectedLanguage": detected},
+            "matches": _matches(document, findings),
+        }
+    )
 
 
 def _names(code: str) -> Mapping[str, str]:
@@ -115,8 +177,8 @@ def _names(code: str) -> Mapping[str, str]:
     return language.locales or {code: language.name or code}
 
 
-def _rule(finding: Finding) -> str:
-    return f"RESCORER_{finding.level.upper().replace('-', '_')}"
+def _rule(level: Level) -> str:
+    return f"RESCORER_{level.upper().replace('-', '_')}{_SPELLER}"
 
 
 def _read(request: CheckRequest) -> tuple[str, Passage]:
@@ -144,6 +206,7 @@ def _matches(document: str, findings: list[Finding]) -> list[dict[str, Any]]:
     units, sentences = Positions(document, "utf-16").units, [*sentence_spans(document)]
 
     def match(finding: Finding) -> dict[str, Any]:
+        stop_if_cancelled()
         start, end = finding.start, finding.end
         length, first = units(end) - units(start), max(start - _CONTEXT, 0)
         opens, closes = sentences[bisect_right(sentences, start, key=lambda span: span[0]) - 1]
@@ -161,7 +224,7 @@ def _matches(document: str, findings: list[Finding]) -> list[dict[str, Any]]:
             "sentence": document[max(opens, start - _SENTENCE) : min(closes, end + _SENTENCE)],
             "type": {"typeName": "Hint" if finding.level == "doubtful" else "UnknownWord"},
             "rule": {
-                "id": _rule(finding),
+                "id": _rule(finding.level),
                 "description": DESCRIPTIONS[finding.level],
                 "issueType": "misspelling",
                 "category": _CATEGORY,

@@ -1,10 +1,9 @@
 """The routes of rescorer's own API: /health, /score, /rank and /correct."""
 
-from asyncio import wrap_future
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from fastapi import APIRouter
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
 
 from rescorer import api
 from rescorer.checking.checker import Checker
@@ -12,7 +11,9 @@ from rescorer.checking.findings import fixed
 from rescorer.errors import RescorerError, quote
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.languages import primary_language
+from rescorer.runtime.cancellation import stop_if_cancelled
 from rescorer.runtime.notes import log
+from rescorer.servers.http.lanes import Lanes
 from rescorer.servers.http.schemas import (
     Candidate,
     Correction,
@@ -49,32 +50,38 @@ def served(checker: Checker, code: str | None) -> str | None:
     return language
 
 
-def router(checker: Checker) -> APIRouter:
+def router(checker: Checker, scoring: Lanes, checking: Lanes) -> APIRouter:
     routes = APIRouter()
-    # Scoring gets one thread, since more would only fight for the GIL. Corrections use the shared
-    # pool, because the checker batches the requests that arrive together.
-    scoring = ThreadPoolExecutor(1)
 
     @routes.get("/health")
     async def health() -> Health:
         return Health(status="ok", languages=checker.languages)
 
-    @routes.post("/score", response_model_exclude_none=True)
-    async def score(request: SentencesRequest) -> Scores:
+    @routes.post("/score", response_model=Scores)
+    async def score(request: SentencesRequest, client: Request) -> Response:
         """Each sentence's log probability under the first model."""
-        return await wrap_future(scoring.submit(_score, checker, request))
+        return await scoring.answer(client, _size(request), partial(_score, checker, request))
 
-    @routes.post("/rank", response_model_exclude_none=True)
-    async def rank(request: SentencesRequest) -> Ranking:
+    @routes.post("/rank", response_model=Ranking)
+    async def rank(request: SentencesRequest, client: Request) -> Response:
         """The sentences, best first. Models are averaged, and the tokens are the first's."""
-        return await wrap_future(scoring.submit(_rank, checker, request))
+        return await scoring.answer(client, _size(request), partial(_rank, checker, request))
 
-    @routes.post("/correct")
-    async def correct(request: TextRequest) -> Correction:
+    @routes.post("/correct", response_model=Correction)
+    async def correct(request: TextRequest, client: Request) -> Response:
         """The text with the confident edits made, those edits, and the other findings."""
-        return await run_in_threadpool(_correct, checker, request)
+        return await checking.answer(client, len(request.text), partial(_correct, checker, request))
 
     return routes
+
+
+def _size(request: SentencesRequest) -> int:
+    return sum(len(text) + 1 for text in request.sentences)
+
+
+def _json(body: BaseModel) -> bytes:
+    stop_if_cancelled()
+    return body.model_dump_json(exclude_none=True).encode()
 
 
 def _models(checker: Checker, request: SentencesRequest) -> list[Scorer]:
@@ -82,17 +89,17 @@ def _models(checker: Checker, request: SentencesRequest) -> list[Scorer]:
     return checker.models(language or checker.language_of(" ".join(request.sentences)))
 
 
-def _score(checker: Checker, request: SentencesRequest) -> Scores:
+def _score(checker: Checker, request: SentencesRequest) -> bytes:
     model = _models(checker, request)[0]
     totals = model.score(request.sentences).tolist()
     scores = [
         Score(text=text, log_probability=_figure(total), tokens=_tokens(request, model, text))
         for text, total in zip(request.sentences, totals, strict=True)
     ]
-    return Scores(model=model.name, scores=scores)
+    return _json(Scores(model=model.name, scores=scores))
 
 
-def _rank(checker: Checker, request: SentencesRequest) -> Ranking:
+def _rank(checker: Checker, request: SentencesRequest) -> bytes:
     models = _models(checker, request)
     candidates = [
         Candidate(
@@ -103,20 +110,21 @@ def _rank(checker: Checker, request: SentencesRequest) -> Ranking:
         )
         for each in api.rank(request.sentences, models)
     ]
-    return Ranking(candidates=candidates)
+    return _json(Ranking(candidates=candidates))
 
 
-def _correct(checker: Checker, request: TextRequest) -> Correction:
+def _correct(checker: Checker, request: TextRequest) -> bytes:
     language = served(checker, request.language)
     found = checker.check(
         request.text, markdown=request.markdown, language=language, doubtful=request.doubtful
     )
     findings = [*map(Finding.model_validate, found)]
-    return Correction(
+    correction = Correction(
         text=fixed(request.text, found),
         edits=[finding for finding in findings if finding.level == "confident"],
         suggestions=[finding for finding in findings if finding.level != "confident"],
     )
+    return _json(correction)
 
 
 def _figure(value: float) -> Figure:
@@ -127,6 +135,7 @@ def _figure(value: float) -> Figure:
 def _tokens(request: SentencesRequest, model: Scorer, text: str) -> list[Token] | None:
     if not request.tokens:
         return None
+    stop_if_cancelled()
     return [
         Token.model_validate(token._asdict() | {"log_probability": _figure(token.log_probability)})
         for token in model.explain(text)

@@ -3,25 +3,30 @@
 import gc
 import ipaddress
 import socket
+import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect
 
 from rescorer.checking.checker import Checker
 from rescorer.errors import RescorerError
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import show_progress
 from rescorer.servers.http import languagetool, page, routes
+from rescorer.servers.http.lanes import Lanes
 
 MAX_BODY_BYTES = 2 << 20
 _MOST_PROBLEMS = 5
+_BATCHED_REQUESTS = 40  # The checker can search this many short texts together, one per thread.
+_SWITCH_SECONDS = 0.0002
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -49,11 +54,16 @@ def run(
     config = uvicorn.Config(
         application(checker, hosts, origins),
         log_level="error",
+        # httptools drops the body of a request that offers an upgrade, as those from Java all do.
+        http="h11",
+        h11_max_incomplete_event_size=MAX_BODY_BYTES,  # A text may come in the query.
         ws="none",
         timeout_graceful_shutdown=5,
     )
     show_progress(None)
     gc.freeze()  # A full collection over the lexicon and numba would hold up every request.
+    # A short request needs the GIL dozens of times. Beside a long one, each would take it 5 ms.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     tell(f"Serving on http://{name}:{port}/")
     uvicorn.Server(config).run([listener])
 
@@ -61,11 +71,16 @@ def run(
 def application(checker: Checker, hosts: Sequence[str], origins: Sequence[str]) -> FastAPI:
     # The pages that FastAPI draws from the schema would load scripts from the internet.
     app = FastAPI(title="rescorer", version=version("rescorer"), docs_url=None, redoc_url=None)
-    app.include_router(routes.router(checker))
-    app.include_router(languagetool.router(checker))
+    scoring, checking = Lanes(), Lanes(_BATCHED_REQUESTS)
+    app.include_router(routes.router(checker, scoring, checking))
+    app.include_router(languagetool.router(checker, checking))
     app.include_router(page.router)
+    # FastAPI lists only the bodies that it parses itself.
+    form = languagetool.CheckRequest
+    app.openapi()["components"]["schemas"][form.__name__] = form.model_json_schema()
     app.exception_handler(RequestValidationError)(_malformed)
     app.exception_handler(RescorerError)(_refused)
+    app.exception_handler(ClientDisconnect)(_left)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     if origins:
         app.add_middleware(
@@ -91,6 +106,11 @@ async def _malformed(request: Request, error: RequestValidationError) -> JSONRes
 
 async def _refused(request: Request, error: RescorerError) -> JSONResponse:
     return JSONResponse({"detail": _printable(str(error), 1000)}, 400)
+
+
+async def _left(request: Request, error: ClientDisconnect) -> Response:
+    """End the request of a client that has left, which is no fault. Nobody reads this answer."""
+    return Response(status_code=400)
 
 
 def _printable(text: str, length: int = 100) -> str:
