@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 from rescorer.io.streams import writing
@@ -39,8 +40,14 @@ def as_table(rows: Sequence[Sequence[str]], align: str) -> str:
 
 
 class _Notes(logging.Handler):
+    """Shows each note once, however many files or sections give rise to it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tell_once = lru_cache(1024)(tell)
+
     def emit(self, record: logging.LogRecord) -> None:
-        tell(f"note: {record.getMessage()}")
+        self._tell_once(f"note: {record.getMessage()}")
 
 
 @contextmanager

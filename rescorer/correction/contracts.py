@@ -57,6 +57,8 @@ class Correction(Struct, frozen=True):
     """The edits that were applied."""
     suggestions: list[Edit]
     """The edits whose confidence was below the threshold, and unknown words with no alternative."""
+    foreign: int = 0
+    """The number of characters, spaces aside, that were left alone as another language."""
 
 
 class Proposals(ABC):
@@ -71,6 +73,8 @@ class Proposals(ABC):
     """A row for each token, with its start and end offsets in the text."""
     unknown: Array
     """Whether each token is an unknown word, which is reported even if no edit is found for it."""
+    foreign: Array | None = None
+    """Whether each token is in a sentence of another language, if the proposer can tell."""
     edits: Array
     """For each arc, the number of the edit that it makes, or -1 if it keeps the text.
 

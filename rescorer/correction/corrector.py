@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +22,13 @@ from rescorer.correction.contracts import (
 from rescorer.correction.excerpts import batches
 from rescorer.correction.weights import EDIT, SECOND, THRESHOLD
 from rescorer.decoding.search import arc_posteriors
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, check_type
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.languages import primary_language
 from rescorer.ranking.weights import weighted_sum
 from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.text.splicing import spliced
 
@@ -88,19 +90,32 @@ class Corrector:
     def correct_all(self, texts: Sequence[str], threshold: float | None = None) -> list[Correction]:
         """Correct each text as `correct` would. Short texts share a search, which is quicker."""
         threshold = self.weights[self.threshold_name] if threshold is None else threshold
+        check_type("The threshold", threshold, Real, "a number")
         if not 0 <= threshold <= 1:
             raise RescorerError(f"The threshold is {threshold}. Choose one from 0 to 1.")
         found: list[list[Edit]] = [[] for _ in texts]
+        foreign = np.zeros(len(texts), np.int64)
         with progress("Correcting", sum(map(len, texts))) as advance:
             for blocks in batches(texts, self._proposer.block_length):
                 joined = _BETWEEN.join(block.text for block in blocks)
                 starts = [0, *accumulate(len(block.text) + len(_BETWEEN) for block in blocks)]
-                least = min(threshold, LEAST_SUGGESTED)
-                for edit in self._edits(joined, self.analyse(joined), least):
+                analysis = self.analyse(joined)
+                for edit in self._edits(joined, analysis, min(threshold, LEAST_SUGGESTED)):
                     block = blocks[n := bisect_right(starts, edit.start) - 1]
                     found[block.owner].append(moved(edit, block.start - starts[n]))
+                owners = [block.owner for block in blocks]
+                np.add.at(foreign, owners, _foreign_lengths(analysis.proposals, starts))
                 advance(sum(len(block.text) for block in blocks))
-        return [applied(text, edits, threshold) for text, edits in zip(texts, found, strict=True)]
+        if foreign.any():
+            log.warning(
+                "Some sentences are not in the language of the model %s, and are left alone. "
+                "For them, choose another language or model.",
+                self.model.name,
+            )
+        return [
+            replace(applied(text, edits, threshold), foreign=count)
+            for text, edits, count in zip(texts, found, foreign.tolist(), strict=True)
+        ]
 
     def analyse(
         self,
@@ -181,6 +196,13 @@ class Corrector:
         yield from _unknown_words_without_edits(text, proposals, choices)
 
 
+def _foreign_lengths(proposals: Proposals, starts: Sequence[int]) -> Array:
+    """Count the characters of the foreign tokens between each of `starts` and the next."""
+    spans = proposals.spans[:0] if proposals.foreign is None else proposals.spans[proposals.foreign]
+    lengths = np.append(0, np.cumsum(spans[:, 1] - spans[:, 0]))
+    return np.diff(lengths[np.searchsorted(spans[:, 0], starts)])
+
+
 def _unknown_words_without_edits(
     text: str, proposals: Proposals, choices: Choices
 ) -> Iterator[Edit]:
@@ -211,10 +233,12 @@ def applied(text: str, found: Sequence[Edit], threshold: float) -> Correction:
     return corrected(text, edits, suggestions)
 
 
-def corrected(text: str, edits: list[Edit], suggestions: list[Edit]) -> Correction:
+def corrected(
+    text: str, edits: list[Edit], suggestions: list[Edit], foreign: int = 0
+) -> Correction:
     """Make the edits, which must be in order."""
     replacements = ((edit.start, edit.end, edit.replacement) for edit in edits)
-    return Correction(spliced(text, replacements), edits, suggestions)
+    return Correction(spliced(text, replacements), edits, suggestions, foreign)
 
 
 def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Array:

@@ -12,7 +12,7 @@ from rescorer.correction.multilingual import MultilingualCorrector
 from rescorer.correction.user_files import read_confusions
 from rescorer.correction.weights import read_corrector_weights
 from rescorer.decoding.models import search_models
-from rescorer.errors import RescorerError
+from rescorer.errors import ArgumentError, RescorerError, as_texts, check_type
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
 from rescorer.io.word_lists import read_dictionary
@@ -56,9 +56,11 @@ class CorrectorSpec(NamedTuple):
             words = read_dictionary(words, encoding)
         if isinstance(confusions, str | os.PathLike):
             confusions = read_confusions(confusions, encoding)
-        confusions = list(confusions)
+        check_type("weights", weights, Mapping | None, "a file, or a mapping of names to numbers")
+        check_type("confusions", confusions, Iterable, "a file, or lists of words")
+        words, confusions = as_texts("words", words), list(confusions)
         if any(isinstance(each, str) for each in confusions):
-            raise TypeError('confusions takes lists of words, as in [["much", "many"]]')
+            raise ArgumentError('confusions takes lists of words, as in [["much", "many"]].')
         numbers, sets = tuple((weights or {}).items()), tuple(map(tuple, confusions))
         return cls(versioned(models), app or "spelling", numbers, tuple(words), sets, language)
 

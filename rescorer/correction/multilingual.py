@@ -28,14 +28,17 @@ class MultilingualCorrector:
         if self._detector.has_one_language:
             return self.main.correct(text, threshold)
         prose, edits, suggestions = without_code(text), list[Edit](), list[Edit]()
+        foreign = 0
         for code, spans in self._spans(prose).items():
             corrector = self.main if code == self.main.language else self._load(code)
             results = corrector.correct_all([prose[start:end] for start, end in spans], threshold)
             for (start, _), result in zip(spans, results, strict=True):
                 edits += [moved(edit, start) for edit in result.edits]
                 suggestions += [moved(edit, start) for edit in result.suggestions]
-        by_place = attrgetter("start")
-        return corrected(text, sorted(edits, key=by_place), sorted(suggestions, key=by_place))
+                foreign += result.foreign
+        for each in (edits, suggestions):
+            each.sort(key=attrgetter("start"))
+        return corrected(text, edits, suggestions, foreign)
 
     def _spans(self, text: str) -> dict[str, list[tuple[int, int]]]:
         """Return the spans of the text that are in each language, by the language's code.

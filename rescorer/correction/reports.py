@@ -18,14 +18,15 @@ class Section(NamedTuple):
 
 def joined(sections: Iterable[Section]) -> Section:
     """Join sections into one, with the offsets of their edits counted from its start."""
-    texts, corrected, edits, suggestions, offset = [], [], [], [], 0
+    texts, corrected, edits, suggestions, offset, foreign = [], [], [], [], 0, 0
     for text, correction in sections:
         texts.append(text)
         corrected.append(correction.text)
         edits += [moved(edit, offset) for edit in correction.edits]
         suggestions += [moved(edit, offset) for edit in correction.suggestions]
         offset += len(text)
-    return Section("".join(texts), Correction("".join(corrected), edits, suggestions))
+        foreign += correction.foreign
+    return Section("".join(texts), Correction("".join(corrected), edits, suggestions, foreign))
 
 
 def diff(name: str, sections: Iterable[Section]) -> Iterator[str]:

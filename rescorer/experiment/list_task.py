@@ -16,7 +16,7 @@ from rescorer.ranking.features import ModelFeature, list_batches
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.tuning import TuningSet
-from rescorer.ranking.weights import untuned_weights
+from rescorer.ranking.weights import untuned_weights, with_unknown_shares
 
 _FACTORS = 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0
 _LABEL = "model"
@@ -69,7 +69,8 @@ class ListTask(Task):
         lists = self._common.with_columns(
             {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         )
-        whole, defaults = lists.objective, self._rankers[0].application.weights
+        whole = lists.objective
+        defaults = with_unknown_shares(self._rankers[0].application.weights, {_LABEL: model})
         fitted = [
             lists.select(tuning).fit(defaults, self.seed, REGULARISATION)
             if len(tuning)

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -20,7 +19,6 @@ from rescorer.experiment.steps import Facts
 from rescorer.experiment.task import Example, Outcome, Outputs, Task, exemplified
 from rescorer.plugins.contracts import Application, Metric, Scorer
 from rescorer.plugins.registry import registry
-from rescorer.runtime.arrays import starts_of
 from rescorer.transliteration.contracts import ConversionApplication
 from rescorer.transliteration.transliterator import Transliterator
 
@@ -85,10 +83,10 @@ class CorrectionTask(PairTask[CorrectionApplication]):
             lines = [typed for typed, _ in test_pairs]
             for factor in _FACTORS:
                 corrector.weights = weights | {model_feature: factor * weights[model_feature]}
-                result = corrector.correct("\n".join(lines))
-                texts[factor] += result.text.split("\n")
+                results = corrector.correct_all(lines)
+                texts[factor] += [result.text for result in results]
                 if factor == 1:
-                    edits += _edits_by_line(result.edits, lines)
+                    edits += [result.edits for result in results]
 
         def example(n: int) -> Example:
             typed, meant = self._tested_pairs[n]
@@ -107,13 +105,6 @@ class CorrectionTask(PairTask[CorrectionApplication]):
         )
         gains = (-self.main_metric.sentence_loss(np.array(outputs[1].statistics[0]))).tolist()
         return exemplified(outcome, gains, example)
-
-
-def _edits_by_line(edits: list[Edit], lines: list[str]) -> list[list[Edit]]:
-    """Divide the edits to some lines, which were joined by newlines, among those lines."""
-    line_starts = starts_of([len(line) + 1 for line in lines])
-    cuts = np.searchsorted([edit.start for edit in edits], line_starts)
-    return [edits[start:end] for start, end in pairwise(cuts)]
 
 
 class ConversionTask(PairTask[ConversionApplication]):

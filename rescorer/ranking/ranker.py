@@ -17,7 +17,12 @@ from rescorer.ranking.confidence import confidences, text_ids
 from rescorer.ranking.features import Extractor, FeatureBatch, labelled
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.tuning import TuningSet
-from rescorer.ranking.weights import matched_weights, untuned_weights, weighted_sum
+from rescorer.ranking.weights import (
+    matched_weights,
+    untuned_weights,
+    weighted_sum,
+    with_unknown_shares,
+)
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 
@@ -53,6 +58,10 @@ class Ranker:
         self.tuning: dict[str, float] = {}
         """The metric on the tuning set before and after rescoring. It is empty until tuning."""
 
+    @property
+    def _defaults(self) -> dict[str, float]:
+        return with_unknown_shares(self.application.weights, self.models)
+
     def extractor(self) -> Extractor:
         return Extractor(self._features, self.models)
 
@@ -67,7 +76,7 @@ class Ranker:
             if self.weights is None:
                 if note := self.application.untuned_note:
                     log.warning("The weights are untuned. %s", note)
-                self.weights = untuned_weights(self.application.weights, batch.names)
+                self.weights = untuned_weights(self._defaults, batch.names)
             self.weights = matched_weights(self.weights, batch.names, batch.lists[0].where)
             yield from _ranked(
                 batch, weighted_sum(batch.values, np.array([*self.weights.values()]))
@@ -101,14 +110,14 @@ class Ranker:
             raise RescorerError(
                 f"--folds is {folds}. Choose from 2 to the number of lists, {len(starts) - 1:,}."
             )
-        defaults = self.application.weights
+        defaults = self._defaults
         totals = whole.cross_validated(folds, lambda rest: rest.fit(defaults, seed, regularisation))
         self._fit(whole, seed, regularisation)
         every = [item for batch in batches for item in batch.lists]
         return _ranked(FeatureBatch(every, whole.names, values, starts), totals)
 
     def _fit(self, lists: TuningSet, seed: int, regularisation: float) -> dict[str, float]:
-        self.weights = weights = lists.fit(self.application.weights, seed, regularisation)
+        self.weights = weights = lists.fit(self._defaults, seed, regularisation)
         self.tuning = {"first_pass": lists.figure({"rank": -1}), "rescored": lists.figure(weights)}
         return weights
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rescorer.errors import RescorerError
+from rescorer.plugins.contracts import Scorer
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 
@@ -21,6 +22,20 @@ def weighted_sum(values: Array, weights: Array) -> Array:
     for row, weight in zip(values, weights, strict=True):
         totals += weight * row
     return totals
+
+
+def with_unknown_shares(
+    defaults: Mapping[str, float], models: Mapping[str, Scorer]
+) -> dict[str, float]:
+    """Extend an application's default weights to charge each unknown word its share of `<unk>`.
+
+    Otherwise a model whose `<unk>` is likely would prefer nonsense to the words that it knows.
+    """
+    extended = {**defaults}
+    for label, model in models.items():
+        lm, oov = (defaults.get(f"{f}:{label}", defaults.get(f, 0.0)) for f in ("lm", "oov"))
+        extended[f"oov:{label}"] = oov + round(model.unknown_share, 2) * lm
+    return extended
 
 
 def untuned_weights(defaults: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:

@@ -281,3 +281,15 @@ def test_pairs_as_a_spreadsheet_quotes_them():
     Path("pairs.tsv").write_text('"Oh, ""teh"" end"\t"Oh, ""the"" end"\n"A" or "b"\t"A" or "B"\n')
     expected = [('Oh, "teh" end', 'Oh, "the" end'), ('"A" or "b"', '"A" or "B"')]
     assert read_pairs("pairs.tsv", "utf-8") == expected
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["meant\ttyped", "the\tteh"],
+        ["Target\tSource", "the\tteh"],
+        ["id\twrong\tright", "1\tteh\tthe"],
+    ],
+)
+def test_the_header_of_pairs_gives_their_order(lines):
+    assert read_pairs(write("pairs.tsv", lines), "utf-8") == [("teh", "the")]

@@ -252,3 +252,12 @@ def test_pairs_are_not_taken_for_clean_text():
     task = {"test": str(EXAMPLES / "spelling.tsv"), "synthetic": 0.5}
     with pytest.raises(rescorer.RescorerError, match="look like pairs"):
         evaluate(models={"en": "en"}, tasks={"spelling": task})
+
+
+def test_items_do_not_see_each_other(en):
+    items = ["We went over", "their house is big", "I want", "too apples", "Is", "their a bus"]
+    Path("pairs.tsv").write_text("".join(f"{item}\t{item}\n" for item in items))
+    evaluate(models={"en": "en"}, tasks={"spelling": {"test": "pairs.tsv"}})
+    assert lines("out/predictions/spelling/models/en.txt") == [
+        rescorer.correct(item).text for item in items
+    ]

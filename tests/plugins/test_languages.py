@@ -17,7 +17,7 @@ from samples import EXAMPLES, write
 
 MIXED = """# Instalação
 
-Abra a janella e escolha uma opção. Take teh bus to the station. Obrigado pela atencao.
+Abra a jaanela e escolha uma opção. Take teh bus to the station. Obrigado pela atencao.
 
 ```
 teh codigo
@@ -27,7 +27,7 @@ teh codigo
 
 Run the comand and read what os.path prints. See example.com, e.g. here.
 """
-PORTUGUESE = {"janella": "janela", "atencao": "atenção"}
+PORTUGUESE = {"jaanela": "janela", "atencao": "atenção"}
 ENGLISH = {"teh bus": "the bus", "comand": "command"}
 
 
@@ -70,7 +70,7 @@ def test_correct_gives_each_sentence_to_its_language(portuguese, cli):
     assert cli("correct", stdin=MIXED).out == fixed(PORTUGUESE, ENGLISH)
     correction = rescorer.correct(MIXED)
     assert [MIXED[e.start : e.end] for e in correction.edits] == [
-        "janella",
+        "jaanela",
         "teh",
         "atencao",
         "comand",
@@ -129,7 +129,7 @@ def test_tuned_weights_know_their_language(portuguese):
     fitted.save("w.yaml")
     assert "language: pt" in Path("w.yaml").read_text()
     assert (
-        rescorer.correct("Abra a janella e escolha uma.", weights="w.yaml")
+        rescorer.correct("Abra a jaanela e escolha uma.", weights="w.yaml")
         .suggestions[0]
         .replacement
         == "janela"
@@ -175,7 +175,7 @@ def test_serve(portuguese):
 
 
 def test_ispell_knows_the_language_by_its_name(portuguese, cli):
-    assert cli("ispell", "-l", "-d", "Portuguese", stdin="janela janella\n").out == "janella\n"
+    assert cli("ispell", "-l", "-d", "Portuguese", stdin="janela jaanela\n").out == "jaanela\n"
 
 
 GREEK = """

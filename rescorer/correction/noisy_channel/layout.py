@@ -6,6 +6,7 @@ from collections.abc import Callable, Set
 import numpy as np
 
 from rescorer.correction.noisy_channel.error_model import MAX_LENGTH
+from rescorer.correction.noisy_channel.foreign import foreign_sentences, word_evidence
 from rescorer.correction.noisy_channel.lexicon import Lexicon
 from rescorer.correction.noisy_channel.tokens import APOSTROPHES, Tokens, folded, is_word, tokenize
 from rescorer.decoding.lattice import CUT, NO_WORD
@@ -22,15 +23,17 @@ _LONGEST_WRAPPED_LINE = 130
 class Layout:
     """The tokens of a text, and the distinct words among them that need candidates.
 
-    Token n is at node n of the lattice. `spans`, `ids`, `cuts`, `ends`, `unknown`, `word_of`,
-    `merge_of` and each of `columns` have an element for each token. `numbers`, `names` and `merges`
-    have an element for each of `words`.
+    Token n is at node n of the lattice. `spans`, `entries`, `ids`, `cuts`, `ends`, `unknown`,
+    `foreign`, `word_of`, `merge_of` and each of `columns` have an element for each token.
+    `numbers`, `names` and `merges` have an element for each of `words`.
     """
 
     spans: Array
     """The start and end offsets of each token in the text."""
     sentences: Array
     """The first token of each sentence, and then the number of tokens."""
+    entries: Array
+    """The entry of each token in the lexicon, or -1."""
     ids: Array
     """The model's id of each token. A mark is `CUT` if it breaks the context, or else `NO_WORD`."""
     cuts: Array
@@ -39,6 +42,8 @@ class Layout:
     """Whether `</s>` follows the token: it is the last of a sentence that has an end mark."""
     unknown: Array
     """Whether the token may change, and is a word that neither dictionary nor model has."""
+    foreign: Array
+    """Whether the token's sentence is in another language, so that it must stay as it is."""
     word_of: Array
     """The index of the token in `words`, or -1 if the token must stay as it is."""
     merge_of: Array
@@ -63,8 +68,9 @@ class Layout:
         """
         tokens = tokenize(text)
         self._read(tokens)
-        numbers = np.array([*map(lexicon.look_up, self._keys)], np.int64)[self._types]
-        entries = lexicon.entries[numbers]
+        key_numbers = np.array([*map(lexicon.look_up, self._keys)], np.int64)
+        numbers = key_numbers[self._types]
+        self.entries, entries = numbers, lexicon.entries[numbers]
         listed = entries["listed"]
         follows_word = self._so_far(self._shapes >= _LOWER) > 0
 
@@ -76,7 +82,8 @@ class Layout:
         lower, title = self._shapes == _LOWER, self._shapes == _CAPITAL
         capital = title & ~self._flags(lexicon.orthography.capitalised_words.__contains__)
         name = self._names(capital, entries)
-        whole = ~self._fragments(listed, lexicon)
+        self.foreign = self._foreign(lower | (title & ~name), key_numbers, lexicon)
+        whole = ~(self._fragments(listed, lexicon) | self.foreign)
         protected = self._flags(lambda key: len(key) == 1 or key in own)
         changeable = (lower | title | self._shouted(listed)) & whole & ~protected
         editable = changeable & ~name
@@ -99,6 +106,7 @@ class Layout:
         self.spans, self.sentences = tokens.spans, tokens.sentences
         self._texts, self._types = tokens.texts, tokens.types
         self._breaks, self._owners = tokens.breaks, tokens.owners
+        self._paragraphs = tokens.paragraphs
         self._keys = [folded(token) for token in self._texts]
         self._shapes = np.array([*map(_shape, self._texts)], np.int8)[self._types]
         self._sentence = np.repeat(np.arange(len(self.sentences) - 1), np.diff(self.sentences))
@@ -172,6 +180,12 @@ class Layout:
         words = self._in_sentence(upper & listed)
         mostly_words = (words > 1) & (words > self._in_sentence(upper) / 2)
         return upper & mostly_words & (self._in_sentence(self._shapes == _LOWER) == 0)
+
+    def _foreign(self, telling: Array, key_numbers: Array, lexicon: Lexicon) -> Array:
+        """Mark the tokens of the sentences whose `telling` words are of another language."""
+        evidence = word_evidence(self._keys, key_numbers, lexicon)[self._types] * telling
+        totals = np.bincount(self._sentence, evidence)
+        return foreign_sentences(totals, self._paragraphs[self.sentences[:-1]])[self._sentence]
 
     def _fragments(self, listed: Array, lexicon: Lexicon) -> Array:
         """Mark the tokens that are not whole words of the language.

@@ -29,5 +29,13 @@ def oddness(spelled: Spelled, costs: Array) -> Array:
 
     A typo tends to contain an unlikely letter, whereas an unknown name does not.
     """
-    firsts = spelled.starts[:-1] + np.arange(len(spelled.starts) - 1)
-    return np.maximum.reduceat(costs[_trigrams(spelled)], firsts)
+    return np.maximum.reduceat(costs[_trigrams(spelled)], _first_trigrams(spelled))
+
+
+def spelling_costs(spelled: Spelled, costs: Array) -> Array:
+    """Return minus the log probability of each word's letters."""
+    return np.add.reduceat(costs[_trigrams(spelled)], _first_trigrams(spelled))
+
+
+def _first_trigrams(spelled: Spelled) -> Array:
+    return spelled.starts[:-1] + np.arange(len(spelled.starts) - 1)

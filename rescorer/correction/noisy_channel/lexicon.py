@@ -16,12 +16,14 @@ from rescorer.io.cache import cached_arrays
 from rescorer.ngram.cache_keys import vocabulary_key
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import UNK
+from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, UNKNOWN_WORD
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 
 # Raise this when the same sources should give a different lexicon.
 _RECIPE = 2
 RAREST = math.log(1e-8)
+_FLATTENING = 0.7
 ENTRY = np.dtype(
     [
         ("id", "<i4"),  # The word's id in the model, which may know it by its usual spelling.
@@ -66,6 +68,19 @@ class Lexicon:
         self._first_new = len(words)
         new = self._add_own_words()
         new_sounds = [*map(orthography.sound_of, new)]
+        modelled = np.maximum(model.unigrams(), LOG_PROBABILITY_FLOOR)[self.entries["id"]]
+        self.unigrams = np.where(self.entries["id"] == UNK, RAREST, modelled)
+        """The log probability of each entry without context, also where the model lacks it."""
+        self.unigrams[-1] = UNKNOWN_WORD
+        self.shares = self.unigrams - modelled
+        """The log of the share of `<unk>` that each entry takes, or 0 if the model has the word.
+
+        `<unk>` is a class of words, to which one model gives 1e-7 and another 1e-2. With its share,
+        a word is as likely under either, and the model still says where unknown words belong.
+        """
+        powers = _FLATTENING * self.entries["frequency"]
+        self.flattened = powers - np.log(np.exp(powers).sum())
+        """The log probability of each entry in a distribution that favours common words less."""
         self.words = np.array(words + new, object)
         """The word of each entry."""
         self.sounds = np.array(sounds + new_sounds, object)

@@ -1,6 +1,5 @@
 """Turns a text into a lattice of its words and of what each might have been meant as."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
@@ -17,11 +16,8 @@ from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import EOS, UNK
-from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.runtime.arrays import Array, starts_of
 
-# The share of the model's <unk> that a word of the lexicon takes if the model lacks it.
-UNKNOWN_SHARE = 0.1
 # At most this many candidates of a real word, and of a non-word, reach the search.
 _MOST_FOR_WORD, _MOST_FOR_NON_WORD = 12, 20
 # A candidate is dropped unless its log odds against the typed word, by unigrams, are above this.
@@ -45,7 +41,6 @@ class Speller(Proposer):
                 f"The tokens of {model.name} are not words. Give a model of words first."
             )
         self.only_homophones = only_homophones
-        self._unigrams = np.maximum(model.unigrams(), LOG_PROBABILITY_FLOOR)
         words = [part for word in words for part in words_in(word)]
         confusions = [[*map(folded, members)] for members in confusions]
         self.lexicon = Lexicon(model, orthography, [*chain.from_iterable(confusions), *words])
@@ -59,13 +54,10 @@ class Speller(Proposer):
         found = self._generator.candidates(layout.words, layout.numbers, layout.merges)
         is_own = np.isin(found.first, self._own) & (found.second == NO_WORD)
         found.columns["to_own_word"] = is_own & found.columns["non_word"]
-        typed, ids = layout.numbers[found.owners], self.lexicon.entries["id"]
-        typed_ids, meant_ids = ids[typed], ids[found.first]
-        scores = sum(weights.get(name, 0.0) * column for name, column in found.columns.items())
-        shares_gained = (meant_ids == UNK).astype(int) - ((typed_ids == UNK) & (typed >= 0))
-        scores = scores + weights["lm"] * math.log(UNKNOWN_SHARE) * shares_gained
+        scores = _weighted(found.columns, weights)
         # The second part of a split is left out of this estimate, since the first may foretell it.
-        odds = scores + weights["lm"] * (self._unigrams[meant_ids] - self._unigrams[typed_ids])
+        unigrams, typed = self.lexicon.unigrams, layout.numbers[found.owners]
+        odds = scores + weights["lm"] * (unigrams[found.first] - unigrams[typed])
         # A name is left alone, unless it is nearly one of the user's own words.
         allowed = np.where(layout.names[found.owners], is_own, odds > _LEAST_ODDS)
         chosen = self._best_few(np.flatnonzero(allowed), odds, found.owners, layout.numbers)
@@ -96,7 +88,7 @@ class _Proposals(Proposals):
         weights: Mapping[str, float],
     ) -> None:
         self._lexicon, self._layout, self._found = speller.lexicon, layout, found
-        self.spans = layout.spans
+        self.spans, self.foreign = layout.spans, layout.foreign
         self.unknown = layout.unknown & (not speller.only_homophones)
         has_kind = [found.columns[name] for name in _KINDS]
         self._kinds = np.select(has_kind, [*_KINDS.values()], "real-word").tolist()
@@ -125,9 +117,11 @@ class _Proposals(Proposals):
         self.edits[changing] = np.arange(len(changing))
 
         words = self._arc_words(sources, targets, first_arcs[:-1], changing)
-        context = sum(weights.get(name, 0.0) * column for name, column in layout.columns.items())
+        shares = weights["lm"] * self._lexicon.shares
         arc_scores = np.zeros(len(sources), np.float32)
-        arc_scores[changing] = scores[self._rows] + np.asarray(context)[self.nodes]
+        arc_scores[first_arcs[:-1]] = shares[layout.entries] * (layout.ids == UNK)
+        arc_scores[changing] = (scores + shares[found.first])[self._rows]
+        arc_scores[changing] += _weighted(layout.columns, weights)[self.nodes]
         self.lattice = Lattice(layout.sentences, first_arcs, targets, words, arc_scores)
 
     def _arc_words(self, sources: Array, targets: Array, keeping: Array, changing: Array) -> Array:
@@ -154,6 +148,10 @@ class _Proposals(Proposals):
         if (second := found.second[row]) != NO_WORD:
             text += f" {lexicon.words[second]}"
         return self._layout.styled(self.nodes[edit], text), self._kinds[row]
+
+
+def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
+    return np.asarray(sum(weights.get(name, 0.0) * column for name, column in columns.items()))
 
 
 # The first of these features that a candidate has gives the kind of its edit.

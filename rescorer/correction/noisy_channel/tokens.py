@@ -41,6 +41,8 @@ class Tokens(NamedTuple):
     """Whether a line break comes before each token."""
     sentences: Array
     """The first token of each sentence, and then the number of tokens."""
+    paragraphs: Array
+    """The number of the paragraph that each token is in."""
     owners: Array
     """The number of the text that each token is in, where several are joined."""
 
@@ -57,7 +59,8 @@ def tokenize(text: str) -> Tokens:
     firsts = np.searchsorted(spans[:, 0], [start for start, _ in sentence_spans(text)])
     firsts = np.append(firsts, _unwrapped_line_starts(gaps, owners, firsts))
     sentences = _sentence_bounds(firsts, len(types))
-    return Tokens([*numbers], types, spans, gaps == _SPACE, gaps >= _LINE, sentences, owners)
+    spaced, breaks, paragraphs = gaps == _SPACE, gaps >= _LINE, np.cumsum(gaps == _PARAGRAPH)
+    return Tokens([*numbers], types, spans, spaced, breaks, sentences, paragraphs, owners)
 
 
 def _unwrapped_line_starts(gaps: Array, owners: Array, sentence_starts: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, ClassVar, Self
 import numpy as np
 
 from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.errors import RescorerError, quote
+from rescorer.errors import ArgumentError, RescorerError, as_texts, quote
 from rescorer.io.corpus import Corpus, Sentences
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.plugins.contracts.perplexity import Perplexity
@@ -71,12 +71,21 @@ class Scorer(ABC):
         """Return the tokens of one text, with their offsets and log probabilities."""
         raise RescorerError(f"The model {self.name} cannot give the offsets of its tokens.")
 
+    @property
+    def unknown_share(self) -> float:
+        """The log of the share of `<unk>` that one unknown word takes, as `<unk>` stands for all.
+
+        Ranking adds it for each unknown word, unless the weights are tuned.
+        """
+        return 0.0
+
+    def __contains__(self, word: object) -> bool:
+        """Say whether the model knows a word. Only a model with a list of words can tell."""
+        raise ArgumentError(f"The model {self.name} has no list of words. Use score or explain.")
+
     def score(self, texts: Iterable[str], *, bos: bool = True, eos: bool = True) -> Array:
         """Return the natural log probability of each text."""
-        if isinstance(texts, str):
-            raise TypeError("score takes a list of texts; for one, use score([text])[0]")
-        texts = texts if isinstance(texts, list) else list(texts)
-        scores = self.score_tokens(texts, bos=bos, eos=eos)
+        scores = self.score_tokens(as_texts("score", texts), bos=bos, eos=eos)
         return scores.sums(scores.log_probabilities)
 
     def perplexity(

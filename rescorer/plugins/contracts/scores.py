@@ -12,6 +12,9 @@ from rescorer.runtime.kernels import tiered_kernel
 # In ranking, a token's log probability is raised to this floor. Otherwise an unsmoothed model would
 # give -inf to every candidate with an unseen n-gram, and could not tell them apart.
 LOG_PROBABILITY_FLOOR = -30.0
+# The log probability, without context, of one particular word that a model does not know. A model's
+# `<unk>` stands for all such words together, and may be far likelier.
+UNKNOWN_WORD = math.log(1e-7)
 
 
 class ScoredToken(NamedTuple):
@@ -54,6 +57,7 @@ class TokenScores(NamedTuple):
             np.concatenate([part.unknown for part in parts]),
             starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
             None if parts[0].orders is None else np.concatenate([part.orders for part in parts]),
+            any(part.unended for part in parts),
         )
 
     def sums(self, values: Array) -> Array:

@@ -222,3 +222,8 @@ def test_a_check_takes_each_sentence_in_its_own_language(step):
     text = " ".join(["这样可以提高工作效律。", "Please take teh bus."][::step])
     found = rescorer.check(text, doubtful=True)
     assert [text[f.end - 1] for f in found] == ["律", "h"][::step]
+
+
+def test_the_suffix_r():
+    assert best("wo men chu qu wanr") == "我们出去玩儿"
+    assert best("ni zai nar") in ("你在那儿", "你在哪儿")

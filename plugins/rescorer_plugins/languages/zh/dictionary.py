@@ -24,11 +24,13 @@ from rescorer_plugins.languages.zh.confusions import similar_characters
 from rescorer_plugins.languages.zh.trie import MAX_LENGTH, Trie
 
 # Raise this when the same sources should give a different dictionary.
-_RECIPE = 1
+_RECIPE = 2
 _WORD = re.compile(f"{scripts.HAN}{{1,{MAX_LENGTH}}}")
 TONES = 5
-# A character that the model lacks takes this log share of the probability of `<unk>`.
-UNKNOWN_SHARE = math.log(1e-3)
+# A character that the model lacks has this log probability, however likely the model's `<unk>` is.
+UNKNOWN_CHARACTER = math.log(1e-9)
+ERHUA = "r"
+"""The syllable of the suffix 儿, as in wanr. No other character is typed so."""
 
 
 class Dictionary:
@@ -40,6 +42,8 @@ class Dictionary:
         arrays = cached_arrays(f"dictionary-{_RECIPE}-{key}", lambda: _build(model))
         self._model, self._text = model, arrays["codes"].tobytes().decode("utf-32-le")
         self._starts, self.ids, self.unigrams = arrays["starts"], arrays["ids"], arrays["unigrams"]
+        self.shares = self.unigrams - np.maximum(model.unigrams(), LOG_PROBABILITY_FLOOR)[self.ids]
+        """The log of the share of `<unk>` that each word takes, or 0 if the model has the word."""
         self.by_character, self.by_sound = (
             Trie(*(arrays[f"{name}_{field}"] for field in Trie._fields))
             for name in ("character", "sound")
@@ -77,9 +81,8 @@ def _build(model: NgramModel) -> Mapping[str, Array]:
         raise RescorerError(f"{model.name} has no Chinese words. Give a Chinese model: -m zh.")
     ids = dict.fromkeys(readings.simplified(), UNK) | ids
     numbers = np.array([*ids.values()], np.int32)
-    unigrams = np.maximum(model.unigrams()[numbers], LOG_PROBABILITY_FLOOR) + UNKNOWN_SHARE * (
-        numbers == UNK
-    )
+    unigrams = np.maximum(model.unigrams()[numbers], LOG_PROBABILITY_FLOOR)
+    unigrams[numbers == UNK] = UNKNOWN_CHARACTER
     order = np.argsort(-unigrams, kind="stable")
     words, unigrams = np.array([*ids], object)[order].tolist(), unigrams[order]
     codes, starts = codes_of("".join(words)), starts_of([*map(len, words)])
@@ -100,13 +103,15 @@ def _build(model: NgramModel) -> Mapping[str, Array]:
 
 def _sounds(words: Sequence[str], unigrams: Array, known: readings.Readings) -> dict[str, Array]:
     """Build the trie of the words' readings, in which equal readings come likeliest first."""
-    syllables = sorted({s[:-1] for c in readings.simplified() for s in known.characters[c]})
+    plain = {s[:-1] for c in readings.simplified() for s in known.characters[c]}
+    syllables = sorted(plain | {ERHUA})
     symbols = {
         f"{syllable}{tone + 1}": TONES * number + tone
         for number, syllable in enumerate(syllables)
         for tone in range(TONES)
     }
     rows = [(n, *reading) for n, word in enumerate(words) for reading in known.of(word)]
+    rows += [(n, short, score) for n, full, score in rows if (short := _erhua(words[n], full))]
     owners, scores = (np.array([row[column] for row in rows]) for column in (0, 2))
     order = np.argsort(-(unigrams[owners] + scores), kind="stable")
     keys = [rows[n][1] for n in order.tolist()]
@@ -117,6 +122,13 @@ def _sounds(words: Sequence[str], unigrams: Array, known: readings.Readings) -> 
         "sound_scores": scores[order].astype(np.float32),
         **_named("sound", Trie.of(codes, starts_of([*map(len, keys)]))),
     }
+
+
+def _erhua(word: str, reading: readings.Reading) -> readings.Reading | None:
+    """Return the reading in which 儿 is a suffix, or None if the word has no such reading."""
+    if "儿" not in word[1:] and word != "儿":
+        return None
+    return tuple(f"{ERHUA}5" if c == "儿" else s for c, s in zip(word, reading, strict=False))
 
 
 def _named(name: str, trie: Trie) -> dict[str, Array]:

@@ -18,11 +18,13 @@ _TOKEN = re.compile(
     + r"+|[A-Za-z0-9]+(?:\.\d+)?%?|\S"
 )
 _HAN = re.compile(scripts.HAN)
+_KANA = re.compile(scripts.KANA)
 _PARAGRAPH = re.compile(r"(?:^.*\S.*\n?)+", re.MULTILINE)
 _SIMPLIFIED = np.sort(codes_of(simplified()))
 _END_MARKS = codes_of("。！？!?")
 _WIDEST_WRAPPED = 130
-# A sentence is taken to be traditional if more than this share of its Chinese is outside GB 2312.
+# A sentence is taken to be traditional if more than this share of its Chinese is outside GB 2312,
+# and to be Japanese if it has more kana than that.
 _MOST_FOREIGN = 0.08
 
 
@@ -51,7 +53,9 @@ class ChineseLayout:
         """The number of the sentence that each token is in."""
         self.ends = self._sentence_ends()
         """Whether each token is the last of a sentence that has an end mark."""
-        self.editable = self._editable()
+        self.foreign = self._japanese_sentences()
+        """Whether each token is in a sentence of another language."""
+        self.editable = self._editable() & ~self.foreign
         """Whether each token may be replaced."""
 
     def _sentence_ends(self) -> Array:
@@ -59,6 +63,10 @@ class ChineseLayout:
         has_end_mark = np.bincount(self.sentence, is_end_mark) > 0
         is_last = np.diff(self.sentence, append=-1) != 0
         return is_last & has_end_mark[self.sentence]
+
+    def _japanese_sentences(self) -> Array:
+        is_kana = np.array([bool(_KANA.match(text)) for text in self.texts], bool)[self.types]
+        return np.bincount(self.sentence, is_kana - _MOST_FOREIGN * self.han)[self.sentence] > 0
 
     def _editable(self) -> Array:
         """Mark the simplified characters, unless their neighbour or sentence is traditional."""

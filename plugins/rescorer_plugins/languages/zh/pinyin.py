@@ -8,7 +8,6 @@ import regex
 
 from rescorer.plugin_api import (
     EOS,
-    UNK,
     Array,
     ConversionApplication,
     Converter,
@@ -17,7 +16,7 @@ from rescorer.plugin_api import (
     Options,
     starts_of,
 )
-from rescorer_plugins.languages.zh.dictionary import UNKNOWN_SHARE, Dictionary
+from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.syllables import Syllables
 from rescorer_plugins.languages.zh.trie import OFFER, Offers
 from rescorer_plugins.tokenizers.writing import as_prose
@@ -71,8 +70,7 @@ class _Converter(Converter):
         self._syllables = Syllables(dictionary.syllables, fuzzy)
         # A model that lacks the full stop gives it the id of <unk>, which is 0.
         self._stop = dictionary.ids_of(["。"])[0] or EOS
-        is_unknown = dictionary.ids[dictionary.sound_words] == UNK
-        self._scores = dictionary.sound_scores + UNKNOWN_SHARE * is_unknown
+        self._scores = dictionary.sound_scores + dictionary.shares[dictionary.sound_words]
 
     def options(self, texts: Sequence[str]) -> Options:
         """Return a lattice of the words that the texts may spell, with a sentence for each text."""

@@ -1,5 +1,6 @@
 """Turns Chinese text into a lattice of every way to cut it into words, changed or not."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,13 +18,15 @@ from rescorer.plugin_api import (
     Proposer,
 )
 from rescorer_plugins.languages.zh.channel import Channel
-from rescorer_plugins.languages.zh.dictionary import UNKNOWN_SHARE, Dictionary, trie_of
+from rescorer_plugins.languages.zh.dictionary import UNKNOWN_CHARACTER, Dictionary, trie_of
 from rescorer_plugins.languages.zh.layout import ChineseLayout
 from rescorer_plugins.languages.zh.segmentation import Segmentation
 from rescorer_plugins.languages.zh.trie import MATCH, Offers, Trie
 
 # A change reaches the search only if its log odds against the text, by unigrams, are above this.
 _LEAST_ODDS = -10.5
+# A word of the user's that the model lacks has this log probability.
+_OWN_WORD = math.log(1e-6)
 
 
 class Words(NamedTuple):
@@ -76,7 +79,8 @@ class ChineseSpeller(Proposer):
         ]
         if own := [part for word in words for part in word.split()]:
             ids = dictionary.ids_of(own)
-            self._lists.append(WordList(trie_of(own), ids, self._unigrams[ids], True))
+            unigrams = np.where(ids == UNK, _OWN_WORD, self._unigrams[ids])
+            self._lists.append(WordList(trie_of(own), ids, unigrams, True))
 
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
         layout = ChineseLayout(text)
@@ -103,7 +107,7 @@ class ChineseSpeller(Proposer):
         tokens = np.zeros(len(layout.types), MATCH)
         tokens["start"], tokens["end"] = np.arange(len(tokens)), np.arange(len(tokens)) + 1
         ids = self._dictionary.ids_of(["".join(t.split()) for t in layout.texts])[layout.types]
-        shares = UNKNOWN_SHARE * ((ids == UNK) & layout.han)
+        shares = (UNKNOWN_CHARACTER - self._unigrams[UNK]) * ((ids == UNK) & layout.han)
         parts = [Words(tokens, ids, self._unigrams[ids] + shares, shares, np.zeros(len(ids), bool))]
         for each in self._lists:
             found = each.trie.matches(offers)
@@ -144,6 +148,7 @@ class _Proposals(Proposals):
     ) -> None:
         self.spans = layout.spans
         self.unknown = np.zeros(len(layout.types), bool)
+        self.foreign = layout.foreign
         self._channel = channel
         # The extra False is read for the places before the first token and after the last.
         self._han = np.append(layout.han, False)

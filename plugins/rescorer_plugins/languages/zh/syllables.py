@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from rescorer_plugins.languages.zh.dictionary import TONES
+from rescorer_plugins.languages.zh.dictionary import ERHUA, TONES
 from rescorer_plugins.languages.zh.readings import TONE_MARKS, fuzzy
 from rescorer_plugins.languages.zh.trie import OFFER
 
@@ -69,7 +69,8 @@ class Syllables:
         if len(marks) > 1 or any(mark.isdigit() for _, mark, _ in part[:-1]):
             return
         typed = "".join(letter for letter, _, _ in part)
-        typed = "er" if typed == "r" and start else typed  # The suffix 儿 is typed r, as in nar.
+        if typed == ERHUA and not start:
+            return
         typed = _SPELLING.sub(lambda match: "u" if match[0] == "v" else "v", typed)
         ambiguous = start and typed[0] in "aeo" and not letters[start - 1][1].isdigit()
         tone = None
