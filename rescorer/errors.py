@@ -1,6 +1,8 @@
 """The error that rescorer raises for bad input."""
 
 from collections.abc import Iterable
+from numbers import Real
+from typing import Any
 
 
 class RescorerError(Exception):
@@ -19,8 +21,37 @@ class MissingExtra(RescorerError):
     """An optional library is not installed. The message says how to install it."""
 
 
+class ArgumentError(RescorerError, TypeError):
+    """An argument of the wrong type, which a caller may catch as either kind of error."""
+
+
+def check_type(what: str, value: object, expected: Any, remedy: str) -> None:
+    """Refuse a value that is not of the expected type. `remedy` says what `what` takes."""
+    if not isinstance(value, expected):
+        raise ArgumentError(f"{what} cannot take {type(value).__name__}. It takes {remedy}.")
+
+
+def check_text(what: str, text: object) -> None:
+    check_type(what, text, str, "one text, as a string")
+
+
+def as_texts(what: str, texts: Iterable[str]) -> list[str]:
+    """Return any iterable of strings as a list, and refuse all else, such as one string."""
+    if isinstance(texts, str):
+        raise ArgumentError(f"{what} takes a list of texts. For one, give [text].")
+    check_type(what, texts, Iterable, "a list of texts")
+    texts = texts if isinstance(texts, list) else list(texts)
+    if {*map(type, texts)} - {str}:  # This test is far quicker than the loop.
+        for text in texts:
+            check_type(
+                what, text, str, "texts as strings. Decode bytes, and join tokens with spaces"
+            )
+    return texts
+
+
 def check_count(what: str, value: int | None, limit: int | None = None) -> None:
     """Refuse a number that is below 1 or above the limit."""
+    check_type(what, value, Real | None, "a number")
     if value is not None and not 1 <= value <= (limit or value):
         choice = f"from 1 to {limit:,}" if limit else "of 1 or more"
         raise RescorerError(f"{what} is {value}. Choose a number {choice}.")

@@ -1,9 +1,10 @@
 """Loading, mixing and pruning models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
+from numbers import Real
 
 from rescorer.defaults import DEFAULT_MODEL
-from rescorer.errors import RescorerError
+from rescorer.errors import ArgumentError, RescorerError, check_type
 from rescorer.io.corpus import Corpus
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
@@ -20,8 +21,8 @@ def load(model: FilePath = DEFAULT_MODEL, *, tokenizer: Spec | None = None) -> S
 
 
 def mix(
-    models: Sequence[Model],
-    weights: Sequence[float] | None = None,
+    models: Iterable[Model],
+    weights: Iterable[float] | None = None,
     *,
     held_out: Corpus | None = None,
     encoding: str = DEFAULT_ENCODING,
@@ -29,6 +30,8 @@ def mix(
     """Interpolate n-gram models, with weights that are given, fitted to held-out text, or equal."""
     if weights is not None and held_out is not None:
         raise RescorerError("Give --weights or --held-out, not both.")
+    if weights is not None:
+        weights = _numbers(weights)
     parts = [load_ngrams(model) for model in load_models(models)]
     interpolation.check_mixable(parts)
     if held_out is not None:
@@ -36,8 +39,18 @@ def mix(
     return interpolation.interpolate(parts, [1] * len(parts) if weights is None else weights)
 
 
+def _numbers(weights: Iterable[float]) -> list[float]:
+    several = isinstance(weights, Iterable) and not isinstance(weights, str | Mapping)
+    numbers = [*weights] if several else []
+    if not (several and all(isinstance(each, Real) for each in numbers)):
+        raise ArgumentError("weights takes a list of numbers, with one for each model.")
+    return numbers
+
+
 def prune(model: Model, *, threshold: float | None = None, size: int | None = None) -> NgramModel:
     """Prune by relative entropy: to a threshold, or to a number of n-grams."""
+    check_type("threshold", threshold, Real | None, "a number")
+    check_type("size", size, Real | None, "a number")
     return pruning.prune(load_ngrams(model), threshold, size)
 
 

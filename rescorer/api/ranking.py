@@ -6,7 +6,7 @@ from functools import partial
 
 from rescorer.api.tuning import Fitted
 from rescorer.defaults import REGULARISATION
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, as_texts
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.overwriting import recording_inputs
 from rescorer.io.streams import FilePath, paths_among
@@ -34,9 +34,7 @@ class _Likelihood(Application):
 
 def rank(sentences: Iterable[str], models: Models = None) -> list[Candidate]:
     """Order sentences by their log probability, best first. Several models are averaged."""
-    if isinstance(sentences, str):
-        raise TypeError("rank takes a list of sentences, not one string")
-    candidates = [Candidate(text) for text in sentences]
+    candidates = [Candidate(text) for text in as_texts("rank", sentences)]
     if not candidates:
         return []
     scorers = load_models(models)
@@ -79,11 +77,11 @@ def rescore(
         raise RescorerError("--tune-reference and --tune-source are for DEV. Give --tune DEV.")
     if tune is lists and isinstance(lists, Iterator):  # They are read twice.
         tune = lists = list(lists)
+    models = or_default(models, language)
     files = paths_among(
         lists, references, source, tune, tune_references, tune_source, weights, models
     )
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
-    models = or_default(models, language)
     with recording_inputs() as opened:
         given = read(lists, references=references, source=source)
         scorers = load_models(models, tokenizer)
@@ -102,7 +100,7 @@ def rescore(
         weights, app = saved.weights, app or saved.app
     elif isinstance(weights, Fitted):
         plan = plan._replace(tuned_on=weights.tuned_on)
-        weights, app = weights.weights, app or weights.app
+        app, weights = app or weights.app, weights.weights
     elif not isinstance(weights, Mapping | None):
         raise RescorerError("weights takes the result of fit or tune, a dict, or a file's path.")
     ranker = Ranker(

@@ -1,8 +1,8 @@
 """Correcting, checking and converting text."""
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, cast
 
 from rescorer.correction.contracts import Correction
 from rescorer.correction.loading import (
@@ -11,6 +11,7 @@ from rescorer.correction.loading import (
     Words,
     load_multilingual_corrector,
 )
+from rescorer.errors import as_texts, check_text
 from rescorer.io.streams import FilePath
 from rescorer.plugins.contracts.candidates import Candidate
 from rescorer.plugins.loading import (
@@ -36,6 +37,7 @@ def correct(
     weights: Mapping[str, float] | FilePath | None = None,
 ) -> Correction:
     """Correct a text's spelling. The first n-gram model searches, and others are a second pass."""
+    check_text("correct", text)
     spec = CorrectorSpec.of(listed(models), app, weights, words, confusions, language)
     return load_multilingual_corrector(spec).correct(text, threshold)
 
@@ -58,7 +60,9 @@ def check(
     from rescorer.checking.checker import checker_for
     from rescorer.checking.settings import CheckSettings, find_settings
 
-    files, own = ([words], []) if isinstance(words, str | os.PathLike) else ([], [*words])
+    check_text("check", text)
+    is_file = isinstance(words, str | os.PathLike)
+    files, own = ([words], []) if is_file else ([], as_texts("words", cast(Iterable[str], words)))
     settings = (find_settings(config=config) if config else CheckSettings()).updated(
         models=[*listed(models)],
         language=language,
@@ -74,6 +78,7 @@ def pinyin(
     text: str, models: Models = None, *, top: int = 1, fuzzy: bool = False
 ) -> list[Candidate]:
     """Return the likeliest Chinese sentences for some pinyin, best first."""
+    check_text("pinyin", text)
     conversion = load_transliterator(
         "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(listed(models))
     )

@@ -161,7 +161,10 @@ def convert(
     from rescorer.api import load_ngrams
 
     _write(
-        target, lambda: load_ngrams(source, tokenizer).configured(language=lang, backward=backward)
+        target,
+        lambda: load_ngrams(source).configured(
+            tokenizer=tokenizer, language=lang, backward=backward
+        ),
     )
 
 

@@ -5,13 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, groupby, islice
-from operator import attrgetter
+from itertools import chain, islice
 from typing import NamedTuple, cast
 
-from rescorer.errors import RescorerError, TextError, at
+from rescorer.errors import RescorerError, TextError, as_texts, at, check_type, quote
 from rescorer.io.lines import read_chunks
-from rescorer.io.streams import FilePath, name_of
+from rescorer.io.streams import FilePath, is_standard, name_of
 from rescorer.text.sentences import sentence_spans, unwrapped
 
 Corpus = FilePath | Iterable[FilePath]
@@ -20,6 +19,9 @@ Inspect = Callable[[str, bytes], None]
 _BATCH_LINES = 10_000
 _MAX_SENTENCE_LENGTH = 100_000  # Prose with no sentence end is cut where a batch ends.
 _FILE_NAME = re.compile(r"\S+\.[a-z][a-z0-9]{1,4}|\S+( \S+)?\.(txt|gz|bz2|xz)")
+_FOLDER = re.compile(r"[^\s/\\]*[/\\](?=[\w.])|[^\s/\\]+[/\\]\Z")
+_SAMPLE_ITEMS = 100
+_CORPUS = "paths or lines of text. Decode bytes, and join a list of tokens with spaces"
 
 
 class Sentences(NamedTuple):
@@ -48,53 +50,86 @@ def read_sentences(
 
     `inspect` sees the name and the first bytes of each file, and may refuse it.
     """
-    batches = _read_lines(corpus, encoding, inspect)
-    return _split(batches) if split_sentences else batches
+    for batches in _sources(corpus, encoding, inspect):
+        yield from _split(batches) if split_sentences else batches
 
 
 def _split(batches: Iterator[Sentences]) -> Iterator[Sentences]:
-    """Cut batches of running prose into sentences, which may run across lines and batches."""
-    for source, group in groupby(batches, attrgetter("source")):
-        rest, line = "", 1  # The last sentence is held back, as the next batch may continue it.
-        for batch in group:
-            text = rest + "".join(each.rstrip("\r\n") + "\n" for each in batch.lines)
-            spans = list(sentence_spans(text))
-            numbers, counted = [], 0
-            for start, _ in [*spans, (len(text), 0)]:
-                numbers.append(line := line + text.count("\n", counted, start))
-                counted = start
-            rest = ""
-            if spans and len(text) - spans[-1][0] < _MAX_SENTENCE_LENGTH:
-                rest, line = text[spans.pop()[0] :], numbers[-2]
-            yield Sentences([unwrapped(text[start:end]) for start, end in spans], source, numbers)
-        if rest:
-            yield Sentences([unwrapped(rest.rstrip())], source, [line])
+    """Cut one source's running prose into sentences, which may run across lines and batches."""
+    rest, line = "", 1  # The last sentence is held back, as the next batch may continue it.
+    for lines, source, _ in batches:
+        text = rest + "".join(each.rstrip("\r\n") + "\n" for each in lines)
+        spans = list(sentence_spans(text))
+        numbers, counted = [], 0
+        for start, _end in [*spans, (len(text), 0)]:
+            numbers.append(line := line + text.count("\n", counted, start))
+            counted = start
+        rest = ""
+        if spans and len(text) - spans[-1][0] < _MAX_SENTENCE_LENGTH:
+            rest, line = text[spans.pop()[0] :], numbers[-2]
+        yield Sentences([unwrapped(text[start:end]) for start, end in spans], source, numbers)
+    if rest:
+        yield Sentences([unwrapped(rest.rstrip())], source, [line])
 
 
-def _read_lines(corpus: Corpus, encoding: str, inspect: Inspect) -> Iterator[Sentences]:
-    """Read a corpus in batches of lines, after deciding whether its items are paths or text."""
-    if isinstance(corpus, str | os.PathLike):
-        yield from _read_file(corpus, encoding, inspect)
-        return
-    items = iter(corpus)
-    first = list(islice(items, 1))
-    if first and not isinstance(first[0], str | os.PathLike):
-        raise TypeError("a corpus is paths or lines of text; join a list of tokens with spaces")
-    if first and all(map(_is_path, corpus if isinstance(corpus, list | tuple) else first)):
-        for path in chain(first, items):
-            yield from _read_file(path, encoding, inspect)
-        return
-    lines = cast(Iterator[str], chain(first, items))
+def _sources(corpus: Corpus, encoding: str, inspect: Inspect) -> Iterator[Iterator[Sentences]]:
+    """Yield the batches of each source, after deciding whether the items are paths or text."""
+    if isinstance(corpus, str):
+        _refuse_text_as_path(corpus)
+    corpus = [corpus] if isinstance(corpus, os.PathLike) else corpus
+    check_type("A corpus", corpus, Iterable, _CORPUS)
+    items = iter([corpus] if isinstance(corpus, str) else corpus)
+    sample = list(islice(items, _SAMPLE_ITEMS))
+    for item in sample:
+        check_type("A corpus", item, str | os.PathLike, _CORPUS)
+    if isinstance(corpus, str) or _are_paths(sample):
+        yield from (_read_file(path, encoding, inspect) for path in chain(sample, items))
+    else:
+        yield _batches(cast(Iterator[str], chain(sample, items)))
+
+
+def _refuse_text_as_path(path: str) -> None:
+    if not (is_standard(path) or os.path.lexists(path) or _looks_like_path(path)):
+        raise RescorerError(
+            f"{path if path.isprintable() and len(path) < 200 else quote(path)}: No such file or "
+            "directory. Check the path. If this is the text itself, give it in a list of lines to "
+            "a function, or on standard input to a command."
+        )
+
+
+def _batches(lines: Iterator[str]) -> Iterator[Sentences]:
     number = 1
-    while (batch := list(islice(lines, _BATCH_LINES))) or number == 1:
+    while (batch := as_texts("A corpus", islice(lines, _BATCH_LINES))) or number == 1:
         yield Sentences(batch, "the given text", range(number, number + _BATCH_LINES))
         number += _BATCH_LINES
 
 
-def _is_path(item: FilePath) -> bool:
-    """Guess whether an item of a corpus names a file, as opposed to being a line of text."""
+def _are_paths(items: Sequence[FilePath]) -> bool:
+    """Guess whether the items of a corpus name files, as opposed to being lines of text.
+
+    A missing file among real ones must be an error, while a line of a text may happen to be the
+    name of a file.
+    """
+    names = [item for item in items if isinstance(item, str)]
+    if len(names) < len(items):
+        return True
     # Unlike Path.is_file, isfile accepts a sentence that is too long to be a file's name.
-    return not isinstance(item, str) or os.path.isfile(item) or bool(_FILE_NAME.fullmatch(item))  # noqa: PTH113
+    files = [*filter(os.path.isfile, names)]
+    doubtful = [name for name in names if name not in files and not _looks_like_path(name)]
+    if not doubtful:
+        return bool(items)
+    signs = (
+        len(doubtful) <= len(files),
+        any(map(_looks_like_path, files)),
+        all(name.split() == [name] for name in doubtful),
+    )
+    return sum(signs) >= 2
+
+
+def _looks_like_path(name: str) -> bool:
+    """Say whether a name has a file's extension, or starts in a folder that exists."""
+    folder = _FOLDER.match(name)
+    return bool(_FILE_NAME.fullmatch(name) or (folder and os.path.isdir(folder[0])))  # noqa: PTH112
 
 
 def _read_file(path: FilePath, encoding: str, inspect: Inspect) -> Iterator[Sentences]:

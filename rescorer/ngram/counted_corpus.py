@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.errors import RescorerError, check_count
+from rescorer.errors import RescorerError, as_texts, check_count
 from rescorer.io.corpus import Sentences
 from rescorer.ngram.counting.burrows_wheeler import count_by_sorting
 from rescorer.ngram.counting.count_file import Counted, complete_counts, read_counts
@@ -121,13 +121,14 @@ def count(
         raise RescorerError("--min-count and --max-words need <unk>. Leave out --closed.")
     restriction = (rules.min_count, rules.max_words) if restricted else None
     if listed:
-        record, space, sample = choose_tokenizer(rules.tokenizer or "whitespace"), IN_MEMORY, None
+        record = choose_tokenizer(rules.tokenizer or "whitespace", language=rules.language)
+        space, sample = IN_MEMORY, None
         builder = _start_vocabulary(rules, record)
         given = read_counts(batches, builder, rules.backward)
         orders = _count_listed(given, builder, restriction, order)
     else:
         tokenizer = rules.tokenizer or find_language(rules.language).tokenizer
-        with _learning(tokenizer, batches) as (record, batches):
+        with _learning(tokenizer, rules.language, batches) as (record, batches):
             builder = _start_vocabulary(rules, record)
             parts = encode_corpus(batches, record, builder, rules.backward, executor)
             tokens, space = store_corpus(parts, order, budget)
@@ -152,7 +153,7 @@ def count(
 
 @contextmanager
 def _learning(
-    spec: Spec, batches: Iterator[Sentences]
+    spec: Spec, language: str, batches: Iterator[Sentences]
 ) -> Iterator[tuple[TokenizerRecord, Iterator[Sentences]]]:
     """Let a tokenizer learn from the batches, and yield its record with all the batches again.
 
@@ -166,7 +167,7 @@ def _learning(
                 kept.write(json.dumps(batch, default=list).encode() + b"\n")
                 yield from batch.lines
 
-        record = choose_tokenizer(spec, lines())
+        record = choose_tokenizer(spec, lines(), language)
         kept.seek(0)
         yield record, chain((Sentences(*json.loads(line)) for line in kept), batches)
 
@@ -177,7 +178,7 @@ def _start_vocabulary(rules: Rules, tokenizer: TokenizerRecord) -> VocabularyBui
     closed = rules.closed
     if rules.vocabulary is None:
         return VocabularyBuilder(index, allowed=None, closed=closed)
-    listed = [*rules.vocabulary]
+    listed = as_texts("vocabulary", rules.vocabulary)
     if rules.tokenized:
         return VocabularyBuilder(new_vocabulary(listed)[0], allowed=index, closed=closed)
     fields = split_lines(tokenizer.create().spaced(listed))

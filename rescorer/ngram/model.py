@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from msgspec.structs import replace
 
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, check_text, check_type
 from rescorer.io.streams import FilePath, writing
 from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.ngram.model_file import read_model, write_model
@@ -51,7 +51,7 @@ class NgramModel(BackoffScorer):
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
-        """Open an .rlm file by mapping it into memory."""
+        """Open an .rlm file. A large one is mapped into memory."""
         stored = read_model(os.fspath(path))
         return cls(stored.settings, stored.vocabulary, stored.tables, stored)
 
@@ -62,6 +62,7 @@ class NgramModel(BackoffScorer):
 
     def save(self, path: FilePath) -> None:
         """Save the model: as ARPA if the path ends in .arpa, and otherwise as .rlm."""
+        check_type("save", path, str | os.PathLike, "a path. For a binary stream, use write")
         writer = writer_for(path)
         with writing(path) as stream, self.tables.space.watched():
             writer.write(self, stream)
@@ -70,11 +71,12 @@ class NgramModel(BackoffScorer):
         self, *, tokenizer: Spec | None = None, language: str | None = None, backward: bool = False
     ) -> Self:
         """Return a model of these n-grams with another tokenizer, language or direction."""
-        check_language_code(language or self.language)
+        check_language_code(language := language or self.language)
+        record = choose_tokenizer(tokenizer, language=language) if tokenizer else None
         settings = replace(
             self.settings,
-            tokenizer=choose_tokenizer(tokenizer) if tokenizer else self.settings.tokenizer,
-            language=language or self.language,
+            tokenizer=record or self.settings.tokenizer,
+            language=language,
             backward=backward or self.backward,
         )
         model = type(self)(settings, self.vocabulary, self.tables, self._stored)
@@ -107,6 +109,7 @@ class NgramModel(BackoffScorer):
 
         `top=None` gives every word of the vocabulary.
         """
+        check_text("predict", text)
         return prediction.predict(self, text, top, bos)
 
     def generate(
@@ -123,11 +126,13 @@ class NgramModel(BackoffScorer):
 
         With `length`, that many tokens are added instead, with each sentence on its own line.
         """
+        check_text("generate", prompt)
         sampler = generation.Sampler(temperature, top_k, top_p, seed)
         return generation.generate(self, prompt, length, sampler)
 
     def ngrams(self, pattern: str, top: int | None = 20) -> list[patterns.Match]:
         """Return the likeliest listed n-grams that fit a pattern, where `*` is any word."""
+        check_text("ngrams", pattern)
         return patterns.search(self, pattern, top)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -138,7 +143,7 @@ class NgramModel(BackoffScorer):
         return NgramModel, (self.settings, self.vocabulary, self.tables), state
 
     def __repr__(self) -> str:
-        return f"<NgramModel {self.name}: order {self.order}, {len(self.vocabulary):,} words>"
+        return f"<NgramModel {self.name}: order {self.order}, {len(self._vocabulary):,} words>"
 
 
 def _reopen(path: str, checksum: int, settings: ModelSettings) -> NgramModel:

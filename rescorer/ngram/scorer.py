@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from rescorer.ngram.words.vocabulary import BOS, EOS, MARKERS
+from rescorer.errors import check_text
+from rescorer.ngram.words.vocabulary import BOS, EOS, MARKERS, UNK
 from rescorer.plugins.contracts import Scorer, Tokenizer
-from rescorer.plugins.contracts.scores import ScoredToken, TokenScores
+from rescorer.plugins.contracts.scores import UNKNOWN_WORD, ScoredToken, TokenScores
 from rescorer.plugins.contracts.tokenizer import Token
 from rescorer.plugins.specs import Spec
 from rescorer.runtime.notes import log
@@ -24,7 +25,7 @@ class NgramScorer(Scorer):
     tokenizer: Tokenizer
     backward: bool = False
     fork_safe = True
-    _warned = False
+    _warned = _has_known_a_word = False
 
     @abstractmethod
     def configured(self, *, tokenizer: Spec | None = None) -> Self:
@@ -33,6 +34,25 @@ class NgramScorer(Scorer):
     @abstractmethod
     def score_batch(self, texts: Sequence[str], bos: bool, eos: bool) -> TokenScores:
         """Score a few thousand texts. `<s>` and `</s>` around a text are not its tokens."""
+
+    def __contains__(self, word: object) -> bool:
+        """Say whether the model knows a word, as it stands or as the one token that it gives."""
+        if not isinstance(word, str):
+            return False
+        tokens = self.tokenizer.tokenize(word)
+        return self._knows(word) or (len(tokens) == 1 and self._knows(tokens[0].text))
+
+    @property
+    def unknown_share(self) -> float:
+        return min(UNKNOWN_WORD - self._unknown_unigram(), 0.0)
+
+    def _unknown_unigram(self) -> float:
+        scores = self.score_batch([MARKERS[UNK]], False, False)
+        return float(scores.log_probabilities[scores.unknown].max(initial=-np.inf))
+
+    def _knows(self, token: str) -> bool:
+        """Say whether a token is in the vocabulary. A model that can look it up overrides this."""
+        return self.score_batch([token], False, False).unknown.tolist() == [False]
 
     def with_tokenizer(self, tokenizer: Spec) -> Self:
         return self.configured(tokenizer=tokenizer)
@@ -51,7 +71,10 @@ class NgramScorer(Scorer):
     def _warn_of_mismatch(self, texts: Sequence[str], scores: TokenScores, eos: bool) -> None:
         """Warn if most words are unknown, as such scores look plausible but mean nothing."""
         words, unknown = len(scores.unknown) - eos * len(texts), np.count_nonzero(scores.unknown)
-        if not (unknown == words > 0 or unknown > max(words / 2, 50)):
+        self._has_known_a_word |= bool(unknown < words)
+        # A lone word that is unknown says nothing about the model, so it takes a phrase.
+        knows_none = words > len(texts) and not self._has_known_a_word
+        if not (knows_none or unknown > max(words / 2, 50)):
             return
         self._warned = True
         other = self.configured(tokenizer="words").score_batch(texts[:_BATCH_TEXTS], True, False)
@@ -66,6 +89,7 @@ class NgramScorer(Scorer):
         )
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
+        check_text("explain", text)
         tokens = self.tokenizer.tokenize(text)
         if tokens and tokens[0].text == MARKERS[BOS]:
             del tokens[0]

@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 
 from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, check_type
 from rescorer.io.streams import (
     FilePath,
     announce_input,
@@ -23,7 +23,7 @@ from rescorer.plugins.specs import Spec
 from rescorer.runtime.notes import log
 
 Model = Scorer | FilePath
-Models = Model | Sequence[Model] | None
+Models = Model | Iterable[Model] | None
 Versioned = tuple[tuple[Scorer | str, Hashable], ...]
 
 _HEAD_BYTES = 1 << 16
@@ -36,6 +36,7 @@ def load_model(model: Model, tokenizer: Spec | None = None) -> Scorer:
     """
     if isinstance(model, Scorer):
         return model
+    check_type("A model", model, str | os.PathLike, "one name, path or loaded model")
     name = os.fspath(model)
     if isinstance(model, str) and (source := _source_of_name(name)):
         source.with_paths(name, _announced)
@@ -73,7 +74,9 @@ def load_models(
 
 def listed(models: Models) -> Sequence[Model]:
     """Turn one model, several models or None into a sequence."""
-    return [models] if isinstance(models, Scorer | str | os.PathLike) else models or []
+    if models is None:
+        return []
+    return [*models] if isinstance(models, Iterable) and not isinstance(models, str) else [models]
 
 
 def or_default(models: Models, language: str | None) -> Sequence[Model]:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, get_type_hints
 
-from rescorer.errors import RescorerError, quote
+from rescorer.errors import RescorerError, check_type, quote
 
 Spec = str | Mapping[str, Any]
 
@@ -20,8 +20,7 @@ _ASSIGNMENT = re.compile(r"(?:^|[,:])\s*([\w-]+)\s*=")
 
 def parse_spec(spec: Spec) -> tuple[str, dict[str, Any]]:
     """Split a spec into the plugin's name and its options, which are not yet checked."""
-    if not isinstance(spec, str | Mapping):
-        raise TypeError(f"a plugin is given by its name or a dict, and not as {spec!r}")
+    check_type("The choice of a plugin", spec, str | Mapping, "a name, or a dict")
     if not isinstance(spec, str):
         given = dict(spec)
         return str(given.pop("name", "")), given

@@ -178,3 +178,31 @@ def test_the_contract_tests_find_faults(install, check, name, sound, faulty, mes
     install("extra", PLUGINS.replace(sound, faulty))
     with pytest.raises(AssertionError, match=message):
         getattr(testing, f"check_{check}")(name)
+
+
+FUSSY = """
+from rescorer import hookimpl
+from rescorer.plugin_api import Format, ModelSource
+
+class Fussy(Format):
+    def __init__(self, size: int): ...
+    def read(self, source): return iter([])
+
+class Broken(ModelSource):
+    def matches_file(self, head): raise KeyError("oops")
+    def load(self, source): ...
+
+@hookimpl
+def rescorer_formats(): return {"fussy": Fussy}
+
+@hookimpl
+def rescorer_models(): return {"broken": Broken}
+"""
+
+
+def test_a_plugin_that_cannot_start_affects_only_itself(cli, refused, install, tiny):
+    install("fussy", FUSSY)
+    tiny.save("t.rlm")
+    result = cli("rescore", "-", "-m", "t.rlm", stdin='{"candidates": [{"text": "red fox"}]}')
+    assert "red fox" in result.out and "broken" in result.err and "'fussy'" not in result.err
+    assert "size" in refused("rescore", "-", "-m", "t.rlm", "--format", "fussy", stdin="a")
