@@ -25,7 +25,8 @@ def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     Workers inherit the function, so only the items and the results are pickled.
     """
     # Off Linux, forking is absent or unsafe. A daemon, such as a Dask worker, may have no children.
-    if sys.platform != "linux" or multiprocessing.current_process().daemon:
+    can_fork = sys.platform == "linux" and hasattr(os, "fork")
+    if not can_fork or multiprocessing.current_process().daemon:
         yield from map(function, items)
         return
 

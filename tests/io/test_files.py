@@ -102,6 +102,7 @@ def test_weights_for_an_unknown_application_are_named(refused):
     )
 
 
+@pytest.mark.linux
 def test_writing_keeps_the_owner():
     owner = (1234, 1234) if os.getuid() == 0 else (os.getuid(), os.getgid())
     os.chown(write("a", ["earlier"]), *owner)

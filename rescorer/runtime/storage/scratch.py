@@ -41,10 +41,12 @@ def scratch_zeros(length: int, dtype: DTypeLike) -> Array:
     """Return an array of zeros that is mapped from a temporary file."""
     size = length * np.dtype(dtype).itemsize
     with scratch_file() as file:
-        file.truncate(size)
         # Reserve the space now, since writing to a mapping on a full disk is a fatal signal.
-        if size and hasattr(os, "posix_fallocate"):
+        try:
             os.posix_fallocate(file.fileno(), 0, size)
+        except (AttributeError, OSError):  # Some systems and file systems lack it.
+            for start in range(0, size, _SPOOLED_BYTES):
+                file.write(bytes(min(_SPOOLED_BYTES, size - start)))
         return _mapped(file, dtype)
 
 
@@ -58,9 +60,10 @@ def scratch_join(parts: Iterable[Array]) -> Array:
 
 def release_pages() -> None:
     """Drop the pages of all scratch arrays from this process's memory. The files keep the data."""
-    for reference in _mappings.valuerefs():
-        if (mapping := reference()) is not None and hasattr(mapping, "madvise"):
-            mapping.madvise(mmap.MADV_DONTNEED)
+    with suppress(AttributeError):  # Windows has no such call, and drops pages as it sees fit.
+        for reference in _mappings.valuerefs():
+            if (mapping := reference()) is not None:
+                mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def _mapped(file: IO[bytes], dtype: DTypeLike) -> Array:
