@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from rapidfuzz.distance import OSA
+
 from rescorer.errors import RescorerError, quote
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, paths_among
@@ -16,6 +18,7 @@ _TYPED_COLUMN, _MEANT_COLUMN = (
         "|clean|after|characters|hanzi",
     )
 )
+_MOST_SLIPS = 3
 _QUOTED = re.compile(r'^"((?:[^"]|"")*+)"$')  # A cell in quotes, as a spreadsheet saves it.
 
 
@@ -63,6 +66,11 @@ def _named_columns(cells: list[str], where: str) -> tuple[int, int] | None:
         [n for n, cell in enumerate(cells) if name.fullmatch(cell)]
         for name in (_TYPED_COLUMN, _MEANT_COLUMN)
     )
+    if len(typed) > 1 and not meant:  # Beside `typo`, the `original` is the text that was meant.
+        typed = [n for n in typed if not cells[n].lower().startswith(("original", "source"))]
+    # With two columns one known name is enough, unless the cells are a typo and its correction.
+    if len(cells) == 2 and len(typed + meant) == 1 and OSA.distance(*cells) > _MOST_SLIPS:
+        typed, meant = typed or [1 - meant[0]], meant or [1 - typed[0]]
     if not (typed and meant):
         return None
     if rivals := next((found for found in (typed, meant) if len(found) > 1), None):

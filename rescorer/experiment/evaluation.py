@@ -1,12 +1,13 @@
 """Runs an experiment, and writes its folder."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import product
 from pathlib import Path
 
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, check_type
 from rescorer.experiment import tables
 from rescorer.experiment.analysis import Report, analyse
 from rescorer.experiment.config_file import ConfigFile
@@ -22,6 +23,8 @@ _RECORD = "steps/predictions.txt"  # This lists the predictions that the last ru
 
 def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) -> Report:
     """Run the experiment of a config.yaml, and return the report that it writes into `output`."""
+    for path in (config, output):
+        check_type("evaluate", path, str | os.PathLike, "the paths of a config and of a folder")
     folder = Path(output)
     with recording_inputs() as inputs:
         experiment = Experiment(ConfigFile(config), folder / "steps")

@@ -18,8 +18,10 @@ Inspect = Callable[[str, bytes], None]
 
 _BATCH_LINES = 10_000
 _MAX_SENTENCE_LENGTH = 100_000  # Prose with no sentence end is cut where a batch ends.
-_FILE_NAME = re.compile(r"\S+\.[a-z][a-z0-9]{1,4}|\S+( \S+)?\.(txt|gz|bz2|xz)")
-_FOLDER = re.compile(r"[^\s/\\]*[/\\](?=[\w.])|[^\s/\\]+[/\\]\Z")
+_FILE_NAME = re.compile(
+    r"\S+\.[a-z][a-z0-9]{1,9}|\S+( \S+){0,3}\.(txt|gz|bz2|xz)|[\w.~:-]*[/\\][\w./\\-]+|\w+/",
+    re.IGNORECASE | re.ASCII,
+)
 _SAMPLE_ITEMS = 100
 _CORPUS = "paths or lines of text. Decode bytes, and join a list of tokens with spaces"
 
@@ -118,18 +120,16 @@ def _are_paths(items: Sequence[FilePath]) -> bool:
     doubtful = [name for name in names if name not in files and not _looks_like_path(name)]
     if not doubtful:
         return bool(items)
-    signs = (
-        len(doubtful) <= len(files),
-        any(map(_looks_like_path, files)),
-        all(name.split() == [name] for name in doubtful),
-    )
-    return sum(signs) >= 2
+    # The doubtful items are missing files if two of these signs agree. One alone may be chance.
+    are_few = len(doubtful) <= len(files)
+    have_no_spaces = all(name.split() == [name] for name in doubtful)
+    are_beside_a_plain_path = any(map(_looks_like_path, files))
+    return are_few + have_no_spaces + are_beside_a_plain_path >= 2
 
 
 def _looks_like_path(name: str) -> bool:
-    """Say whether a name has a file's extension, or starts in a folder that exists."""
-    folder = _FOLDER.match(name)
-    return bool(_FILE_NAME.fullmatch(name) or (folder and os.path.isdir(folder[0])))  # noqa: PTH112
+    """Say whether a name has a file's extension, or a folder."""
+    return bool(_FILE_NAME.fullmatch(name))
 
 
 def _read_file(path: FilePath, encoding: str, inspect: Inspect) -> Iterator[Sentences]:

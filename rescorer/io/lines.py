@@ -119,7 +119,7 @@ def decode_exactly(pieces: Iterable[bytes], path: FilePath, codec: str) -> Itera
         if not (unmatched.startswith(again) if data else unmatched == again):
             raise RescorerError(
                 f"{name}: {codec} would not write the same bytes again. "
-                "Name the encoding exactly, such as utf-16-be."
+                "Name the encoding exactly, such as utf-16-be, or save the file as UTF-8."
             )
         counted = text if index else text.removeprefix("\ufeff")
         unfinished_length = _checked_length(counted, unfinished_length, name, line)

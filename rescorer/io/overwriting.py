@@ -5,10 +5,12 @@ tokenizer those in its options. So the files are also watched as they are opened
 """
 
 import os
+import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, is_standard, watching_inputs
@@ -17,19 +19,20 @@ from rescorer.io.streams import FilePath, is_standard, watching_inputs
 def refuse_overwriting(inputs: Iterable[FilePath | None], output: FilePath) -> None:
     """Raise an error if the output is one of these files, under any name."""
     target = os.path.realpath(output)  # As in `writing`, this takes `absent/../a` for `a`.
-    if is_standard(output) or not os.path.isfile(target):  # noqa: PTH113
+    written = _status(output if is_standard(output) else target, sys.stdout)
+    if not (written and stat.S_ISREG(written.st_mode)):
         return
-    written = Path(target).stat()
-    for read in filter(None, map(_status, filter(None, inputs))):
-        if os.path.samestat(read, written):
-            raise RescorerError(f"{output}: this is also an input. Name another output.")
+    for path in filter(None, inputs):
+        if (read := _status(path, sys.stdin)) and os.path.samestat(read, written):
+            name = "standard output" if is_standard(output) else output
+            raise RescorerError(f"{name}: this is also an input. Name another output.")
 
 
-def _status(path: FilePath) -> os.stat_result | None:
-    """Return the status of an input, or None if it is not a file, such as a model's name."""
+def _status(path: FilePath, standard: TextIO) -> os.stat_result | None:
+    """Return the status of a file, or None if there is none, as for a model's name."""
     try:
-        return os.fstat(sys.stdin.fileno()) if is_standard(path) else Path(path).stat()
-    except (OSError, ValueError, AttributeError):  # Standard input may be closed or absent.
+        return os.fstat(standard.fileno()) if is_standard(path) else Path(path).stat()
+    except (OSError, ValueError, AttributeError):  # A standard stream may be closed or absent.
         return None
 
 

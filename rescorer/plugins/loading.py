@@ -26,6 +26,7 @@ Model = Scorer | FilePath
 Models = Model | Iterable[Model] | None
 Versioned = tuple[tuple[Scorer | str, Hashable], ...]
 
+_ONE_MODEL = "one name, path or loaded model"
 _HEAD_BYTES = 1 << 16
 
 
@@ -36,7 +37,7 @@ def load_model(model: Model, tokenizer: Spec | None = None) -> Scorer:
     """
     if isinstance(model, Scorer):
         return model
-    check_type("A model", model, str | os.PathLike, "one name, path or loaded model")
+    check_type("A model", model, str | os.PathLike, _ONE_MODEL)
     name = os.fspath(model)
     if isinstance(model, str) and (source := _source_of_name(name)):
         source.with_paths(name, _announced)
@@ -99,6 +100,8 @@ def default_model(code: str | None) -> str:
 
 def versioned(models: Sequence[Model]) -> Versioned:
     """Make a key for a cache of what is made from these models. It changes when their files do."""
+    for model in models:
+        check_type("A model", model, Scorer | str | os.PathLike, _ONE_MODEL)
     # A path is made absolute, so that it stays a path even if some model has the same name.
     named = (m if isinstance(m, Scorer | str) else str(Path(m).absolute()) for m in models)
     return tuple((m, None if isinstance(m, Scorer) else version_of(m)) for m in named)

@@ -25,6 +25,8 @@ _RESCORED = 10
 _RESCORED_MARGIN = 7.0
 # Paths that split a text into different words can spell the same text, so more paths are needed.
 _PATHS_PER_TEXT = 3
+# If they are too few, more are tried while their number times the text's length is below this.
+_MOST_WORK = 2_000_000
 _BATCH_PATHS = 500
 
 
@@ -53,20 +55,28 @@ class Transliterator:
                 lists = self._second_pass(self._ranker, lists, top)
             yield from (candidates[:top] for candidates in lists)
 
-    def _search(self, texts: Sequence[str], wanted: int) -> list[list[Candidate]]:
+    def _search(
+        self, texts: Sequence[str], wanted: int, paths_per_text: int = _PATHS_PER_TEXT
+    ) -> list[list[Candidate]]:
         """Return up to `wanted` distinct conversions of each text, scored by their best paths."""
         lattice, text_of, unread = self._converter.options(texts)
         if unread and not self._warned:
             log.warning("%s cannot be converted. It and any like it are kept.", quote(unread[0]))
             self._warned = True
-        k, beam = (1, Beam()) if wanted == 1 else (_PATHS_PER_TEXT * wanted, _wide(wanted))
+        k, beam = (1, Beam()) if wanted == 1 else (paths_per_text * wanted, _wide(wanted))
         lists = []
-        for paths in lazy_best_paths(self._model, lattice, k, 1.0, beam):
+        found = lazy_best_paths(self._model, lattice, k, 1.0, beam)
+        for typed, paths in zip(texts, found, strict=True):
             scores: dict[str, float] = {}
+            tried = 0
             for path in paths:
+                tried += 1
                 scores.setdefault(text_of(path.arcs), path.score)
                 if len(scores) == wanted:
                     break
+            if len(scores) < wanted and tried == k and k * len(typed) < _MOST_WORK:
+                lists += self._search([typed], wanted, _PATHS_PER_TEXT * paths_per_text)
+                continue
             lists.append(
                 [
                     Candidate(text, {SEARCH: s}, features={f"score:{SEARCH}": s}, total=s)

@@ -8,8 +8,9 @@ from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, Source, quote
 from rescorer_plugins.formats.rows import beams, number
 
-NEGATIVE_SCORE = re.compile(r"-[\d.][\d.e+-]*\s*\|\|\|")
-"""Matches the start of a scored line. A line of Moses has an id there, which is never negative."""
+NEGATIVE_SCORE = re.compile(r"(-[\d.]|0\.0)[\d.e+-]*\s*\|\|\|")
+"""Matches the start of a scored line. A line of Moses has an id there, which is never negative
+and has no point."""
 
 
 class CTranslate2(Format):

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from rescorer.errors import RescorerError, quote
+from rescorer.errors import RescorerError, check_type, quote
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of
@@ -81,6 +81,7 @@ def read_lists(
     undone unless `keep_marks` is true.
     """
     lists = [lists] if isinstance(lists, str | os.PathLike) else lists
+    check_type("lists", lists, Iterable, "a path, several paths, or records as dicts")
     references = [references] if isinstance(references, str | os.PathLike) else references
     if isinstance(lists, Sequence) and lists and isinstance(lists[0], str | os.PathLike):
         chosen, sources = _open(cast(Sequence[FilePath], lists), format, encoding)

@@ -227,3 +227,7 @@ def test_a_check_takes_each_sentence_in_its_own_language(step):
 def test_the_suffix_r():
     assert best("wo men chu qu wanr") == "我们出去玩儿"
     assert best("ni zai nar") in ("你在那儿", "你在哪儿")
+
+
+def test_the_k_best_are_k_distinct_texts():
+    assert len({each.text for each in rescorer.pinyin("womenchuquwanshua" * 6, top=100)}) == 100
