@@ -55,5 +55,10 @@ def rescorer_languages() -> Plugins:
 
 
 @hookspec
+def rescorer_markups() -> Plugins:
+    """Return subclasses of `Markup`, by name."""
+
+
+@hookspec
 def rescorer_commands() -> Plugins:
     """Return functions, by name, for typer to turn into commands."""

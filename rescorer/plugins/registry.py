@@ -1,6 +1,7 @@
 """Finds the installed plugins, and imports one when it is chosen."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -26,6 +27,7 @@ KINDS = {
     "metric": "Metric",
     "application": "Application",
     "language": "Language",
+    "markup": "Markup",
     "command": None,
 }
 
@@ -85,6 +87,12 @@ class Registry:
                 log.warning("The plugin %s failed to load and is left out: %r", provider, error)
                 if self._manager.has_plugin(provider):
                     self._manager.unregister(name=provider)
+
+    def sources(self) -> list[str]:
+        """Return the folder of each package that offers plugins, or the file of a lone module."""
+        names = (name.partition(":")[0] for name, _ in self._manager.list_name_plugin())
+        tops = [vars(sys.modules[name.partition(".")[0]]) for name in sorted(names)]
+        return [path for top in tops for path in top.get("__path__") or [top["__file__"]]]
 
     def entries(self, kind: str) -> Mapping[str, Entry]:
         """Return the plugins of a kind, by name, without importing them."""

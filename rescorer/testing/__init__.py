@@ -5,6 +5,7 @@ def test_my_smoothing():
 """
 
 from rescorer.testing.applications import check_application, check_language
+from rescorer.testing.markups import check_markup
 from rescorer.testing.models import check_model, check_smoothing, check_tokenizer
 from rescorer.testing.ranking import check_feature, check_format, check_metric
 
@@ -13,6 +14,7 @@ __all__ = [
     "check_feature",
     "check_format",
     "check_language",
+    "check_markup",
     "check_metric",
     "check_model",
     "check_smoothing",

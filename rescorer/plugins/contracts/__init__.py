@@ -1,6 +1,7 @@
 """What each kind of plugin must do."""
 
 from rescorer.plugins.contracts.language import Language
+from rescorer.plugins.contracts.markup import Markup
 from rescorer.plugins.contracts.ranking import Application, Feature, Format, Metric
 from rescorer.plugins.contracts.scorer import ModelSource, Scorer
 from rescorer.plugins.contracts.smoothing import Smoothing
@@ -11,6 +12,7 @@ __all__ = [
     "Feature",
     "Format",
     "Language",
+    "Markup",
     "Metric",
     "ModelSource",
     "Scorer",

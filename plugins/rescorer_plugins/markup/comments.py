@@ -1,0 +1,86 @@
+"""Reads the comments of a program. They are taken for Markdown, with the tags of Javadoc."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from rescorer.plugin_api import Passage, Piece
+from rescorer_plugins.markup.excerpts import dedented, indentation, lines_of, masked, tail
+from rescorer_plugins.markup.markdown import Markdown
+
+_OPENER = re.compile(r"/\*[*!]*<?|//[/!]*<?|#+:?")
+_STAR = re.compile(r"[ \t]*\*+(?=\s|\Z)")
+# These lines are instructions to tools, or code that has been commented out.
+_CODE_LINE = re.compile(
+    r"""
+    \s*(?: [a-z][\w-]*:[\w-] | noqa | (?:type|pylint|pyright|mypy|ruff|fmt|isort|pragma|vim):
+      | (?:eslint|prettier|istanbul|[cv]8|shellcheck|nolint|NOLINT|clang-format|global|SPDX)\b
+      | -\*- | \+build | ![/ ] | \#\s*(?:include|define|if|ifn?def|endif|cgo)\b | >>>\s | \$\s
+      | (?:from\s[\w.]+\s)?import\s[\w.]+(?:,\s\w+)*(?:\sas\s\w+)?\s*$ | return\s\S+\s*$
+      | (?:(?:let|const|var|export|local)\s)?[\w.\[\]"'*>-]+\s*[-+|:]?=[^=] | [\w.:]+!?\(.*\)\s*$
+      | (?:def|class|for|if|elif|while|with)\s[^,]*[(\[=<>_.].*:\s*$ | for\s\w+\sin\s\w+:\s*$ )
+    | .*(?: [{(\[] | [)\]]; | \s=\s.*; )\s*$ | \s*[}\])][,;)]*\s*$ | \s*(?:\S+\s+){0,2}\S+;\s*$
+    """,
+    re.VERBOSE,
+)
+_NAMED_TAGS = "param|tparam|arg|argument|property|prop|throws|exception|typedef|template|retval"
+_TAG = re.compile(
+    rf"\s*[@\\](?:(?:{_NAMED_TAGS})(?:\[[\w,]+\])?(?:\s+\{{.*\}})?\s+\S+"
+    r"|(?:returns?|yields?|brief|note|deprecated|description|summary|remarks?|details|todo|warning"
+    r"|apiNote|implNote|implSpec)\b(?:\s+\{.*\})?|\w.*)[ \t:-]*"
+)
+_EXAMPLE = re.compile(r"[@\\](?:example|code|verbatim)\s*$|[@\\]example\b|<pre>|\{@snippet")
+_EXAMPLE_END = re.compile(r"^\s*[@\\](?!example|code|verbatim)\w|</pre>")
+_INLINE_CODE = re.compile(r"\{@\w+(?:[^{}]|\{[^{}]*\})*\}|:[\w:]+:`[^`]+`|[@\\][acp] \w+")
+_PARAGRAPH_TAG = re.compile(r"\s*</?(?:p|ul|ol|li)>", re.IGNORECASE)
+
+
+def comment_passages(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Passage]:
+    """Yield the prose of the comments at these spans of a program."""
+    for block in _blocks(text, spans):
+        comment = Passage(_prose_lines(dedented(block)))
+        yield from comment.nested(Markdown().passages(comment.text))
+
+
+def _blocks(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[list[Piece]]:
+    """Yield the lines of each comment without its markers. Aligned line comments count as one."""
+    block, last_end, last_style = list[Piece](), 0, ("", 0)
+    for start, end in spans:
+        if not (opener := _OPENER.match(text, start)):
+            continue
+        end = start + len(text[start:end].rstrip())
+        gap = text[last_end:start]
+        style = opener[0], len(gap) - gap.rfind("\n")
+        if block and not (style == last_style and gap.isspace() and gap.count("\n") == 1):
+            yield block
+            block = []
+        if opener[0].startswith("/*"):
+            yield _starred_lines(text, opener.end(), end - len("*/"))
+        else:
+            block.append(Piece(text[opener.end() : end] + "\n", opener.end()))
+        last_end, last_style = end, style
+    if block:
+        yield block
+
+
+def _starred_lines(text: str, start: int, end: int) -> list[Piece]:
+    """Cut a block comment into lines, without the stars down its side."""
+    lines = lines_of(text, start, end)
+    rest = [tail(line, star.end()) if (star := _STAR.match(line.text)) else line for line in lines]
+    return [tail(first, indentation(first)) for first in lines[:1]] + dedented(rest[1:])
+
+
+def _prose_lines(lines: Iterable[Piece]) -> Iterator[Piece]:
+    """Leave out code and tags. A blank line takes their place, so that it ends a paragraph."""
+    in_example = False
+    for line in lines:
+        if in_example and _EXAMPLE_END.search(line.text):
+            in_example = False
+        elif _EXAMPLE.search(line.text):
+            in_example = "</pre>" not in line.text
+        if in_example or "</pre>" in line.text or _CODE_LINE.match(line.text[:500]):
+            yield Piece("\n", line.start)
+            continue
+        if tag := _TAG.match(line.text) or _PARAGRAPH_TAG.match(line.text):
+            yield Piece("\n", line.start)
+            line = tail(line, tag.end())
+        yield from masked(line, _INLINE_CODE)

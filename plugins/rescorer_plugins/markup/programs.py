@@ -1,0 +1,130 @@
+"""Programming languages. Only comments and docstrings are prose, and tree-sitter finds them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from rescorer.plugin_api import Markup, Passage, Piece
+from rescorer_plugins.markup.comments import comment_passages
+from rescorer_plugins.markup.excerpts import body_of, masked
+from rescorer_plugins.markup.rst import ReStructuredText
+from rescorer_plugins.markup.syntax_trees import SyntaxTree
+
+_TWO_KINDS = "[(line_comment) (block_comment)] @found"
+_DOCSTRINGS = "(expression_statement . (string) @found .)"
+# Docstrings mix their markup with Markdown's fences, doctests, and lists of arguments.
+_DOCSTRING_CODE = re.compile(
+    r"""
+    ^[ ]*```[^`\n]*\n(?:.*\n)*?[ ]*```.*
+    | ^[ ]*>>>.*(?:\n[ ]*\S.*)*
+    | ^(?:Examples?|Usage):[ \r]*(?:\n[ \r\n]*?^[ ]+\S.*)+
+    | (?<=^[ ]{4})\**[a-z_]\w*(?:[ ]\(.*?\))?:(?=\s)
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+class Program(Markup):
+    grammar: ClassVar[str]
+    comments: ClassVar[str] = "(comment) @found"
+
+    def passages(self, document: str) -> Iterator[Passage]:
+        return self._passages(SyntaxTree(self.grammar, document))
+
+    def _passages(self, tree: SyntaxTree) -> Iterator[Passage]:
+        return comment_passages(tree.text, map(tree.span, tree.find(self.comments)))
+
+
+class Python(Program):
+    """The comments of Python, and its docstrings as reStructuredText."""
+
+    suffixes = ".py", ".pyi", ".pyw"
+    aliases = ("python3",)
+    grammar = "tree_sitter_python:language"
+
+    def _passages(self, tree: SyntaxTree) -> Iterator[Passage]:
+        yield from super()._passages(tree)
+        for string in tree.find(_DOCSTRINGS):
+            opener, *_, closer = string.children
+            # An apostrophe would end a string in single quotes.
+            if re.fullmatch(r"""[rRuU]?("+|''')""", tree.text_of(opener)) and _is_docstring(string):
+                body = body_of(tree.text, tree.span(opener)[1], tree.span(closer)[0])
+                prose = Passage(masked(Piece(body.text, 0), _DOCSTRING_CODE))
+                yield from body.nested(prose.nested(ReStructuredText().passages(prose.text)))
+
+
+def _is_docstring(string: Any) -> bool:
+    """Say whether a string that stands alone is the first statement of a module or a definition."""
+    body = string.parent.parent
+    earlier = string.parent.prev_named_sibling
+    while earlier and earlier.type == "comment":
+        earlier = earlier.prev_named_sibling
+    is_definition = body.type == "block" and body.parent.type.endswith("_definition")
+    return not earlier and (body.type == "module" or is_definition)
+
+
+class JavaScript(Program):
+    """The comments of JavaScript, with JSDoc."""
+
+    suffixes = ".js", ".mjs", ".cjs", ".jsx"
+    aliases = "javascriptreact", "node"
+    grammar = "tree_sitter_javascript:language"
+
+
+class TypeScript(Program):
+    """The comments of TypeScript, with JSDoc."""
+
+    suffixes = ".ts", ".mts", ".cts"
+    grammar = "tree_sitter_typescript:language_typescript"
+
+
+class Tsx(Program):
+    """The comments of TypeScript with JSX."""
+
+    suffixes = (".tsx",)
+    aliases = ("typescriptreact",)
+    grammar = "tree_sitter_typescript:language_tsx"
+
+
+class Go(Program):
+    """The comments of Go."""
+
+    suffixes = (".go",)
+    grammar = "tree_sitter_go:language"
+
+
+class Rust(Program):
+    """The comments of Rust, without the examples in its documentation."""
+
+    suffixes = (".rs",)
+    grammar, comments = "tree_sitter_rust:language", _TWO_KINDS
+
+
+class C(Program):
+    """The comments of C, with Doxygen."""
+
+    suffixes = (".c",)
+    grammar = "tree_sitter_c:language"
+
+
+class Cpp(Program):
+    """The comments of C++ and of headers, with Doxygen."""
+
+    suffixes = ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx"
+    aliases = ("c++",)
+    grammar = "tree_sitter_cpp:language"
+
+
+class Java(Program):
+    """The comments of Java, with Javadoc."""
+
+    suffixes = (".java",)
+    grammar, comments = "tree_sitter_java:language", _TWO_KINDS
+
+
+class Shell(Program):
+    """The comments of shell scripts."""
+
+    suffixes = ".sh", ".bash", ".zsh"
+    aliases = "sh", "bash", "zsh", "dash", "shellscript"
+    grammar = "tree_sitter_bash:language"
