@@ -3,7 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rescorer.correction.contracts import TEXT_BREAK, CorrectionApplication, Proposals, Proposer
+from rescorer.correction.contracts import (
+    TEXT_BREAK,
+    CorrectionApplication,
+    Proposals,
+    Proposer,
+)
 from rescorer.decoding.builder import LatticeBuilder
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.decoding.search import arc_posteriors, best_paths
@@ -30,6 +35,7 @@ from rescorer.plugins.contracts import (
     Feature,
     Format,
     Language,
+    Markup,
     Metric,
     ModelSource,
     Scorer,
@@ -37,10 +43,13 @@ from rescorer.plugins.contracts import (
     Tokenizer,
 )
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.plugins.contracts.language import Domain
+from rescorer.plugins.contracts.markup import OPAQUE, Passage, Piece
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.plugins.contracts.tokenizer import Token
 from rescorer.plugins.languages import find_language, primary_language
+from rescorer.plugins.markups import markup_named
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.records import MAX_CANDIDATES, RecordParser
 from rescorer.ranking.inputs.transcripts import Transcript, Transcripts
@@ -69,6 +78,7 @@ __all__ = [
     "MAX_CANDIDATES",
     "MAX_ORDER",
     "NO_WORD",
+    "OPAQUE",
     "RLM_MAGIC",
     "TEXT_BREAK",
     "UNK",
@@ -82,6 +92,7 @@ __all__ = [
     "Converter",
     "CorrectionApplication",
     "DeletionIndex",
+    "Domain",
     "ErrorModel",
     "Feature",
     "Fields",
@@ -96,6 +107,7 @@ __all__ = [
     "Layout",
     "Lexicon",
     "Listing",
+    "Markup",
     "Metric",
     "ModelSource",
     "NgramModel",
@@ -104,6 +116,8 @@ __all__ = [
     "Options",
     "OrderStatistics",
     "Orthography",
+    "Passage",
+    "Piece",
     "Proposals",
     "Proposer",
     "RecordParser",
@@ -131,6 +145,7 @@ __all__ = [
     "katz_backoffs",
     "kernel",
     "log",
+    "markup_named",
     "name_of",
     "new_vocabulary",
     "package_folder",

@@ -50,7 +50,14 @@ def rescorer_models() -> dict[str, str]:
             "kenlm": "kenlm_binary:KenLm",
             "hf": "neural:HuggingFace",
         },
-    ) | _plugins("languages", {"en": "en.model:EnglishModel", "zh": "zh.model:ChineseModel"})
+    ) | _plugins(
+        "languages",
+        {
+            "en": "en.model:EnglishModel",
+            "en-technical": "en.model:TechnicalModel",
+            "zh": "zh.model:ChineseModel",
+        },
+    )
 
 
 @hookimpl
@@ -124,3 +131,27 @@ def rescorer_applications() -> dict[str, str]:
 @hookimpl
 def rescorer_languages() -> dict[str, str]:
     return _plugins("languages", {"en": "en:English", "zh": "zh:Chinese"})
+
+
+@hookimpl
+def rescorer_markups() -> dict[str, str]:
+    return _plugins(
+        "markup",
+        {
+            "markdown": "markdown:Markdown",
+            "rst": "rst:ReStructuredText",
+            "latex": "latex:Latex",
+            "html": "html:Html",
+            "notebook": "notebook:Notebook",
+            "python": "programs:Python",
+            "javascript": "programs:JavaScript",
+            "typescript": "programs:TypeScript",
+            "tsx": "programs:Tsx",
+            "go": "programs:Go",
+            "rust": "programs:Rust",
+            "c": "programs:C",
+            "cpp": "programs:Cpp",
+            "java": "programs:Java",
+            "shell": "programs:Shell",
+        },
+    )

@@ -1,11 +1,30 @@
 """The contract of languages."""
 
-from collections.abc import Mapping, Sequence, Set
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import ClassVar
 
 from rescorer.plugins.contracts.ranking import Application
 from rescorer.plugins.specs import Spec
 from rescorer.text.scripts import count_words
+
+
+class Domain(ABC):
+    """A kind of text, such as technical prose, that has a default model and weights of its own."""
+
+    model: str
+    """The name of the model."""
+
+    @abstractmethod
+    def weights(self) -> Mapping[str, float]:
+        """Return the numbers that differ from the corrector's defaults with this model."""
+
+    @abstractmethod
+    def evidence(self, words: Mapping[str, int]) -> float:
+        """Return the log likelihood ratio of this domain to everyday text.
+
+        `words` has the count of each word of a text, in lower case.
+        """
 
 
 class Language:
@@ -61,6 +80,17 @@ class Language:
         `spelling`. The built-in one is a noisy channel that works from the model's words alone.
         """
         return None
+
+    def domain(self) -> Domain | None:
+        """Return the language's second kind of text, if it has one.
+
+        Unless the user names a model or weights, each text then gets the model that suits it.
+        """
+        return None
+
+    def stems(self, word: str) -> Iterable[str]:
+        """List the words that this one, in lower case, may be an inflection of."""
+        return ()
 
     def is_term(self, word: str) -> bool:
         """Say whether a word is a technical term, which `check` must never report."""

@@ -3,6 +3,9 @@ from pathlib import Path
 
 from rescorer import RescorerError
 from rescorer.plugin_api import ModelSource, NgramModel, cached, fingerprint, log
+from rescorer_plugins.languages.en import technical
+from rescorer_plugins.languages.en.technical import TechnicalProse
+from rescorer_plugins.models.arpa import Arpa
 from rescorer_plugins.models.sphinx import read_sphinx
 
 # Raise this when the same source file should give a different model.
@@ -38,3 +41,21 @@ def _source_file() -> Path:
         "The model en comes from the pocketsphinx package, which is missing or incomplete. "
         "Run: pip install --force-reinstall --prefer-binary pocketsphinx"
     )
+
+
+class TechnicalModel(ModelSource):
+    """A trigram of technical prose, from the manuals in Debian."""
+
+    usage = TechnicalProse.model
+
+    def matches_name(self, name: str) -> bool:
+        return name == self.usage
+
+    def load(self, source: str) -> NgramModel:
+        def build() -> NgramModel:
+            log.warning("Building the model %s, on first use only.", self.usage)
+            manuals = Arpa().load(str(technical.MODEL))
+            return manuals.configured(tokenizer="words:punctuation=true", language="en")
+
+        name = f"{self.usage}-{_RECIPE}-{fingerprint(technical.MODEL)}.rlm"
+        return cached(name, build, NgramModel.save, NgramModel.read)

@@ -1,0 +1,32 @@
+"""Technical prose. benchmarks/build_technical.py makes its files from the manuals in Debian."""
+
+import lzma
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from rescorer.plugin_api import Domain
+
+FOLDER = Path(__file__).with_name("technical_data")
+MODEL, DICTIONARY, RATIOS, WEIGHTS = (
+    FOLDER / name for name in ("model.arpa.xz", "dictionary.txt", "ratios.json.xz", "weights.json")
+)
+
+
+class TechnicalProse(Domain):
+    model = "en-technical"
+
+    def weights(self) -> Mapping[str, float]:
+        return msgspec.json.decode(WEIGHTS.read_bytes())
+
+    def evidence(self, words: Mapping[str, int]) -> float:
+        ratio_of = _ratios().get
+        return sum(count * ratio_of(word, 0.0) for word, count in words.items())
+
+
+@cache
+def _ratios() -> dict[str, float]:
+    """Return the log of each common word's frequency in the manuals over that in everyday text."""
+    return msgspec.json.decode(lzma.decompress(RATIOS.read_bytes()))
