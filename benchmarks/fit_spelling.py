@@ -6,6 +6,7 @@ docs/benchmarks.md credits. No word or sentence of them is kept.
 """
 
 import json
+import re
 from importlib.resources import files
 from pathlib import Path
 
@@ -22,8 +23,9 @@ WITH_ERRORS = ["ewt", "holbrook", "jfleg", "wiki-realword"]
 CLEAN_COPIES = 3
 # The share of `clean` that the thresholds may change, with room for chance on other text.
 FALSE_ALARMS, SECOND_FALSE_ALARMS = 1.7, 1.2
-# The data has no personal word lists, and little fast typing, in which swaps are common.
-NOT_FITTED = {"to_own_word": 6.0, "non_word_swap": 2.3}
+# The data has no personal word lists, and little fast typing, in which swaps are common. Its
+# annotators left doubled words, articles and most names as they were. So these weights are set.
+NOT_FITTED = re.compile(r"to_own_word|non_word_swap|doubled.*|misfit|name.*|acronym|moved_.*")
 WEIGHTS = Path(str(files("rescorer.correction.noisy_channel") / "weights.json"))
 EDIT_COSTS = Path(str(files("rescorer_plugins.languages.en") / "edit_costs.json"))
 
@@ -36,8 +38,12 @@ def pairs_of(bench: Setup, *names: str) -> list[tuning.Pair]:
 def fitted(corrector: Corrector, bench: Setup, rounds: int, limit: float) -> dict[str, float]:
     sentences = pairs_of(bench, *WITH_ERRORS, *["clean"] * CLEAN_COPIES)
     for _ in range(rounds):
-        corrector.weights |= tuning.fit_weights(corrector, sentences, strength=1.0)
-    corrector.weights |= NOT_FITTED
+        weights = tuning.fit_weights(corrector, sentences, strength=1.0)
+        corrector.weights |= {
+            name: w
+            for name, w in weights.items()
+            if not NOT_FITTED.fullmatch(name.removeprefix(SECOND))
+        }
     results = tuning.sweep(corrector, pairs_of(bench, "clean"))
     threshold = min(t for t, rows in results.items() if 100 * rows[:, -1].mean() <= limit)
     return corrector.weights | {corrector.threshold_name: threshold}

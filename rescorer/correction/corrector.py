@@ -1,5 +1,6 @@
 """Corrects text by searching an application's proposals, with an optional second pass."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -20,12 +21,13 @@ from rescorer.correction.contracts import (
     Proposals,
 )
 from rescorer.correction.excerpts import batches
-from rescorer.correction.weights import EDIT, SECOND, THRESHOLD
+from rescorer.correction.weights import EDIT, KIND_THRESHOLD, SECOND, THRESHOLD
 from rescorer.decoding.search import arc_posteriors
 from rescorer.errors import RescorerError, check_type
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
-from rescorer.plugins.languages import primary_language
+from rescorer.plugins.contracts.language import Domain
+from rescorer.plugins.languages import find_language, primary_language
 from rescorer.ranking.weights import weighted_sum
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
@@ -69,6 +71,10 @@ class Corrector:
         application = application.for_language(self.language)
         self.application, self.model, self.others = application, model, others
         self.weights = application.default_weights()
+        self.domain = _domain_of(self.language, self.weights)
+        """The language's second kind of text, if it has one that this application can correct."""
+        if self.domain and self.domain.model == model.name:
+            self.weights |= self.domain.weights()
         for name in (weights or {}).keys() - self.weights.keys():
             if not name.startswith(EDIT):
                 raise RescorerError(
@@ -83,12 +89,19 @@ class Corrector:
     def threshold_name(self) -> str:
         return SECOND + THRESHOLD if self.others else THRESHOLD
 
+    @property
+    def kind_thresholds(self) -> dict[str, float]:
+        """The kinds of edit that have a threshold of their own, each with that threshold."""
+        names = (name for name in self.weights if name.startswith(KIND_THRESHOLD))
+        return {name.removeprefix(KIND_THRESHOLD): self.weights[name] for name in names}
+
     def correct(self, text: str, threshold: float | None = None) -> Correction:
         """Apply the edits whose confidence is at least the threshold, and suggest the rest."""
         return self.correct_all([text], threshold)[0]
 
     def correct_all(self, texts: Sequence[str], threshold: float | None = None) -> list[Correction]:
         """Correct each text as `correct` would. Short texts share a search, which is quicker."""
+        by_kind = self.kind_thresholds if threshold is None else {}
         threshold = self.weights[self.threshold_name] if threshold is None else threshold
         check_type("The threshold", threshold, Real, "a number")
         if not 0 <= threshold <= 1:
@@ -100,7 +113,8 @@ class Corrector:
                 joined = _BETWEEN.join(block.text for block in blocks)
                 starts = [0, *accumulate(len(block.text) + len(_BETWEEN) for block in blocks)]
                 analysis = self.analyse(joined)
-                for edit in self._edits(joined, analysis, min(threshold, LEAST_SUGGESTED)):
+                edits = self._edits(joined, analysis, min(threshold, LEAST_SUGGESTED))
+                for edit in filter(None, (_within_a_line(each, joined) for each in edits)):
                     block = blocks[n := bisect_right(starts, edit.start) - 1]
                     found[block.owner].append(moved(edit, block.start - starts[n]))
                 owners = [block.owner for block in blocks]
@@ -113,7 +127,7 @@ class Corrector:
                 self.model.name,
             )
         return [
-            replace(applied(text, edits, threshold), foreign=count)
+            replace(applied(text, edits, threshold, by_kind), foreign=count)
             for text, edits, count in zip(texts, found, foreign.tolist(), strict=True)
         ]
 
@@ -196,6 +210,27 @@ class Corrector:
         yield from _unknown_words_without_edits(text, proposals, choices)
 
 
+def _domain_of(language: str, weights: Mapping[str, float]) -> Domain | None:
+    domain = find_language(language).domain()
+    return domain if domain and domain.weights().keys() <= weights.keys() else None
+
+
+def _within_a_line(edit: Edit, text: str) -> Edit | None:
+    """Keep an edit from joining two lines.
+
+    Only the edit of a doubled word can have a line break in it. It then deletes the first word.
+    """
+    if "\n" not in edit.original:
+        return edit
+    if not re.fullmatch(r"\S ", text[max(edit.start - 2, 0) : edit.start]):
+        return None
+    original, choices = " " + edit.original.split()[0], [Alternative("", edit.confidence)]
+    start, end = edit.start - 1, edit.start - 1 + len(original)
+    return replace(
+        edit, start=start, end=end, original=original, replacement="", alternatives=choices
+    )
+
+
 def _foreign_lengths(proposals: Proposals, starts: Sequence[int]) -> Array:
     """Count the characters of the foreign tokens between each of `starts` and the next."""
     spans = proposals.spans[:0] if proposals.foreign is None else proposals.spans[proposals.foreign]
@@ -216,8 +251,10 @@ def moved(edit: Edit, distance: int) -> Edit:
     return replace(edit, start=edit.start + distance, end=edit.end + distance)
 
 
-def applied(text: str, found: Sequence[Edit], threshold: float) -> Correction:
-    """Apply the edits that reach the threshold, and keep the rest as suggestions.
+def applied(
+    text: str, found: Sequence[Edit], threshold: float, by_kind: Mapping[str, float] | None = None
+) -> Correction:
+    """Apply the edits that reach the threshold, or that of their kind, and suggest the rest.
 
     Where two edits overlap, only the more confident is kept.
     """
@@ -229,7 +266,8 @@ def applied(text: str, found: Sequence[Edit], threshold: float) -> Correction:
             kept[-1] = edit
     edits, suggestions = list[Edit](), list[Edit]()
     for edit in kept:
-        (edits if edit.confidence >= threshold and edit.alternatives else suggestions).append(edit)
+        is_confident = edit.confidence >= (by_kind or {}).get(edit.kind, threshold)
+        (edits if is_confident and edit.alternatives else suggestions).append(edit)
     return corrected(text, edits, suggestions)
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from rescorer.correction.contracts import CorrectionApplication
@@ -84,7 +84,8 @@ def load_corrector(spec: CorrectorSpec) -> Corrector:
 def load_multilingual_corrector(spec: CorrectorSpec) -> MultilingualCorrector:
     """Make a corrector that also takes the other installed languages, where they allow that.
 
-    If the user has named a language or a model, only that language is corrected.
+    If the user has named a language or a model, only that language is corrected. Weights belong to
+    the model that they were tuned with, so with them the text does not choose its domain.
     """
     main = load_corrector(spec)
     languages = [find_language(main.language)]
@@ -97,4 +98,9 @@ def load_multilingual_corrector(spec: CorrectorSpec) -> MultilingualCorrector:
     def load(code: str) -> Corrector:
         return load_corrector(spec._replace(weights=(), language=code))
 
-    return MultilingualCorrector(main, LanguageDetector(languages), load)
+    load_for_domain = None
+    if main.domain and not (spec.models or spec.weights):
+        load_for_domain = partial(
+            load_corrector, spec._replace(models=versioned([main.domain.model]))
+        )
+    return MultilingualCorrector(main, LanguageDetector(languages), load, load_for_domain)

@@ -9,6 +9,7 @@ from operator import attrgetter
 from rescorer.correction.contracts import Correction, Edit
 from rescorer.correction.corrector import Corrector, corrected, moved
 from rescorer.correction.detection import LanguageDetector
+from rescorer.correction.domains import is_in_domain, words_of
 from rescorer.text.code_fences import without_code
 from rescorer.text.sentences import PARAGRAPH
 
@@ -19,18 +20,34 @@ class MultilingualCorrector:
     """Gives each sentence to the corrector of its language. Threads may share an instance."""
 
     def __init__(
-        self, main: Corrector, detector: LanguageDetector, load: Callable[[str], Corrector]
+        self,
+        main: Corrector,
+        detector: LanguageDetector,
+        load: Callable[[str], Corrector],
+        load_for_domain: Callable[[], Corrector] | None = None,
     ) -> None:
-        """`load` makes the corrector of any other language, when a sentence first needs it."""
+        """`load` makes the corrector of any other language, when a sentence first needs it.
+
+        If `load_for_domain` is given, it makes the corrector for the main language's second domain.
+        """
         self.main, self._detector, self._load = main, detector, cache(load)
+        self._load_for_domain = load_for_domain and cache(load_for_domain)
+
+    def _main_for(self, text: str) -> Corrector:
+        if self._load_for_domain and self.main.domain:
+            words = words_of(text)
+            if is_in_domain(self.main.domain.evidence(words), words.total()):
+                return self._load_for_domain()
+        return self.main
 
     def correct(self, text: str, threshold: float | None = None) -> Correction:
+        main = self._main_for(text)
         if self._detector.has_one_language:
-            return self.main.correct(text, threshold)
+            return main.correct(text, threshold)
         prose, edits, suggestions = without_code(text), list[Edit](), list[Edit]()
         foreign = 0
         for code, spans in self._spans(prose).items():
-            corrector = self.main if code == self.main.language else self._load(code)
+            corrector = main if code == main.language else self._load(code)
             results = corrector.correct_all([prose[start:end] for start, end in spans], threshold)
             for (start, _), result in zip(spans, results, strict=True):
                 edits += [moved(edit, start) for edit in result.edits]

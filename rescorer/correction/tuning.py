@@ -1,8 +1,11 @@
 """Fits a corrector's weights and threshold to pairs of what was typed and what was meant."""
 
 import sys
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 from string import punctuation
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +23,7 @@ Pair = tuple[str, str]
 _PRIOR_STRENGTH = 10  # The precision of the Gaussian prior, for each unit of regularisation.
 _BETWEEN = "\n\n"
 _LEAST_POSTERIOR = 1e-5
-_NEWTON_STEPS = 25
+_NEWTON_STEPS, _CONVERGED = 25, 1e-5
 _THRESHOLDS = np.arange(0.2, 1, 0.02).round(2).tolist()
 
 
@@ -80,32 +83,61 @@ def _statistics(pairs: Sequence[Pair], text: str) -> Array:
     return np.array([metrics.edit_counts(*pair, output) for pair, output in outputs])
 
 
-def fit_weights(corrector: Corrector, pairs: Sequence[Pair], strength: float) -> dict[str, float]:
-    """Fit the feature weights by multinomial logistic regression over each place's choices.
+class Examples(NamedTuple):
+    """The choices of a corrector in some pairs, with an element for each choice."""
 
-    The prior is a Gaussian around the present weights, and the optimiser is Newton's method. If the
-    corrector has a second pass, only the weights of that pass are fitted.
+    columns: dict[str, Array]
+    right: Array
+    places: Array
+    """A number for the choice's place. The choices of one place are consecutive."""
+    counts: Array
+    """How many times the place counts."""
+
+
+def examples_of(corrector: Corrector, pairs: Sequence[Pair]) -> tuple[Examples, Analysis]:
+    analysis = corrector.analyse(text := _joined(pairs), _LEAST_POSTERIOR)
+    right = _labels(text, pairs, analysis)
+    return Examples(analysis.columns, right, analysis.choices.nodes, np.ones(len(right))), analysis
+
+
+def fit_weights(corrector: Corrector, pairs: Sequence[Pair], strength: float) -> dict[str, float]:
+    """Fit the feature weights. If the corrector has a second pass, only its weights are fitted."""
+    examples, _ = examples_of(corrector, pairs)
+    names = [n for n in examples.columns if n.startswith(SECOND) == bool(corrector.others)]
+    columns = {name: examples.columns[name] for name in names}
+    return logistic_regression(examples._replace(columns=columns), corrector.weights, strength)
+
+
+def logistic_regression(
+    examples: Examples, present: Mapping[str, float], strength: float | Array
+) -> dict[str, float]:
+    """Fit a softmax over each place's choices, and the choice of keeping the text.
+
+    The prior is a Gaussian around the `present` weights, whose precision is `strength`, for all or
+    for each of them. The optimiser is Newton's method.
     """
-    text = _joined(pairs)
-    analysis = corrector.analyse(text, _LEAST_POSTERIOR)
-    names = [n for n in analysis.columns if n.startswith(SECOND) == bool(corrector.others)]
-    values = np.array([analysis.columns[name] for name in names]).T
+    names, values = [*examples.columns], np.array([*examples.columns.values()], float).T
     used = values.any(axis=1)
-    values, right = values[used], _labels(text, pairs, analysis)[used]
-    _, groups = np.unique(analysis.choices.nodes[used], return_inverse=True)
-    weights = prior = np.array([corrector.weights.get(name, 0.0) for name in names])
+    values, right, counts = values[used], examples.right[used], examples.counts[used]
+    _, firsts, groups = np.unique(examples.places[used], return_index=True, return_inverse=True)
+    weights = prior = np.array([present.get(name, 0.0) for name in names])
+    precision = strength * np.eye(len(names))
 
     def loss(point: Array) -> float:
         totals = np.log1p(np.bincount(groups, np.exp(np.minimum(odds := values @ point, 200))))
-        return totals.sum() - odds[right].sum() + strength / 2 * np.square(point - prior).sum()
+        penalty = (point - prior) @ precision @ (point - prior) / 2
+        return totals @ counts[firsts] - odds[right] @ counts[right] + penalty
 
     for _ in range(_NEWTON_STEPS if len(values) else 0):
         shares = softmax(values @ weights, groups)
         weighted = values * shares[:, None]
-        means = np.add.reduceat(weighted, np.flatnonzero(np.diff(groups, prepend=-1)))
-        hessian = values.T @ weighted - means.T @ means + strength * np.eye(len(names))
-        step = np.linalg.solve(hessian, values.T @ (shares - right) + strength * (weights - prior))
+        means = np.add.reduceat(weighted, firsts)
+        hessian = (values.T * counts) @ weighted - (means.T * counts[firsts]) @ means + precision
+        gradient = values.T @ ((shares - right) * counts) + precision @ (weights - prior)
+        step = np.linalg.solve(hessian, gradient)
         weights = min((weights - step / 4**k for k in range(4)), key=loss)
+        if np.abs(step).max() < _CONVERGED:
+            break
     return dict(zip(names, weights.round(3).tolist(), strict=True))
 
 
@@ -113,8 +145,8 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
     """Return whether each choice makes one of the wanted edits."""
     # This maps each offset that a wanted edit covers to the edit's start, end and replacement.
     wanted: dict[int, tuple[int, int, str]] = {}
-    offset = 0
-    for source, target in pairs:
+    offsets = [0, *accumulate(len(source) + len(_BETWEEN) for source, _ in pairs)]
+    for offset, (source, target) in zip(offsets, pairs, strict=False):
         spans = [match.span() for match in WORD.finditer(source)]
         start, end, meant = -1, -1, ""
         for first, last, replacement in sorted(word_edits(source, target)):
@@ -124,7 +156,6 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
                     start, meant = offset + spans[first][0], ""
                 end, meant = offset + spans[last - 1][1], meant + _folded(replacement)
                 wanted |= dict.fromkeys(range(start, end), (start, end, meant))
-        offset += len(source) + len(_BETWEEN)
     proposals, choices, _ = analysis
     starts = proposals.spans[choices.nodes, 0].tolist()
     ends = proposals.spans[proposals.targets[choices.edits] - 1, 1].tolist()
@@ -133,7 +164,19 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
         if (edit := wanted.get(start)) and end <= edit[1]:
             middle, _ = proposals.describe(choices.edits[i])
             labels[i] = _folded(text[edit[0] : start] + middle + text[end : edit[1]]) == edit[2]
+    for i in np.flatnonzero(proposals.targets[choices.edits] > choices.nodes + 1).tolist():
+        if not labels[i] and any(offset in wanted for offset in range(starts[i], ends[i])):
+            n = bisect_right(offsets, starts[i]) - 1
+            span = starts[i] - offsets[n], ends[i] - offsets[n]
+            labels[i] = _is_wanted(pairs[n], *span, proposals.describe(choices.edits[i])[0])
     return labels
+
+
+def _is_wanted(pair: Pair, start: int, end: int, replacement: str) -> bool:
+    """Judge an edit by its result, since that of two words can be aligned in several ways."""
+    source, target = map(_folded, pair)
+    result = source[:start] + _folded(replacement) + source[end:]
+    return word_edits(source, result) <= word_edits(source, target)
 
 
 def _folded(text: str) -> str:
@@ -143,7 +186,8 @@ def _folded(text: str) -> str:
 def sweep(corrector: Corrector, pairs: Sequence[Pair]) -> dict[float, Array]:
     """Return, for each threshold that tuning tries, the edit counts of each pair."""
     found = corrector.correct(text := _joined(pairs), _THRESHOLDS[0]).edits
-    return {t: _statistics(pairs, applied(text, found, t).text) for t in _THRESHOLDS}
+    by_kind = corrector.kind_thresholds
+    return {t: _statistics(pairs, applied(text, found, t, by_kind).text) for t in _THRESHOLDS}
 
 
 def best_threshold(results: Mapping[float, Array], limit: float, present: float) -> float:

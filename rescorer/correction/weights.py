@@ -14,6 +14,8 @@ EDIT = "edit:"
 SECOND = "second:"
 """The prefix of the names of the weights and the threshold of the second pass."""
 THRESHOLD = "threshold"
+KIND_THRESHOLD = "threshold:"
+"""The prefix of the threshold of one kind of edit. Above 1, that kind is only ever suggested."""
 
 # The name of each threshold in a file, and in the mapping.
 _THRESHOLDS = {"first_pass": THRESHOLD, "second_pass": SECOND + THRESHOLD}

@@ -288,6 +288,9 @@ def test_pairs_as_a_spreadsheet_quotes_them():
     [
         ["meant\ttyped", "the\tteh"],
         ["Target\tSource", "the\tteh"],
+        ["original\tmisspelled", "the\tteh"],
+        ["word\ttypo", "the\tteh"],
+        ["meant\twritten", "the\tteh"],
         ["id\twrong\tright", "1\tteh\tthe"],
     ],
 )

@@ -13,6 +13,9 @@ FOREIGN = [
     "Gracias por su mensaje. Hemos recibido su pedido y le responderemos pronto.",
     "Grazie per il messaggio. Abbiamo ricevuto il tuo ordine e ti risponderemo domani.",
     "We hebben uw bestelling ontvangen en nemen morgen contact met u op.",
+    "La informacion es importante para el profesor.",
+    "Les documents importants sont dans votre dossier personnel.",
+    "สวัสดีครับ วันนี้อากาศดี",
     "Мы получили ваше сообщение и ответим завтра.",
 ]
 
@@ -29,6 +32,12 @@ def test_there_is_no_edit_and_one_note(cli, text):
 def test_english_beside_it_is_still_corrected():
     text = f"{FOREIGN[0]} Here is teh same message in English, for my freind."
     assert [edit.replacement for edit in rescorer.correct(text).edits] == ["the", "friend"]
+
+
+def test_the_headings_of_a_foreign_document_are_left_alone():
+    text = f"# Votre compte\n\n{FOREIGN[0]}\n\nCordialement,\nVotre conseiller\n"
+    assert rescorer.correct(text).text == text
+    assert rescorer.check(text, markdown=True, strict=True) == []
 
 
 def test_bad_spelling_and_jargon_are_not_another_language():

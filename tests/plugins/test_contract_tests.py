@@ -36,7 +36,7 @@ class Neighbours(Proposals):
     'A corrector from the building blocks: each non-word may be a word that is one edit away.'
 
     def __init__(self, text, lexicon, index, errors):
-        layout, builder = Layout(text, lexicon, set(), merging=False), LatticeBuilder()
+        layout, builder = Layout(text, lexicon, set()), LatticeBuilder()
         self.rows = []
         self.spans, self.unknown, nodes = layout.spans, layout.unknown, np.arange(len(layout.spans))
         builder.add_all(nodes, nodes + 1, layout.ids)

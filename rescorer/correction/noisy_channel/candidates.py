@@ -15,7 +15,7 @@ from rescorer.runtime.arrays import Array
 
 # A candidate that no dictionary lists, or a three-letter part of a split, must have a log frequency
 # above this.
-_COMMON = RAREST + 7
+COMMON = RAREST + 7
 
 
 class Candidates(NamedTuple):
@@ -35,6 +35,17 @@ class Candidates(NamedTuple):
         kept = {name: column[chosen] for name, column in columns.items()}
         return Candidates(owners[chosen], first[chosen], second[chosen], kept)
 
+    def followed_by(self, more: "Candidates") -> "Candidates":
+        """Join two tables. A feature that one of them lacks is 0 there."""
+        columns = {
+            name: np.concatenate(
+                [each.columns.get(name, np.zeros(len(each.owners), bool)) for each in (self, more)]
+            )
+            for name in self.columns | more.columns
+        }
+        owners, first, second = map(np.append, self[:3], more[:3])
+        return Candidates(owners, first, second, columns)
+
 
 class CandidateGenerator:
     def __init__(
@@ -50,24 +61,20 @@ class CandidateGenerator:
         self._lengths = np.diff(lexicon.spelled.starts)
         self._alike = np.union1d(lexicon.homophones, confusions)
 
-    def candidates(self, words: Sequence[str], numbers: Array, merges: Array) -> Candidates:
-        """Find the respellings, merges and splits of some words, with their features.
+    def candidates(self, words: Sequence[str], numbers: Array) -> Candidates:
+        """Find the respellings and splits of some words, with their features.
 
-        `numbers` has each word's entry in the lexicon, or -1. `merges` marks the words that were
-        typed as two, with a space inside.
+        `numbers` has each word's entry in the lexicon, or -1.
         """
         texts, sounds = np.array(words, object), self._lexicon.sounds[numbers]
         sounds[numbers < 0] = [*map(self._lexicon.orthography.sound_of, texts[numbers < 0])]
-        typed = TypedWords(texts, numbers, sounds, merges)
+        typed = TypedWords(texts, numbers, sounds)
         owners, entries = self._respellings(typed)
-        merged = np.flatnonzero(merges)
-        splits = (
-            np.empty((3, 0), np.int64) if self._only_homophones else self._splits(words, merges)
-        )
+        splits = np.empty((3, 0), np.int64) if self._only_homophones else self._splits(words)
         split_owners, first_parts, second_parts = splits
-        second = np.append(np.full(len(owners) + len(merged), NO_WORD), second_parts)
-        owners = np.concatenate([owners, merged, split_owners])
-        first = np.concatenate([entries, numbers[merged], first_parts])
+        second = np.append(np.full(len(owners), NO_WORD), second_parts)
+        owners = np.append(owners, split_owners)
+        first = np.append(entries, first_parts)
         return Candidates(owners, first, second, self._features.of(typed, owners, first, second))
 
     def _respellings(self, typed: TypedWords) -> tuple[Array, Array]:
@@ -75,15 +82,14 @@ class CandidateGenerator:
 
         Return two parallel arrays: the index of the typed word, and the entry of the candidate.
         """
-        entries, single = self._lexicon.entries, np.flatnonzero(~typed.merges)
-        which, alike = partners(typed.numbers[single], self._alike)
-        keys = packed(single[which], alike)
+        entries = self._lexicon.entries
+        keys = packed(*partners(typed.numbers, self._alike))
         if not self._only_homophones:
             keys = np.append(keys, self._near_pairs(typed))
         keys.sort()
         owners, found = unpacked(keys[np.diff(keys, prepend=-1) > 0])
         is_other_word = entries["variant"][found] != entries["variant"][typed.numbers[owners]]
-        is_proper = entries["listed"][found] | (entries["frequency"][found] > _COMMON)
+        is_proper = entries["listed"][found] | (entries["frequency"][found] > COMMON)
         return owners[is_other_word & is_proper], found[is_other_word & is_proper]
 
     def _near_pairs(self, words: TypedWords) -> Array:
@@ -93,12 +99,12 @@ class CandidateGenerator:
         the two sound much the same.
         """
         lexicon, pairs = self._lexicon, []
-        typed, numbers, sounds, merges = words
+        typed, numbers, sounds = words
         listed = lexicon.entries["listed"][numbers]
         lengths = np.array([*map(len, typed)], int)
         long_sounds = np.array([len(sound) > 3 for sound in sounds], bool)
         for asked, index, depth, limit in (
-            (listed & ~merges, "one_edit", 1, 1),
+            (listed, "one_edit", 1, 1),
             (~listed, "two_edits", 2, 2),
             (~listed & ~long_sounds, "sound", 0, 4),
             (~listed & long_sounds, "sound", 1, 4),
@@ -116,7 +122,7 @@ class CandidateGenerator:
             pairs.append(packed(owners[which[close]], found[close]))
         return np.concatenate(pairs)
 
-    def _splits(self, words: Sequence[str], merges: Array) -> Array:
+    def _splits(self, words: Sequence[str]) -> Array:
         """Cut words into two common ones. The rows are the word's number, and each part's entry."""
         find, entries = self._lexicon.numbers.get, self._lexicon.entries
         rows = [
@@ -126,8 +132,8 @@ class CandidateGenerator:
             if (second := find(word[cut:])) is not None and (first := find(word[:cut])) is not None
         ]
         table = np.array(rows, np.int64).reshape(-1, 5).T
-        owners, parts, part_lengths = table[0], entries[table[1:3]], table[3:]
+        parts, part_lengths = entries[table[1:3]], table[3:]
         # The shorter a part is, the more often it is a word by chance.
-        is_common = parts["frequency"] > _COMMON + 2 * (3 - part_lengths)
+        is_common = parts["frequency"] > COMMON + 2 * (3 - part_lengths)
         is_plausible = (parts["id"] != UNK) & is_common & parts["listed"]
-        return table[:3, is_plausible.all(axis=0) & ~merges[owners]]
+        return table[:3, is_plausible.all(axis=0)]

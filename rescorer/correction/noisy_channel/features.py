@@ -32,8 +32,6 @@ class TypedWords(NamedTuple):
     numbers: Array
     """The entry of each word in the lexicon, or -1."""
     sounds: Array
-    merges: Array
-    """Whether the word was typed as two, with a space inside."""
 
 
 class _Outline(NamedTuple):
@@ -68,9 +66,8 @@ class _Comparison(NamedTuple):
     typed: _Outline
     meant: _Outline
     split: Array
-    merge: Array
     respelled: Array
-    """Whether one word replaces one word, so that the candidate is no split and no merge."""
+    """Whether one word replaces one word, so that the candidate is no split."""
     edits: Array
     cost: Array
     """The cost of those edits in the error model."""
@@ -92,6 +89,12 @@ class _Comparison(NamedTuple):
         return (self.edits == 1) & (added != 0) & (self.meant.length - self.typed.length == added)
 
     @property
+    def adds_or_drops_ending(self) -> Array:
+        """Whether the typed word is a longer or shorter form, as a coined plural would be."""
+        differs_at_end = self.typed.last_letter != self.meant.last_letter
+        return differs_at_end & (self.edits == np.abs(self.typed.length - self.meant.length))
+
+    @property
     def frequency(self) -> Array:
         """The candidate's log frequency, shifted so that the rarest word has 0."""
         return self.meant_entry["frequency"] - RAREST
@@ -110,8 +113,7 @@ class SpellingFeatures:
         """
         lexicon, spelled = self._lexicon, Spelled.of(typed.texts.tolist())
         pairs = packed(typed.numbers[owners], first)
-        split, merge = second != NO_WORD, typed.merges[owners]
-        respelled = ~(split | merge)
+        split, respelled = second != NO_WORD, second == NO_WORD
         confused = are_among(pairs, self._confusions) & respelled
         cost = self._error_model.costs(lexicon.spelled, first, spelled, owners) * respelled
         comparison = _Comparison(
@@ -120,7 +122,6 @@ class SpellingFeatures:
             typed=_Outline.of(spelled).select(owners),
             meant=self._outline.select(first),
             split=split,
-            merge=merge,
             respelled=respelled,
             edits=edit_distances(typed.texts[owners], lexicon.words[first], _MOST_EDITS)
             * respelled,
@@ -168,9 +169,12 @@ def _non_word_features(pair: _Comparison, derived: Array, odd: Array) -> Columns
         "non_word_derived": derived,
         "non_word_split": split,
         "non_word_split_frequency": split * (pair.frequency - 12),
+        "non_word_split_length": split * np.log(length / 7),
+        "non_word_split_in_model": split & (pair.typed_entry["id"] != UNK),
         "non_word_split_article": split & (pair.meant.length == 1),
         "non_word_one_edit": non_word & (pair.edits == 1),
         "non_word_swap": non_word & pair.swap,
+        "non_word_ending": misspelled & pair.adds_or_drops_ending,
         "non_word_oddness": non_word * (odd - 5),
     }
 
@@ -210,7 +214,6 @@ def _apostrophe_features(pair: _Comparison) -> Columns:
 
 def _common_features(pair: _Comparison, homophone: Array) -> Columns:
     return {
-        "merge": pair.merge,
         "homophone": homophone,
         "confusion": pair.confused,
         "first_letter": pair.respelled & (pair.typed.first_letter != pair.meant.first_letter),

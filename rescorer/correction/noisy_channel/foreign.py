@@ -20,6 +20,7 @@ from rescorer.runtime.arrays import Array
 _OWN_SHARE, _OTHER_SHARE = 0.9, 0.3  # The share of words that come from the lexicon.
 _TYPO = math.log(1e-4)  # The probability of one particular slip in a word.
 _FOREIGN_LETTER = -3.0  # The evidence of a word with a letter that no word of the lexicon has.
+_FOREIGN_WORD, _LETTERS_PER_WORD = -4.5, 5
 _DECISIVE, _NO_LEAD = -6.0, 2.0
 
 
@@ -28,12 +29,16 @@ def word_evidence(words: Sequence[str], numbers: Array, lexicon: Lexicon) -> Arr
 
     `numbers` has the entry of each word, or -1.
     """
-    by_letters = -spelling_costs(Spelled.of(words), lexicon.letter_costs)
+    by_letters = -spelling_costs(spelled := Spelled.of(words), lexicon.letter_costs)
     by_lexicon = np.where(numbers < 0, -np.inf, lexicon.entries["frequency"][numbers])
     meant = np.logaddexp(by_lexicon, _as_typos(words, numbers, lexicon))
     borrowed = np.where(numbers < 0, -np.inf, lexicon.flattened[numbers])
     ratios = _mixed(meant, by_letters, _OWN_SHARE) - _mixed(borrowed, by_letters, _OTHER_SHARE)
-    return np.where([*map(lexicon.letters.issuperset, words)], ratios, _FOREIGN_LETTER)
+    ratios[[*map(lexicon.orthography.foreign_words.__contains__, words)]] = _FOREIGN_WORD
+    # A script without spaces makes one long token of many words.
+    words_inside = np.maximum(np.diff(spelled.starts) / _LETTERS_PER_WORD, 1)
+    has_own_letters = [*map(lexicon.letters.issuperset, words)]
+    return np.where(has_own_letters, ratios, _FOREIGN_LETTER * words_inside)
 
 
 def _as_typos(words: Sequence[str], numbers: Array, lexicon: Lexicon) -> Array:
@@ -52,13 +57,15 @@ def _mixed(first: Array, second: Array, share: float) -> Array:
     return np.logaddexp(first + math.log(share), second + math.log(1 - share))
 
 
-def foreign_sentences(evidence: Array, paragraphs: Array) -> Array:
-    """Mark the foreign sentences, given the total evidence of each and the paragraph it is in.
+def foreign_sentences(evidence: Array, lengths: Array, paragraphs: Array, texts: Array) -> Array:
+    """Mark the foreign sentences, given the total evidence, length, paragraph and text of each.
 
-    A short sentence says little, so one with no clear lead goes with a foreign neighbour.
+    A short sentence says little. So one with no clear lead goes with a foreign neighbour, and so
+    does a heading in a text that is mostly foreign.
     """
     sure, together = evidence < _DECISIVE, paragraphs[1:] == paragraphs[:-1]
     beside = np.zeros(len(sure), bool)
     beside[1:] |= sure[:-1] & together
     beside[:-1] |= sure[1:] & together
-    return sure | (beside & (evidence < _NO_LEAD))
+    among = np.bincount(texts, np.where(sure, lengths, -lengths))[texts] > 0
+    return sure | ((beside | among) & (evidence < _NO_LEAD))

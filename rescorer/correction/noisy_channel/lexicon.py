@@ -10,7 +10,8 @@ from rescorer.correction.noisy_channel.error_model import MAX_LENGTH
 from rescorer.correction.noisy_channel.letters import letter_costs
 from rescorer.correction.noisy_channel.orthography import Orthography
 from rescorer.correction.noisy_channel.pairs import pairs_within
-from rescorer.correction.noisy_channel.tokens import folded, is_word
+from rescorer.correction.noisy_channel.tokens import CUTTING_MARKS, folded, is_word
+from rescorer.decoding.lattice import CUT
 from rescorer.errors import RescorerError
 from rescorer.io.cache import cached_arrays
 from rescorer.ngram.cache_keys import vocabulary_key
@@ -81,6 +82,9 @@ class Lexicon:
         powers = _FLATTENING * self.entries["frequency"]
         self.flattened = powers - np.log(np.exp(powers).sum())
         """The log probability of each entry in a distribution that favours common words less."""
+        marks = zip(CUTTING_MARKS, model.word_ids([*CUTTING_MARKS]).tolist(), strict=True)
+        self.mark_ids = {mark: CUT if id == UNK else id for mark, id in marks}
+        """The id of each mark that interrupts a sentence, or `CUT` if the model lacks it."""
         self.words = np.array(words + new, object)
         """The word of each entry."""
         self.sounds = np.array(sounds + new_sounds, object)

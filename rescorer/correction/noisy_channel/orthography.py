@@ -21,6 +21,12 @@ class Orthography:
     """Common suffixes, which are used in the same way as the prefixes."""
     capitalised_words: ClassVar[Set[str]] = frozenset()
     """Words that are written with a capital in mid-sentence, and yet are not names."""
+    foreign_words: ClassVar[Set[str]] = frozenset()
+    """Very common words of other languages. A sentence with a few of them is left alone."""
+    agreeing_words: ClassVar[Set[str]] = frozenset()
+    """Words that `misfits` can judge by their neighbours."""
+    repeatable_words: ClassVar[Set[str]] = frozenset()
+    """Words that are often meant to come twice in a row."""
     variants: ClassVar[Mapping[str, str]] = {}
     """A map from regional spellings to the dictionary's. Neither is corrected to the other."""
 
@@ -73,3 +79,14 @@ class Orthography:
         The word is treated as the first of these forms that the lexicon has.
         """
         return [self.usual_spelling(word)]
+
+    def stems(self, word: str) -> Iterable[str]:
+        """List the words that this one may be an inflection of. It is right if the user has one."""
+        return [word.removesuffix(suffix) for suffix in self.suffixes if word.endswith(suffix)]
+
+    def misfits(self, before: str, word: str, after: str) -> bool:
+        """Say whether one of `agreeing_words` is surely wrong between two tokens.
+
+        The token after it is a word, and has its own case.
+        """
+        return False

@@ -12,6 +12,7 @@ from rescorer.correction.noisy_channel.lexicon import Lexicon
 from rescorer.correction.noisy_channel.orthography import Orthography
 from rescorer.correction.noisy_channel.pairs import pairs_within
 from rescorer.correction.noisy_channel.tokens import folded, words_in
+from rescorer.correction.noisy_channel.word_pairs import pair_edits
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
@@ -45,23 +46,39 @@ class Speller(Proposer):
         confusions = [[*map(folded, members)] for members in confusions]
         self.lexicon = Lexicon(model, orthography, [*chain.from_iterable(confusions), *words])
         self._own_words = {*map(folded, words)}
-        self._own = np.array([self.lexicon.numbers.get(word, -1) for word in self._own_words], int)
+        entries = {word: self.lexicon.numbers.get(folded(word), -1) for word in words}
+        self._own = np.array([*entries.values()], int)
+        self._own_names = np.array([n for word, n in entries.items() if not word.islower()], int)
         keys = pairs_within([*orthography.confusions, *confusions], self.lexicon.numbers)
         self._generator = CandidateGenerator(self.lexicon, weights, keys, only_homophones)
 
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
-        layout = Layout(text, self.lexicon, self._own_words, merging=not self.only_homophones)
-        found = self._generator.candidates(layout.words, layout.numbers, layout.merges)
-        is_own = np.isin(found.first, self._own) & (found.second == NO_WORD)
-        found.columns["to_own_word"] = is_own & found.columns["non_word"]
-        scores = _weighted(found.columns, weights)
+        layout = Layout(text, self.lexicon, self._own_words)
+        found = self._generator.candidates(layout.words, layout.numbers)
+        found.columns["to_own_word"] = self._to_own_words(found, layout)
+        # A name is often one letter away from a word, but seldom by a swap.
+        is_name = layout.names[found.owners]
+        found.columns["name_swap"] = is_name & found.columns["non_word_swap"]
         # The second part of a split is left out of this estimate, since the first may foretell it.
         unigrams, typed = self.lexicon.unigrams, layout.numbers[found.owners]
-        odds = scores + weights["lm"] * (unigrams[found.first] - unigrams[typed])
-        # A name is left alone, unless it is nearly one of the user's own words.
-        allowed = np.where(layout.names[found.owners], is_own, odds > _LEAST_ODDS)
+        odds = _weighted(found.columns, weights)
+        odds += weights["lm"] * (unigrams[found.first] - unigrams[typed])
+        allowed = (odds > _LEAST_ODDS) & ~(is_name & (found.second != NO_WORD))
         chosen = self._best_few(np.flatnonzero(allowed), odds, found.owners, layout.numbers)
-        return _Proposals(self, layout, found.select(chosen), scores[chosen], weights)
+        pairs = pair_edits(layout, self.lexicon)
+        pairs = pairs.select(np.full(len(pairs.owners), not self.only_homophones))
+        return _Proposals(self, layout, found.select(chosen), pairs, weights)
+
+    def _to_own_words(self, found: Candidates, layout: Layout) -> Array:
+        """Mark the candidates that turn a likely misspelling of a user's word into that word.
+
+        A name is not taken for a misspelling of a word in lower case, such as a login.
+        """
+        columns = found.columns
+        is_near = columns["non_word"] & ~columns["first_letter"] & (found.second == NO_WORD)
+        is_name = layout.names[found.owners]
+        is_own = np.isin(found.first, self._own) & ~is_name
+        return is_near & (is_own | np.isin(found.first, self._own_names))
 
     def _best_few(self, rows: Array, odds: Array, owners: Array, numbers: Array) -> Array:
         """Sort these candidates by word and then by their odds, and keep each word's first few."""
@@ -76,53 +93,50 @@ class _Proposals(Proposals):
     """The lattice of a layout and its candidates.
 
     The arcs of a node are, in order: one that keeps the token, one for each of the token's
-    candidates, and one that merges the token with the next if they make a word.
+    candidates, and one for each edit of the token together with the next.
     """
 
     def __init__(
         self,
         speller: Speller,
         layout: Layout,
-        found: Candidates,
-        scores: Array,
+        singles: Candidates,
+        pairs: Candidates,
         weights: Mapping[str, float],
     ) -> None:
-        self._lexicon, self._layout, self._found = speller.lexicon, layout, found
+        self._lexicon, self._layout = speller.lexicon, layout
+        self._found = found = singles.followed_by(pairs)
         self.spans, self.foreign = layout.spans, layout.foreign
         self.unknown = layout.unknown & (not speller.only_homophones)
+        self._is_name = layout.columns["name"] | layout.columns["acronym"]
         has_kind = [found.columns[name] for name in _KINDS]
         self._kinds = np.select(has_kind, [*_KINDS.values()], "real-word").tolist()
 
-        # The candidates are sorted by word, so those of word w are the rows from `firsts[w]` on.
-        firsts = np.searchsorted(found.owners, np.arange(len(layout.words) + 1))
-        # A token with no word has the index -1, which picks the count of 0 that is appended here.
-        counts = np.append(np.diff(firsts), 0)
-        candidate_counts = counts[layout.word_of]
-        arc_counts = 1 + candidate_counts + counts[layout.merge_of]
+        # Each edit is a row of the candidates, at one node.
+        nodes, rows = _occurrences(singles, layout)
+        nodes = np.append(nodes, pairs.owners)
+        rows = np.append(rows, len(singles.owners) + np.arange(len(pairs.owners)))
+        order = np.argsort(nodes, kind="stable")
+        self.nodes, self._rows = nodes[order], rows[order]
+        self.targets = self.nodes + 1 + (self._rows >= len(singles.owners))
+
+        # Each node has one more arc than edits, which is the first and keeps the token.
+        arc_counts = 1 + np.bincount(self.nodes, minlength=len(layout.spans))
         first_arcs = starts_of(arc_counts)
-
-        # These arrays have an element for each arc. The arc that keeps its token has the rank -1.
+        keeping, changing = first_arcs[:-1], np.arange(len(nodes)) + self.nodes + 1
         sources = np.repeat(np.arange(len(arc_counts)), arc_counts)
-        ranks = np.arange(len(sources)) - first_arcs[sources] - 1
-        is_merge = ranks >= candidate_counts[sources]
-        targets = sources + 1 + is_merge
-        merge_rows = firsts[layout.merge_of][sources]
-        rows = np.where(is_merge, merge_rows, firsts[layout.word_of][sources] + ranks)
-
-        # Every arc that does not keep its token is an edit of its own.
-        changing = np.flatnonzero(ranks >= 0)
-        self._rows = rows[changing]
-        self.nodes, self.targets = sources[changing], targets[changing]
+        targets = sources + 1
+        targets[changing] = self.targets
         self.edits = np.full(len(sources), -1)
         self.edits[changing] = np.arange(len(changing))
 
-        words = self._arc_words(sources, targets, first_arcs[:-1], changing)
         shares = weights["lm"] * self._lexicon.shares
-        arc_scores = np.zeros(len(sources), np.float32)
-        arc_scores[first_arcs[:-1]] = shares[layout.entries] * (layout.ids == UNK)
-        arc_scores[changing] = (scores + shares[found.first])[self._rows]
-        arc_scores[changing] += _weighted(layout.columns, weights)[self.nodes]
-        self.lattice = Lattice(layout.sentences, first_arcs, targets, words, arc_scores)
+        scores = np.zeros(len(sources), np.float32)
+        scores[keeping] = shares[layout.entries] * (layout.ids == UNK)
+        scores[changing] = (_weighted(found.columns, weights) + shares[found.first])[self._rows]
+        scores[changing] += _weighted(layout.columns, weights)[self.nodes]
+        words = self._arc_words(sources, targets, keeping, changing)
+        self.lattice = Lattice(layout.sentences, first_arcs, targets, words, scores)
 
     def _arc_words(self, sources: Array, targets: Array, keeping: Array, changing: Array) -> Array:
         """Return four ids for each arc: any cut, a word, any second word, and any `</s>`."""
@@ -147,7 +161,23 @@ class _Proposals(Proposals):
         text = lexicon.own.get(text, text)
         if (second := found.second[row]) != NO_WORD:
             text += f" {lexicon.words[second]}"
-        return self._layout.styled(self.nodes[edit], text), self._kinds[row]
+        node, kind = self.nodes[edit], self._kinds[row]
+        if self._layout.columns["misfit"][node] and text in lexicon.orthography.agreeing_words:
+            kind = "agreement"
+        elif self._is_name[node] and not found.columns["to_own_word"][row]:
+            kind = "name"
+        return self._layout.styled(node, text), kind
+
+
+def _occurrences(found: Candidates, layout: Layout) -> tuple[Array, Array]:
+    """Pair each token with each candidate of its word. Return the nodes and the rows."""
+    # The candidates are sorted by word, so those of word w are the rows from `firsts[w]` on.
+    firsts = np.searchsorted(found.owners, np.arange(len(layout.words) + 1))
+    # A token with no word has the index -1, which picks the count of 0 that is appended here.
+    counts = np.append(np.diff(firsts), 0)[layout.word_of]
+    nodes = np.repeat(np.arange(len(counts)), counts)
+    ranks = np.arange(len(nodes)) - starts_of(counts)[nodes]
+    return nodes, firsts[layout.word_of][nodes] + ranks
 
 
 def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
@@ -157,6 +187,9 @@ def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Arr
 # The first of these features that a candidate has gives the kind of its edit.
 _KINDS = {
     "merge": "merge",
+    "doubled": "doubled",
+    "moved_space": "space",
+    "moved_apostrophe": "apostrophe",
     "word_split": "split",
     "non_word_split": "split",
     "confusion": "homophone",

@@ -12,15 +12,33 @@ from rescorer.runtime.arrays import Array, starts_of
 from rescorer.text.sentences import sentence_spans
 
 APOSTROPHES = "'’‘´"
-_WORD = rf"\p{{L}}[\p{{L}}\p{{M}}\u00ad]*+(?:[{APOSTROPHES}][\p{{L}}\p{{M}}]++)*+"
+END_MARKS, CUTTING_MARKS = ".!?…", ",;:()[]—–|"
+_INVISIBLE = "\u00ad\u200b\u2060"  # These only say where a line may break.
+_LETTERS = rf"(?:[\p{{L}}\p{{M}}]++|[{_INVISIBLE}]++(?=\p{{L}}))*+"
+# A backtick stands for an apostrophe only where it cannot be opening some code.
+_APOSTROPHE = rf"(?:[{APOSTROPHES}]|(?<=n)`(?=t\b)|`(?=(?:[sdm]|ll|re|ve)\b(?![^`\n]*`)))"
+_WORD = rf"\p{{L}}{_LETTERS}(?:{_APOSTROPHE}[\p{{L}}\p{{M}}]++)*+"
+_TAG = (
+    r"</?(?:[abipu]|br|d[dt]|div|em|h[1-6]|li|[ou]l|span|strong|t[dhr]|title)"
+    r"(?:\s[^<>\n]{0,500}+)?/?>"
+)
+_CODE = (
+    r"``[^`\n]{1,200}+``|`[^`\n]{1,200}+`|<code>[^<\n]{0,200}+</code>"
+    r"|(?<=\])\([^\s()]{1,2000}+\)"
+)
+# Two words with a slash between them, as in and/or, are not taken for a path.
+_TWO_WORDS = r"""[("“]?\p{L}{2,}+/\p{L}{2,}+[)"”,;:.!?]*+(?!\S)"""
 # A run between spaces that contains this pattern is a number, an address, a path or code.
 _TECHNICAL = r"[\d@\\/=#$%^~|+<>{}&`]|[^\W_](?:_|[.:]++\w|[(\[*]\w|\(\)|\[\])"
-_TOKEN = regex.compile(
-    r"((?<!\S)[a-z]++(?!\S)|`[^`\n]{1,200}+`|(?<=\])\([^\s()]{1,2000}+\)"
-    rf"|(?<!\S)(?=[(\"']?(?:--?|\.|__)\w|(?:[^\s`\]]|\](?!\())*?(?:{_TECHNICAL}(?<!`)))[^\s`]++"
-    rf"|{_WORD}|\S)"
+_IN_RUN = rf"(?:[^\s`<\]]|\](?!\()|(?!{_TAG}|<code>)<)"
+_TECHNICAL_RUN = (
+    rf"(?<!\S(?<!>))(?!{_TWO_WORDS})"
+    rf"(?=[(\"']?(?:--?|\.|__)\w|{_IN_RUN}*?(?!{_TAG}|<code>)(?:{_TECHNICAL})(?<!`))"
+    rf"(?:[^\s`<]|(?!{_TAG})<)++"
 )
-_PLAIN = str.maketrans(dict.fromkeys(APOSTROPHES, "'") | {"\u00ad": ""})
+_TOKEN = regex.compile(rf"((?<!\S)[a-z]++(?!\S)|{_CODE}|{_TAG}|{_TECHNICAL_RUN}|{_WORD}|\S)")
+_PLAIN = str.maketrans(dict.fromkeys(APOSTROPHES + "`", "'") | dict.fromkeys(_INVISIBLE, ""))
+_IS_TAG = regex.compile(_TAG)
 _IS_WORD = regex.compile(_WORD)
 _OTHER, _SPACE, _LINE, _PARAGRAPH = range(4)
 _MOST_TOKENS = 300  # A longer sentence is searched in parts.
@@ -93,12 +111,17 @@ def is_word(text: str) -> bool:
     return text.isalpha() or bool(_IS_WORD.fullmatch(text))
 
 
+def is_mark(text: str) -> bool:
+    """Say whether a token is a punctuation mark, or an HTML tag, which is passed over like one."""
+    return not text.isalnum() if len(text) == 1 else bool(_IS_TAG.fullmatch(text))
+
+
 def words_in(text: str) -> list[str]:
     return _IS_WORD.findall(text)
 
 
 def folded(word: str) -> str:
-    """Return a word as the lexicon has it: lower case, NFC, plain apostrophes, no soft hyphens."""
+    """Return a word as the lexicon has it: lower case, NFC, plain apostrophes, nothing unseen."""
     if word.isascii():
-        return word.lower()
+        return word.lower().replace("`", "'")
     return unicodedata.normalize("NFC", word.lower().translate(_PLAIN))

@@ -1,7 +1,9 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
-from rescorer.plugin_api import CorrectionApplication, Language
+from rescorer.plugin_api import CorrectionApplication, Domain, Language
+from rescorer_plugins.languages.en import word_forms
+from rescorer_plugins.languages.en.technical import TechnicalProse
 from rescorer_plugins.languages.en.terms import is_computing_term
 
 
@@ -32,6 +34,12 @@ class English(Language):
         from rescorer_plugins.languages.en.spelling import EnglishSpelling
 
         return EnglishSpelling(only_homophones)
+
+    def domain(self) -> Domain:
+        return TechnicalProse()
+
+    def stems(self, word: str) -> Iterable[str]:
+        return word_forms.stems(word)
 
     def is_term(self, word: str) -> bool:
         return is_computing_term(word)

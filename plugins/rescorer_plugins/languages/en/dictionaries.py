@@ -23,9 +23,19 @@ CONFUSIONS = [
     its/it's their/there/they're your/you're whose/who's to/too then/than were/where/we're
     affect/effect affects/effects accept/except lose/loose losing/loosing of/off quiet/quite
     advice/advise know/no/now knew/new hear/here weather/whether lead/led passed/past
-    principal/principle lets/let's choose/chose breath/breathe desert/dessert
+    principal/principle lets/let's choose/chose breath/breathe desert/dessert a/an of/have
     """.split()
 ]
+# The commonest words of French, Spanish, Portuguese, Italian, German and Dutch, without those that
+# English has too, in names or otherwise, and without those that are common slips in it.
+FOREIGN_WORDS = frozenset(
+    """
+    les des une est sont dans avec vous nous votre vos notre cette ces sur pas qui que aux leur
+    merci veuillez el los las es una para por su sus pero como esta este muy gracias usted
+    uma com nao seu sua mais obrigado il gli che della sono questo tuo grazie der und ist nicht das
+    ein eine sie wir ich mit den zu auf ihr ihre bitte danke het een zijn niet voor uw wij naar
+    """.split()
+)
 _LL = re.compile(r"(?<=..[aeu])ll(?=(ed|ing|ers?|ors?|ous)$)")
 _ISE = re.compile(r"(?<=...[iy])s(?=(e|es|ed|ing|ers?|able|ations?|ational)$)")
 

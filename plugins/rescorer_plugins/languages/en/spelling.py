@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
+from itertools import chain
 from random import Random
 
 import msgspec
@@ -9,8 +10,10 @@ import numpy as np
 from jellyfish import metaphone
 
 from rescorer.plugin_api import NgramModel, NoisyChannel, Orthography, fingerprint
-from rescorer_plugins.languages.en import dictionaries
+from rescorer_plugins.languages.en import dictionaries, technical, word_forms
 from rescorer_plugins.languages.en.slips import with_homophones, with_typos
+
+_MODALS = "could", "should", "would", "must", "might"
 
 
 class EnglishRules(Orthography):
@@ -33,12 +36,19 @@ class EnglishOrthography(EnglishRules):
 
     confusions = dictionaries.CONFUSIONS
     variants = dictionaries.BRITISH
+    foreign_words = dictionaries.FOREIGN_WORDS
+    agreeing_words = frozenset({"a", "an", "of"})
+    repeatable_words = frozenset(
+        "blah bye do far ha had her long many much no really so that very way well yeah yes".split()
+    )
 
     def identity(self) -> str:
-        return " ".join(map(fingerprint, dictionaries.source_files().values()))
+        sources = *dictionaries.source_files().values(), technical.DICTIONARY
+        return " ".join(map(fingerprint, sources))
 
     def dictionary(self) -> Iterable[str]:
-        return dictionaries.dictionary_words()
+        jargon = technical.DICTIONARY.read_text("utf-8").split()
+        return chain(dictionaries.dictionary_words(), jargon)
 
     def frequencies(self) -> Mapping[str, int]:
         return dictionaries.frequencies()
@@ -51,8 +61,16 @@ class EnglishOrthography(EnglishRules):
 
     def base_forms(self, word: str) -> Iterator[str]:
         yield self.usual_spelling(word)
-        if word.endswith("'s"):
-            yield word[:-2]
+        if word.endswith(("'s", "'ve", "'ll", "'d")):
+            yield word.rpartition("'")[0]
+
+    def stems(self, word: str) -> Iterable[str]:
+        return word_forms.stems(word)
+
+    def misfits(self, before: str, word: str, after: str) -> bool:
+        if word == "of":
+            return before.removesuffix("n't") in _MODALS and after not in ("course", "necessity")
+        return word_forms.article_for(after) not in (word, None)
 
 
 class EnglishSpelling(NoisyChannel):

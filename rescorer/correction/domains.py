@@ -1,0 +1,20 @@
+"""Lets a text choose between a language's everyday model and that of its second domain."""
+
+import re
+from collections import Counter
+
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+# The everyday model wins a near tie, since it finds more errors in everyday text.
+_LEAD = 1.0
+# The texts around one count for at most this much, and this much more for each of its words.
+_PRIOR, _PRIOR_PER_WORD = 30.0, 0.5
+
+
+def words_of(text: str) -> Counter[str]:
+    return Counter(_WORD.findall(text.lower().replace("’", "'")))
+
+
+def is_in_domain(evidence: float, word_count: int, prior: float = 0.0) -> bool:
+    """Decide by a text's log likelihood ratio, and by the `prior` one of the texts around it."""
+    most = _PRIOR + _PRIOR_PER_WORD * word_count
+    return evidence + min(max(prior, -most), most) > _LEAD
