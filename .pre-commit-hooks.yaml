@@ -1,6 +1,6 @@
 - id: rescorer
   name: rescorer check
-  description: Checks the spelling of Markdown and plain text, in context.
+  description: Checks the spelling of documents and comments, in context.
   entry: rescorer check --only-included
   language: python
   types: [text]

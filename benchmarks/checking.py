@@ -1,134 +1,143 @@
-"""The checker: its wrong edits in real Markdown, and the latency of its two servers."""
+"""`rescorer check` beside codespell and typos: on typos that people committed, and for speed."""
 
-import asyncio
+import ast
 import json
-import re
-import statistics
+import os
+import shutil
 import subprocess
 import sys
-import time
-from importlib.metadata import metadata
-from itertools import cycle
+from collections.abc import Callable
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
-from random import Random
 
-from lsprotocol import types as lsp
-from pygls.lsp.client import LanguageClient
+import fit_checking
+from harness import Setup, medians, run, setup, table
+from rescorer.io.cache import cache_folder
 
-import rescorer
-from harness import Setup, setup, table
-from rescorer.checking.markdown import markdown_passages
-
-PROGRAM = sys.executable, "-m", "rescorer"
-# None of these was looked at in choosing the threshold or the list of computing terms.
-READMES = "sacrebleu", "transformers", "fastapi", "rich", "typer", "huggingface_hub"
-NODE_MANUAL = [Path(f"/usr/share/doc/nodejs/api/{name}.md") for name in ("http", "process", "test")]
-CLIENTS, SECONDS, EDITS = 32, 30, 200
-
-
-def markdown() -> None:
-    texts = {name: metadata(name)["Description"] for name in READMES}
-    texts |= {f"Node.js {path.name}": path.read_text() for path in NODE_MANUAL if path.exists()}
-    rows, sums = [], [0, 0, 0]
-    for name, text in texts.items():
-        prose = " ".join(passage.text for passage in markdown_passages(text))
-        found = rescorer.check(text, markdown=True, language="en")
-        edits = [f"{f.original} to {f.replacements[0]}" for f in found if f.level == "confident"]
-        counts = len(re.findall(r"\b[A-Za-z']+\b", prose)), len(edits), len(found) - len(edits)
-        sums = [a + b for a, b in zip(sums, counts, strict=True)]
-        rows.append([name, *counts, ", ".join(edits)])
-    rows.append(["All", *sums, f"{1000 * sums[1] / sums[0]:.2f} per 1,000 words"])
-    table(["File", "Words", "Confident edits", "Other non-words", "The edits"], rows)
+ADAPTER = sys.executable, str(Path(__file__).with_name("as_checker.py"))
+BIN = Path(sys.executable).parent
+FIGURES = {
+    "flagged": "Typos flagged, %",
+    "fixed_rightly": "Fixed rightly",
+    "fixed_wrongly": "Fixed wrongly",
+    "clean_findings_per_10000_words": "Findings in 10,000 clean words",
+    "clean_confident_per_10000_words": "Of those, confident",
+}
+SMALL_FILES = 2_000
 
 
-def sentences(given: Setup) -> list[str]:
-    """Web text, of which some has errors."""
-    files = (given.data / f"spelling/{name}.tsv" for name in ("ewt", "ewt-clean", "clean"))
-    found = [line.split("\t")[0] for file in files for line in file.read_text().splitlines()]
-    Random(0).shuffle(found)
-    return found
+def accuracy(bench: Setup) -> None:
+    (folds := bench.scratch / "folds").mkdir(exist_ok=True)
+    projects = [*fit_checking.corpora(bench)]
+    for project in projects:
+        weights = fit_checking.fitted([other for other in projects if other is not project])
+        paths = (folds / f"{project.folder.name}-{kind}.json" for kind in ("domain", "evidence"))
+        fit_checking.save(weights, *paths)
+    checkers: dict[str, list[object]] = {
+        "rescorer, each project held out": [*ADAPTER, folds],
+        "rescorer, as it is shipped": [BIN / "rescorer", "check"],
+        "codespell": [*ADAPTER, "codespell"],
+        "typos": [*ADAPTER, "typos"],
+    }
+    scorer, rows = bench.data.resolve().parent / "tools/score_docs.py", []
+    for name, command in checkers.items():
+        figures = json.loads(run("python", scorer, bench.data / "docs", *command).output)
+        rows.append([name, *(figures[key] for key in FIGURES)])
+    table(["Checker", *FIGURES.values()], rows)
 
 
-def percentiles(seconds: list[float]) -> list[str]:
-    cuts = statistics.quantiles(seconds, n=100)
-    return [f"{1000 * cuts[n - 1]:.0f}" for n in (50, 99)]
+def repositories(bench: Setup, name: str) -> Path:
+    shutil.rmtree(root := bench.scratch / name, ignore_errors=True)
+    shutil.copytree(bench.data / "docs/clean", root, copy_function=shutil.copyfile)
+    for folder in (root, *filter(Path.is_dir, root.rglob("*"))):
+        folder.chmod(0o755)
+    for project in root.iterdir():
+        run("git", "init", project)
+    return root
 
 
-async def editor(given: Setup) -> None:
-    paragraphs, pool = list[str](), iter(sentences(given))
-    while sum(len(paragraph.split()) for paragraph in paragraphs) < 10_000:
-        paragraphs.append(" ".join(next(pool) for _ in range(5)))
-    client = LanguageClient("benchmark", "1")
-    published = asyncio.Queue[lsp.PublishDiagnosticsParams]()
+def checking(*command: object) -> Callable[[], object]:
+    program, *arguments = map(str, command)
+    return partial(subprocess.run, [BIN / program, *arguments], capture_output=True)
 
-    @client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
-    def receive(params: lsp.PublishDiagnosticsParams) -> None:
-        published.put_nowait(params)
 
-    await client.start_io(*PROGRAM, "lsp")
-    await client.initialize_async(lsp.InitializeParams(lsp.ClientCapabilities()))
-    uri, random, seconds = (given.scratch / "document.md").as_uri(), Random(0), []
-    document = lsp.TextDocumentItem(uri, "markdown", 0, "\n\n".join(paragraphs))
-    client.text_document_did_open(lsp.DidOpenTextDocumentParams(document))
-    count = len((await published.get()).diagnostics)
-    for version in range(1, EDITS + 1):
-        place = lsp.Position(2 * random.randrange(len(paragraphs)), 0)
-        change = lsp.TextDocumentContentChangePartial(lsp.Range(place, place), "So ")
-        start = time.perf_counter()
-        client.text_document_did_change(
-            lsp.DidChangeTextDocumentParams(
-                lsp.VersionedTextDocumentIdentifier(version, uri), [change]
-            )
-        )
-        await published.get()
-        seconds.append(time.perf_counter() - start)
-    await client.shutdown_async(None)
-    client.exit(None)
-    await client.stop()  # type: ignore[no-untyped-call]
+def afresh(task: Callable[[], object]) -> Callable[[], object]:
+    """Make a task forget the files that it has seen, and keep the models and compiled code."""
+
+    def forgetful() -> None:
+        (cache_folder() / "checked.sqlite").unlink(missing_ok=True)
+        shutil.rmtree(cache_folder() / "projects", ignore_errors=True)
+        task()
+
+    return forgetful
+
+
+def timed(bench: Setup, heading: str, tasks: dict[str, Callable[[], object]]) -> None:
+    """Print the time of each task, and its ratio to that of the first."""
+    for task in tasks.values():
+        task()
+    seconds = medians(tasks, bench.runs)
+    first = next(iter(seconds.values()))
     table(
-        ["Edits", "Diagnostics", "Median, ms", "99%, ms"], [[EDITS, count, *percentiles(seconds)]]
+        [heading, "Seconds", "Ratio"],
+        [(n, f"{t:.2f}", f"{t / first:.1f}") for n, t in seconds.items()],
     )
 
 
-async def load(port: int, route: str, pool: list[str]) -> list[object]:
-    """Each client asks again as soon as it is answered. A number makes every sentence new."""
-    texts = (f"{text} {n}" for n, text in enumerate(cycle(pool)))
-    seconds, errors, end = [], 0, time.perf_counter() + SECONDS
+def speed(bench: Setup) -> None:
+    root = repositories(bench, "clean")
+    ours, readme = checking("rescorer", "check", root), root / "cobra/README.md"
 
-    async def client() -> None:
-        nonlocal errors
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        while (start := time.perf_counter()) < end:
-            text = next(texts)
-            body = json.dumps({"text": text} if route == "correct" else {"sentences": [text]})
-            writer.write(
-                f"POST /{route} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-                f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
-            )
-            head = await reader.readuntil(b"\r\n\r\n")
-            await reader.readexactly(int(re.findall(rb"content-length: (\d+)", head)[0]))
-            errors += not head.startswith(b"HTTP/1.1 200")
-            seconds.append(time.perf_counter() - start)
-        writer.close()
+    def after_an_edit() -> None:
+        readme.write_text(readme.read_text() + "\nOne more line.\n")
+        ours()
 
-    await asyncio.gather(*(client() for _ in range(CLIENTS)))
-    return [f"/{route}", f"{len(seconds):,}", errors, *percentiles(seconds)]
+    tasks = {
+        "codespell": checking("codespell", root),
+        "typos": checking("typos", root),
+        "rescorer, files never seen": afresh(ours),
+        "rescorer, one file changed": after_an_edit,
+        "rescorer, no file changed": ours,
+    }
+    timed(bench, "The clean files", tasks)
+
+    pairs = (bench.data / "docs/typos.tsv").read_text().splitlines()
+    sentences = islice(cycle(pair.split("\t")[1] for pair in pairs), 3 * SMALL_FILES)
+    texts = [f"{n}. {' '.join(islice(sentences, 3))}\n" for n in range(SMALL_FILES)]
+    layouts = {"One file": ["\n".join(texts)], f"{SMALL_FILES:,} files": texts}
+    commands = {}
+    for name, contents in layouts.items():
+        shutil.rmtree(folder := bench.scratch / name, ignore_errors=True)
+        run("git", "init", folder)
+        for n, content in enumerate(contents):
+            (folder / f"{n}.md").write_text(content)
+        commands[name] = checking("rescorer", "check", folder)
+    timed(bench, "Never seen", {name: afresh(task) for name, task in commands.items()})
+    timed(bench, "Unchanged", dict(commands))
 
 
-def server(given: Setup) -> None:
-    command = [*PROGRAM, "serve", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=given.scratch) as process:
-        try:
-            address = next(line for line in process.stderr or () if line.startswith("Serving"))
-            port, pool = int(re.findall(r"\d+", address)[-1]), sentences(given)
-            rows = [asyncio.run(load(port, route, pool)) for route in ("correct", "score", "rank")]
-        finally:
-            process.terminate()
-    table(["Route", "Requests", "Errors", "Median, ms", "99%, ms"], rows)
+def syntax_trees(bench: Setup) -> None:
+    """Show that fixing leaves the code alone, even when every edit that is suggested is made."""
+
+    def code_of(path: Path) -> str:
+        tree = ast.parse(path.read_text())
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+                node.body = node.body[ast.get_docstring(node) is not None :]
+        return ast.dump(tree)
+
+    files = sorted((root := repositories(bench, "fixed")).rglob("*.py"))
+    before = [(path.read_text(), code_of(path)) for path in files]
+    checking("rescorer", "check", "--fix", "--threshold", 0.001, root)()
+    pairs = [*zip(before, [(path.read_text(), code_of(path)) for path in files], strict=True)]
+    changed = [sum(old[n] != new[n] for old, new in pairs) for n in range(2)]
+    table(["Python files", "Edited", "With other code"], [[len(files), *changed]])
 
 
 if __name__ == "__main__":
-    with setup(__doc__) as options:
-        markdown()
-        asyncio.run(editor(options))
-        server(options)
+    with setup(__doc__) as bench:
+        os.environ.setdefault("RESCORER_CACHE", str(bench.scratch / "cache"))
+        for part in (accuracy, speed, syntax_trees):
+            if bench.wants(part.__name__):
+                part(bench)

@@ -87,14 +87,14 @@ class Result(NamedTuple):
 
 @pytest.fixture
 def cli(capsys, monkeypatch):
-    """Runs a command in this process, and checks its exit status."""
+    """Runs a command in this process, and checks its exit status. None allows 0 and 1."""
     monkeypatch.setattr(console, "_LINE_SECONDS", math.inf)  # A slow machine prints the same.
 
     def command(*arguments, stdin="", status=0):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
         capsys.readouterr()
         result = Result(run([str(argument) for argument in arguments]), *capsys.readouterr())
-        assert result.status == status, result.err
+        assert result.status in ((0, 1) if status is None else (status,)), result.err
         return result
 
     return command

@@ -208,7 +208,7 @@ def test_the_samples_of_files():
     assert model.predict("red", 1)[0].word == "fox"
     waived = code_block("checking.md", "markdown")
     assert not rescorer.check(waived, markdown=True)
-    assert len(rescorer.check(re.sub("<!--.*-->", "", waived), markdown=True)) == 2
+    assert len(rescorer.check(re.sub("<!--.*-->", "", waived), markdown=True)) == 3
 
 
 def test_the_sample_config(cli):

@@ -19,6 +19,7 @@ from rescorer.plugins.loading import (
     listed,
     versioned,
 )
+from rescorer.plugins.markups import choose_markup
 from rescorer.transliteration.transliterator import load_transliterator
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ def check(
     models: Models = None,
     *,
     markdown: bool = False,
+    markup: str | None = None,
+    strict: bool | None = None,
     language: str | None = None,
     threshold: float | None = None,
     words: Words = (),
@@ -58,20 +61,21 @@ def check(
     The arguments take the place of the settings in `config`, except that `words` adds to them.
     """
     from rescorer.checking.checker import checker_for
-    from rescorer.checking.settings import CheckSettings, find_settings
+    from rescorer.checking.settings import CheckSettings, read_settings
 
     check_text("check", text)
     is_file = isinstance(words, str | os.PathLike)
     files, own = ([words], []) if is_file else ([], as_texts("words", cast(Iterable[str], words)))
-    settings = (find_settings(config=config) if config else CheckSettings()).updated(
+    settings = (read_settings(config) if config else CheckSettings()).updated(
         models=[*listed(models)],
         language=language,
         threshold=threshold,
         doubtful=doubtful,
+        strict=strict,
         dictionaries=files,
         words=own,
     )
-    return checker_for(settings).check(text, markdown=markdown)
+    return checker_for(settings).check(text, markup=choose_markup(markup, markdown))
 
 
 def pinyin(

@@ -1,36 +1,39 @@
-"""Checks documents. Each paragraph is judged alone, so its findings can be cached."""
+"""Checks documents: it parses them, searches their prose, and judges what the search finds."""
 
-import threading
-from collections.abc import Hashable, Sequence
-from functools import cache, lru_cache
-from itertools import chain
+import hashlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
-from cachetools import LRUCache
+from msgspec.structs import replace
 
-from rescorer.checking.batching import Batcher
+from rescorer.checking.documents import MAX_LENGTH, Document
 from rescorer.checking.findings import Finding
-from rescorer.checking.markdown import markdown_passages
-from rescorer.checking.passages import cleaned, plain_passages
-from rescorer.checking.settings import CheckSettings, personal_dictionary
+from rescorer.checking.judging import Evidence, Judge
+from rescorer.checking.project import Project, uses_in
+from rescorer.checking.prose import normal_form, prose_of
+from rescorer.checking.settings import CheckSettings, personal_dictionary, rejected_edit
+from rescorer.checking.suspects import Loaded, Searched, Searcher, Suspect, visible_length
+from rescorer.checking.verdicts import Verdict, VerdictCache
 from rescorer.checking.waivers import unwaived
-from rescorer.correction.contracts import Correction
-from rescorer.correction.corrector import Corrector
-from rescorer.correction.detection import LanguageDetector, can_be_told_apart
-from rescorer.correction.loading import CorrectorSpec, load_corrector
+from rescorer.correction.detection import LanguageDetector, LanguageRun, can_be_told_apart
+from rescorer.correction.domains import is_in_domain, words_of
 from rescorer.correction.weights import read_corrector_weights
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import MissingExtra, RescorerError
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import read_dictionary
-from rescorer.plugins.contracts import Language, Scorer
+from rescorer.plugins.contracts import Language, Markup, Scorer
+from rescorer.plugins.contracts.markup import Passage
 from rescorer.plugins.languages import find_language, installed_languages, primary_language
 from rescorer.plugins.loading import Model, default_model, has_default_model, load_model, versioned
 from rescorer.runtime.notes import log
 
-MAX_LENGTH = 20_000_000
-_KEPT_LENGTH = 4_000_000  # The capacity of each language's cache of findings, in characters.
-_SHORT = 2_000  # A longer request is not batched, since it would hold up the other threads.
+MOSTLY = 0.5
+"""A document counts as checked if this share of its prose is."""
+# At this confidence a check also makes the kinds of edit that `correct` only suggests.
+_NEARLY_CERTAIN = 0.95
 
 
 class Review(NamedTuple):
@@ -39,30 +42,36 @@ class Review(NamedTuple):
     """The share of the prose that is in a language that could be checked."""
 
 
-class _Verdict(NamedTuple):
-    """What a corrector makes of one paragraph."""
-
-    findings: list[Finding]
-    checked: int
-    """The number of characters that are in the corrector's language, spaces aside."""
-
-
 class Checker:
     """Finds misspellings in documents, in any of its languages. Threads may share one."""
 
     def __init__(self, settings: CheckSettings, words: Sequence[str]) -> None:
         self.settings, self._words = settings, words
         self._given = [_kept_model(*model) for model in versioned(settings.models)]
-        served = _served_languages(settings.language, self._given)
-        self.languages = [language.code for language in served]
+        self._served = {each.code: each for each in _served(settings.language, self._given)}
+        self.languages = [*self._served]
         self._saved = read_corrector_weights(settings.weights) if settings.weights else None
         tuned_for = self._saved and self._saved.language
         first_models = self._given[0].language if self._given else None
         self.main_language = self._served_as(tuned_for or first_models)
         """The language that the user's weights are for: by default, that of the first model."""
-        self._detector = LanguageDetector(served)
-        self._detectors_for_one = {each.code: LanguageDetector([each]) for each in served}
-        self._checkers = {each.code: _LanguageChecker(self, each) for each in served}
+        main = self._served[self.main_language]
+        self._domain = None if self._given or self._saved else main.domain()
+        self._stems = main.stems
+        self._detector = LanguageDetector([*self._served.values()])
+        self._detectors_for_one = {c: LanguageDetector([each]) for c, each in self._served.items()}
+        self._searchers = {
+            (code, in_domain): Searcher(partial(self._load, code, in_domain))
+            for code in self.languages
+            for in_domain in (False, True)
+        }
+        self._judge = Judge(
+            own_words={*map(normal_form, words)},
+            accepted={normal_form(w) for each in settings.borrowed for w in each.all_words()},
+            rejected={*map(rejected_edit, settings.reject)},
+            strict=settings.strict,
+        )
+        self._verdicts = VerdictCache(self._identity())
 
     def language_of(self, text: str) -> str:
         return self._detector.language_of(text)
@@ -72,72 +81,154 @@ class Checker:
         own = [model for model in self._given if self._served_as(model.language) == language]
         return own or [_kept_model(default_model(language), None)]
 
+    def prepare(self) -> None:
+        """Load and compile now what the first check would, and raise any error in the settings."""
+        sample = self._served[self.main_language].sample
+        for in_domain in {False, self._domain is not None}:
+            self._searchers[self.main_language, in_domain].search([sample])
+
+    def check(
+        self,
+        text: str,
+        *,
+        markup: Markup | None = None,
+        language: str | None = None,
+        doubtful: bool = False,
+    ) -> list[Finding]:
+        """Return the findings in order. Doubtful ones need `doubtful`, here or in the settings."""
+        return self.review([Document(text, markup)], None, language, doubtful)[0].findings
+
+    def review(
+        self,
+        documents: Sequence[Document],
+        project: Project | None = None,
+        language: str | None = None,
+        doubtful: bool = False,
+    ) -> list[Review]:
+        """Check some documents of one project together, which is quicker than one by one."""
+        if any(len(document.text) > MAX_LENGTH for document in documents):
+            raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
+        prior = self._domain.evidence(project.commonest) if self._domain and project else 0.0
+        verdicts = self._verdicts.get(documents)
+        for n, kept in enumerate(verdicts):
+            if kept and kept.in_domain != self._is_in_domain(*_domain_facts(kept), prior):
+                verdicts[n] = None
+        new = [each for each, kept in zip(documents, verdicts, strict=True) if not kept]
+        found = self._search(new, prior, language)
+        self._verdicts.put(new, found)
+        fresh = iter(found)
+        return [
+            self._judged(document, kept or next(fresh), project, doubtful or self.settings.doubtful)
+            for document, kept in zip(documents, verdicts, strict=True)
+        ]
+
+    def _is_in_domain(self, evidence: float, word_count: int, prior: float) -> bool:
+        return self._domain is not None and is_in_domain(evidence, word_count, prior)
+
+    def _search(
+        self, documents: Sequence[Document], prior: float, language: str | None
+    ) -> list[Verdict]:
+        """Give each run of sentences to the corrector of its language and domain."""
+        detector = self._detectors_for_one[language] if language else self._detector
+        plans, wanted = [], defaultdict[tuple[str, bool], dict[str, None]](dict)
+        for document in documents:
+            passages, (words, _), _ = prose_of(document.text, document.markup)
+            facts = self._domain.evidence(words) if self._domain else 0.0, sum(words.values())
+            in_domain = self._is_in_domain(*facts, prior)
+            runs = [
+                (passage, run, (run.code, in_domain and run.code == self.main_language))
+                for passage, own in zip(
+                    passages, detector.runs([each.text for each in passages]), strict=True
+                )
+                for run in own
+            ]
+            for _, run, searcher in runs:
+                wanted[searcher][run.text] = None
+            length = sum(visible_length(passage.text) for passage in passages)
+            plans.append((document, runs, length, facts, in_domain))
+        found = {key: self._searchers[key].search([*texts]) for key, texts in wanted.items()}
+        verdicts = []
+        for document, runs, length, facts, in_domain in plans:
+            results = [(passage, run, found[key][run.text]) for passage, run, key in runs]
+            share = sum(result.checked for *_, result in results) / length if length else 1.0
+            if share < MOSTLY:  # A heading of a foreign document is too short to show its language.
+                results = [each for each in results if self._shows_its_language(each[1])]
+            suspects = [each for result in results for each in _placed(document.text, *result)]
+            suspects.sort(key=lambda suspect: suspect.start)
+            verdicts.append(Verdict(suspects, share, *facts, in_domain))
+        return verdicts
+
+    def _shows_its_language(self, run: LanguageRun) -> bool:
+        common = self._served[run.code].common_words
+        return not common or not common.isdisjoint(words_of(run.text))
+
+    def _judged(
+        self, document: Document, verdict: Verdict, project: Project | None, doubtful: bool
+    ) -> Review:
+        if not verdict.suspects:
+            return Review([], verdict.checked_share)
+        evidence = Evidence(
+            cache((project.uses_for if project else uses_in)(document)), self._stems
+        )
+        found = self._judge.findings(verdict.suspects, evidence, document.is_understood)
+        shown = [finding for finding in found if doubtful or finding.level != "doubtful"]
+        return Review(unwaived(document.text, shown), verdict.checked_share)
+
     def _served_as(self, language: str | None) -> str:
         """Return a language's own code if it is checked, and otherwise the first that is."""
         code = language and primary_language(language)
         return code if code in self.languages else self.languages[0]
 
-    def corrector(self, language: str) -> Corrector:
-        saved = self._saved if language == self.main_language else None
-        spec = CorrectorSpec.of(
-            self.models(language),
-            app=saved.app if saved else None,
-            weights=saved.numbers if saved else None,
-            words=self._words,
-            confusions=self.settings.confusions or (),
-            language=language,
-        )
-        return load_corrector(spec)
+    def _load(self, code: str, in_domain: bool) -> Loaded | None:
+        """Make a corrector, and choose its thresholds."""
+        from rescorer.correction.loading import CorrectorSpec, load_corrector
 
-    def prepare(self) -> None:
-        """Load and compile now what the first check would, and raise any error in the settings."""
-        checker = self._checkers[self.main_language]
-        checker.verdicts([checker.language.sample])
+        saved = self._saved if code == self.main_language else None
+        try:
+            spec = CorrectorSpec.of(
+                [self._domain.model] if self._domain and in_domain else self.models(code),
+                app=saved.app if saved else None,
+                weights=saved.numbers if saved else None,
+                words=self._words,
+                confusions=self.settings.confusions or (),
+                language=code,
+            )
+            corrector = load_corrector(spec)
+        except MissingExtra as error:
+            if code == self.main_language:
+                raise
+            log.warning("%s text is not checked. %s", self._served[code].name, error)
+            return None
+        if (chosen := self.settings.threshold) is not None:
+            return corrector, lambda kind: chosen
+        fitted, by_kind = corrector.weights[corrector.threshold_name], corrector.kind_thresholds
+        usual = fitted if saved else max(fitted, self._served[code].least_confident)
+        return corrector, lambda kind: max(usual, min(by_kind.get(kind, 0), _NEARLY_CERTAIN))
 
-    def check(
-        self,
-        document: str,
-        *,
-        markdown: bool = False,
-        language: str | None = None,
-        doubtful: bool = False,
-    ) -> list[Finding]:
-        """Return the findings in order. Doubtful ones need `doubtful`, here or in the settings."""
-        return self.review(document, markdown, language, doubtful).findings
-
-    def review(self, document: str, markdown: bool, language: str | None, doubtful: bool) -> Review:
-        """Check a document as `check` does, and also say how much of it could be checked."""
-        doubtful = doubtful or self.settings.doubtful
-        if len(document) > MAX_LENGTH:
-            raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
-        passages = [*(markdown_passages if markdown else plain_passages)(cleaned(document))]
-        detector = self._detectors_for_one[language] if language else self._detector
-        runs = detector.runs([passage.text for passage in passages])
-        distinct_texts: dict[str, dict[str, None]] = {}
-        for code, _, text in chain.from_iterable(runs):
-            distinct_texts.setdefault(code, {})[text] = None
-        found = {
-            code: self._checkers[code].verdicts([*each]) for code, each in distinct_texts.items()
-        }
-        findings = [
-            finding
-            for passage, own_runs in zip(passages, runs, strict=True)
-            for code, start, text in own_runs
-            if found[code][text].findings
-            for finding in passage.in_document(found[code][text].findings, document, start)
-            if doubtful or finding.level != "doubtful"
-        ]
-        checked = sum(found[code][text].checked for code, _, text in chain.from_iterable(runs))
-        length = sum(_length(passage.text) for passage in passages)
-        return Review([*unwaived(document, findings)], checked / length if length else 1.0)
+    def _identity(self) -> str:
+        """Sum up everything of the user's that can change the suspects of a text."""
+        settings = self.settings
+        confusions = settings.confusions and (settings.confusions, version_of(settings.confusions))
+        models = [(model.name, model.language, model.identity) for model in self._given]
+        facts = models, self.languages, settings.threshold, self._saved, confusions, self._words
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def _length(text: str) -> int:
-    """Count the characters that are not white space."""
-    return sum(map(len, text.split()))
+def _domain_facts(verdict: Verdict) -> tuple[float, int]:
+    return verdict.domain_evidence, verdict.word_count
 
 
-def _served_languages(only: str | None, models: Sequence[Scorer]) -> list[Language]:
+def _placed(text: str, passage: Passage, run: LanguageRun, found: Searched) -> Iterator[Suspect]:
+    """Move suspects to their offsets in the document. One with markup inside it is dropped."""
+    room = passage.room
+    for suspect in found.suspects:
+        start = passage.place(run.start + suspect.start)
+        if text.startswith(suspect.original, start):
+            share = None if room is None else room // len(found.suspects)
+            yield replace(suspect, start=start, end=start + len(suspect.original), room=share)
+
+
+def _served(only: str | None, models: Sequence[Scorer]) -> list[Language]:
     """List the languages to check. The first one gets the sentences that no other claims.
 
     That is the default language, unless one of the models is for another in the same script. A
@@ -156,79 +247,13 @@ def _served_languages(only: str | None, models: Sequence[Scorer]) -> list[Langua
     ]
 
 
-class _LanguageChecker:
-    """One language's corrector, which is loaded on first use, and its latest findings."""
-
-    def __init__(self, checker: Checker, language: Language) -> None:
-        self.language, self._checker = language, checker
-        self._is_main = language.code == checker.main_language
-        self._corrector = cache(self._load)
-        self._term_tests = [each.is_term for each in installed_languages()]
-        self._kept = LRUCache[str, tuple[int, _Verdict]](_KEPT_LENGTH, lambda item: item[0])
-        self._keeping, self._loading = threading.Lock(), threading.Lock()
-        self._together = Batcher(self._find)
-
-    def verdicts(self, texts: Sequence[str]) -> dict[str, _Verdict]:
-        """Return the verdict on each text, from the cache where possible."""
-        with self._keeping:
-            found = {text: self._kept[text][1] for text in texts if text in self._kept}
-        if new := [text for text in texts if text not in found]:
-            find = self._together if sum(map(len, new)) <= _SHORT else self._find
-            found |= zip(new, find(new), strict=True)
-            with self._keeping:
-                for text in new:
-                    # The entry itself and each finding count as 100 characters.
-                    size = len(text) + 100 * (1 + len(found[text].findings))
-                    if size <= _KEPT_LENGTH:
-                        self._kept[text] = size, found[text]
-        return found
-
-    def _load(self) -> Corrector | None:
-        try:
-            return self._checker.corrector(self.language.code)
-        except MissingExtra as error:
-            if self._is_main:
-                raise
-            log.warning("%s text is not checked. %s", self.language.name, error)
-            return None
-
-    def _find(self, texts: Sequence[str]) -> list[_Verdict]:
-        with self._loading:
-            corrector = self._corrector()
-        if not corrector:
-            return [_Verdict([], 0) for _ in texts]
-        corrections = corrector.correct_all(texts, self._threshold(corrector))
-        return [
-            _Verdict(self._findings(correction), _length(text) - correction.foreign)
-            for text, correction in zip(texts, corrections, strict=True)
-        ]
-
-    def _threshold(self, corrector: Corrector) -> float:
-        """Choose the confidence threshold. The language's minimum does not apply to the user's."""
-        settings, fitted = self._checker.settings, corrector.weights[corrector.threshold_name]
-        if settings.threshold is not None:
-            return settings.threshold
-        is_users_own = settings.weights and self._is_main
-        return fitted if is_users_own else max(fitted, self.language.least_confident)
-
-    def _findings(self, correction: Correction) -> list[Finding]:
-        """Turn a correction into findings, in order.
-
-        The technical terms of every installed language are left out, since technical prose borrows
-        them from other languages.
-        """
-        found = [Finding.of(edit, confident=True) for edit in correction.edits]
-        found += [Finding.of(edit, confident=False) for edit in correction.suggestions]
-        kept = (f for f in found if not any(is_term(f.original) for is_term in self._term_tests))
-        return sorted(kept, key=lambda finding: finding.start)
-
-
 def checker_for(settings: CheckSettings) -> Checker:
     """Return a checker, which is reused for equal settings until one of their files changes."""
     personal = [str(path)] if version_of(path := personal_dictionary()) else []
-    settings = settings.updated(dictionaries=personal)
+    settings = replace(settings.updated(dictionaries=personal), project=None)
     files = *settings.dictionaries, *filter(None, (settings.weights, settings.confusions))
-    return _checker(settings, versioned([*settings.models, *files]))
+    borrowed = (path for each in settings.borrowed for path in each.word_files)
+    return _checker(settings, versioned([*settings.models, *files, *borrowed]))
 
 
 @lru_cache(4)

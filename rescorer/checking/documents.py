@@ -1,55 +1,101 @@
-"""Checks and fixes files."""
+"""Reads and fixes files, and tells what kind of document each is."""
 
 import os
-from collections.abc import Hashable
-from pathlib import Path
+import re
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from rescorer.checking.checker import MAX_LENGTH
 from rescorer.checking.findings import Finding, fixed
 from rescorer.errors import RescorerError
-from rescorer.io.lines import check_encoding, decode_exactly, exact_codec
+from rescorer.io.lines import DEFAULT_ENCODING, check_encoding, decode_exactly, exact_codec
 from rescorer.io.rewriting import rewriting
-from rescorer.io.streams import name_of, reading, uncompressed, version_of
+from rescorer.io.streams import name_of, reading, version_of
+from rescorer.plugins.contracts import Markup
+from rescorer.plugins.markups import markup_named
 
-_MARKDOWN = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"}
+MAX_LENGTH = 20_000_000
 _HEAD_BYTES = 8000  # Like git, we take a file for binary if it has a NUL in this many bytes.
+_SUFFIX = re.compile(r"(\.[^./\\]+?)(?:\.gz|\.bz2|\.xz)?\Z")
+_INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
+_PLAIN_PROSE = re.compile(r".*\.txt|readme|changelog|changes|news")
+_NOT_PROSE = re.compile(
+    r".*requirements.*\.txt|constraints.*\.txt|cmakelists\.txt|robots\.txt|.*[.-](min|bundle)\.js"
+)
+# A file that is named directly is prose if it has no extension, unless it is named like these.
+_NAMED_PROSE = re.compile(r".*\.te?xt(\.gz|\.bz2|\.xz)?|(?!.*file\Z|build|configure)[^.]+")
 
 
 class Document(NamedTuple):
-    path: str
     text: str
-    codec: str
-    markdown: bool
+    markup: Markup | None = None
+    """Its markup, or None for plain text."""
+    path: str = "-"
+    real_path: str | None = None
+    """The absolute path of its file with no links in it, if it has a file."""
     version: Hashable = None
-    """The file's version from just before it was read."""
+    """The file's version from just before it was read, or None if the text may differ from it."""
+    codec: str = DEFAULT_ENCODING
+
+    @property
+    def is_understood(self) -> bool:
+        """Whether its prose can be told from its code, so that it may be fixed."""
+        if self.markup or not self.real_path:
+            return True
+        name = _lower_name(self.real_path)
+        is_prose = _NAMED_PROSE.fullmatch(name) and not _NOT_PROSE.fullmatch(name)
+        return bool(is_prose) and not self.text.startswith("#!")
 
 
-def is_markdown(name: str) -> bool:
-    """Say whether a file, or the file that it links to, has a Markdown extension."""
-    names = (each for each in (name, os.path.realpath(name)) if Path(each).name)
-    return any(uncompressed(each).suffix.lower() in _MARKDOWN for each in names)
+def markup_of(paths: Iterable[str], text: str = "") -> Markup | None:
+    """Choose a markup by the first of a file's names that tells, or else by its first line."""
+    for path in paths:
+        if (suffix := _SUFFIX.search(path)) and (markup := markup_named(suffix[1].lower())):
+            return markup
+    interpreter = _INTERPRETER.match(text)
+    return markup_named(interpreter[1]) if interpreter else None
 
 
-def read_document(path: str, encoding: str, markdown: bool) -> Document | None:
-    """Read and decode a file, or return None if it is binary."""
-    version = version_of(path)
+def is_usually_checked(path: str) -> bool:
+    """Say whether a walk takes a file when the settings have no `include`."""
+    name = _lower_name(path)
+    has_markup = "." in name and markup_named(name[name.rfind(".") :])
+    return bool(has_markup or _PLAIN_PROSE.fullmatch(name)) and not _NOT_PROSE.fullmatch(name)
+
+
+def _lower_name(path: str) -> str:
+    return path.rpartition(os.sep)[2].lower()
+
+
+def read_document(
+    path: str, real_path: str | None, encoding: str, markup: Markup | None = None
+) -> Document | None:
+    """Read and decode a file, or return None if it is binary. `markup` overrides the file's own."""
+    version = version_of(path) if real_path else None
     with reading(path) as stream:
-        data = stream.read(MAX_LENGTH + 1)
-    check_encoding(encoding)
+        data = stream.read(_HEAD_BYTES)
+        if len(data) == _HEAD_BYTES:
+            data += stream.read(MAX_LENGTH)
+    codec = _codec(encoding)
     if "\0" in data[:_HEAD_BYTES].decode(encoding, "replace"):
         return None
     if len(data) > MAX_LENGTH:
         raise RescorerError(
             f"{name_of(path)}: over {MAX_LENGTH:,} bytes. Split it, or add it to `exclude`."
         )
-    codec = exact_codec(encoding)
     text = "".join(decode_exactly([data, b""], path, codec)) if data else ""
-    return Document(path, text, codec, markdown or is_markdown(path), version)
+    markup = markup or markup_of([path, real_path or path], text)
+    return Document(text, markup, path, real_path, version, codec)
+
+
+@lru_cache(8)
+def _codec(encoding: str) -> str:
+    check_encoding(encoding)
+    return exact_codec(encoding)
 
 
 def fix(document: Document, findings: list[Finding]) -> Document:
     """Make the confident edits in the file."""
     with rewriting(document.path, document.codec, document.version) as write:
         write(document.text, text := fixed(document.text, findings))
-    return document._replace(text=text)
+    return document._replace(text=text, version=None)

@@ -1,17 +1,17 @@
 """What a check reports."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from rescorer.correction.contracts import Edit
 from rescorer.text.splicing import spliced
 
-Level = Literal["confident", "non-word", "doubtful"]
+Level = Literal["confident", "non-word", "likely", "doubtful"]
 DESCRIPTIONS: dict[Level, str] = {
     "confident": "A misspelling, with an edit that is confident enough to make.",
     "non-word": "A word that is in no dictionary, with no confident edit.",
+    "likely": "A word that is probably the wrong one here, with no confident edit.",
     "doubtful": "A word that may be the wrong one here.",
 }
 _MOST_NAMED = 3
@@ -31,20 +31,19 @@ class Finding(Struct, frozen=True):
     """The confidence in the first replacement."""
     message: str
 
-    @classmethod
-    def of(cls, edit: Edit, confident: bool) -> "Finding":
-        non_word = edit.unknown or edit.kind == "non-word"
-        level: Level = "confident" if confident else "non-word" if non_word else "doubtful"
-        choices = tuple(alternative.text for alternative in edit.alternatives)
-        word = " ".join(edit.original.split())
-        named = " or ".join(f'"{choice}"' for choice in choices[: 1 if confident else _MOST_NAMED])
-        message = {
-            "confident": f'"{word}" should be {named}.',
-            "non-word": f'"{word}" is not a known word.' + f" Did you mean {named}?" * bool(named),
-            "doubtful": f'"{word}" may be {named}.',
-        }[level]
-        place = edit.start, edit.end, edit.original
-        return cls(*place, choices, level, edit.kind, edit.confidence, message)
+
+def message(original: str, replacements: Sequence[str], level: Level) -> str:
+    word = " ".join(original.split())
+    if replacements and not replacements[0]:
+        return f'"{word}" comes again on the next line.'
+    most = 1 if level == "confident" else _MOST_NAMED
+    named = " or ".join(f'"{choice}"' for choice in replacements[:most])
+    return {
+        "confident": f'"{word}" should be {named}.',
+        "non-word": f'"{word}" is not a known word.' + f" Did you mean {named}?" * bool(named),
+        "likely": f'"{word}" is probably {named}.',
+        "doubtful": f'"{word}" may be {named}.',
+    }[level]
 
 
 def fixed(document: str, findings: Iterable[Finding]) -> str:

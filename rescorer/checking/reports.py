@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -10,9 +11,12 @@ from urllib.parse import quote
 import msgspec
 
 from rescorer.checking.documents import Document
-from rescorer.checking.findings import DESCRIPTIONS, Finding, Level
+from rescorer.checking.findings import DESCRIPTIONS, Finding, Level, fixed
 from rescorer.checking.positions import Positions
+from rescorer.correction.contracts import Correction
+from rescorer.correction.reports import Section, diff
 from rescorer.io.json_text import as_json
+from rescorer.io.word_lists import is_one_word
 
 _SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -20,6 +24,7 @@ _SARIF_SCHEMA = (
 _REMEDIES: dict[Level, str] = {
     "confident": "Run rescorer check --fix to make the edit.",
     "non-word": "Choose one of the suggestions, or correct the word by hand.",
+    "likely": "Read the sentence, and choose the suggestion if it is what was meant.",
     "doubtful": "Read the sentence, and choose a suggestion if it is what was meant.",
 }
 _IF_CORRECT = "If the word is right, add it to the words in rescorer's settings."
@@ -41,7 +46,7 @@ class Place(NamedTuple):
 
 def _placed(checked: Checked, encoding: str = "utf-32") -> Iterator[tuple[Place, Finding]]:
     """Yield each finding with its place, whose columns count code units of `encoding`."""
-    for document, findings in checked:
+    for document, findings in filter(itemgetter(1), checked):
         mark = document.text.startswith("\ufeff")  # Editors give a byte order mark no column.
         positions = Positions(document.text[mark:], encoding)
         for finding in findings:
@@ -64,6 +69,21 @@ def _github(checked: Checked) -> Iterator[str]:
             f"endColumn={place.end_column},title=rescorer"
             f"::{finding.message.translate(_MESSAGE_ESCAPES)}\n"
         )
+
+
+def diffs(checked: Checked) -> Iterator[str]:
+    """Yield a unified diff of the confident edits of each document."""
+    for document, findings in checked:
+        if (text := fixed(document.text, findings)) != document.text:
+            name = _from_here(document.path).as_posix()
+            yield "".join(diff(name, [Section(document.text, Correction(text, [], []))]))
+
+
+def unknown_words(checked: Checked) -> Iterator[str]:
+    """Yield a word list of the non-words, without those that have a confident fix."""
+    words = {f.original for _, findings in checked for f in findings if f.level == "non-word"}
+    kept = (word for word in words if word.islower() or word.lower() not in words)
+    yield "".join(f"{word}\n" for word in sorted(filter(is_one_word, kept), key=str.lower))
 
 
 def _json(checked: Checked) -> Iterator[str]:

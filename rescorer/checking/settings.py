@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,14 +12,14 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from rescorer.checking.other_checkers import Borrowed, borrowed_in
+from rescorer.checking.prose import normal_form
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, at, near_match
 from rescorer.io.lines import DEFAULT_ENCODING, read_small
 from rescorer.io.streams import FilePath, version_of
 from rescorer.plugins.loading import named_model
 
-_PROSE_FILES = "*.md", "*.markdown", "*.txt", "README", "CHANGELOG", "CHANGES", "NEWS"
-_NOT_PROSE = "!*requirements*.txt", "!constraints*.txt", "!CMakeLists.txt", "!robots.txt"
 _REMEDY = "See docs/checking.md"
 _EXAMPLES = {
     "models": '["my.rlm"]',
@@ -29,6 +29,8 @@ _EXAMPLES = {
     "confusions": '"confusions.txt"',
     "words": '["Zorvik"], or "words.txt"',
     "doubtful": "true",
+    "strict": "true",
+    "reject": '["there -> their"]',
     "include": '["*.md"]',
     "exclude": '["vendor/"]',
     "encoding": '"cp1252"',
@@ -44,16 +46,24 @@ class CheckSettings(Struct, frozen=True):
     confusions: str | None = None
     words: Strings = ()
     doubtful: bool = False
-    include: Strings = (*_PROSE_FILES, *_NOT_PROSE)
+    strict: bool = False
+    reject: Strings = ()
+    include: Strings | None = None
     exclude: Strings = ()
     encoding: str = DEFAULT_ENCODING
     dictionaries: Strings = ()
     """Files of words, of which the first is the project's.
 
-    Neither this nor `root` is a key in a settings file. There, `words = "FILE"` sets this.
+    This and the fields below are not keys of a settings file. There, `words = "FILE"` sets this.
     """
     root: Path | None = None
     """The folder that patterns are relative to."""
+    project: Path | None = None
+    """The folder whose files are evidence: the nearest with settings, or the repository."""
+    borrowed: tuple[Borrowed, ...] = ()
+
+    def with_every_kind_of_file(self) -> "CheckSettings":
+        return replace(self, include=None)
 
     def updated(self, **given: Any) -> "CheckSettings":
         """Return a copy with the given settings in place of these.
@@ -71,17 +81,37 @@ class CheckSettings(Struct, frozen=True):
 
 
 def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> CheckSettings:
-    """Read the settings in `config`, or else in the nearest file at or above the folder."""
-    if config:
-        if (settings := _read(path := Path(config).absolute(), version_of(path))) is None:
-            raise RescorerError(f"{config}: there is no table [tool.rescorer]. Add it.")
-        return settings
+    """Find a folder's settings: those in `config`, or else in the nearest file at or above it."""
     folder = Path(folder).resolve()
-    for parent in (folder, *folder.parents):
-        for path in (parent / "rescorer.toml", parent / "pyproject.toml"):
+    above = [folder, *folder.parents]
+    settings = read_settings(config) if config else next(_files_in(above), CheckSettings())
+    repository = next((each for each in above if os.path.exists(each / ".git")), None)  # noqa: PTH110
+    project = next((each for each in above if each in (settings.root, repository)), None)
+    inside = above[: above.index(repository) + 1] if repository else above
+    borrowed = tuple(section for each in inside for section in borrowed_in(each))
+    return replace(settings, project=project, borrowed=borrowed)
+
+
+def read_settings(config: FilePath) -> CheckSettings:
+    if (settings := _read(path := Path(config).absolute(), version_of(path))) is None:
+        raise RescorerError(f"{config}: there is no table [tool.rescorer]. Add it.")
+    return settings
+
+
+def _files_in(folders: Iterable[Path]) -> Iterator[CheckSettings]:
+    for folder in folders:
+        for path in (folder / "rescorer.toml", folder / "pyproject.toml"):
             if (version := version_of(path)) and (settings := _read(path, version)):
-                return settings
-    return CheckSettings()
+                yield settings
+
+
+def rejected_edit(text: str) -> tuple[str, str]:
+    """Split an entry of `reject` into what was typed and its replacement."""
+    typed, _, meant = (normal_form(" ".join(part.split())) for part in text.partition("->"))
+    if not (typed and meant):
+        example = _EXAMPLES["reject"]
+        raise RescorerError(f"{text!r} is not an edit. Write it like this: reject = {example}")
+    return typed, meant
 
 
 @lru_cache(256)
@@ -132,7 +162,7 @@ def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
             return {"dictionaries": (file(value),)}
         if key in ("weights", "confusions"):
             return {key: file(value)}
-        if key in ("models", "include", "exclude"):
+        if key in ("models", "include", "exclude", "reject"):
             value = [value]
     try:
         value = getattr(msgspec.convert({key: value}, CheckSettings), key)
@@ -141,6 +171,8 @@ def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
         raise RescorerError(f"{problem}. Write it like this: {key} = {_EXAMPLES[key]}") from error
     if key == "words" and (files := [word for word in value if word.lower().endswith(".txt")]):
         raise RescorerError(f'a list holds words. For a file, write: words = "{files[0]}"')
+    if key == "reject":
+        value = tuple(" -> ".join(rejected_edit(edit)) for edit in value)
     if key == "models":
         value = tuple(_model(name, folder) for name in value)
     return {key: value}

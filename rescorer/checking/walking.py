@@ -1,33 +1,47 @@
 """Finds the files to check, with git's patterns."""
 
+# ruff: noqa: PTH  (pathlib would take longer over a small file than checking it does.)
+
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from pathspec import GitIgnoreSpec
-
+from rescorer.checking.documents import is_usually_checked
 from rescorer.checking.settings import CheckSettings
 from rescorer.errors import RescorerError
 from rescorer.io.streams import is_standard, reading
 from rescorer.runtime.notes import log
 
-_SKIPPED_FOLDERS = {".git", ".hg", ".svn", "node_modules"}
-Rules = list[tuple[Path, GitIgnoreSpec]]
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_SKIPPED_FOLDERS = {".git", ".hg", ".svn", ".ipynb_checkpoints", "node_modules"}
+Rules = list[tuple[str, "GitIgnoreSpec"]]
+
+
+class FoundFile(NamedTuple):
+    path: str
+    real_path: str | None
+    """The absolute path with no links in it, or None for standard input."""
+    settings: CheckSettings
 
 
 class Walker:
     """Finds the files to check, each with the settings that `settings_of` gives its folder."""
 
-    def __init__(self, settings_of: Callable[[Path], CheckSettings]) -> None:
-        self._settings_of = cache(settings_of)
+    def __init__(
+        self, settings_of: Callable[[Path], CheckSettings], skipping_unreadable: bool = False
+    ) -> None:
+        self._settings_of = cache(lambda folder: settings_of(Path(folder)))
+        self._skipping_unreadable = skipping_unreadable
+        self._real_folder = cache(os.path.realpath)
         self.left_out = 0
         """The number of files that `include` does not cover."""
 
-    def files(
-        self, names: Iterable[str], only_included: bool
-    ) -> Iterator[tuple[str, CheckSettings]]:
-        """Yield each file at or under these paths once, with its settings.
+    def files(self, names: Iterable[str], only_included: bool = False) -> Iterator[FoundFile]:
+        """Yield each file at or under these paths once.
 
         A file that is named directly is checked even if git ignores it. Such a file must match
         `include` only if `only_included` is true.
@@ -35,55 +49,74 @@ class Walker:
         seen = set()
         for name in names:
             if is_standard(name):
-                yield name, self._settings_of(Path())
+                yield FoundFile(name, None, self._settings_of(""))
                 continue
-            if not os.path.exists(name):  # noqa: PTH110
+            if not os.path.exists(name):
                 raise RescorerError(f"{name}: no such file or folder. Check the path.")
-            path = Path(name)
-            for file in self._walk(path, _rules_above(path.resolve())) if path.is_dir() else [path]:
-                settings = self._settings_of(file.parent)
-                must_be_included = only_included or file != path
-                if must_be_included and not _matches(settings.include, settings, file):
+            name, is_folder = str(Path(name)), os.path.isdir(name)
+            files = self._walk(name, _rules_above(Path(name).resolve())) if is_folder else [name]
+            for path in files:
+                folder, own_name = os.path.split(path)
+                settings = self._settings_of(folder)
+                place = os.path.join(self._real_folder(folder), own_name)
+                real_path = os.path.realpath(place) if os.path.islink(place) else place
+                if (only_included or is_folder) and not is_included(place, settings):
                     self.left_out += 1
-                elif file.resolve() not in seen and not is_excluded(file, settings):
-                    seen.add(file.resolve())
-                    yield str(file), settings
+                elif real_path not in seen and not is_excluded(place, settings):
+                    seen.add(real_path)
+                    yield FoundFile(path, real_path, settings)
 
-    def _walk(self, folder: Path, rules: Rules) -> Iterator[Path]:
-        real, settings = folder.resolve(), self._settings_of(folder)
-        rules = rules + _rules_of(real)
+    def _walk(self, folder: str, rules: Rules) -> Iterator[str]:
+        real = self._real_folder(folder)
         try:
-            paths = sorted(folder.iterdir())
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            rules = rules + _rules_of(real)
         except OSError as error:
+            if self._skipping_unreadable:
+                return
             raise RescorerError(f"{folder}: {error.strerror}. Add it to `exclude`.") from error
-        for path in paths:
-            if _is_ignored(real / path.name, rules):
-                continue
-            if path.is_file():
-                yield path
-            elif _is_own_folder(path) and not is_excluded(path, settings):
-                yield from self._walk(path, rules)
+        for entry in entries:
+            path = entry.name if folder == os.curdir else entry.path
+            if os.path.isfile(path) if entry.is_symlink() else entry.is_file():
+                if not (rules and _is_ignored(os.path.join(real, entry.name), rules)):
+                    yield path
+            elif _is_own_folder(entry):
+                place = os.path.join(real, entry.name, "")
+                if not (_is_ignored(place, rules) or is_excluded(place, self._settings_of(folder))):
+                    yield from self._walk(path, rules)
 
 
-def is_excluded(path: Path, settings: CheckSettings) -> bool:
-    return bool(settings.exclude) and _matches(settings.exclude, settings, path)
+def is_included(place: str, settings: CheckSettings) -> bool:
+    if settings.include is None:
+        return is_usually_checked(place)
+    return _matches(settings.include, settings.root, place)
 
 
-def _is_own_folder(path: Path) -> bool:
+def is_excluded(place: str, settings: CheckSettings) -> bool:
+    """Say whether the settings exclude an absolute path, which ends in a slash for a folder."""
+    if settings.exclude and _matches(settings.exclude, settings.root, place):
+        return True
+    return any(_matches(each.skipped, each.folder, place) for each in settings.borrowed)
+
+
+def _is_own_folder(entry: os.DirEntry[str]) -> bool:
     """Say whether to enter a path: links, dependencies and version control are skipped."""
-    if path.is_symlink() or not path.is_dir() or path.name in _SKIPPED_FOLDERS:
+    if not entry.is_dir(follow_symlinks=False) or entry.name in _SKIPPED_FOLDERS:
         return False
-    return not os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110
+    return not os.path.exists(os.path.join(entry.path, "pyvenv.cfg"))
 
 
-def _relative(path: Path, folder: Path) -> str:
-    """Write a path as git's patterns expect it: relative, and with a slash after a folder."""
-    return path.relative_to(folder).as_posix() + "/" * path.is_dir()
+def _relative(place: str, folder: str) -> str:
+    """Write a path as git's patterns expect it. One outside the folder has only its own name."""
+    if not place.startswith(prefix := os.path.join(folder, "")):
+        prefix = os.path.join(os.path.dirname(place.rstrip(os.sep)), "")
+    return place.removeprefix(prefix).replace(os.sep, "/")
 
 
 @cache
-def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+def _spec(patterns: tuple[str, ...], any_case: bool = False) -> "GitIgnoreSpec":
     """Compile patterns. Like git, skip any pattern that is not valid."""
+    from pathspec import GitIgnoreSpec
 
     def is_valid(pattern: str) -> bool:
         try:
@@ -93,23 +126,24 @@ def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
             return False
         return True
 
-    return GitIgnoreSpec.from_lines(filter(is_valid, patterns))
+    return GitIgnoreSpec.from_lines(p.lower() if any_case else p for p in patterns if is_valid(p))
 
 
-def _matches(patterns: tuple[str, ...], settings: CheckSettings, path: Path) -> bool:
-    """Say whether a path matches patterns of the settings, ignoring letter case."""
-    path, root = path.parent.resolve() / path.name, settings.root or Path.cwd()
-    name = _relative(path, root if path.is_relative_to(root) else path.parent)
-    return _spec(tuple(map(str.lower, patterns))).match_file(name.lower())
+def _matches(patterns: tuple[str, ...], root: Path | None, place: str) -> bool:
+    """Say whether a path matches patterns of some settings, ignoring letter case."""
+    name = _relative(place, str(root or os.getcwd())).lower()
+    return bool(patterns) and _spec(patterns, any_case=True).match_file(name)
 
 
-def _rules_of(folder: Path) -> Rules:
+def _rules_of(folder: str) -> Rules:
     """Read the ignore files that are in one folder."""
     rules = []
-    for path in filter(os.path.isfile, (folder / ".git/info/exclude", folder / ".gitignore")):
-        with reading(path) as stream:
-            lines = stream.read().decode("utf-8-sig", "surrogateescape").splitlines()
-        rules.append((folder, _spec(tuple(lines))))
+    for name in (".git/info/exclude", ".gitignore"):
+        if os.path.isfile(path := os.path.join(folder, name)):
+            with reading(path) as stream:
+                lines = stream.read().decode("utf-8-sig", "surrogateescape").splitlines()
+            if patterns := tuple(line for line in lines if line and line[0] != "#"):
+                rules.append((folder, _spec(patterns)))
     return rules
 
 
@@ -121,12 +155,12 @@ def _rules_above(folder: Path) -> Rules:
     above = [folder, *folder.parents]
     top = next((each for each in above if (each / ".git").exists()), Path.cwd())
     inside = [each for each in reversed(above[1:]) if each.is_relative_to(top)]
-    rules = [rule for each in inside for rule in _rules_of(each)]
+    rules = [rule for each in inside for rule in _rules_of(str(each))]
     # A folder that is named is wanted, even if git ignores it.
-    return [] if _is_ignored(folder, rules) else rules
+    return [] if _is_ignored(os.path.join(folder, ""), rules) else rules
 
 
-def _is_ignored(path: Path, rules: Rules) -> bool:
+def _is_ignored(place: str, rules: Rules) -> bool:
     """Say whether git ignores a path. The deepest ignore file with a matching pattern decides."""
-    verdicts = (spec.check_file(_relative(path, folder)).include for folder, spec in rules[::-1])
+    verdicts = (spec.check_file(_relative(place, folder)).include for folder, spec in rules[::-1])
     return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -51,10 +51,20 @@ def check(
         Argument(metavar="PATH...", help="Files and folders.", show_default=False),
     ] = None,
     fix: Annotated[bool, Option("--fix", help="Make the confident edits in the files.")] = False,
+    diff: Annotated[bool, Option("--diff", help="Print those edits as a unified diff.")] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="Report every unknown word, and fail if no file is checked.")
+    ] = False,
+    list_unknown: Annotated[
+        bool, Option("--list-unknown", help="Print the unknown words as a word list.")
+    ] = False,
     doubtful: Annotated[bool, Option("--doubtful", help="Also show doubtful words.")] = False,
     format: Annotated[str, Option(metavar="NAME", help="text, json, sarif or github.")] = "text",
     json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
-    markdown: Annotated[bool, Option("--markdown", help="Read every file as Markdown.")] = False,
+    markup: Annotated[
+        str | None, Option(metavar="NAME", help="Read every file as this, such as rst or python.")
+    ] = None,
+    markdown: Annotated[bool, Option("--markdown", help="The same as --markup markdown.")] = False,
     only_included: Annotated[
         bool, Option("--only-included", help="Apply `include` to named files too, as for a hook.")
     ] = False,
@@ -67,40 +77,50 @@ def check(
 ) -> None:
     """Report misspellings in files and folders. The exit status is 1 if there are any."""
     from rescorer.checking.file_job import check_files
-    from rescorer.checking.reports import REPORTS
+    from rescorer.checking.reports import REPORTS, diffs, unknown_words
     from rescorer.checking.walking import Walker
+    from rescorer.plugins.markups import choose_markup
 
     if json and format.lower() not in ("text", "json"):
         raise RescorerError("Give only one of --json and --format.")
     if not (report := REPORTS.get("json" if json else format.lower())):
         raise RescorerError(f"There is no format {format}. Choose from {', '.join(REPORTS)}.")
+    if diff + list_unknown + (report is not REPORTS["text"]) > 1:
+        raise RescorerError("Give only one of --diff, --list-unknown and --format.")
+    if fix and diff:
+        raise RescorerError("--diff shows what --fix would do. Give only one of them.")
+    report = diffs if diff else unknown_words if list_unknown else report
     paths = paths or ["-"]
     if fix and "-" in paths:
         raise RescorerError("--fix changes files. Name them, or use `rescorer correct` in a pipe.")
     options.check_files([*paths, *(words or []), config])
-    walker = Walker(
-        settings_finder(
-            config,
-            models=model,
-            language=lang,
-            dictionaries=words,
-            threshold=threshold,
-            doubtful=doubtful or None,
-            encoding=encoding,
-        )
+    settings_of = settings_finder(
+        config,
+        models=model,
+        language=lang,
+        dictionaries=words,
+        threshold=threshold,
+        doubtful=doubtful or None,
+        strict=strict or list_unknown or None,
+        encoding=encoding,
     )
+    walker = Walker(settings_of)
     files, tally = [*walker.files(paths, only_included)], Counter[str]()
-    for text in report(_tallied(check_files(files, fix, markdown), tally)):
+    results = check_files(files, fix, choose_markup(markup, markdown))
+    for text in report(_tallied(results, tally)):
         console.results_are_streaming()
         console.write(text)
     console.tell(_summary(tally, walker.left_out))
-    raise Exit(2 if tally["errors"] else 1 if tally["confident"] + tally["non-word"] else 0)
+    lacks_a_file = not (tally["files"] or list_unknown) and settings_of(Path()).strict
+    failed = tally["errors"] or lacks_a_file
+    raise Exit(2 if failed else 1 if tally["findings"] and not list_unknown else 0)
 
 
 def _tallied(
     results: Iterator["CheckedFile | RescorerError"], tally: Counter[str]
 ) -> Iterator[tuple["Document", list["Finding"]]]:
     """Count the results, tell of errors and fixes, and pass on what is left to report."""
+    from rescorer.checking.checker import MOSTLY
     from rescorer.checking.reports import REPORTS
 
     for result in results:
@@ -108,10 +128,13 @@ def _tallied(
             console.tell(f"error: {result}")
             tally["errors"] += 1
             continue
-        for line in REPORTS["text"]([result.fixed] if result.fixed else []):
+        for line in REPORTS["text"]([result.fixed]) if result.fixed else ():
             console.tell(f"fixed {line.rstrip()}")
             tally["fixed"] += 1
-        tally.update(["files", *(finding.level for finding in result.findings)])
+        tally["files" if result.checked_share >= MOSTLY or result.findings else "foreign"] += 1
+        for finding in result.findings:
+            tally[finding.level] += 1
+            tally["findings"] += finding.level != "doubtful"
         yield result.document, result.findings
 
 
@@ -119,12 +142,16 @@ def _summary(tally: Counter[str], left_out: int) -> str:
     def counted(number: int, noun: str) -> str:
         return f"{number:,} {noun}{'s' * (number != 1)}"
 
-    found = counted(tally["confident"] + tally["non-word"], "finding")
     parts = {
         "fixed": f"{tally['fixed']:,} fixed",
         "confident": f"{tally['confident']:,} fixable with --fix",
         "doubtful": f"{tally['doubtful']:,} more in doubt",
     }
     details = "".join(f", {text}" for key, text in parts.items() if tally[key])
-    others = f" Skipped {counted(left_out, 'file')} that `include` does not cover." * bool(left_out)
-    return f"{found} in {counted(tally['files'], 'file')}{details}.{others}"
+    found = f"{counted(tally['findings'], 'finding')} in {counted(tally['files'], 'file')}"
+    sentences = [f"{found}{details}." if tally["files"] else "No file was checked."]
+    if foreign := tally["foreign"]:
+        sentences.append(f"Skipped {counted(foreign, 'file')} whose language cannot be checked.")
+    if left_out:
+        sentences.append(f"Skipped {counted(left_out, 'file')} that `include` does not cover.")
+    return " ".join(sentences)

@@ -6,13 +6,14 @@ import gzip
 import lzma
 import os
 import shutil
+import stat
 import sys
 import zlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from rescorer.errors import RescorerError
 
@@ -47,12 +48,22 @@ def name_of(path: FilePath) -> str:
     return "standard input" if is_standard(path) else os.fspath(path)
 
 
-def version_of(path: FilePath) -> Hashable:
+class FileVersion(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+    changed: int
+
+
+def version_of(path: FilePath) -> FileVersion | None:
     """Return a value that changes whenever the file does, or None if there is no regular file."""
-    if not os.path.isfile(path):  # noqa: PTH113
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
         return None
-    status = Path(path).stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    return FileVersion(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def is_compressed(path: FilePath) -> bool:
@@ -67,7 +78,7 @@ def uncompressed(path: FilePath) -> Path:
 @contextmanager
 def _coded(path: FilePath, file: BinaryIO, mode: str) -> Iterator[BinaryIO]:
     """Wrap a file in the compression that its path's extension names, if any."""
-    codec = _CODECS.get(Path(path).suffix.lower())
+    codec = _CODECS.get(os.path.splitext(path)[1].lower())  # noqa: PTH122
     with codec(file, mode) if codec else nullcontext(file) as stream:
         yield stream
 
@@ -94,7 +105,7 @@ def reading(path: FilePath) -> Iterator[BinaryIO]:
     announce_input(path)
     try:
         with (
-            nullcontext(sys.stdin.buffer) if is_standard(path) else Path(path).open("rb") as file,
+            nullcontext(sys.stdin.buffer) if is_standard(path) else open(path, "rb") as file,  # noqa: PTH123
             _coded(path, file, "rb") as stream,
         ):
             yield stream

@@ -80,7 +80,9 @@ class Pipe:
 
     def _checker(self) -> Checker:
         files = [str(self._dictionary)] if self._dictionary and version_of(self._dictionary) else []
-        return checker_for(self._settings.updated(words=[*self._accepted], dictionaries=files))
+        # In this protocol a word that gets no finding is declared to be in the dictionary.
+        settings = self._settings.updated(words=[*self._accepted], dictionaries=files, strict=True)
+        return checker_for(settings)
 
     def misspellings(self, text: str) -> Iterator[tuple[int, Finding]]:
         """Yield each finding in a text with its offset.

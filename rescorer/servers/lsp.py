@@ -20,6 +20,7 @@ from rescorer.runtime.notes import log
 if TYPE_CHECKING:
     from rescorer.checking.findings import Finding
     from rescorer.checking.positions import Positions
+    from rescorer.checking.project import Project
     from rescorer.checking.settings import CheckSettings
 
 Action = lsp.CodeAction | lsp.Command
@@ -28,6 +29,7 @@ ADD_WORD = "rescorer.addToDictionary"
 _SEVERITIES = {
     "confident": lsp.DiagnosticSeverity.Warning,
     "non-word": lsp.DiagnosticSeverity.Information,
+    "likely": lsp.DiagnosticSeverity.Information,
     "doubtful": lsp.DiagnosticSeverity.Hint,
 }
 
@@ -70,10 +72,18 @@ class Server(LanguageServer):
         self._publishing: asyncio.Task[None] | None = None
         self._worker = ThreadPoolExecutor(1)
         self._errors: dict[str, str] = {}
+        self._projects: dict[Path, Project] = {}
+        self._fresh_projects: set[Path] = set()
 
     def open(self, document: lsp.TextDocumentItem) -> None:
         self._buffers[document.uri] = _Buffer(document.text, document.version, document.language_id)
+        self._fresh_projects.clear()
         self.recheck(document.uri)
+
+    def save(self) -> None:
+        """Check every document again, since the saved file may be a word list or evidence."""
+        self._fresh_projects.clear()
+        self.recheck()
 
     def change(self, params: lsp.DidChangeTextDocumentParams) -> None:
         if not (buffer := self._buffers.get(uri := params.text_document.uri)):
@@ -153,14 +163,30 @@ class Server(LanguageServer):
 
     def _findings(self, uri: str, buffer: _Buffer) -> list["Finding"]:
         from rescorer.checking.checker import checker_for
-        from rescorer.checking.documents import is_markdown
+        from rescorer.checking.documents import Document, markup_of
         from rescorer.checking.walking import is_excluded
+        from rescorer.plugins.markups import markup_named
 
         settings, path = self._settings(uri), _path(uri)
-        if path and is_excluded(path, settings):
+        if path and is_excluded(str(path.parent.resolve() / path.name), settings):
             return []
-        markdown = buffer.language_id in ("markdown", "gfm") or is_markdown(str(path or ""))
-        return checker_for(settings).check(buffer.text, markdown=markdown, doubtful=True)
+        names = [str(path), str(path.resolve())] if path else []
+        markup = markup_named(buffer.language_id.lower()) or markup_of(names, buffer.text)
+        document = Document(buffer.text, markup, *names)
+        project = self._project(settings.project) if path and settings.project else None
+        return checker_for(settings).review([document], project, doubtful=True)[0].findings
+
+    def _project(self, root: Path) -> "Project":
+        """Return a project, and read its changed files if any has been opened or saved since."""
+        from rescorer.checking.project import Project
+
+        is_fresh = root in self._fresh_projects
+        self._fresh_projects.add(root)
+        if root not in self._projects:
+            self._projects[root] = Project(root)
+        elif not is_fresh:
+            self._projects[root].refresh()
+        return self._projects[root]
 
     def _settings(self, uri: str) -> "CheckSettings":
         path = _path(uri)
@@ -224,7 +250,7 @@ def serve(settings_of: Callable[[Path], "CheckSettings"]) -> bool:
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
     def did_save(params: lsp.DidSaveTextDocumentParams) -> None:
-        server.recheck()  # The saved file may be a word list, which affects every document.
+        server.save()
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: lsp.DidCloseTextDocumentParams) -> None:

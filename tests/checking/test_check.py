@@ -17,8 +17,6 @@ from hypothesis import strategies as st
 import rescorer
 from rescorer.checking import checker, documents
 from rescorer.checking.batching import Batcher
-from rescorer.checking.markdown import markdown_passages
-from rescorer.checking.passages import cleaned
 from rescorer.checking.positions import Positions
 from rescorer.checking.settings import CheckSettings
 from rescorer.correction.corrector import Corrector
@@ -27,11 +25,11 @@ from rescorer.io.word_lists import add_words, read_dictionary
 from samples import AWKWARD, EXAMPLES, code_block, git, write
 
 pytestmark = pytest.mark.usefixtures("en")
-WRONG = "Take teh bus."
+WRONG, DOUBTFUL = "Take teh bus.", "It is cold, and its raining."
 
 
 def words(text, **options):
-    findings = rescorer.check(text, **options)
+    findings = rescorer.check(text, strict=True, **options)
     assert all(text[f.start : f.end] == f.original for f in findings)
     return [finding.original for finding in findings]
 
@@ -46,17 +44,55 @@ def files_in(result):
     return [line.partition(":")[0] for line in result.out.splitlines()]
 
 
-def test_findings_are_confident_edits_and_non_words(cli):
-    write("a.txt", ["Is their a bus?", "", "It was zzqxv.", "", "Causal models are good."])
-    assert cli("check", "a.txt", status=1).out == (
-        'a.txt:1:4: "their" should be "there".\na.txt:3:8: "zzqxv" is not a known word.\n'
+def test_an_unknown_word_is_reported_only_if_it_is_likely_a_typo_or_under_strict(cli):
+    write("a.txt", ["Is their a bus?", "", "It was zzqxv.", "", DOUBTFUL])
+    assert cli("check", "a.txt", status=1).out == 'a.txt:1:4: "their" should be "there".\n'
+    strict = cli("check", "a.txt", "--strict", status=1).out
+    assert strict.endswith('a.txt:3:8: "zzqxv" is not a known word.\n')
+    assert '"its" may be "it\'s"' in cli("check", "a.txt", "--doubtful", status=1).out
+
+
+def test_the_unknown_words_make_a_word_list(cli):
+    write("a.txt", ["Take teh bus to the zzqxv.", "", "Blorft is a blorft, said the zzqxv."])
+    Path("words.txt").write_text(listed := cli("check", "a.txt", "--list-unknown").out)
+    assert listed == "blorft\nzzqxv\n"
+    assert files_in(cli("check", "a.txt", "--strict", "--words", "words.txt", status=1)) == [
+        "a.txt"
+    ]
+
+
+def test_the_diff_is_what_fix_does(cli):
+    create(
+        {"a.md": f"# Title\r\n\r\n{WRONG}\r\nRead the\r\nthe manual of the server", "b.md": "Fine."}
     )
-    assert '"Causal" may be "Casual"' in cli("check", "a.txt", "--doubtful", status=1).out
+    before = Path("a.md").read_bytes()
+    Path("fix.patch").write_bytes(cli("check", ".", "--diff", status=1).out.encode())
+    assert Path("a.md").read_bytes() == before
+    git("apply", "-p0", "fix.patch")
+    patched = Path("a.md").read_bytes()
+    create({"a.md": before})
+    cli("check", "a.md", "--fix")
+    assert Path("a.md").read_bytes() == patched
+    assert patched.endswith(b"Take the bus.\r\nRead\r\nthe manual of the server")
+
+
+def test_a_run_that_checks_nothing_says_so(cli):
+    create({"empty/a.rb": "# teh", "french/a.md": "Nous avons bien reçu votre commande."})
+    for folder in ("empty", "french"):
+        assert "No file was checked." in cli("check", folder).err
+        cli("check", folder, "--strict", status=2)
+
+
+def test_one_edit_can_be_rejected_and_the_word_is_still_checked(cli):
+    create({"rescorer.toml": 'reject = ["Their -> there"]'})
+    text = "Is their a bus? I know their going home."
+    assert [f.replacements[0] for f in rescorer.check(text)] == ["there", "they're"]
+    assert [f.replacements[0] for f in rescorer.check(text, config="rescorer.toml")] == ["they're"]
 
 
 def test_doubtful_words_alone_do_not_fail(cli):
-    assert cli("check", stdin="Causal models are good.").out == ""
-    assert cli("check", "--doubtful", stdin="Causal models are good.").out.startswith("-:1:1:")
+    assert cli("check", stdin=DOUBTFUL).out == ""
+    assert cli("check", "--doubtful", stdin=DOUBTFUL).out.startswith("-:1:17:")
 
 
 def test_terms_of_computing_are_words():
@@ -74,7 +110,7 @@ def test_terms_of_computing_are_words():
         "Take ``teh ` bus`` and `teh\nbus` or `await`ing.",
         "A [link](<take teh bus> 'teh bus') and <https://example.org/teh>.",
         "A [link][teh] and [teh].\n\n[teh]: target 'teh bus'",
-        "<div>\ntake teh bus\n</div>\n\nText <!-- take teh bus --> and <code>teh bus</code>.",
+        "<pre>\ntake teh bus\n</pre>\n\nText <!-- take teh bus --> and <code>teh bus</code>.",
         "Take $teh bus$ and[^teh].\n\n[^teh]: A note.",
         "Take t*e*h bus.",
     ],
@@ -94,6 +130,7 @@ def test_markdown_that_is_not_prose(text):
         "| A | B |\n|-|-|\n| One | Take teh bus |",
         "Text.\n\n---\nTake teh bus\n---\n",
         "- [ ] Take teh bus",
+        "<div>\nTake teh bus\n</div>",
         "\ufeffOne.\r\rTake teh bus.\r",
         "---\na: é\n---\nTake <b>teh</b> bus.",
     ],
@@ -105,9 +142,6 @@ def test_markdown_that_is_prose(text):
 @given(st.lists(st.sampled_from([*"\n\n\r\t *_`[]()<>|-#&;\\!$^:é🙂\0\ud800", "teh", "\n\n"])))
 def test_the_words_of_any_markdown_keep_their_places(parts):
     text = "".join(parts)
-    for passage in markdown_passages(cleaned(text)):
-        for piece in passage._pieces:
-            assert "teh" not in piece.text or text.startswith(piece.text.strip()[:1], piece.start)
     assert {*words(text, markdown=True)} <= {"teh" * n for n in range(9)}
 
 
@@ -183,7 +217,7 @@ def test_a_byte_order_mark_has_no_column(cli):
     assert cli("check", stdin=f"\ufeff{WRONG}", status=1).out.startswith("-:1:6:")
 
 
-@pytest.mark.parametrize("text", ["Fine.", "Causal models are good.\n\nTake teh zzqxv bus."])
+@pytest.mark.parametrize("text", ["Fine.", f"{DOUBTFUL}\n\nTake teh zzqxv bus."])
 def test_sarif_is_valid(cli, text):
     if not (schema := Path(sys.prefix, "share/sarif-schema.json")).exists():
         pytest.skip("the schema of SARIF is not installed")
@@ -196,7 +230,7 @@ def test_sarif_is_valid(cli, text):
 def test_sarif_rules_have_the_texts_that_github_requires(cli):
     [run] = json.loads(cli("check", write("a.txt", ["Fine."]), "--format", "sarif").out)["runs"]
     rules = run["tool"]["driver"]["rules"]
-    assert [rule["id"] for rule in rules] == ["confident", "non-word", "doubtful"]
+    assert [rule["id"] for rule in rules] == ["confident", "non-word", "likely", "doubtful"]
     for key in ("shortDescription", "fullDescription", "help"):
         assert all(0 < len(rule[key]["text"]) <= 1024 for rule in rules)
 
@@ -206,7 +240,7 @@ def test_fixing_changes_only_the_findings(cli):
     create({"real/a.md": text})
     Path("real/a.md").chmod(0o751)
     Path("link.md").symlink_to("real/a.md")
-    result = cli("check", "--fix", "link.md", "real", status=1)
+    result = cli("check", "--fix", "--strict", "link.md", "real", status=1)
     assert result.out == 'link.md:4:16: "zzqxv" is not a known word.\n'
     assert 'fixed link.md:2:18: "teh"' in result.err
     assert Path("link.md").is_symlink() and Path("real/a.md").stat().st_mode & 0o777 == 0o751
@@ -232,8 +266,8 @@ def test_a_walk_ignores_what_git_does(cli):
     assert files_in(cli("check", "out", "h.md", status=1)) == ["out/c.md", "h.md"]
 
 
-def test_a_walk_takes_only_prose(cli):
-    names = "a.py", "requirements.txt", "env/a.md", "env/pyvenv.cfg", "NOTES.TXT", "README"
+def test_a_walk_takes_only_what_it_understands(cli):
+    names = "a.rb", "requirements.txt", "env/a.md", "env/pyvenv.cfg", "NOTES.TXT", "README"
     create(dict.fromkeys(names, WRONG) | {"binary.txt": b"teh \0\xff"})
     Path("loop").symlink_to(".")
     Path("broken.md").symlink_to("nowhere")
@@ -241,7 +275,14 @@ def test_a_walk_takes_only_prose(cli):
     result = cli("check", ".", status=1)
     assert files_in(result) == ["NOTES.TXT", "README"]
     assert "binary.txt is skipped as binary" in result.err and "Skipped 2 files" in result.err
-    assert files_in(cli("check", "a.py", status=1)) == ["a.py"]
+    assert files_in(cli("check", "a.rb", status=1)) == ["a.rb"]
+
+
+@pytest.mark.parametrize("name", ["a.rb", "a.adoc", "Makefile", "CMakeLists.txt", "script"])
+def test_a_file_that_is_not_understood_is_never_edited(cli, name):
+    create({name: (text := f"#!/usr/bin/perl\n{WRONG}" if name == "script" else WRONG)})
+    assert '"teh"' in cli("check", "--fix", name, status=1).out
+    assert Path(name).read_text() == text
 
 
 def test_a_bad_file_does_not_stop_the_others(cli, monkeypatch):
@@ -258,13 +299,15 @@ def test_the_nearest_settings_apply(cli):
     create({"pyproject.toml": '[tool.rescorer]\nwords = ["zorvik"]', "sub/deep/pyproject.toml": ""})
     create({"sub/rescorer.toml": 'words = "w"\ninclude = ["*.md", "*.rst"]\nexclude = "/old"'})
     create({"sub/w": "# Ours\nblorft\n"})
-    found = json.loads(cli("check", ".", "sub/old/d.md", "--json", status=1).out)["findings"]
+    found = json.loads(cli("check", ".", "sub/old/d.md", "--strict", "--json", status=1).out)[
+        "findings"
+    ]
     assert [(f["file"], f["original"]) for f in found] == [
         ("a.md", "blorft"),
         ("sub/b.md", "zorvik"),
         ("sub/deep/c.rst", "zorvik"),
     ]
-    cli("check", "a.md", "--words", "sub/w")
+    cli("check", "a.md", "--strict", "--words", "sub/w")
     assert words(text, config="pyproject.toml") == words(text, words=["zorvik"]) == ["blorft"]
 
 
@@ -286,6 +329,7 @@ def test_a_model_of_ones_own(cli):
         ("\nwrods = []", "line 2: wrods: there is no such key. Did you mean words?"),
         ("threshold = 80", "line 1: threshold: Expected `float` <= 1.0. Write it like this"),
         ('words = "absent.txt"', "there is no file"),
+        ('reject = ["there"]', "'there' is not an edit"),
         ("words = [1]", "Expected `str`"),
         ("language = en", "not valid TOML: Invalid value (at line 1"),
         ('language = "fr"', "The language fr has no default model"),
@@ -301,6 +345,8 @@ def test_bad_settings(cli, settings, message):
 def test_bad_usage(refused):
     assert "no such file or folder" in refused("check", "absent")
     assert "Choose from text, json" in refused("check", "--format", "xml")
+    assert "There is no markup 'rts'" in refused("check", "--markup", "rts")
+    assert "only one of" in refused("check", "--diff", "--json")
     assert "--fix changes files" in refused("check", "--fix")
 
 

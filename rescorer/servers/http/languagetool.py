@@ -1,7 +1,7 @@
 """Version 2 of LanguageTool's API. Its offsets are UTF-16 code units."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -10,13 +10,15 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
 from pydantic import BaseModel, Field, ValidationError
 
-from rescorer.checking.checker import Checker
+from rescorer.checking.checker import MOSTLY, Checker
+from rescorer.checking.documents import Document
 from rescorer.checking.findings import DESCRIPTIONS, Finding, Level
-from rescorer.checking.passages import Passage, Piece
 from rescorer.checking.positions import Positions
 from rescorer.errors import RescorerError
+from rescorer.plugins.contracts.markup import Passage, Piece
 from rescorer.plugins.languages import find_language
 from rescorer.runtime.cancellation import stop_if_cancelled
 from rescorer.servers.http.lanes import Lanes
@@ -32,7 +34,6 @@ _SPELLER = "_SPELLER_RULE"
 _MOST_PARAMETERS = 1_000
 # LanguageTool's own name and code for a language that it has no rules for.
 _UNSUPPORTED = {"name": "NoopLanguage", "code": "zz"}
-_MOSTLY = 0.5
 _SOFTWARE = {
     "name": "rescorer",
     "version": version("rescorer"),
@@ -149,15 +150,16 @@ def _validated(parameters: Mapping[str, object]) -> CheckRequest:
 def _check(checker: Checker, request: CheckRequest) -> bytes:
     language = served(checker, request.language)
     document, prose = _read(request)
-    found, share = checker.review(prose.text, False, language, request.level == "picky")
+    picky = request.level == "picky"
+    [(found, share)] = checker.review([Document(prose.text)], None, language, picky)
     levels = {*filter(request.wants, DESCRIPTIONS)}
-    findings = [each for each in prose.in_document(found, document) if each.level in levels]
+    findings = [each for each in _placed(found, prose, document) if each.level in levels]
     names = _names(language or checker.language_of(prose.text))
     code = request.language if request.language in names else next(iter(names))
     named = {"name": names[code], "code": code}
     warnings: dict[str, object] = {"incompleteResults": False}
     detected = named | {"confidence": round(share, 2)}
-    if share < _MOSTLY:
+    if share < MOSTLY:
         detected = _UNSUPPORTED | {"confidence": round(1 - share, 2)}
         reason = f"Most of the text is not in {names[code]}, and was not checked."
         warnings = {"incompleteResults": True, "incompleteResultsReason": reason}
@@ -169,6 +171,13 @@ def _check(checker: Checker, request: CheckRequest) -> bytes:
             "matches": _matches(document, findings),
         }
     )
+
+
+def _placed(findings: list[Finding], prose: Passage, document: str) -> Iterator[Finding]:
+    """Move findings to their offsets in the document. One with markup inside it is dropped."""
+    for finding in findings:
+        if document.startswith(finding.original, start := prose.place(finding.start)):
+            yield replace(finding, start=start, end=start + len(finding.original))
 
 
 def _names(code: str) -> Mapping[str, str]:

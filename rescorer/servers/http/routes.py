@@ -11,6 +11,7 @@ from rescorer.checking.findings import fixed
 from rescorer.errors import RescorerError, quote
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.languages import primary_language
+from rescorer.plugins.markups import choose_markup
 from rescorer.runtime.cancellation import stop_if_cancelled
 from rescorer.runtime.notes import log
 from rescorer.servers.http.lanes import Lanes
@@ -115,9 +116,8 @@ def _rank(checker: Checker, request: SentencesRequest) -> bytes:
 
 def _correct(checker: Checker, request: TextRequest) -> bytes:
     language = served(checker, request.language)
-    found = checker.check(
-        request.text, markdown=request.markdown, language=language, doubtful=request.doubtful
-    )
+    markup = choose_markup(None, request.markdown)
+    found = checker.check(request.text, markup=markup, language=language, doubtful=request.doubtful)
     findings = [*map(Finding.model_validate, found)]
     correction = Correction(
         text=fixed(request.text, found),

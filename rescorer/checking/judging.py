@@ -1,0 +1,109 @@
+"""Weighs each suspect with what its project says, and decides whether and how to report it."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from rescorer.checking.findings import Finding, Level, message
+from rescorer.checking.project import Uses
+from rescorer.checking.prose import normal_form
+from rescorer.checking.suspects import Suspect
+
+# A word is reported if the probability that it needs some fix reaches these.
+LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.55, 0.1
+_LEAST_NAMED = 1e-3
+WEIGHTS = Path(__file__).with_name("evidence.json")
+
+Stems = Callable[[str], Iterable[str]]
+
+
+class Evidence(NamedTuple):
+    """What a project says of words, which are given in lower case."""
+
+    uses: Callable[[str], Uses]
+    stems: Stems
+
+    def features(self, typed: str, meant: str, is_non_word: bool) -> dict[str, float]:
+        """Describe one edit. A word that occurs nowhere else gives no evidence."""
+        own = self.uses(typed)
+        meant_uses = min((self.uses(word).prose for word in meant.split()), default=0)
+        if not is_non_word:
+            ratio = math.log((1 + meant_uses) / max(own.prose, 1))
+            return {"word_ratio": ratio} if typed.isalpha() and meant.isalpha() else {}
+        forms = [self.uses(form) for form in (*self.stems(typed), typed + "s") if form != meant]
+        return {
+            "repeated": math.log(max(own.prose, 1)),
+            "in_code": own.code > 0,
+            "often_in_code": math.log(max(own.code, 1)),
+            "other_forms": math.log1p(sum(form.prose + form.code for form in forms)),
+            "meant_is_used": meant_uses > 0,
+            "meant_is_commoner": max(math.log(max(meant_uses, 1) / max(own.prose, 1)), 0),
+        }
+
+
+class Judge(NamedTuple):
+    """The user's wishes. All words here are in lower case."""
+
+    own_words: Set[str]
+    """The words that the corrector was given. It offers them, but they are never a sure fix."""
+    accepted: Set[str]
+    """Further words that are never reported."""
+    rejected: Set[tuple[str, str]]
+    strict: bool
+
+    def findings(
+        self, suspects: Iterable[Suspect], evidence: Evidence, may_fix: bool
+    ) -> Iterator[Finding]:
+        for suspect in suspects:
+            typed = normal_form(" ".join(suspect.original.split()))
+            forms = [typed, *evidence.stems(typed)] if suspect.is_non_word else [typed]
+            if not self.accepted.isdisjoint(forms):
+                continue
+            choices = [
+                (text, share)
+                for n, (text, share) in enumerate(_weighed(suspect, typed, evidence))
+                if (typed, normal_form(text)) not in self.rejected
+                if n == 0 or share >= _LEAST_NAMED
+            ]
+            if level := self._level(suspect, choices, may_fix):
+                texts, confidence = tuple(t for t, _ in choices), choices[0][1] if choices else 0.0
+                place = suspect.start, suspect.end, suspect.original
+                said = message(suspect.original, texts, level)
+                yield Finding(*place, texts, level, suspect.kind, round(confidence, 4), said)
+
+    def _level(
+        self, suspect: Suspect, choices: list[tuple[str, float]], may_fix: bool
+    ) -> Level | None:
+        best, confidence = choices[0] if choices else ("", 0.0)
+        fits = suspect.room is None or len(best) - len(suspect.original) <= suspect.room
+        is_safe = may_fix and fits and normal_form(best) not in self.own_words
+        if choices and confidence >= suspect.threshold and is_safe:
+            return "confident"
+        wrong = sum(share for _, share in choices)
+        if suspect.is_non_word:
+            if wrong >= LEAST_NON_WORD or (self.strict and suspect.is_unknown):
+                return "non-word"
+        elif choices and confidence >= LEAST_LIKELY:
+            return "likely"
+        return "doubtful" if wrong >= LEAST_DOUBTFUL else None
+
+
+def _weighed(suspect: Suspect, typed: str, evidence: Evidence) -> list[tuple[str, float]]:
+    """Return each replacement with its probability, best first."""
+    weights, ratios = _weights(), []
+    for text, odds in suspect.choices:
+        features = evidence.features(typed, normal_form(text), suspect.is_non_word)
+        odds += sum(weights.get(name, 0.0) * value for name, value in features.items())
+        ratios.append((text, math.exp(min(odds, 200))))
+    total = 1 + sum(ratio for _, ratio in ratios)
+    return sorted(((text, ratio / total) for text, ratio in ratios), key=lambda pair: -pair[1])
+
+
+@cache
+def _weights() -> dict[str, float]:
+    """Return the weights that benchmarks/fit_checking.py fits."""
+    return msgspec.json.decode(WEIGHTS.read_bytes())

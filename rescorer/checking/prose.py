@@ -1,0 +1,92 @@
+"""The prose of a document, and the words that the document uses."""
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cachetools import LRUCache, cached
+
+from rescorer.errors import RescorerError
+from rescorer.plugins.contracts import Markup
+from rescorer.plugins.contracts.markup import Passage, Piece
+from rescorer.text.code_fences import without_code
+from rescorer.text.sentences import PARAGRAPH
+
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+_UNDECODED = re.compile("[\0\ud800-\udfff\ufffd-\uffff]")
+_FOREIGN_LETTER = "ǂ"
+_PROSE_WORD = re.compile(r"(?<![\w.@\\])[^\W\d_]++(?:'[^\W\d_]++)*+(?![\w(]|[.:]\w)")
+_PART_OF_NAME = re.compile(r"[A-Z]?[a-z]{2,40}|[A-Z]{2,40}(?![a-z])")
+# A file is parsed to learn from it and again to check it, so so many characters' worth are kept.
+_KEPT_LENGTH = 4_000_000
+
+
+class MarkupError(RescorerError):
+    """A document could not be parsed. The message does not name it."""
+
+
+class Usage(NamedTuple):
+    """How often a document has each word, in lower case."""
+
+    prose: dict[str, int]
+    code: dict[str, int]
+    """The words outside the prose, where `maxRetries` counts as `max` and `retries`."""
+
+
+class Prose(NamedTuple):
+    passages: list[Passage]
+    usage: Usage
+    length: int
+    """The length of the whole document."""
+
+
+@cached(LRUCache(_KEPT_LENGTH, lambda prose: prose.length + 200), lock=threading.Lock())
+def prose_of(document: str, markup: Markup | None) -> Prose:
+    """Parse a document. Without a markup it is plain text."""
+    text, mark = _cleaned(document), int(document.startswith("\ufeff"))
+    try:
+        passages = [*(markup.passages if markup else _plain_passages)(text[mark:])]
+    except RecursionError as error:
+        raise MarkupError("its markup is nested too deeply. Add it to `exclude`.") from error
+    except RescorerError as error:
+        raise MarkupError(str(error)) from error
+    if mark:
+        passages = [*Passage([Piece(text[mark:], mark)]).nested(passages)]
+    return Prose(passages, _usage(text, passages), len(text))
+
+
+def _cleaned(document: str) -> str:
+    """Replace lone carriage returns and undecoded characters, without changing any offset.
+
+    An undecoded character becomes a foreign letter, so that the corrector leaves its word alone.
+    """
+    return _UNDECODED.sub(_FOREIGN_LETTER, _LONE_RETURN.sub("\n", document))
+
+
+def _plain_passages(document: str) -> Iterator[Passage]:
+    for paragraph in PARAGRAPH.finditer(without_code(document)):
+        yield Passage([Piece(paragraph[0], paragraph.start())])
+
+
+def word_counts(prose: str) -> Counter[str]:
+    return Counter(_PROSE_WORD.findall(normal_form(prose)))
+
+
+def normal_form(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def _name_parts(text: str) -> Counter[str]:
+    return Counter(" ".join(_PART_OF_NAME.findall(text)).lower().split())
+
+
+def _usage(document: str, passages: list[Passage]) -> Usage:
+    prose = word_counts("\n".join([passage.text for passage in passages]))
+    code = _name_parts(document)
+    for word, count in prose.items():
+        for part in word.split("'"):
+            if part in code:
+                code[part] -= count
+    return Usage(dict(prose), {word: count for word, count in code.items() if count > 0})

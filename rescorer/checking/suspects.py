@@ -1,0 +1,114 @@
+"""Finds the words that a corrector doubts. Each paragraph is searched alone, so it can be cached.
+
+Nothing here depends on the project. `judging` adds that evidence afterwards.
+"""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from cachetools import LRUCache
+from msgspec import Struct
+
+from rescorer.checking.batching import Batcher
+from rescorer.correction.contracts import Edit
+from rescorer.plugins.languages import installed_languages
+
+if TYPE_CHECKING:
+    from rescorer.correction.corrector import Corrector
+
+Loaded = tuple["Corrector", Callable[[str], float]]
+
+_KEPT_LENGTH = 4_000_000  # The capacity of each cache of paragraphs, in characters.
+_SHORT = 2_000  # A longer request is not batched, since it would hold up the other threads.
+_LEAST_CONFIDENCE = 0.02  # The project's evidence may raise so low a confidence.
+
+
+class Suspect(Struct, frozen=True, array_like=True):
+    start: int
+    end: int
+    original: str
+    kind: str
+    is_non_word: bool
+    is_unknown: bool
+    """Whether it is a non-word that is no name, and that the model lacks too."""
+    choices: list[tuple[str, float]]
+    """The replacements, best first, each with its log odds against the original."""
+    threshold: float
+    """The confidence that its corrector needs to make an edit."""
+    room: int | None = None
+    """How many characters longer than the original a replacement may be, if there is a limit."""
+
+
+class Searched(NamedTuple):
+    suspects: list[Suspect]
+    checked: int
+    """The number of characters that are in the corrector's language, spaces aside."""
+
+
+class Searcher:
+    """One corrector, which is loaded on first use, and its latest results. Threads may share one.
+
+    `load` returns the corrector with a function that gives the threshold of each kind of edit, or
+    None if the language cannot be checked.
+    """
+
+    def __init__(self, load: Callable[[], Loaded | None]) -> None:
+        self._load = cache(load)
+        self._kept = LRUCache[str, tuple[int, Searched]](_KEPT_LENGTH, lambda item: item[0])
+        self._keeping, self._loading = threading.Lock(), threading.Lock()
+        self._together = Batcher(self._search)
+
+    def search(self, texts: Sequence[str]) -> dict[str, Searched]:
+        """Return the result for each text, from the cache where possible."""
+        with self._keeping:
+            found = {text: self._kept[text][1] for text in texts if text in self._kept}
+        if new := [text for text in texts if text not in found]:
+            search = self._together if sum(map(len, new)) <= _SHORT else self._search
+            found |= zip(new, search(new), strict=True)
+            with self._keeping:
+                for text in new:
+                    # The entry itself and each suspect count as 100 characters.
+                    size = len(text) + 100 * (1 + len(found[text].suspects))
+                    if size <= _KEPT_LENGTH:
+                        self._kept[text] = size, found[text]
+        return found
+
+    def _search(self, texts: Sequence[str]) -> list[Searched]:
+        with self._loading:
+            loaded = self._load()
+        if not loaded:
+            return [Searched([], 0) for _ in texts]
+        corrector, threshold_of = loaded
+        # Technical prose borrows its terms from other languages, so those of all are passed over.
+        term_tests = [each.is_term for each in installed_languages()]
+        corrections = corrector.correct_all(texts, min(_LEAST_CONFIDENCE, threshold_of("")))
+        return [
+            Searched(
+                [
+                    _suspect(edit, threshold_of(edit.kind))
+                    for edit in sorted(each.edits + each.suggestions, key=lambda edit: edit.start)
+                    if not any(is_term(edit.original) for is_term in term_tests)
+                ],
+                visible_length(text) - each.foreign,
+            )
+            for text, each in zip(texts, corrections, strict=True)
+        ]
+
+
+def visible_length(text: str) -> int:
+    return sum(map(len, text.split()))
+
+
+def _suspect(edit: Edit, threshold: float) -> Suspect:
+    # A confidence is rounded, so the log odds of the best edit are taken from its parts.
+    odds, best = sum(edit.features.values()), edit.confidence
+    choices = [
+        (each.text, odds + (math.log(each.confidence / best) if n else 0))
+        for n, each in enumerate(edit.alternatives)
+    ]
+    is_non_word = edit.unknown or "non_word" in edit.features
+    place = edit.start, edit.end, edit.original
+    return Suspect(*place, edit.kind, is_non_word, edit.unknown, choices, threshold)
