@@ -19,9 +19,10 @@ from rescorer.checking import judging
 from rescorer.checking.documents import markup_of
 from rescorer.checking.judging import Evidence
 from rescorer.checking.project import Project, Uses
-from rescorer.checking.prose import normal_form, prose_of
+from rescorer.checking.prose import prose_of
 from rescorer.correction import tuning
 from rescorer.correction.corrector import Corrector
+from rescorer.correction.domains import normal_form
 from rescorer.correction.weights import KIND_THRESHOLD, THRESHOLD
 from rescorer_plugins.applications.spelling import Spelling
 from rescorer_plugins.languages.en import technical, word_forms
@@ -29,7 +30,8 @@ from rescorer_plugins.languages.en import technical, word_forms
 # Errors are far rarer in documents than in this data, so each clean file counts so many times.
 CLEAN_COPIES = 4
 ROUNDS, STRENGTH = 2, 3.0
-CONFIDENT, CONFIDENT_IN_NAMES = 0.87, 0.95
+# These are the thresholds of `correct`. A check is more cautious.
+CONFIDENT, CONFIDENT_IN_NAMES = 0.5, 0.95
 # The markup in which a sentence from a file of this kind is written.
 MARKUP = {".md": ".md", ".rs": ".md", ".rst": ".rst", ".py": ".rst", ".tex": ".tex"}
 EVIDENCE_FEATURES = [

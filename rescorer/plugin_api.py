@@ -44,7 +44,7 @@ from rescorer.plugins.contracts import (
 )
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.contracts.language import Domain
-from rescorer.plugins.contracts.markup import OPAQUE, Passage, Piece
+from rescorer.plugins.contracts.markup import FROZEN, OPAQUE, Passage, Piece
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.plugins.contracts.tokenizer import Token
@@ -74,6 +74,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CUT",
     "EOS",
+    "FROZEN",
     "LOG_PROBABILITY_FLOOR",
     "MAX_CANDIDATES",
     "MAX_ORDER",

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
@@ -11,27 +11,25 @@ from msgspec.structs import replace
 from rescorer.checking.documents import MAX_LENGTH, Document
 from rescorer.checking.findings import Finding
 from rescorer.checking.judging import Evidence, Judge
+from rescorer.checking.plans import Part, Plan, SearcherKey
 from rescorer.checking.project import Project, uses_in
-from rescorer.checking.prose import normal_form, prose_of
+from rescorer.checking.prose import prose_of
 from rescorer.checking.settings import CheckSettings, personal_dictionary, rejected_edit
-from rescorer.checking.suspects import Loaded, Searched, Searcher, Suspect, visible_length
-from rescorer.checking.verdicts import Verdict, VerdictCache
+from rescorer.checking.suspects import Loaded, Searcher
+from rescorer.checking.verdicts import DomainChoice, Verdict, VerdictCache
 from rescorer.checking.waivers import unwaived
-from rescorer.correction.detection import LanguageDetector, LanguageRun, can_be_told_apart
-from rescorer.correction.domains import is_in_domain, words_of
+from rescorer.correction.detection import LanguageDetector, can_be_told_apart
+from rescorer.correction.domains import is_in_domain, normal_form
 from rescorer.correction.weights import read_corrector_weights
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import MissingExtra, RescorerError
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import read_dictionary
 from rescorer.plugins.contracts import Language, Markup, Scorer
-from rescorer.plugins.contracts.markup import Passage
 from rescorer.plugins.languages import find_language, installed_languages, primary_language
 from rescorer.plugins.loading import Model, default_model, has_default_model, load_model, versioned
 from rescorer.runtime.notes import log
 
-MOSTLY = 0.5
-"""A document counts as checked if this share of its prose is."""
 # At this confidence a check also makes the kinds of edit that `correct` only suggests.
 _NEARLY_CERTAIN = 0.95
 
@@ -70,6 +68,7 @@ class Checker:
             accepted={normal_form(w) for each in settings.borrowed for w in each.all_words()},
             rejected={*map(rejected_edit, settings.reject)},
             strict=settings.strict,
+            doubtful=settings.doubtful,
         )
         self._verdicts = VerdictCache(self._identity())
 
@@ -94,9 +93,10 @@ class Checker:
         markup: Markup | None = None,
         language: str | None = None,
         doubtful: bool = False,
+        strict: bool = False,
     ) -> list[Finding]:
-        """Return the findings in order. Doubtful ones need `doubtful`, here or in the settings."""
-        return self.review([Document(text, markup)], None, language, doubtful)[0].findings
+        """Return the findings in order. The settings can also turn on `doubtful` and `strict`."""
+        return self.review([Document(text, markup)], None, language, doubtful, strict)[0].findings
 
     def review(
         self,
@@ -104,6 +104,7 @@ class Checker:
         project: Project | None = None,
         language: str | None = None,
         doubtful: bool = False,
+        strict: bool = False,
     ) -> list[Review]:
         """Check some documents of one project together, which is quicker than one by one."""
         if any(len(document.text) > MAX_LENGTH for document in documents):
@@ -111,14 +112,15 @@ class Checker:
         prior = self._domain.evidence(project.commonest) if self._domain and project else 0.0
         verdicts = self._verdicts.get(documents)
         for n, kept in enumerate(verdicts):
-            if kept and kept.in_domain != self._is_in_domain(*_domain_facts(kept), prior):
+            if kept and kept.domain.chosen != self._is_in_domain(*kept.domain[:2], prior):
                 verdicts[n] = None
         new = [each for each, kept in zip(documents, verdicts, strict=True) if not kept]
         found = self._search(new, prior, language)
         self._verdicts.put(new, found)
-        fresh = iter(found)
+        fresh, judge = iter(found), self._judge
+        judge = judge._replace(strict=strict or judge.strict, doubtful=doubtful or judge.doubtful)
         return [
-            self._judged(document, kept or next(fresh), project, doubtful or self.settings.doubtful)
+            self._judged(document, kept or next(fresh), project, judge)
             for document, kept in zip(documents, verdicts, strict=True)
         ]
 
@@ -130,49 +132,36 @@ class Checker:
     ) -> list[Verdict]:
         """Give each run of sentences to the corrector of its language and domain."""
         detector = self._detectors_for_one[language] if language else self._detector
-        plans, wanted = [], defaultdict[tuple[str, bool], dict[str, None]](dict)
-        for document in documents:
-            passages, (words, _), _ = prose_of(document.text, document.markup)
-            facts = self._domain.evidence(words) if self._domain else 0.0, sum(words.values())
-            in_domain = self._is_in_domain(*facts, prior)
-            runs = [
-                (passage, run, (run.code, in_domain and run.code == self.main_language))
-                for passage, own in zip(
-                    passages, detector.runs([each.text for each in passages]), strict=True
-                )
-                for run in own
-            ]
-            for _, run, searcher in runs:
-                wanted[searcher][run.text] = None
-            length = sum(visible_length(passage.text) for passage in passages)
-            plans.append((document, runs, length, facts, in_domain))
+        plans = [self._plan(document, detector, prior) for document in documents]
+        wanted = defaultdict[SearcherKey, dict[str, None]](dict)
+        for part in (part for plan in plans for part in plan.parts):
+            wanted[part.searcher][part.text] = None
         found = {key: self._searchers[key].search([*texts]) for key, texts in wanted.items()}
-        verdicts = []
-        for document, runs, length, facts, in_domain in plans:
-            results = [(passage, run, found[key][run.text]) for passage, run, key in runs]
-            share = sum(result.checked for *_, result in results) / length if length else 1.0
-            if share < MOSTLY:  # A heading of a foreign document is too short to show its language.
-                results = [each for each in results if self._shows_its_language(each[1])]
-            suspects = [each for result in results for each in _placed(document.text, *result)]
-            suspects.sort(key=lambda suspect: suspect.start)
-            verdicts.append(Verdict(suspects, share, *facts, in_domain))
-        return verdicts
+        return [plan.verdict(found) for plan in plans]
 
-    def _shows_its_language(self, run: LanguageRun) -> bool:
-        common = self._served[run.code].common_words
-        return not common or not common.isdisjoint(words_of(run.text))
+    def _plan(self, document: Document, detector: LanguageDetector, prior: float) -> Plan:
+        passages, (words, _), _ = prose_of(document.text, document.markup)
+        evidence = self._domain.evidence(words) if self._domain else 0.0
+        word_count = sum(words.values())
+        in_domain = self._is_in_domain(evidence, word_count, prior)
+        runs = detector.runs([passage.text for passage in passages])
+        parts = [
+            Part(passage, start, text, self._served[code], in_domain and code == self.main_language)
+            for passage, own_runs in zip(passages, runs, strict=True)
+            for code, start, text in own_runs
+        ]
+        return Plan(document.text, passages, parts, DomainChoice(evidence, word_count, in_domain))
 
     def _judged(
-        self, document: Document, verdict: Verdict, project: Project | None, doubtful: bool
+        self, document: Document, verdict: Verdict, project: Project | None, judge: Judge
     ) -> Review:
         if not verdict.suspects:
             return Review([], verdict.checked_share)
         evidence = Evidence(
             cache((project.uses_for if project else uses_in)(document)), self._stems
         )
-        found = self._judge.findings(verdict.suspects, evidence, document.is_understood)
-        shown = [finding for finding in found if doubtful or finding.level != "doubtful"]
-        return Review(unwaived(document.text, shown), verdict.checked_share)
+        found = [*judge.findings(verdict.suspects, evidence, document.is_understood)]
+        return Review(unwaived(document.text, found), verdict.checked_share)
 
     def _served_as(self, language: str | None) -> str:
         """Return a language's own code if it is checked, and otherwise the first that is."""
@@ -184,9 +173,10 @@ class Checker:
         from rescorer.correction.loading import CorrectorSpec, load_corrector
 
         saved = self._saved if code == self.main_language else None
+        domain = self._domain if in_domain else None
         try:
             spec = CorrectorSpec.of(
-                [self._domain.model] if self._domain and in_domain else self.models(code),
+                [domain.model] if domain else self.models(code),
                 app=saved.app if saved else None,
                 weights=saved.numbers if saved else None,
                 words=self._words,
@@ -202,7 +192,7 @@ class Checker:
         if (chosen := self.settings.threshold) is not None:
             return corrector, lambda kind: chosen
         fitted, by_kind = corrector.weights[corrector.threshold_name], corrector.kind_thresholds
-        usual = fitted if saved else max(fitted, self._served[code].least_confident)
+        usual = fitted if saved else max(fitted, (domain or self._served[code]).least_confident)
         return corrector, lambda kind: max(usual, min(by_kind.get(kind, 0), _NEARLY_CERTAIN))
 
     def _identity(self) -> str:
@@ -212,20 +202,6 @@ class Checker:
         models = [(model.name, model.language, model.identity) for model in self._given]
         facts = models, self.languages, settings.threshold, self._saved, confusions, self._words
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
-
-
-def _domain_facts(verdict: Verdict) -> tuple[float, int]:
-    return verdict.domain_evidence, verdict.word_count
-
-
-def _placed(text: str, passage: Passage, run: LanguageRun, found: Searched) -> Iterator[Suspect]:
-    """Move suspects to their offsets in the document. One with markup inside it is dropped."""
-    room = passage.room
-    for suspect in found.suspects:
-        start = passage.place(run.start + suspect.start)
-        if text.startswith(suspect.original, start):
-            share = None if room is None else room // len(found.suspects)
-            yield replace(suspect, start=start, end=start + len(suspect.original), room=share)
 
 
 def _served(only: str | None, models: Sequence[Scorer]) -> list[Language]:

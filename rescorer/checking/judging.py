@@ -10,11 +10,11 @@ import msgspec
 
 from rescorer.checking.findings import Finding, Level, message
 from rescorer.checking.project import Uses
-from rescorer.checking.prose import normal_form
 from rescorer.checking.suspects import Suspect
+from rescorer.correction.domains import normal_form
 
 # A word is reported if the probability that it needs some fix reaches these.
-LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.55, 0.1
+LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.65, 0.1
 _LEAST_NAMED = 1e-3
 WEIGHTS = Path(__file__).with_name("evidence.json")
 
@@ -54,6 +54,7 @@ class Judge(NamedTuple):
     """Further words that are never reported."""
     rejected: Set[tuple[str, str]]
     strict: bool
+    doubtful: bool
 
     def findings(
         self, suspects: Iterable[Suspect], evidence: Evidence, may_fix: bool
@@ -80,7 +81,8 @@ class Judge(NamedTuple):
     ) -> Level | None:
         best, confidence = choices[0] if choices else ("", 0.0)
         fits = suspect.room is None or len(best) - len(suspect.original) <= suspect.room
-        is_safe = may_fix and fits and normal_form(best) not in self.own_words
+        may_be_plural = suspect.original == best + "s" and not best.endswith("s")
+        is_safe = may_fix and fits and not may_be_plural and normal_form(best) not in self.own_words
         if choices and confidence >= suspect.threshold and is_safe:
             return "confident"
         wrong = sum(share for _, share in choices)
@@ -89,7 +91,7 @@ class Judge(NamedTuple):
                 return "non-word"
         elif choices and confidence >= LEAST_LIKELY:
             return "likely"
-        return "doubtful" if wrong >= LEAST_DOUBTFUL else None
+        return "doubtful" if self.doubtful and wrong >= LEAST_DOUBTFUL else None
 
 
 def _weighed(suspect: Suspect, typed: str, evidence: Evidence) -> list[tuple[str, float]]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
+from rescorer.correction.domains import words_of
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Markup
 from rescorer.plugins.contracts.markup import Passage, Piece
@@ -17,7 +18,6 @@ from rescorer.text.sentences import PARAGRAPH
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _UNDECODED = re.compile("[\0\ud800-\udfff\ufffd-\uffff]")
 _FOREIGN_LETTER = "ǂ"
-_PROSE_WORD = re.compile(r"(?<![\w.@\\])[^\W\d_]++(?:'[^\W\d_]++)*+(?![\w(]|[.:]\w)")
 _PART_OF_NAME = re.compile(r"[A-Z]?[a-z]{2,40}|[A-Z]{2,40}(?![a-z])")
 # A file is parsed to learn from it and again to check it, so so many characters' worth are kept.
 _KEPT_LENGTH = 4_000_000
@@ -52,6 +52,8 @@ def prose_of(document: str, markup: Markup | None) -> Prose:
         raise MarkupError("its markup is nested too deeply. Add it to `exclude`.") from error
     except RescorerError as error:
         raise MarkupError(str(error)) from error
+    except Exception as error:  # A parser may raise anything, and must not stop the other files.
+        raise MarkupError(f"its parser failed ({error!r}). Add it to `exclude`.") from error
     if mark:
         passages = [*Passage([Piece(text[mark:], mark)]).nested(passages)]
     return Prose(passages, _usage(text, passages), len(text))
@@ -66,16 +68,13 @@ def _cleaned(document: str) -> str:
 
 
 def _plain_passages(document: str) -> Iterator[Passage]:
+    """Yield the paragraphs, without fenced code or the indented code that `::` introduces."""
+    in_code = False
     for paragraph in PARAGRAPH.finditer(without_code(document)):
-        yield Passage([Piece(paragraph[0], paragraph.start())])
-
-
-def word_counts(prose: str) -> Counter[str]:
-    return Counter(_PROSE_WORD.findall(normal_form(prose)))
-
-
-def normal_form(text: str) -> str:
-    return text.lower().replace("’", "'")
+        is_indented = document[paragraph.start() - 1 : paragraph.start()] in (" ", "\t")
+        if not (in_code and is_indented):
+            yield Passage([Piece(paragraph[0], paragraph.start())])
+            in_code = paragraph[0].rstrip().endswith("::")
 
 
 def _name_parts(text: str) -> Counter[str]:
@@ -83,7 +82,7 @@ def _name_parts(text: str) -> Counter[str]:
 
 
 def _usage(document: str, passages: list[Passage]) -> Usage:
-    prose = word_counts("\n".join([passage.text for passage in passages]))
+    prose = words_of("\n".join([passage.text for passage in passages]))
     code = _name_parts(document)
     for word, count in prose.items():
         for part in word.split("'"):

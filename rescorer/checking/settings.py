@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from rescorer.checking.other_checkers import Borrowed, borrowed_in
-from rescorer.checking.prose import normal_form
+from rescorer.correction.domains import normal_form
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, at, near_match
 from rescorer.io.lines import DEFAULT_ENCODING, read_small

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec import DecodeError, Struct, msgpack
 
@@ -11,6 +12,17 @@ from rescorer.checking.suspects import Suspect
 from rescorer.io.cache import KeyValueCache
 from rescorer.plugins.installation import installation_key
 
+MOSTLY = 0.5
+"""A document counts as checked if this share of its prose is."""
+
+
+class DomainChoice(NamedTuple):
+    """Whether a document got the model of the language's second domain, and on what evidence."""
+
+    evidence: float
+    word_count: int
+    chosen: bool
+
 
 class Verdict(Struct, array_like=True):
     """All that a check finds in a document before it asks the project."""
@@ -18,10 +30,7 @@ class Verdict(Struct, array_like=True):
     suspects: list[Suspect]
     checked_share: float
     """The share of the prose that is in a language that could be checked."""
-    domain_evidence: float
-    word_count: int
-    in_domain: bool
-    """Whether the model of the language's second domain was used."""
+    domain: DomainChoice
 
 
 class VerdictCache:

@@ -9,10 +9,11 @@ from collections import defaultdict
 
 from rescorer.checking.findings import Finding
 from rescorer.checking.positions import Positions
-from rescorer.checking.prose import normal_form
+from rescorer.correction.domains import normal_form
+from rescorer.text.code_fences import without_code
 
 _WAIVER = re.compile(
-    r"(?P<program>rescorer|codespell|cspell|spell-?checker|typos)::? ?(?P<verb>[a-z]+(?:-[a-z]+)*)"
+    r"(?P<program>rescorer|codespell|cspell|spell-?checker)::? ?(?P<verb>[a-z]+(?:-[a-z]+)*)"
     r"(?P<words>(?:[ \t,]+[\w'’][\w'’-]*)*)",
     re.IGNORECASE,
 )
@@ -36,7 +37,10 @@ def unwaived(document: str, findings: list[Finding]) -> list[Finding]:
     quoted = {found.end() for found in _QUOTED.finditer(document)}
     anywhere, on_line = set[str](), defaultdict[int, set[str]](set)
     bounds: list[int] = []  # The starts and ends of the waived blocks alternate.
-    for waiver in (each for each in waivers if each.end() not in quoted):
+    visible = without_code(document)
+    for waiver in waivers:
+        if waiver.end() in quoted or not visible.startswith(waiver[0], waiver.start()):
+            continue
         scope, words = _meaning(waiver)
         if scope == "words":
             anywhere |= words
@@ -59,8 +63,8 @@ def _meaning(waiver: re.Match[str]) -> tuple[str | None, set[str]]:
     """Return what a waiver applies to, and the words that it is limited to, if any."""
     program, verb = waiver["program"].lower(), waiver["verb"].lower()
     words = {*normal_form(waiver["words"]).replace(",", " ").split()}
-    if program in ("rescorer", "typos"):
-        return _SCOPE_OF.get(verb), words if _SCOPE_OF.get(verb) == "words" else set()
+    if program == "rescorer":
+        return _SCOPE_OF.get(verb) if verb.startswith("ignore") else None, set()
     if verb == "ignore" and program != "codespell" and words:
         return "words", words
     return _SCOPE_OF.get(verb), words if program == "codespell" or "word" in verb else set()

@@ -120,8 +120,8 @@ def _tallied(
     results: Iterator["CheckedFile | RescorerError"], tally: Counter[str]
 ) -> Iterator[tuple["Document", list["Finding"]]]:
     """Count the results, tell of errors and fixes, and pass on what is left to report."""
-    from rescorer.checking.checker import MOSTLY
     from rescorer.checking.reports import REPORTS
+    from rescorer.checking.verdicts import MOSTLY
 
     for result in results:
         if isinstance(result, RescorerError):

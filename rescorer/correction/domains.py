@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+# A part of an address, a tag or a name in code is not counted as a word.
+_WORD = re.compile(r"(?<![\w.@\\<=])[^\W\d_]++(?:'[^\W\d_]++)*+(?![\w(=]|[.:]\w)")
 # The everyday model wins a near tie, since it finds more errors in everyday text.
 _LEAD = 1.0
 # The texts around one count for at most this much, and this much more for each of its words.
@@ -11,10 +12,16 @@ _PRIOR, _PRIOR_PER_WORD = 30.0, 0.5
 
 
 def words_of(text: str) -> Counter[str]:
-    return Counter(_WORD.findall(text.lower().replace("’", "'")))
+    return Counter(_WORD.findall(normal_form(text)))
+
+
+def normal_form(text: str) -> str:
+    return text.lower().replace("’", "'")
 
 
 def is_in_domain(evidence: float, word_count: int, prior: float = 0.0) -> bool:
-    """Decide by a text's log likelihood ratio, and by the `prior` one of the texts around it."""
-    most = _PRIOR + _PRIOR_PER_WORD * word_count
-    return evidence + min(max(prior, -most), most) > _LEAD
+    """Decide by a text's log likelihood ratio, and by the `prior` one of the texts around it.
+
+    Those can speak only for the domain, since the everyday model does harm to a text of it.
+    """
+    return evidence + min(max(prior, 0), _PRIOR + _PRIOR_PER_WORD * word_count) > _LEAD

@@ -14,6 +14,7 @@ from rescorer.correction.alignment import WORD, word_edits
 from rescorer.correction.choices import softmax
 from rescorer.correction.contracts import Alternative, Edit
 from rescorer.correction.corrector import Analysis, Corrector, applied
+from rescorer.correction.domains import normal_form
 from rescorer.correction.weights import SECOND
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.runtime.arrays import Array
@@ -154,7 +155,7 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
                 # Edits that touch are characters of one unspaced word, and are joined into one.
                 if offset + spans[first][0] != end:
                     start, meant = offset + spans[first][0], ""
-                end, meant = offset + spans[last - 1][1], meant + _folded(replacement)
+                end, meant = offset + spans[last - 1][1], meant + normal_form(replacement)
                 wanted |= dict.fromkeys(range(start, end), (start, end, meant))
     proposals, choices, _ = analysis
     starts = proposals.spans[choices.nodes, 0].tolist()
@@ -163,7 +164,7 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
     for i, (start, end) in enumerate(zip(starts, ends, strict=True)):
         if (edit := wanted.get(start)) and end <= edit[1]:
             middle, _ = proposals.describe(choices.edits[i])
-            labels[i] = _folded(text[edit[0] : start] + middle + text[end : edit[1]]) == edit[2]
+            labels[i] = normal_form(text[edit[0] : start] + middle + text[end : edit[1]]) == edit[2]
     for i in np.flatnonzero(proposals.targets[choices.edits] > choices.nodes + 1).tolist():
         if not labels[i] and any(offset in wanted for offset in range(starts[i], ends[i])):
             n = bisect_right(offsets, starts[i]) - 1
@@ -174,13 +175,9 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
 
 def _is_wanted(pair: Pair, start: int, end: int, replacement: str) -> bool:
     """Judge an edit by its result, since that of two words can be aligned in several ways."""
-    source, target = map(_folded, pair)
-    result = source[:start] + _folded(replacement) + source[end:]
+    source, target = map(normal_form, pair)
+    result = source[:start] + normal_form(replacement) + source[end:]
     return word_edits(source, result) <= word_edits(source, target)
-
-
-def _folded(text: str) -> str:
-    return text.lower().replace("’", "'")
 
 
 def sweep(corrector: Corrector, pairs: Sequence[Pair]) -> dict[float, Array]:

@@ -258,7 +258,7 @@ def test_words_beside_markup_are_corrected(frame):
 
 def test_the_case_of_replacements():
     assert rescorer.correct("1. Teh cat\n- Teh dog").text == "1. The cat\n- The dog"
-    assert rescorer.correct("Now im in londno.").text == "Now i'm in london."
+    assert rescorer.correct("Now im in londno.").text == "Now I'm in london."
     words = ["Will", "iPhone", '"Smyth-Jonez"']
     result = rescorer.correct("I wil call smyth-jonez on my Iphnoe.", words=words)
     assert result.text == "I will call smyth-jonez on my iPhone."

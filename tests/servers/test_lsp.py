@@ -74,10 +74,12 @@ async def test_a_quick_fix_in_the_negotiated_encoding(client, encoding, column):
 
 
 async def test_adding_to_dictionaries(client):
-    write("rescorer.toml", ['words = "words.txt"'])
+    write("rescorer.toml", ['words = "words.txt"', "strict = true"])
     write("words.txt", [])
     editor = Editor(client, "a.md")
-    diagnostics = await editor.start("We met a zzqxv and a qqzvw `teh`.\n\nCausal models are good.")
+    diagnostics = await editor.start(
+        "We met a zzqxv and a qqzvw `teh`.\n\nIt is cold, and its raining."
+    )
     assert [diagnostic.severity for diagnostic in diagnostics] == [3, 3, 4]
     for choice in (-2, -1):
         command = (await editor.actions(diagnostics[0].range))[choice]

@@ -65,7 +65,7 @@ def test_concurrent_requests_get_the_findings_of_check(server):
     texts = (EXAMPLES / "spelling.tsv").read_text().replace("\t", "\n").splitlines()
 
     def messages(text):
-        answer = server.post("/correct", json={"text": text}).json()
+        answer = server.post("/correct", json={"text": text, "strict": False}).json()
         return {each["message"] for each in answer["edits"] + answer["suggestions"]}
 
     with ThreadPoolExecutor(16) as pool:

@@ -8,12 +8,15 @@ from rescorer_plugins.markup.excerpts import dedented, indentation, lines_of, ma
 from rescorer_plugins.markup.markdown import Markdown
 
 _OPENER = re.compile(r"/\*[*!]*<?|//[/!]*<?|#+:?")
+# Rust's attributes may stand between the lines of one comment.
+_NEXT_LINE = re.compile(r"[ \t\r]*\n(?:[ \t]*#!?\[.*\n)*[ \t]*")
 _STAR = re.compile(r"[ \t]*\*+(?=\s|\Z)")
 # These lines are instructions to tools, or code that has been commented out.
 _CODE_LINE = re.compile(
     r"""
     \s*(?: [a-z][\w-]*:[\w-] | noqa | (?:type|pylint|pyright|mypy|ruff|fmt|isort|pragma|vim):
-      | (?:eslint|prettier|istanbul|[cv]8|shellcheck|nolint|NOLINT|clang-format|global|SPDX)\b
+      | (?:eslint|prettier|istanbul|[cv]8|shellcheck|nolint|NOLINT|clang-format|jshint|SPDX)\b
+      | (?:globals?|exported)\s+[\w$]+(?::\s*\w+)?(?:,\s*[\w$]+(?::\s*\w+)?)*\s*$ | want\s["`]
       | -\*- | \+build | ![/ ] | \#\s*(?:include|define|if|ifn?def|endif|cgo)\b | >>>\s | \$\s
       | (?:from\s[\w.]+\s)?import\s[\w.]+(?:,\s\w+)*(?:\sas\s\w+)?\s*$ | return\s\S+\s*$
       | (?:(?:let|const|var|export|local)\s)?[\w.\[\]"'*>-]+\s*[-+|:]?=[^=] | [\w.:]+!?\(.*\)\s*$
@@ -23,12 +26,16 @@ _CODE_LINE = re.compile(
     re.VERBOSE,
 )
 _NAMED_TAGS = "param|tparam|arg|argument|property|prop|throws|exception|typedef|template|retval"
+_TYPE = r"\{(?!@)(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _TAG = re.compile(
-    rf"\s*[@\\](?:(?:{_NAMED_TAGS})(?:\[[\w,]+\])?(?:\s+\{{.*\}})?\s+\S+"
+    rf"\s*[@\\](?:(?:{_NAMED_TAGS})(?:\[[\w,]+\])?(?:\s+{_TYPE})?\s+\S+"
     r"|(?:returns?|yields?|brief|note|deprecated|description|summary|remarks?|details|todo|warning"
-    r"|apiNote|implNote|implSpec)\b(?:\s+\{.*\})?|\w.*)[ \t:-]*"
+    rf"|apiNote|implNote|implSpec)\b(?:\s+{_TYPE})?|\w.*)[ \t:-]*"
 )
-_EXAMPLE = re.compile(r"[@\\](?:example|code|verbatim)\s*$|[@\\]example\b|<pre>|\{@snippet")
+_EXAMPLE = re.compile(
+    r"[@\\](?:code|verbatim)(?:\{.*\})?\s*$|[@\\]example\b|(?<!`)<pre>(?!\})|\{@snippet"
+    r"|^\s*(?:Unordered o|O)utput:"  # Go compares this with what its example prints.
+)
 _EXAMPLE_END = re.compile(r"^\s*[@\\](?!example|code|verbatim)\w|</pre>")
 _INLINE_CODE = re.compile(r"\{@\w+(?:[^{}]|\{[^{}]*\})*\}|:[\w:]+:`[^`]+`|[@\\][acp] \w+")
 _PARAGRAPH_TAG = re.compile(r"\s*</?(?:p|ul|ol|li)>", re.IGNORECASE)
@@ -50,7 +57,7 @@ def _blocks(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[list[Piece]
         end = start + len(text[start:end].rstrip())
         gap = text[last_end:start]
         style = opener[0], len(gap) - gap.rfind("\n")
-        if block and not (style == last_style and gap.isspace() and gap.count("\n") == 1):
+        if block and not (style == last_style and _NEXT_LINE.fullmatch(gap)):
             yield block
             block = []
         if opener[0].startswith("/*"):

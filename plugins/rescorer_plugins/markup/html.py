@@ -14,9 +14,15 @@ TEXT_TAGS = frozenset(
 )
 """The inline elements whose text is part of the sentence around them."""
 _NO_PROSE = CODE_TAGS | {"pre", "script", "style", "svg", "textarea", "xmp", "listing"}
-_PROSE_ATTRIBUTE = re.compile(r"""\s(?:alt|title|placeholder)\s*=\s*(["'])(.*?)\1""", re.I | re.S)
+_VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
+_SELF_ENDING = "p", "li", "td", "dd"  # The next of its kind ends each of these.
+_ENDS_ALL = *_SELF_ENDING, "ul", "ol", "tr", "div"  # These end such an element, or unclosed code.
+# An apostrophe would end a value in single quotes, so only those in double quotes are read.
+_PROSE_ATTRIBUTE = re.compile(r"""\s(?:alt|title|placeholder)\s*=\s*"([^"]*)\"""", re.IGNORECASE)
 # The parser knows nothing of template engines, whose code may hold any character.
-_TEMPLATE = re.compile(r"\{\{.{0,2000}?\}\}|\{([%#]).{0,2000}?\1\}|<([%?]).{0,2000}?\2>", re.S)
+_TEMPLATE = re.compile(
+    r"\{\{.{0,2000}?\}\}|\{([%#]).{0,2000}?\1\}|<([%?]).{0,2000}?\2>|<!\[[^>]*>", re.S
+)
 
 
 class Html(Markup):
@@ -54,18 +60,22 @@ class _Reader(HTMLParser):
         self._pieces = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in _SELF_ENDING and self._skipped[-1:] == [tag]:
+            self._skipped.pop()
         self._boundary(tag)
         if tag in _NO_PROSE or tag in self._skipped or _opts_out(tag, dict(attrs)):
             self._add(OPAQUE)
             self._skipped.append(tag)
         elif not self._skipped:
             for found in _PROSE_ATTRIBUTE.finditer(self.get_starttag_text() or ""):
-                self.found.append(Passage([Piece(found[2], self._place() + found.start(2))]))
+                self.found.append(Passage([Piece(found[1], self._place() + found.start(1))]))
 
     def handle_endtag(self, tag: str) -> None:
         if tag in self._skipped:
             while self._skipped.pop() != tag:
                 pass
+        elif tag in _ENDS_ALL and {*self._skipped} <= {*CODE_TAGS, *_SELF_ENDING}:
+            self._skipped.clear()
         self._boundary(tag)
 
     def handle_data(self, data: str) -> None:
@@ -95,4 +105,4 @@ class _Reader(HTMLParser):
 def _opts_out(tag: str, attributes: dict[str, str | None]) -> bool:
     """Say whether an element that has an end tag is marked as no ordinary text."""
     is_marked = attributes.get("translate") == "no" or attributes.get("spellcheck") == "false"
-    return is_marked and tag not in ("input", "img", "html", "body", "p", "li")
+    return is_marked and tag not in _VOID and tag not in ("html", "body")

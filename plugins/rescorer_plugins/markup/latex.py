@@ -6,7 +6,6 @@ text, or if it reads like a sentence.
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from rescorer.plugin_api import OPAQUE, Markup, Passage, Piece
@@ -29,7 +28,21 @@ _CODE_MACRO = re.compile(
     r"|path|includegraphics|input|include|usepackage|documentclass|ensuremath",
     re.IGNORECASE,
 )
-_VERBATIM = "lstlisting minted Verbatim verbatim* alltt comment filecontents".split()
+# The parser would take this code for LaTeX, and lose its way at a `%`, a `$` or a lone `\\begin`.
+_VERBATIM = re.compile(
+    r"""
+    \\begin\{((?i:\w*(?:verb|code|listing|minted|console)\w*
+                  |py\w+|sage\w*|alltt|comment|filecontents)\*?)\}
+        (?s:.*?\\end\{\1\}|.*)
+    | (?<=\\href\{)[^}\n]+ | \\(?:url|path)\{[^}\n]*\}
+    | \\input[ ]+[\w./-]+ | \{\\tt(?:family)?\b[^{}]*\}
+    | \\(?:verb\*?|lstinline|mintinline)(?:\[[^\]\n]*\])?(?:\{[^}\n]*\})*
+        (?:([^\w\s{\[.,;:)])[^\n]*?\2)?(?![a-zA-Z])
+    | \\(?:(?:re)?newcommand|def)\b\*?(?:\{\\\w+\}|\\\w+)\{\\(?:begin|end)\{[\w*]+\}\}
+    | (?P<kept>\\[%\\]|%.*)
+    """,
+    re.VERBOSE,
+)
 _NO_PROSE = re.compile(
     r"(equation|(fl)?align(at)?|gather|multline|eqnarray|(display)?math|array|\w*picture|tikz\w+"
     r"|algorithmic|thebibliography|verbatim)\*?"
@@ -49,21 +62,14 @@ class Latex(Markup):
     def passages(self, document: str) -> list[Passage]:
         from pylatexenc.latexwalker import LatexWalker
 
-        hidden = _verbatim().sub(lambda found: OPAQUE.ljust(len(found[0]), "0"), document)
+        hidden = _VERBATIM.sub(_blanked, document)
         reader = _Reader(hidden)
         reader.read_apart(LatexWalker(hidden, tolerant_parsing=True).get_latex_nodes()[0])
         return sorted(reader.found, key=lambda passage: passage.pieces[0].start)
 
 
-@cache
-def _verbatim() -> re.Pattern[str]:
-    """Match the code that the parser would take for LaTeX, since it knows only `verbatim`."""
-    names = "|".join(map(re.escape, _VERBATIM))
-    return re.compile(
-        rf"\\begin\{{({names})\}}(?:.*?\\end\{{\1\}}|.*)|\\url\{{[^}}\n]*\}}"
-        r"|\\(?:lstinline|mintinline\{\w+\})([^\w\s{[])[^\n]*?\2",
-        re.DOTALL,
-    )
+def _blanked(found: re.Match[str]) -> str:
+    return found[0] if found["kept"] else "0" * len(found[0])
 
 
 class _Reader:

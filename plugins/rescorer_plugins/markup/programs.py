@@ -1,9 +1,10 @@
 """Programming languages. Only comments and docstrings are prose, and tree-sitter finds them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
+from rescorer import RescorerError
 from rescorer.plugin_api import Markup, Passage, Piece
 from rescorer_plugins.markup.comments import comment_passages
 from rescorer_plugins.markup.excerpts import body_of, masked
@@ -11,13 +12,15 @@ from rescorer_plugins.markup.rst import ReStructuredText
 from rescorer_plugins.markup.syntax_trees import SyntaxTree
 
 _TWO_KINDS = "[(line_comment) (block_comment)] @found"
+_INDENTATION, _MOST_INDENTATIONS = re.compile(r"^[ \t]+", re.MULTILINE), 300
+_IMPORT_OF_C = re.compile(r'\s*(?:import\s*)?"C"')
 _DOCSTRINGS = "(expression_statement . (string) @found .)"
 # Docstrings mix their markup with Markdown's fences, doctests, and lists of arguments.
 _DOCSTRING_CODE = re.compile(
     r"""
     ^[ ]*```[^`\n]*\n(?:.*\n)*?[ ]*```.*
     | ^[ ]*>>>.*(?:\n[ ]*\S.*)*
-    | ^(?:Examples?|Usage):[ \r]*(?:\n[ \r\n]*?^[ ]+\S.*)+
+    | ^(?:Examples?|Usage):[ \r]*(?:(?:\n[ \r]*+(?=\n))*+\n[ ]+\S.*)+
     | (?<=^[ ]{4})\**[a-z_]\w*(?:[ ]\(.*?\))?:(?=\s)
     """,
     re.MULTILINE | re.VERBOSE,
@@ -32,7 +35,10 @@ class Program(Markup):
         return self._passages(SyntaxTree(self.grammar, document))
 
     def _passages(self, tree: SyntaxTree) -> Iterator[Passage]:
-        return comment_passages(tree.text, map(tree.span, tree.find(self.comments)))
+        return comment_passages(tree.text, self._comments(tree))
+
+    def _comments(self, tree: SyntaxTree) -> list[tuple[int, int]]:
+        return [*map(tree.span, tree.find(self.comments))]
 
 
 class Python(Program):
@@ -41,6 +47,12 @@ class Python(Program):
     suffixes = ".py", ".pyi", ".pyw"
     aliases = ("python3",)
     grammar = "tree_sitter_python:language"
+
+    def passages(self, document: str) -> Iterator[Passage]:
+        # The grammar crashes at some 500 levels, and Python itself allows 100.
+        if len({*_INDENTATION.findall(document)}) > _MOST_INDENTATIONS:
+            raise RescorerError("its code is nested too deeply. Add it to `exclude`.")
+        return super().passages(document)
 
     def _passages(self, tree: SyntaxTree) -> Iterator[Passage]:
         yield from super()._passages(tree)
@@ -92,6 +104,17 @@ class Go(Program):
     suffixes = (".go",)
     grammar = "tree_sitter_go:language"
 
+    def _comments(self, tree: SyntaxTree) -> list[tuple[int, int]]:
+        """Leave out the comments just above `import "C"`, which cgo compiles."""
+        kept, code_start = list[tuple[int, int]](), 0
+        for start, end in reversed(super()._comments(tree)):
+            joins_code = end < code_start and tree.text[end:code_start].strip(" \t\r") == "\n"
+            if joins_code or _IMPORT_OF_C.match(tree.text, end):
+                code_start = start
+            else:
+                kept.append((start, end))
+        return kept[::-1]
+
 
 class Rust(Program):
     """The comments of Rust, without the examples in its documentation."""
@@ -103,11 +126,20 @@ class Rust(Program):
 class C(Program):
     """The comments of C, with Doxygen."""
 
-    suffixes = (".c",)
+    suffixes: ClassVar[Sequence[str]] = (".c",)
     grammar = "tree_sitter_c:language"
 
+    def _comments(self, tree: SyntaxTree) -> list[tuple[int, int]]:
+        """Leave out what the grammar takes for a comment inside the string of a macro."""
 
-class Cpp(Program):
+        def is_quoted(start: int) -> bool:
+            before = tree.text[max(start - 500, 0) : start].rpartition("\n")[2]
+            return before.lstrip().startswith("#") and before.count('"') % 2 == 1
+
+        return [span for span in super()._comments(tree) if not is_quoted(span[0])]
+
+
+class Cpp(C):
     """The comments of C++ and of headers, with Doxygen."""
 
     suffixes = ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx"
@@ -125,6 +157,6 @@ class Java(Program):
 class Shell(Program):
     """The comments of shell scripts."""
 
-    suffixes = ".sh", ".bash", ".zsh"
-    aliases = "sh", "bash", "zsh", "dash", "shellscript"
+    suffixes = ".sh", ".bash"
+    aliases = "sh", "bash", "dash", "shellscript"
     grammar = "tree_sitter_bash:language"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rescorer.plugin_api import OPAQUE, Markup, Passage, Piece
+from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
 from rescorer_plugins.markup.excerpts import body_of, dedented, lines_of
 from rescorer_plugins.markup.syntax_trees import SyntaxTree
 
@@ -32,8 +32,11 @@ _ADORNMENT = re.compile(r"[ \t\r]*\n[ \t]*(\S*)")
 # The grammar takes tables for paragraphs, and code that is quoted with no blank line for a list.
 _NOT_PROSE = re.compile(r"^[ \t]*(\+[-=]{2}|\| .*\|\s*$|=+ +=+|>>> |\.\. |\$ )", re.MULTILINE)
 _SIMPLE_TABLE = re.compile(r"^( *=+(?: +=+)+) *\r?\n(?:.*\n){1,1000}?\1 *\r?\n(?![ \t]*\S)", re.M)
-_NAME_OF_CODE = re.compile(r"[\w.*]+( \(.*\))?:?|.* : .*|.*::")
-_CODE_FIELD = re.compile(r"r?type|vartype|authors?|copyright|license|\w*depth|source\w*", re.I)
+_NAME_OF_CODE = re.compile(r"[\w.*]+(, [\w*]+)*( \(.*\))?:?|.* : .*|.*::")
+_CODE_FIELD = re.compile(
+    r"name|class|r?type|vartype|authors?|copyright|license|\w*depth|source\w*", re.I
+)
+_REFERENCE = re.compile(r"(?:(?<=:term:)|(?=`[^`<]+`_))`([^`<]+)`")
 _MOST_NESTED = 20
 
 
@@ -44,7 +47,16 @@ class ReStructuredText(Markup):
     aliases = ("restructuredtext",)
 
     def passages(self, document: str) -> Iterator[Passage]:
-        return _passages(_SIMPLE_TABLE.sub(_blanked, document + "\n"), _MOST_NESTED)
+        targets = {_normal(name) for name in _REFERENCE.findall(document)}
+        for passage in _passages(_SIMPLE_TABLE.sub(_blanked, document + "\n"), _MOST_NESTED):
+            # A fix to a title, a term or a link's text would break the references to it.
+            if targets and any(_normal(piece.text) in targets for piece in passage.pieces):
+                passage.room = FROZEN
+            yield passage
+
+
+def _normal(name: str) -> str:
+    return " ".join(name.lower().split())
 
 
 def _blanked(table: re.Match[str]) -> str:

@@ -20,7 +20,8 @@ from rescorer.runtime.arrays import Array
 _OWN_SHARE, _OTHER_SHARE = 0.9, 0.3  # The share of words that come from the lexicon.
 _TYPO = math.log(1e-4)  # The probability of one particular slip in a word.
 _FOREIGN_LETTER = -3.0  # The evidence of a word with a letter that no word of the lexicon has.
-_FOREIGN_WORD, _LETTERS_PER_WORD = -4.5, 5
+_FOREIGN_WORD, _LETTERS_PER_WORD = -5.5, 5
+_NEAR_MISS = 1.0
 _DECISIVE, _NO_LEAD = -6.0, 2.0
 
 
@@ -34,6 +35,8 @@ def word_evidence(words: Sequence[str], numbers: Array, lexicon: Lexicon) -> Arr
     meant = np.logaddexp(by_lexicon, _as_typos(words, numbers, lexicon))
     borrowed = np.where(numbers < 0, -np.inf, lexicon.flattened[numbers])
     ratios = _mixed(meant, by_letters, _OWN_SHARE) - _mixed(borrowed, by_letters, _OTHER_SHARE)
+    # A word that looks like a typo may as well be its cognate in another language.
+    ratios = np.where(lexicon.entries["listed"][numbers], ratios, np.minimum(ratios, _NEAR_MISS))
     ratios[[*map(lexicon.orthography.foreign_words.__contains__, words)]] = _FOREIGN_WORD
     # A script without spaces makes one long token of many words.
     words_inside = np.maximum(np.diff(spelled.starts) / _LETTERS_PER_WORD, 1)

@@ -14,6 +14,8 @@ class Domain(ABC):
 
     model: str
     """The name of the model."""
+    least_confident: float = 0.7
+    """The lowest confidence threshold that `check` uses with this model, by default."""
 
     @abstractmethod
     def weights(self) -> Mapping[str, float]:

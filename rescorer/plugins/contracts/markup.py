@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 # This placeholder stands for code and the like. Because it has a digit, the corrector never edits
 # it, and treats it as an unknown word in the context of its neighbours.
 OPAQUE = "x0"
+FROZEN = -1_000_000
 
 
 class Piece(NamedTuple):
@@ -22,7 +23,8 @@ class Piece(NamedTuple):
 class Passage:
     """A paragraph of prose, joined from pieces that may be apart in the document.
 
-    If `room` is given, a fix may make the passage at most that many characters longer.
+    If `room` is given, a fix may make the passage at most that many characters longer. With
+    the room `FROZEN` its findings are only reported.
     """
 
     def __init__(self, pieces: Iterable[Piece], room: int | None = None) -> None:

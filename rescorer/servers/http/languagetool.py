@@ -13,10 +13,11 @@ from msgspec import DecodeError, Struct, json
 from msgspec.structs import replace
 from pydantic import BaseModel, Field, ValidationError
 
-from rescorer.checking.checker import MOSTLY, Checker
+from rescorer.checking.checker import Checker
 from rescorer.checking.documents import Document
 from rescorer.checking.findings import DESCRIPTIONS, Finding, Level
 from rescorer.checking.positions import Positions
+from rescorer.checking.verdicts import MOSTLY
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts.markup import Passage, Piece
 from rescorer.plugins.languages import find_language

@@ -117,7 +117,13 @@ def _rank(checker: Checker, request: SentencesRequest) -> bytes:
 def _correct(checker: Checker, request: TextRequest) -> bytes:
     language = served(checker, request.language)
     markup = choose_markup(None, request.markdown)
-    found = checker.check(request.text, markup=markup, language=language, doubtful=request.doubtful)
+    found = checker.check(
+        request.text,
+        markup=markup,
+        language=language,
+        doubtful=request.doubtful,
+        strict=request.strict,
+    )
     findings = [*map(Finding.model_validate, found)]
     correction = Correction(
         text=fixed(request.text, found),

@@ -37,6 +37,7 @@ class TextRequest(_Request):
     text: Text
     markdown: bool = False
     doubtful: bool = Field(False, description="Also suggest the doubtful words.")
+    strict: bool = Field(True, description="Whether every unknown word is a suggestion.")
 
 
 class Token(BaseModel):

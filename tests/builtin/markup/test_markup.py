@@ -148,7 +148,7 @@ SAMPLES = {
     "a.py": PYTHON,
     "a.tex": LATEX,
     "a.html": HTML,
-    "a.md": "We recieve {{ the adress }} `adress`.\n\n::: the adress\n\n<p>We recieve it.</p>\n",
+    "a.md": "We recieve {{ the adress }} `adress`.\n\n::: adress\n\n<p>We recieve it.</p>\n",
     "a.js": C_COMMENTS + "const adress = `// the adress`, b = /[/*] the adress/\n",
     "a.ts": C_COMMENTS + 'const adress: string = "// the adress"\n',
     "a.tsx": C_COMMENTS + "const a = <p>// the adress</p>\n",
@@ -161,6 +161,61 @@ SAMPLES = {
     "a.sh": '# We recieve the data.\necho "# the adress" ${#adress} <<END\n# the adress\nEND\n',
     "run": "#!/usr/bin/env bash\n# We recieve the data.\necho the adress\n",
 }
+
+
+# In these, the code is not where a parser alone would put it.
+TRAPS = [
+    ("a.html", "<img alt='the adress'><p translate=no>the adress<p>We recieve it."),
+    ("a.html", '<meta translate="no"><![x[ a ]]><p><code>the adress</p><p>We recieve it.'),
+    ("a.go", "// We recieve it.\n\n// Output: the adress\n// the adress\n"),
+    (
+        "a.go",
+        '// We recieve it.\npackage a\n// struct the adress\n// long long adress\nimport "C"\n',
+    ),
+    ("a.go", "// Adress tells how we recieve it.\nfunc Adress() {}\n"),
+    (
+        "a.c",
+        '#define S "a /* the adress */ b"\n/// We recieve it.\n/// \\code{.c}\n/// the adress\n',
+    ),
+    ("a.js", "/* globals adress, b */\n/** @param {a} o - We recieve {@link b} */\n"),
+    ("A.java", "/** Use {@code <pre>} here.\n * We recieve it. */\n"),
+    ("a.rs", "/// ```\n#[doc = a]\n/// the adress\n/// ```\n/// We recieve it.\nfn a() {}\n"),
+    (
+        "a.rst",
+        "The adress\n==========\n\nWe recieve `the adress`_.\n\n.. note::\n   :name: adress\n",
+    ),
+    ("a.md", "# The adress\n\nWe recieve [it](#the-adress) <script>the adress</script>.\n"),
+    (
+        "a.md",
+        "{% highlight c %}\na\n\nthe adress\n{% endhighlight %}\n\n{{ a }} will recieve it.\n",
+    ),
+    ("a.md", "!!! note\n\n    We recieve it.\n\n        the adress\n\nText.\n\n    the adress\n"),
+    ("a.md", "```{note}\nWe recieve it.\n```\n\n::: tip\nWe recieve it.\n:::\n"),
+    (
+        "a.md",
+        "Avoid typos: off by one.\n\n```\nrescorer: ignore-start\n```\n\nWe recieve it.\n",
+    ),
+    ("a.txt", "We recieve it::\n\n    import adress\n\nThen we recieve more.\n"),
+    ("a.tex", "\\begin{pycode}the adress\\end{pycode} {\\ttfamily adress} We recieve it. \\verb\n"),
+    ("a.tex", "\\lstinline[a=b]|the adress| \\lstinline{$a} \\href{a%20b}{c}\n\nWe recieve it.\n"),
+    ("a.tex", "% \\begin{comment}\n\\newcommand{\\be}{\\begin{equation}}\n\nWe recieve it.\n"),
+]
+
+
+@pytest.mark.parametrize(("name", "text"), TRAPS)
+def test_code_that_looks_like_prose(cli, name, text):
+    Path(name).write_text(text)
+    cli("check", "--fix", "--threshold", 0.5, name, status=None)
+    assert Path(name).read_text() == text.replace("recieve", "receive")
+
+
+def test_a_file_that_defeats_its_parser_does_not_stop_the_others(cli):
+    Path("deep.py").write_text("".join(" " * n + "if a:\n" for n in range(600)) + " " * 600 + "'a'")
+    Path("deep.tex").write_text("{" * 5_000)
+    Path("ok.md").write_text("Take teh bus.")
+    Path("rescorer.toml").touch()
+    assert cli("check", "ok.md", status=1).out == (result := cli("check", ".", status=2)).out
+    assert result.err.count("nested too deeply") == 2
 
 
 @pytest.mark.parametrize("start", ["", "\ufeff"])

@@ -17,6 +17,7 @@ MODEL, DICTIONARY, RATIOS, WEIGHTS = (
 
 class TechnicalProse(Domain):
     model = "en-technical"
+    least_confident = 0.87
 
     def weights(self) -> Mapping[str, float]:
         return msgspec.json.decode(WEIGHTS.read_bytes())
