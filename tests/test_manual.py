@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tomllib
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -49,6 +50,7 @@ ELSEWHERE = {
     ("formats.md", "yaml"): "manual",
     ("training.md", ""): "manual",
 }
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 CHINESE = ["我永远不能忘记那个冬天。", "今天天气很好。你好，我们去食堂吃饭。"]
 
 
@@ -107,8 +109,11 @@ def require_for(text):
 @contextmanager
 def shell(script):
     """What it leaves in the background ends with it. pip installs only into `site`."""
-    options = "--target site --no-deps" if "./examples/" in script else "--dry-run"
-    script = f'pip() {{ python -m pip "$@" {options}; }}\n{script}'
+    # Resolving this project's own dependencies again would take longer than all the rest.
+    extras = ",".join(re.findall(r"'\.\[(.*?)\]'", script)).split(",")
+    assert {*extras} <= {"", *PROJECT["optional-dependencies"]}
+    pip = 'python -m pip "$@" --target site --no-deps' if "./examples/" in script else "true"
+    script = f"pip() {{ {pip}; }}\n{script}"
     variables = os.environ | {"PYTHONPATH": str(Path.cwd() / "site")}
     with (
         Path("shell.log").open("w+") as log,
