@@ -16,6 +16,8 @@ from rescorer.plugins.registry import registry
 from rescorer.runtime import kernels
 from samples import program
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # torch's threads would spin while they wait for a core.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 collect_ignore_glob = ["released/*/plugin"]  # Its tests are run once it is installed.
 set_hypothesis_home_dir(Path(__file__).parents[1] / ".hypothesis")
 settings.register_profile(
@@ -51,9 +53,13 @@ def pytest_make_collect_report(collector):
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
-    """Parallel workers share it, so that each default model is built only once."""
+    """Parallel workers share it, so that each default model is built only once.
+
+    CI names a folder in which its earlier steps have built them.
+    """
     own = tmp_path_factory.getbasetemp()
     folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    folder = os.environ.get("TESTS_CACHE", folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RESCORER_CACHE", str(folder))
         patch.setenv("RESCORER_DICTIONARY", f"{folder}/words.txt")

@@ -1,6 +1,7 @@
 """Inputs that several test modules share."""
 
 import json
+import os
 import random
 import re
 import shutil
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
-PROGRAM = [sys.executable, "-W", "error", "-m", "rescorer"]
+PROGRAM = [sys.executable, "-W", os.environ.get("PYTHONWARNINGS", "error"), "-m", "rescorer"]
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
 BLOCKS = [
     (path.name, *block)
