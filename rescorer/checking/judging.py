@@ -16,6 +16,7 @@ from rescorer.correction.domains import normal_form
 # A word is reported if the probability that it needs some fix reaches these.
 LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.65, 0.1
 _LEAST_NAMED = 1e-3
+_NEAR = 3.0  # An edit within this of the best log odds gets evidence of its own.
 WEIGHTS = Path(__file__).with_name("evidence.json")
 
 Stems = Callable[[str], Iterable[str]]
@@ -96,13 +97,23 @@ class Judge(NamedTuple):
 
 def _weighed(suspect: Suspect, typed: str, evidence: Evidence) -> list[tuple[str, float]]:
     """Return each replacement with its probability, best first."""
-    weights, ratios = _weights(), []
-    for text, odds in suspect.choices:
-        features = evidence.features(typed, normal_form(text), suspect.is_non_word)
-        odds += sum(weights.get(name, 0.0) * value for name, value in features.items())
-        ratios.append((text, math.exp(min(odds, 200))))
+    contenders = (text for text, odds in suspect.choices if odds > suspect.choices[0][1] - _NEAR)
+    supports = [_support(suspect, typed, text, evidence) for text in contenders]
+    # The project could hardly raise the other edits to the top, so they share the least support.
+    supports += [min(supports, default=0)] * (len(suspect.choices) - len(supports))
+    ratios = [
+        (text, math.exp(min(odds + support, 200)))
+        for (text, odds), support in zip(suspect.choices, supports, strict=True)
+    ]
     total = 1 + sum(ratio for _, ratio in ratios)
     return sorted(((text, ratio / total) for text, ratio in ratios), key=lambda pair: -pair[1])
+
+
+def _support(suspect: Suspect, typed: str, replacement: str, evidence: Evidence) -> float:
+    """Return what the project adds to the log odds of an edit."""
+    features = evidence.features(typed, normal_form(replacement), suspect.is_non_word)
+    weights = _weights()
+    return sum([weights.get(name, 0.0) * value for name, value in features.items()])
 
 
 @cache

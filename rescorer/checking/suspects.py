@@ -23,7 +23,7 @@ Loaded = tuple["Corrector", Callable[[str], float]]
 
 _KEPT_LENGTH = 4_000_000  # The capacity of each cache of paragraphs, in characters.
 _SHORT = 2_000  # A longer request is not batched, since it would hold up the other threads.
-_LEAST_CONFIDENCE = 0.02  # The project's evidence may raise so low a confidence.
+_LEAST_CONFIDENCE = 0.06  # The project's evidence may raise so low a confidence.
 
 
 class Suspect(Struct, frozen=True, array_like=True):

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 from numbers import Real
 from typing import NamedTuple
@@ -89,7 +90,7 @@ class Corrector:
     def threshold_name(self) -> str:
         return SECOND + THRESHOLD if self.others else THRESHOLD
 
-    @property
+    @cached_property
     def kind_thresholds(self) -> dict[str, float]:
         """The kinds of edit that have a threshold of their own, each with that threshold."""
         names = (name for name in self.weights if name.startswith(KIND_THRESHOLD))

@@ -32,4 +32,5 @@ def choose_tokenizer(
         tokenizer = plugin(**options)
         defaults = default_options(plugin)
         label = format_spec(name, {k: v for k, v in options.items() if v != defaults[k]})
+    options = {key: value for key, value in options.items() if value is not None}
     return TokenizerRecord(name, options, tokenizer.learn(lines), label)

@@ -12,8 +12,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rescorer.runtime.arrays import Array
-from rescorer.runtime.kernels import operation
+from rescorer.runtime.kernels import kernel, operation
 from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace
 
 MAX_ORDER = 100
@@ -89,6 +91,13 @@ class Tables(ABC):
     def words_after(self, word: int) -> Array:
         """Return the ids that follow a word in some bigram. This is called for every prediction."""
 
+    def extend(self, order: int, prefix: int, suffixes: Array, words: Array) -> tuple[Array, Array]:
+        """Do `find` for one prefix and many words. Return the entries and their log probabilities.
+
+        A form that can prefetch its look-ups should override this.
+        """
+        return _extend(words, suffixes, self.arrays, order, prefix)
+
     @abstractmethod
     def ngrams(self) -> Iterator[Ngrams]:
         """Yield the n-grams of each order, sorted by their word ids."""
@@ -108,3 +117,15 @@ class Tables(ABC):
         A damaged file may fail this check. Look-ups must be safe in unsound tables too, since
         loading checks at most the file's checksum.
         """
+
+
+@kernel
+def _extend(
+    words: Array, suffixes: Array, arrays: Any, order: int, prefix: int
+) -> tuple[Array, Array]:
+    entries, scores = np.empty(len(words), np.int64), np.zeros(len(words), np.float32)
+    for n in range(len(words)):
+        entries[n] = find(arrays, order, prefix, suffixes[n], words[n])
+        if entries[n] >= 0:
+            scores[n] = log_probability(arrays, order, entries[n])
+    return entries, scores

@@ -51,26 +51,32 @@ def copy_state(source: Array, length: Any, target: Array) -> None:
 
 
 def next_word_scores(tables: Tables, words: list[int]) -> Array:
-    """Give log P(w | words) for every word id w."""
+    """Give log P(w | words) for every word id w, from order 1 up."""
     scores, depth = tables.unigrams(), len(tables.sizes) - 1
-    if depth and words:
-        context = np.array(words[-depth:], np.int32)
-        _condition(scores, tables.arrays, depth, context, tables.words_after(words[-1]))
+    if not (depth and words):
+        return scores
+    contexts, weights = _contexts(np.array(words[-depth:], np.int32), tables.arrays, depth)
+    followers = entries = tables.words_after(words[-1])
+    for order, (context, weight) in enumerate(zip(contexts.tolist(), weights, strict=True), 2):
+        scores += weight
+        entries, listed = tables.extend(order, context, entries, followers)
+        # Only a word that has an entry at this order can have one at the next.
+        found = np.flatnonzero(entries >= 0)
+        followers, entries = followers[found], entries[found]
+        scores[followers] = listed[found]
     return scores
 
 
 @kernel
-def _condition(scores: Array, arrays: Any, depth: int, context: Array, followers: Array) -> None:
-    """Turn unigram scores into those after a context, whose last word has these `followers`."""
-    history, scratch, length = np.empty(depth, np.int64), np.empty(depth, np.int64), 0
-    for word in context:
+def _contexts(words: Array, arrays: Any, depth: int) -> tuple[Array, Array]:
+    """Return the state after some words, and the back-off weight of each of its entries."""
+    history, length = np.empty(depth, np.int64), 0
+    for word in words:
         length = min(advance(arrays, history, length, word)[0], depth)
-    # A word that never follows the last word backs off through every order.
+    weights = np.empty(length, np.float32)
     for n in range(length):
-        scores += np.float32(backoff(arrays, n + 1, history[n]))
-    for word in followers:
-        copy_state(history, length, scratch)
-        scores[word] = advance(arrays, scratch, length, word)[1]
+        weights[n] = backoff(arrays, n + 1, history[n])
+    return history[:length], weights
 
 
 def score_by_steps(tables: Tables, tokens: Array, starts: Array, bos: bool) -> tuple[Array, Array]:
