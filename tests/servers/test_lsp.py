@@ -94,6 +94,14 @@ async def test_adding_to_dictionaries(client):
     assert await editor.published() == []
 
 
+async def test_a_program_is_checked_with_its_projects_evidence(client):
+    write("rescorer.toml", [])
+    write("b.py", ["handlr = make_handlr(handlrs)"] * 20)
+    text = "# The server passes teh request to the handlr for that route.\nadress = 1\n"
+    [diagnostic] = await Editor(client, "a.py").start(text)
+    assert diagnostic.range == at(0, 20, 23)
+
+
 async def test_bad_settings_are_shown_once_and_can_be_mended(client):
     write("rescorer.toml", ['models = "absent.rlm"'])
     editor = Editor(client)
