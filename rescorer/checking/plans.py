@@ -66,8 +66,8 @@ class Plan(NamedTuple):
         """Move suspects to their offsets in the document. One with markup inside it is dropped."""
         room = part.passage.room
         for suspect in result.suspects:
-            start = part.passage.place(part.start + suspect.start)
-            if self.document.startswith(suspect.original, start):
+            start = part.passage.place(suspect.original, part.start + suspect.start, self.document)
+            if start is not None:
                 share = None if room is None else room // len(result.suspects)
                 yield replace(suspect, start=start, end=start + len(suspect.original), room=share)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from rescorer.checking.documents import Document, read_document
 from rescorer.checking.prose import Usage, prose_of
@@ -96,7 +97,7 @@ class Project:
 
     def _files(self, settings: CheckSettings) -> Iterator[tuple[str, str]]:
         """Yield the path and version of each file to learn from, whatever `include` says."""
-        every_kind, room = settings.with_every_kind_of_file(), _MOST_BYTES
+        every_kind, room = replace(settings, include=None), _MOST_BYTES
         for file in Walker(lambda _: every_kind, skipping_unreadable=True).files([str(self._root)]):
             version = version_of(file.path)
             if file.real_path and version and version.size <= min(_LARGEST_FILE, room):

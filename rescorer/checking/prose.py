@@ -19,7 +19,7 @@ _LONE_RETURN = re.compile(r"\r(?!\n)")
 _UNDECODED = re.compile("[\0\ud800-\udfff\ufffd-\uffff]")
 _FOREIGN_LETTER = "ǂ"
 _PART_OF_NAME = re.compile(r"[A-Z]?[a-z]{2,40}|[A-Z]{2,40}(?![a-z])")
-# A file is parsed to learn from it and again to check it, so so many characters' worth are kept.
+# A file is both learned from and checked. Keeping this many characters spares a second parse.
 _KEPT_LENGTH = 4_000_000
 
 

@@ -62,9 +62,6 @@ class CheckSettings(Struct, frozen=True):
     """The folder whose files are evidence: the nearest with settings, or the repository."""
     borrowed: tuple[Borrowed, ...] = ()
 
-    def with_every_kind_of_file(self) -> "CheckSettings":
-        return replace(self, include=None)
-
     def updated(self, **given: Any) -> "CheckSettings":
         """Return a copy with the given settings in place of these.
 

@@ -1,7 +1,5 @@
 """Finds the files to check, with git's patterns."""
 
-# ruff: noqa: PTH  (pathlib would take longer over a small file than checking it does.)
-
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache

@@ -1,7 +1,5 @@
 """Tells whether the installed code has changed, for the caches of its results."""
 
-# ruff: noqa: PTH  (pathlib is several times slower, and this runs at every start.)
-
 import hashlib
 import os
 import site

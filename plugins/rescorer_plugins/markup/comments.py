@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rescorer.plugin_api import Passage, Piece
-from rescorer_plugins.markup.excerpts import dedented, indentation, lines_of, masked, tail
+from rescorer_plugins.markup.excerpts import dedented, lines_of, masked, tail, unhung
 from rescorer_plugins.markup.markdown import Markdown
 
 _OPENER = re.compile(r"/\*[*!]*<?|//[/!]*<?|#+:?")
@@ -73,7 +73,7 @@ def _starred_lines(text: str, start: int, end: int) -> list[Piece]:
     """Cut a block comment into lines, without the stars down its side."""
     lines = lines_of(text, start, end)
     rest = [tail(line, star.end()) if (star := _STAR.match(line.text)) else line for line in lines]
-    return [tail(first, indentation(first)) for first in lines[:1]] + dedented(rest[1:])
+    return unhung(lines[:1] + rest[1:])
 
 
 def _prose_lines(lines: Iterable[Piece]) -> Iterator[Piece]:

@@ -29,8 +29,12 @@ def dedented(lines: Sequence[Piece]) -> list[Piece]:
 
 def body_of(text: str, start: int, end: int) -> Passage:
     """Cut out a block whose first line follows some marker, and whose other lines are indented."""
-    lines = lines_of(text, start, end)
-    return Passage([tail(first, indentation(first)) for first in lines[:1]] + dedented(lines[1:]))
+    return Passage(unhung(lines_of(text, start, end)))
+
+
+def unhung(lines: Sequence[Piece]) -> list[Piece]:
+    """Remove a hanging indent: all of the first line's indentation, and what the others share."""
+    return [tail(first, indentation(first)) for first in lines[:1]] + dedented(lines[1:])
 
 
 def masked(line: Piece, code: re.Pattern[str]) -> Iterator[Piece]:

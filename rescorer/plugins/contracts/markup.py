@@ -35,10 +35,11 @@ class Passage:
     def _starts(self) -> list[int]:
         return [0, *accumulate(len(piece.text) for piece in self.pieces)]
 
-    def place(self, offset: int) -> int:
-        """Turn an offset in `text` into one in the document."""
+    def place(self, words: str, offset: int, document: str) -> int | None:
+        """Find in the document some words at an offset in `text`, unless markup is inside them."""
         n = bisect_right(self._starts, offset, hi=len(self.pieces)) - 1
-        return self.pieces[n].start + offset - self._starts[n]
+        start = self.pieces[n].start + offset - self._starts[n]
+        return start if document.startswith(words, start) else None
 
     def nested(self, passages: Iterable["Passage"]) -> Iterator["Passage"]:
         """Take the passages that another markup finds in `text`, and place them in the document."""

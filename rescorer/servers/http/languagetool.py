@@ -177,7 +177,7 @@ def _check(checker: Checker, request: CheckRequest) -> bytes:
 def _placed(findings: list[Finding], prose: Passage, document: str) -> Iterator[Finding]:
     """Move findings to their offsets in the document. One with markup inside it is dropped."""
     for finding in findings:
-        if document.startswith(finding.original, start := prose.place(finding.start)):
+        if (start := prose.place(finding.original, finding.start, document)) is not None:
             yield replace(finding, start=start, end=start + len(finding.original))
 
 
