@@ -96,9 +96,7 @@ def test_the_pre_commit_hook(source, tmp_path, en):
 def test_an_install_from_a_git_url(source, tmp_path, en):
     committed(source)
     pip("install", "--no-deps", "--target", tmp_path / "site", f"git+{source.as_uri()}")
-    assert (
-        installed(tmp_path / "site", "rank", "I ma", "I am").stdout.split("\n")[0].endswith("I am")
-    )
+    assert_the_main_job_runs(tmp_path / "site")
 
 
 @pytest.mark.parametrize("name", ["plugin", "portuguese"])

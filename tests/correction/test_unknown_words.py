@@ -35,9 +35,9 @@ def test_correction():
 
 
 @pytest.mark.parametrize("options", [{"min_count": 3}, {"smoothing": "good-turing"}])
-def test_trained_models_with_a_likely_unknown_word(options):
+def test_trained_models_with_a_likely_unknown_word(en, options):
     model = rescorer.train(TEXT, **options)
-    for each in (model, rescorer.mix([model, rescorer.train(TEXT[::2])])):
+    for each in (model, rescorer.mix([model, en])):
         corrected = rescorer.correct("You are right. I saw teh house.", each).text
         assert corrected == "You are right. I saw the house."
 
