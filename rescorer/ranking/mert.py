@@ -9,10 +9,13 @@ from rescorer.ranking.weights import weighted_sum
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import kernel, tiered_kernel
 from rescorer.runtime.progress import progress
-from rescorer.runtime.threads import thread_map
+from rescorer.runtime.threads import slices, thread_map
 
 RESTARTS = 16
 _MAX_SWEEPS = 25
+# With few candidates, calling numpy takes longer than its work. So restarts go in step, in groups
+# that have about this many candidates together.
+_GROUP_CANDIDATES = 30_000
 _MARGIN = 0.1  # The least angle, in radians, that a line search considers past an outer corner.
 
 
@@ -39,7 +42,22 @@ class Objective:
         return self.statistics[self.winners(weights)].sum(axis=0)
 
     def loss(self, weights: Array) -> float:
-        return float(self.metric.loss(self.sums(weights)) + self._penalty(weights[None])[0])
+        return float(self.losses(weights[None])[0])
+
+    def losses(self, points: Array) -> Array:
+        """Return the loss of each row of weights."""
+        totals = weighted_sum(self.values, points)
+        winners = first_best(totals.ravel(), self._repeated_starts(len(points)))
+        return self.metric.loss(self._summed(winners, len(points))) + self._penalty(points)
+
+    def _repeated_starts(self, copies: int) -> Array:
+        """Return the starts of the lists in so many copies of the candidates, laid end to end."""
+        size = self.starts[-1]
+        return np.append(size * np.arange(copies)[:, None] + self.starts[:-1], size * copies)
+
+    def _summed(self, winners: Array, copies: int) -> Array:
+        """Sum the statistics of each copy's winners."""
+        return self.statistics.take(winners.reshape(copies, -1) % self.starts[-1], 0).sum(axis=1)
 
     def _penalty(self, points: Array) -> Array:
         if self.prior is None:
@@ -47,33 +65,61 @@ class Objective:
         lengths = np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300)
         return np.linalg.norm(points / lengths * np.linalg.norm(self.prior) - self.prior, axis=1)
 
-    def line_search(self, weights: Array, direction: Array) -> Array:
-        """Return the best point on the line through `weights`, scaled to unit length.
+    def line_search(self, points: Array, directions: Array) -> Array:
+        """Return the best point on the line through each row of `points`, scaled to unit length.
 
-        Totals are linear along the line, so each list's winner changes only at the corners of their
+        Totals are linear along a line, so each list's winner changes only at the corners of their
         upper envelope, and the loss is constant between corners.
         """
-        leftmost, steps, losers, winners = _envelopes(
-            weighted_sum(self.values, weights), weighted_sum(self.values, direction), self.starts
-        )
-        order = np.argsort(steps)
-        changes = self.statistics[winners[order]] - self.statistics[losers[order]]
-        sums = np.vstack([self.statistics[leftmost].sum(axis=0), changes]).cumsum(axis=0)
-        # Only the direction of the weights matters, so steps are measured as angles.
-        edges = np.concatenate([[-np.pi / 2], np.arctan(steps[order]), [np.pi / 2]])
-        widths = np.diff(edges)
-        # Nothing in the data says how far to go past the last corner, so stay close to it.
-        first, last = edges[1], edges[-2]
-        edges[0] = max(edges[0], min(first - _MARGIN, -first))
-        edges[-1] = min(edges[-1], max(last + _MARGIN, -last))
-        angles = (edges[:-1] + edges[1:]) / 2
+        steps, sums = self._corners(points, directions)
+        angles, widths = _intervals(steps)
         losses = np.where(widths > 1e-9, self.metric.loss(sums), np.inf)
+
+        def turned(lines: Array, intervals: Array) -> Array:
+            angle = angles[lines, intervals][:, None]
+            return np.cos(angle) * points[lines] + np.sin(angle) * directions[lines]
+
         # The penalty is bounded, so only some of the intervals can win.
         bound = 0 if self.prior is None else 2 * np.linalg.norm(self.prior)
-        near = np.flatnonzero(losses <= losses.min() + bound)
-        points = np.outer(np.cos(angles[near]), weights) + np.outer(np.sin(angles[near]), direction)
-        losses = losses[near] + self._penalty(points)
-        return _unit(points[np.argmax(widths[near] * (losses == losses.min()))])
+        near = np.nonzero(losses <= losses.min(axis=1, keepdims=True) + bound)
+        penalised = np.full_like(losses, np.inf)
+        penalised[near] = losses[near] + self._penalty(turned(*near))
+        is_least = penalised == penalised.min(axis=1, keepdims=True)
+        return _units(turned(np.arange(len(points)), np.argmax(widths * is_least, axis=1)))
+
+    def _corners(self, points: Array, directions: Array) -> tuple[Array, Array]:
+        """Return each line's steps to its corners, in order, and the summed statistics around them.
+
+        The rows of steps are padded with infinity.
+        """
+        count, size = len(points), self.starts[-1]
+        totals, slopes = (weighted_sum(self.values, rows).ravel() for rows in (points, directions))
+        leftmost, *corners = _envelopes(totals, slopes, self._repeated_starts(count))
+        corner_counts = np.diff(corners[-1].searchsorted(size * np.arange(count + 1)))
+        is_corner = np.arange(corner_counts.max()) < corner_counts[:, None]
+        steps = np.full(is_corner.shape, np.inf)
+        losers, winners = np.zeros((2, *is_corner.shape), np.int64)
+        steps[is_corner], losers[is_corner], winners[is_corner] = corners
+        order = steps.argsort(axis=1) + steps.shape[1] * np.arange(count)[:, None]
+        lost, won = (self.statistics.take(each.take(order) % size, 0) for each in (losers, winners))
+        first = self._summed(leftmost, count)[:, None]
+        return steps.take(order), np.concatenate([first, won - lost], axis=1).cumsum(axis=1)
+
+
+def _intervals(steps: Array) -> tuple[Array, Array]:
+    """Return the middle and the width of each interval between the corners of each line.
+
+    Only the direction of the weights matters, so both are angles.
+    """
+    ends = np.full((len(steps), 1), np.pi / 2)
+    edges = np.hstack([-ends, np.arctan(steps), ends])
+    widths = np.diff(edges)
+    # Nothing in the data says how far to go past the last corner, so stay close to it.
+    lines, corner_counts = np.arange(len(steps)), (steps < np.inf).sum(axis=1)
+    first, last = edges[:, 1].copy(), edges[lines, corner_counts]
+    edges[:, 0] = np.maximum(-np.pi / 2, np.minimum(first - _MARGIN, -first))
+    edges[lines, corner_counts + 1] = np.minimum(np.pi / 2, np.maximum(last + _MARGIN, -last))
+    return (edges[:, :-1] + edges[:, 1:]) / 2, widths
 
 
 def minimise(objective: Objective, guesses: list[Array], seed: int, pull: float = 0.0) -> Array:
@@ -92,44 +138,51 @@ def minimise(objective: Objective, guesses: list[Array], seed: int, pull: float 
     if not varies.any():
         return best_guess
     scales = scales[varies]
-    prior = pull * _unit(best_guess[varies] * scales) if pull else None
+    prior = pull * _units(best_guess[varies] * scales) if pull else None
     standard = replace(objective, values=differences[varies] / scales[:, None], prior=prior)
 
-    def restart(number: int) -> Array:
-        random = np.random.default_rng([seed, number])
-        guessed = number < len(guesses)
-        start = guesses[number][varies] * scales if guessed else random.normal(size=len(scales))
-        return _descend(standard, _unit(start), random, pull / 100)
+    generators = [np.random.default_rng([seed, number]) for number in range(RESTARTS)]
+    origins = [guess[varies] * scales for guess in guesses[:RESTARTS]]
+    origins += [random.normal(size=len(scales)) for random in generators[len(guesses) :]]
 
-    results = []
+    def descend(group: slice) -> Array:
+        return _descend(standard, _units(np.array(origins[group])), generators[group], pull / 100)
+
+    results: list[Array] = []
     with progress("Tuning", RESTARTS) as advance:
-        for found in thread_map(restart, range(RESTARTS)):
-            results.append(found)
-            advance(1)
+        for found in thread_map(descend, slices(RESTARTS, _GROUP_CANDIDATES // starts[-1])):
+            results.extend(found)
+            advance(len(found))
     weights = np.zeros(len(values))
     weights[varies] = min(results, key=standard.loss) / scales
     return min(weights, best_guess * varies + 0.0, key=objective.loss)
 
 
 def _descend(
-    objective: Objective, weights: Array, random: np.random.Generator, tolerance: float
+    objective: Objective, points: Array, generators: list[np.random.Generator], tolerance: float
 ) -> Array:
-    """Search along each axis and as many random directions, until none of them helps."""
-    size = len(weights)
-    loss = objective.loss(weights)
+    """From each point, search along the axes and as many random directions, until none helps."""
+    size, losses, active = points.shape[1], objective.losses(points), np.arange(len(points))
     for _ in range(_MAX_SWEEPS):
-        before = loss
-        for direction in (*random.permutation(np.eye(size)), *random.normal(size=(size, size))):
-            moved = objective.line_search(weights, _unit(direction))
-            if (moved_loss := objective.loss(moved)) <= loss:
-                weights, loss = moved, moved_loss
-        if before - loss <= tolerance:
+        before = losses[active]
+        sweeps = [
+            np.vstack([random.permutation(np.eye(size)), random.normal(size=(size, size))])
+            for random in (generators[n] for n in active)
+        ]
+        for directions in np.stack(sweeps, axis=1):
+            moved = objective.line_search(points[active], _units(directions))
+            moved_losses = objective.losses(moved)
+            helps = moved_losses <= losses[active]
+            points[active[helps]], losses[active[helps]] = moved[helps], moved_losses[helps]
+        if not len(active := active[before - losses[active] > tolerance]):
             break
-    return weights
+    return points
 
 
-def _unit(vector: Array) -> Array:
-    return vector / (float(np.linalg.norm(vector)) or 1.0)
+def _units(vectors: Array) -> Array:
+    """Scale a vector, or each row of vectors, to length 1 unless it is 0."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    return vectors / np.where(lengths > 0, lengths, 1.0)
 
 
 @tiered_kernel

@@ -18,12 +18,12 @@ _LEAST_LISTS = 20
 
 
 def weighted_sum(values: Array, weights: Array) -> Array:
-    """Return each candidate's total.
+    """Return each candidate's total, or a row of totals for each row of weights.
 
     Unlike BLAS, this gives equal features equal totals to the bit.
     """
-    totals = np.zeros(values.shape[1])
-    for row, weight in zip(values, weights, strict=True):
+    totals = np.zeros((*weights.shape[:-1], values.shape[1]))
+    for row, weight in zip(values, weights.T[..., None], strict=True):
         totals += weight * row
     return totals
 

@@ -34,7 +34,7 @@ def plain_loss(objective, weights):
 def test_the_line_search_finds_the_least_loss_on_its_line(seed):
     objective = random_objective(seed, 2)
     weights, direction = np.eye(2)
-    found = objective.line_search(weights, direction)
+    [found] = objective.line_search(weights[None], direction[None])
     angles = np.linspace(-1.57, 1.57, 600)
     least = min(plain_loss(objective, np.array([np.cos(a), np.sin(a)])) for a in angles)
     assert objective.loss(found) == plain_loss(objective, found) == least
