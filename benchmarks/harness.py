@@ -1,6 +1,7 @@
 """What the benchmarks share: their options, timing by turns, and tables."""
 
 import argparse
+import io
 import lzma
 import os
 import re
@@ -8,6 +9,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,6 +20,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+
+ROOT = Path(__file__).parents[1]
+RELEASE = os.environ.get("AGAINST", "0c94d59")
 
 _SAMPLE_SECONDS = 0.1
 
@@ -48,6 +53,19 @@ class Setup(NamedTuple):
 
     def lists(self, name: str) -> Path:
         return self.data / f"nbest/{name}.jsonl.gz"
+
+    def released_source(self) -> Path:
+        """The files of the commit that this checkout is compared with."""
+        if not (source := self.scratch / f"source-{RELEASE}").exists():
+            archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                files.extractall(source, filter="data")
+        return source
+
+
+def import_path(source: Path) -> str:
+    """The PYTHONPATH under which Python runs the version in a folder."""
+    return os.pathsep.join(map(str, (source, source / "plugins")))
 
 
 @contextmanager

@@ -4,11 +4,9 @@ Each version runs in a process of its own, with its own caches, and the two take
 """
 
 import hashlib
-import io
 import os
 import subprocess
 import sys
-import tarfile
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import count
@@ -19,10 +17,7 @@ from typing import Any
 from unittest.mock import patch
 
 import rescorer
-from harness import Setup, medians, run, setup, table
-
-ROOT = Path(__file__).parents[1]
-RELEASE = os.environ.get("AGAINST", "0c94d59")
+from harness import RELEASE, ROOT, Setup, import_path, medians, run, setup, table
 
 
 def jobs(bench: Setup, own: Path) -> dict[str, Callable[[], object]]:
@@ -118,7 +113,7 @@ class Version:
     def __init__(self, bench: Setup, name: str, source: Path) -> None:
         (own := bench.scratch / f"version-{name}").mkdir(exist_ok=True)
         variables = {
-            "PYTHONPATH": os.pathsep.join(map(str, (source, source / "plugins"))),
+            "PYTHONPATH": import_path(source),
             "RESCORER_CACHE": str(own / "cache"),
             "VERSION_FOLDER": str(own),
         }
@@ -140,10 +135,7 @@ class Version:
 
 
 def compare(bench: Setup) -> None:
-    if not (source := bench.scratch / f"source-{RELEASE}").exists():
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(source, filter="data")
+    source = bench.released_source()
     old, new, rows = Version(bench, RELEASE, source), Version(bench, "now", ROOT), []
     for job in filter(bench.wants, new.jobs):
         same = old.run(job) == new.run(job)  # This also fills the caches.

@@ -20,6 +20,7 @@ from rescorer.errors import RescorerError
 from rescorer.io.cache import cache_folder, remove_if_unused
 from rescorer.io.streams import version_of
 from rescorer.plugins.installation import installation_key
+from rescorer.runtime import understudy
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 
@@ -58,6 +59,8 @@ class Project:
         name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         self._path = cache_folder() / "projects" / f"{name}.sqlite"
         if not os.path.exists(self._path):  # noqa: PTH110
+            if not self._path.parent.exists():  # The other caches are most likely empty too.
+                understudy.call()
             for path in self._path.parent.glob("*.sqlite"):
                 remove_if_unused(path)
         self.refresh()

@@ -23,6 +23,7 @@ from rescorer.cli import (
 )
 from rescorer.errors import RescorerError
 from rescorer.plugins.registry import registry
+from rescorer.runtime.understudy import standing_by
 
 _COMMANDS: list[Callable[..., None]] = [
     ranking.rescore,
@@ -51,6 +52,15 @@ _COMMANDS: list[Callable[..., None]] = [
     plugins.plugins,
     preparing.prepare,
 ]
+
+# With empty caches, a second process runs these of `api.rehearsals` beside a command.
+_REHEARSALS = {
+    "rescore": ["scoring", "tuning"],
+    "tune": ["scoring", "tuning"],
+    "correct": ["search", "spelling"],
+    "check": ["reading", "spelling"],
+    "evaluate": ["search", "spelling", "training", "scoring", "tuning"],
+}
 
 
 def _print_version(wanted: bool) -> None:
@@ -94,7 +104,7 @@ def _application() -> typer.Typer:
 
 def run(arguments: list[str]) -> int:
     """Run a command and return its exit status."""
-    with console.attached():
+    with console.attached(), standing_by(_REHEARSALS.get("".join(arguments[:1]), [])):
         try:
             _application()(arguments, prog_name="rescorer")
         except RescorerError as error:

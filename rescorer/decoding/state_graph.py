@@ -52,9 +52,15 @@ def state_graph(
     sentences = lattice.sentences[part.start : part.stop + 1]
     arc_count = lattice.arcs[sentences[-1]] - lattice.arcs[sentences[0]]
     edges = np.empty(arc_count * beam.width, _EDGE)
-    model = tables.arrays, len(tables.sizes) - 1, float(weight)
+    states = np.empty(len(edges) + 2 * (len(sentences) - 1), _STATE)
+    histories = np.empty((len(states) + 1, len(tables.sizes) - 1), np.int64)
+    # For each node, these are the head of its list of states, and the best score among them.
+    heads = np.full(sentences[-1] - sentences[0] + 1, -1, np.int64)
+    best = np.full(len(heads), -np.inf)
+    survivors = np.empty(beam.width + 1, np.int64)
+    settings = tables.arrays, float(weight), float(beam.margin)
     edge_count, state_count = _expand(
-        sentences, *lattice[1:], *model, int(beam.width), float(beam.margin), edges
+        sentences, *lattice[1:], *settings, states, histories, heads, best, survivors, edges
     )
     return StateGraph(edges[:edge_count], state_count, len(sentences) - 1)
 
@@ -67,25 +73,24 @@ def _expand(
     words: Array,
     arc_scores: Array,
     tables: Any,
-    depth: int,
     weight: float,
-    width: int,
     margin: float,
+    states: Array,
+    histories: Array,
+    heads: Array,
+    best: Array,
+    survivors: Array,
     edges: Array,
 ) -> tuple[int, int]:
     """Fill in the edges, node by node. Return their number and the number of states."""
     sentence_count, first_node = len(sentences) - 1, sentences[0]
-    states = np.empty(len(edges) + 2 * sentence_count, _STATE)
-    histories = np.empty((len(states), depth), np.int64)
-    # For each node, these are the head of its list of states, and the best score among them.
-    heads = np.full(sentences[-1] - first_node + 1, -1, np.int64)
-    best = np.full(len(heads), -np.inf)
-    survivors, history = np.empty(width + 1, np.int64), np.empty(depth, np.int64)
+    history = histories[len(states)]  # The spare row holds the history that is being advanced.
     edge_count, state_count = 0, 2 * sentence_count
     for sentence in range(sentence_count):
         start, last = sentences[sentence] - first_node, sentences[sentence + 1] - first_node
-        histories[sentence, :1] = BOS
-        _set_state(states[sentence], 0.0, BOS, min(depth, 1), -1)
+        if len(history):
+            histories[sentence, 0] = BOS
+        _set_state(states[sentence], 0.0, BOS, min(len(history), 1), -1)
         heads[start], best[start] = sentence, 0.0
         for node in range(start, last):
             survivor_count = _prune(states, heads[node], best[node] - margin, survivors)

@@ -21,6 +21,7 @@ from rescorer.io.overwriting import recording_inputs, refuse_overwriting
 from rescorer.io.streams import FilePath, writing
 from rescorer.runtime.executor import open_executor
 
+_SMALL_BYTES = 1 << 19
 _RECORD = "steps/predictions.txt"  # This lists the predictions that the last run wrote.
 
 
@@ -36,7 +37,7 @@ def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) 
     _make_folder(folder / "steps")
     with open_executor(cluster) as executor:
         executor.reload(experiment, partial(_for_worker, config, folder / "steps"))
-        runs = experiment.prepared().run(executor)
+        runs = experiment.prepared().run(executor, _are_small(inputs))
     if not any(run.profile for run in runs.values()):
         raise RescorerError("Every model failed. See the notes above.")
     report = analyse(experiment, runs)
@@ -50,6 +51,12 @@ def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) 
     _write(folder / "report.json", as_json(report, indent=1))
     _write(folder / "report.html", page(report, runs, _write_plots(report, folder)))
     return report
+
+
+def _are_small(inputs: Iterable[FilePath]) -> bool:
+    paths = {*map(Path, inputs)}
+    size = sum(path.stat().st_size for path in paths if path.is_file())
+    return size < _SMALL_BYTES and not any(path.is_dir() for path in paths)
 
 
 def _replaced_files(experiment: Experiment, folder: Path) -> Iterator[Path]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +59,9 @@ class Recipe(ABC):
         """Return the texts that the model is trained or fitted on, or None if they are unknown."""
         return None
 
+    def is_fork_safe(self) -> bool:
+        return True
+
 
 @dataclass
 class Loaded(Recipe):
@@ -73,6 +77,11 @@ class Loaded(Recipe):
 
     def make(self) -> Scorer:
         return api.load(self.source, tokenizer=self.tokenizer)
+
+    def is_fork_safe(self) -> bool:
+        with suppress(Exception):  # The model's own run reports the error.
+            return self.make().fork_safe
+        return False
 
 
 @dataclass
@@ -156,6 +165,9 @@ class Mixed(Recipe):
         if not (text := self.held_out):
             return api.mix(models, self.weights)
         return api.mix(models, held_out=text.paths, encoding=text.encoding)
+
+    def is_fork_safe(self) -> bool:
+        return all(part.is_fork_safe() for part in self.parts)
 
     def texts(self) -> list[Text] | None:
         known = [text for part in self.parts for text in part.texts() or ()]

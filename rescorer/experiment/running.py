@@ -98,13 +98,20 @@ class Experiment:
                 share_vocabulary(self._grid, self._vocabulary, self._steps)
         return self
 
-    def run(self, executor: Executor) -> dict[str, Run]:
-        """Evaluate every model. `prepared` must have been called first."""
+    def run(self, executor: Executor, is_small: bool) -> dict[str, Run]:
+        """Evaluate every model. `prepared` must have been called first.
+
+        Threads do not speed up one model's work on small inputs, so the models then run in forks.
+        """
         runs, names = {}, [*self._grid.recipes]
+        recipes = self._grid.recipes.values()
+        forks = is_small and not executor.is_remote and all(r.is_fork_safe() for r in recipes)
         for task in self.tasks.values():
             self.bounds(task)  # The workers then find them among the steps.
         with progress("Evaluating models", len(names)) as advance:
-            for name, run in zip(names, executor.map(self._run, names), strict=True):
+            for name, run in zip(
+                names, executor.map(self._run, names, fork_safe=forks), strict=True
+            ):
                 runs[name] = run
                 advance(1)
         return runs

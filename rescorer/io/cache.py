@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, writing
+from rescorer.runtime import understudy
 from rescorer.runtime.notes import log
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def cached(
 
     from filelock import FileLock
 
+    understudy.call()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(f"{path}.lock").acquire()

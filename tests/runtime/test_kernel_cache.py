@@ -3,7 +3,10 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import pytest
 
 KERNEL = """
 import outer
@@ -43,10 +46,16 @@ def scaled(x):
 """
 
 
-def answer():
+@pytest.fixture(autouse=True)
+def modules():
+    for name, source in {"main.py": KERNEL, "outer.py": OUTER, "inner.py": INNER}.items():
+        Path(name).write_text(source)
+
+
+def answer(**variables):
     """The kernel's result in a new process, and whether it had to be compiled."""
     program = "import main, outer; print(main.answer(outer.Box(5)))"
-    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | variables
     result = subprocess.run(
         [sys.executable, "-c", program], env=variables, capture_output=True, text=True, check=True
     )
@@ -58,8 +67,6 @@ def edit(name, old, new):
 
 
 def test_a_change_in_a_helper_a_constant_or_an_operation_is_noticed():
-    for name, source in {"main.py": KERNEL, "outer.py": OUTER, "inner.py": INNER}.items():
-        Path(name).write_text(source)
     assert answer() == (110, True)
     edit("inner.py", "OFFSET =", "# A comment changes no code.\nOFFSET =")
     assert answer() == (110, False)
@@ -69,3 +76,16 @@ def test_a_change_in_a_helper_a_constant_or_an_operation_is_noticed():
     assert answer() == (215, True)
     edit("outer.py", "value * 1", "value * 2")
     assert answer() == (230, True)
+
+
+def test_the_code_of_an_earlier_release_is_removed():
+    answer(NUMBA_CACHE_DIR="compiled")
+    edit("main.py", "@kernel", "# The kernel is now on another line.\n@kernel")
+    assert answer(NUMBA_CACHE_DIR="compiled") == (110, True)
+    assert sorted(path.suffix for path in Path("compiled").rglob("*.nb?")) == [".nbc", ".nbi"]
+
+
+def test_of_several_processes_one_compiles():
+    with ThreadPoolExecutor(3) as pool:
+        answers = sorted(pool.map(lambda _: answer(), range(3)))
+    assert answers == [(110, False), (110, False), (110, True)]

@@ -12,6 +12,7 @@ from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.kernels import helper, kernel
 
 _PREFIX = 8  # Only this much of a word is indexed, which bounds its deletions.
+_RECENT = 4096
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -48,9 +49,10 @@ class DeletionIndex(NamedTuple):
     def of(cls, spelled: Spelled, depth: int) -> "DeletionIndex":
         """Index some words, with up to `depth` letters deleted. The depth is 0, 1 or 2."""
         owners, hashes = _deletions(*spelled, depth)
-        places = (hashes % np.uint64(size := len(hashes) + 1)).astype(np.int64)
+        places = (hashes % np.uint64(size := len(hashes) + 1)).view(np.int64)
         buckets = starts_of(np.bincount(places, minlength=size)).astype(np.int32)
-        return cls(buckets, owners[np.argsort(places)])
+        by_place = np.sort(places << 32 | owners)  # This is several times as quick as argsort.
+        return cls(buckets, by_place.astype(np.int32))
 
     def near(self, queries: Spelled, depth: int) -> tuple[Array, Array]:
         """Find the words that may be near each query, deleting up to `depth` of its letters.
@@ -58,7 +60,12 @@ class DeletionIndex(NamedTuple):
         Return two parallel arrays: the number of a query, and the number of a word. A pair may
         occur more than once.
         """
-        return _gather(*_deletions(*queries, depth), self.buckets, self.words)
+        owners, hashes = _deletions(*queries, depth)
+        places = (hashes % np.uint64(len(self.buckets) - 1)).view(np.int64)
+        firsts, lasts = self.buckets[places], self.buckets[places + 1]
+        pairs, recent = np.empty((2, (lasts - firsts).sum()), np.int64), np.full(_RECENT, -1)
+        count = _gather(owners, firsts, lasts, self.words, recent, pairs)
+        return pairs[0, :count], pairs[1, :count]
 
 
 @helper
@@ -71,38 +78,44 @@ def _hash(codes: Array, start: Any, length: Any, first: Any, second: Any) -> np.
     return hashed >> np.uint64(20)
 
 
-@kernel
 def _deletions(codes: Array, starts: Array, depth: int) -> tuple[Array, Array]:
     """Hash each word with every choice of up to `depth` letters deleted, for a depth up to 2.
 
     Return two parallel arrays: the number of the word, and the hash.
     """
     size = (len(starts) - 1) * (1 + _PREFIX * (_PREFIX + 1) // 2 if depth > 1 else 1 + _PREFIX)
-    owners, hashes, count = np.empty(size, np.int32), np.empty(size, np.uint64), 0
-    for word in range(len(starts) - 1):
-        length = min(starts[word + 1] - starts[word], _PREFIX)
-        for first in range(-1, length if depth and length > 1 else 0):
-            for second in range(-1, max(first, 0) if depth > 1 and length > 2 else 0):
-                owners[count], hashes[count] = (
-                    word,
-                    _hash(codes, starts[word], length, first, second),
-                )
-                count += 1
+    owners, hashes = np.empty(size, np.int32), np.empty(size, np.uint64)
+    count = _hash_deletions(codes, starts, depth, owners, hashes)
     return owners[:count], hashes[:count]
 
 
 @kernel
-def _gather(owners: Array, hashes: Array, buckets: Array, words: Array) -> tuple[Array, Array]:
-    """Pair the owner of each hash with every word in that hash's bucket."""
-    places = (hashes % np.uint64(len(buckets) - 1)).astype(np.int64)
-    firsts, lasts = buckets[places], buckets[places + 1]
-    pairs = np.empty((2, (lasts - firsts).sum()), np.int64)
-    # `recent` is a small cache of the pairs last written, which filters out most repeated pairs.
-    count, recent = 0, np.full(4096, -1, np.int64)
-    for i in range(len(owners)):
-        for word in words[firsts[i] : lasts[i]]:
-            pair = np.int64(owners[i]) * 2**32 + word
-            if recent[word % 4096] != pair:
-                recent[word % 4096], pairs[0, count], pairs[1, count] = pair, owners[i], word
+def _hash_deletions(codes: Array, starts: Array, depth: int, owners: Array, hashes: Array) -> int:
+    count = 0
+    for word in range(len(starts) - 1):
+        length = min(starts[word + 1] - starts[word], _PREFIX)
+        for first in range(-1, length if depth and length > 1 else 0):
+            for second in range(-1, first if first > 0 and depth > 1 and length > 2 else 0):
+                owners[count] = word
+                hashes[count] = _hash(codes, starts[word], length, first, second)
                 count += 1
-    return pairs[0, :count], pairs[1, :count]
+    return count
+
+
+@kernel
+def _gather(
+    owners: Array, firsts: Array, lasts: Array, words: Array, recent: Array, pairs: Array
+) -> int:
+    """Pair each owner with every word from its first to its last, and return the number of pairs.
+
+    `recent` is a small cache of the pairs last written, which filters out most repeated pairs.
+    """
+    count = 0
+    for i in range(len(owners)):
+        for place in range(firsts[i], lasts[i]):
+            word = words[place]
+            pair = np.int64(owners[i]) << 32 | word
+            if recent[word % _RECENT] != pair:
+                recent[word % _RECENT], pairs[0, count], pairs[1, count] = pair, owners[i], word
+                count += 1
+    return count

@@ -67,7 +67,11 @@ class ErrorModel:
 
         Pair i is the word `words[i]` of `meant` and the word `queries[i]` of `typed`.
         """
-        return _cheapest(*meant, words, *typed, queries, self._letters, self._costs)
+        results = np.empty(len(words), np.float32)
+        table = np.zeros((MAX_LENGTH + 1, MAX_LENGTH + 1), np.float32)
+        a, b = np.ones((2, 2, MAX_LENGTH + 1), np.int64)
+        _cheapest(*meant, words, *typed, queries, self._letters, self._costs, table, a, b, results)
+        return results
 
 
 @kernel
@@ -80,12 +84,15 @@ def _cheapest(
     queries: Array,
     letters: Array,
     costs: Array,
-) -> Array:
-    """Compute the weighted Damerau-Levenshtein distance (optimal string alignment) of each pair."""
-    results = np.empty(len(words), np.float32)
-    table = np.zeros((MAX_LENGTH + 1, MAX_LENGTH + 1), np.float32)
-    # `a` is the meant word and `b` the typed one. Row 0 has code points, and row 1 letter numbers.
-    a, b = np.ones((2, MAX_LENGTH + 1), np.int64), np.ones((2, MAX_LENGTH + 1), np.int64)
+    table: Array,
+    a: Array,
+    b: Array,
+    results: Array,
+) -> None:
+    """Compute the weighted Damerau-Levenshtein distance (optimal string alignment) of each pair.
+
+    `a` takes the meant word and `b` the typed one. Row 0 has code points, and row 1 letter numbers.
+    """
     for pair in range(len(words)):
         start, typed_start = starts[words[pair]], typed_starts[queries[pair]]
         rows = min(starts[words[pair] + 1] - start, MAX_LENGTH)
@@ -108,7 +115,6 @@ def _cheapest(
                     cost = min(cost, table[i - 2, j - 2] + costs[_SWAP, a[1, i - 1], a[1, i]])
                 table[i, j] = cost
         results[pair] = table[rows, columns]
-    return results
 
 
 def learn_costs(pairs: Sequence[tuple[str, str]], prior: Mapping[str, float]) -> dict[str, float]:

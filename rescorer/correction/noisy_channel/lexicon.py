@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from rescorer.correction.noisy_channel.pairs import pairs_within
 from rescorer.correction.noisy_channel.tokens import CUTTING_MARKS, folded, is_word
 from rescorer.decoding.lattice import CUT
 from rescorer.errors import RescorerError
-from rescorer.io.cache import cached_arrays
+from rescorer.io.cache import cache_folder, cached_arrays
 from rescorer.ngram.cache_keys import vocabulary_key
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import UNK
@@ -53,11 +55,10 @@ class Lexicon:
         self, model: NgramModel, orthography: Orthography, own: Sequence[str] = ()
     ) -> None:
         self.orthography = orthography
-        stored = _stored(model, orthography)
-        words, sounds = (str(stored[key].data, "utf-8").split("\n") for key in ("words", "sounds"))
-        self.numbers = dict(zip(words, range(len(words)), strict=True))
+        stored, words, sounds, numbers, spelled = _stored(model, orthography)
+        self.numbers = numbers.copy() if own else numbers
         """The entry of each word."""
-        self.entries = _with_model_frequencies(stored["entries"], model)
+        self.entries = _with_model_frequencies(stored["entries"].copy(), model)
         """A record for each entry, and an extra one at the index -1 for any unknown word.
 
         Its fields are `id` (in the model), `variant` (the entry of the usual spelling), `frequency`
@@ -85,11 +86,11 @@ class Lexicon:
         marks = zip(CUTTING_MARKS, model.word_ids([*CUTTING_MARKS]).tolist(), strict=True)
         self.mark_ids = {mark: CUT if id == UNK else id for mark, id in marks}
         """The id of each mark that interrupts a sentence, or `CUT` if the model lacks it."""
-        self.words = np.array(words + new, object)
+        self.words = np.append(words, np.array(new, object))
         """The word of each entry."""
-        self.sounds = np.array(sounds + new_sounds, object)
+        self.sounds = np.append(sounds, np.array(new_sounds, object))
         """The phonetic key of each entry, from `Orthography.sound_of`."""
-        self.spelled = Spelled.of(words + new)
+        self.spelled = Spelled.of(self.words.tolist()) if new else spelled
         """The words as flat arrays of code points."""
         self.letters = frozenset(map(chr, np.flatnonzero(np.bincount(self.spelled.codes)).tolist()))
         """Every character that occurs in some word."""
@@ -154,12 +155,34 @@ def _with_model_frequencies(entries: Array, model: NgramModel) -> Array:
     return entries
 
 
-def _stored(model: NgramModel, orthography: Orthography) -> Mapping[str, Array]:
+class _Stored(NamedTuple):
+    """The arrays of the cache, and what is unpacked from them. Lexicons do not change these."""
+
+    arrays: Mapping[str, Array]
+    words: Array
+    sounds: Array
+    numbers: dict[str, int]
+    spelled: Spelled
+
+
+# An experiment makes many correctors with one vocabulary, so the latest is kept in memory.
+_latest: dict[Path, _Stored] = {}
+
+
+def _stored(model: NgramModel, orthography: Orthography) -> _Stored:
     """Fetch the lexicon's arrays from the cache, where models with one vocabulary share them."""
     kind = type(orthography)
     sources = f"{kind.__module__} {kind.__qualname__} {orthography.identity()}"
     name = f"lexicon-{_RECIPE}-{vocabulary_key(model, sources.encode())}"
-    return cached_arrays(name, lambda: _build(model, orthography))
+    if stored := _latest.get(key := cache_folder() / name):
+        return stored
+    _latest.clear()
+    arrays = cached_arrays(name, lambda: _build(model, orthography))
+    words, sounds = (str(arrays[part].data, "utf-8").split("\n") for part in ("words", "sounds"))
+    numbers = dict(zip(words, range(len(words)), strict=True))
+    texts = np.array(words, object), np.array(sounds, object)
+    _latest[key] = stored = _Stored(arrays, *texts, numbers, Spelled.of(words))
+    return stored
 
 
 def _build(model: NgramModel, orthography: Orthography) -> Mapping[str, Array]:

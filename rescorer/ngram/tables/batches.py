@@ -20,7 +20,6 @@ _GROUP_TOKENS = 2048
 _POSITION, _PREFIX, _SUFFIX, _WORD, _FOUND, _QUEUE_ROWS = range(6)
 
 
-@tiered_kernel
 def score_batch(
     tokens: Array, starts: Array, bos: bool, arrays: Any, depth: int
 ) -> tuple[Array, Array]:
@@ -28,13 +27,31 @@ def score_batch(
     # The element past the last token takes the writes for n-grams that were not found.
     scores, matched = np.zeros(len(tokens) + 1, np.float32), np.ones(len(tokens) + 1, np.uint8)
     continues = np.ones(len(tokens) + 1, np.uint8)  # Whether the next token shares the sentence.
-    room = min(len(tokens), _GROUP_TOKENS) + 1
-    for sentence in range(len(starts) - 1):
-        continues[starts[sentence + 1] - 1] = 0
-        room = max(room, starts[sentence + 1] - starts[sentence] + 1)
+    continues[starts[1:] - 1] = 0
+    room = 1 + len(tokens)
+    if len(tokens) > _GROUP_TOKENS:
+        room = 1 + np.diff(starts).max(initial=_GROUP_TOKENS)
     queue, values = np.zeros((_QUEUE_ROWS, room), np.int64), np.zeros((room, 2), np.float32)
     scratch = np.empty((SCRATCH_ROWS, room), np.int64)
+    room_to_work = continues, queue, values, scratch
+    _score_groups(tokens, starts, bos, arrays, depth, *room_to_work, scores, matched)
+    return scores[:-1], matched[:-1]
 
+
+@tiered_kernel
+def _score_groups(
+    tokens: Array,
+    starts: Array,
+    bos: bool,
+    arrays: Any,
+    depth: int,
+    continues: Array,
+    queue: Array,
+    values: Array,
+    scratch: Array,
+    scores: Array,
+    matched: Array,
+) -> None:
     first = 0
     while first < len(starts) - 1:
         end = first + 1
@@ -48,7 +65,6 @@ def score_batch(
             if order <= depth:
                 count = _queue_longer(queue, count, values, continues, scores)
         first = end
-    return scores[:-1], matched[:-1]
 
 
 @helper

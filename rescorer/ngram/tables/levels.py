@@ -44,7 +44,7 @@ def link(orders: Sequence[Array], vocabulary_size: int) -> tuple[list[Level], li
     longer = np.empty((0, len(orders) + 1), np.int32)  # The distinct rows of the order above.
     with progress("Linking n-grams", len(orders) - 1) as advance:
         for order in range(len(orders), 1, -1):
-            index = StringIndex.empty()
+            index = StringIndex.empty(len(orders[order - 1]))
             indices.append(_add_rows(index, orders[order - 1]))
             # Numbering this order gives the order above its links.
             prefix = _add_rows(index, longer[:, :-1])

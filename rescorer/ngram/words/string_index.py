@@ -33,8 +33,10 @@ class StringIndex:
         self._size = len(starts) - 1
 
     @classmethod
-    def empty(cls) -> Self:
-        return cls(np.zeros(PADDING, np.uint8), np.zeros(1, np.int64), np.zeros(1, STRING_SLOT))
+    def empty(cls, expected: int = 0) -> Self:
+        """Return an index that can take the `expected` number of strings without a rehash."""
+        slots = np.zeros(2 * expected + 1, STRING_SLOT)
+        return cls(np.zeros(PADDING, np.uint8), np.zeros(1, np.int64), slots)
 
     def __len__(self) -> int:
         return self._size
@@ -61,12 +63,13 @@ class StringIndex:
         """Return the index of the string at each span of the padded data, or -1 if it is absent."""
         indices = np.empty(len(spans), np.int32)
         stored, starts, slots = map(read_only, (self.data, self.starts, self.slots))
-        _find(spans, read_only(data), stored, starts[: self._size + 1], slots, indices)
+        homes = np.empty(LOOKAHEAD, np.uint64)
+        _find(spans, read_only(data), stored, starts[: self._size + 1], slots, homes, indices)
         return indices
 
     def add(self, data: Array, spans: Array) -> Array:
         """Return the index of the string at each span of the padded data, adding any new ones."""
-        indices = self.find(data, spans)
+        indices = self.find(data, spans) if self._size else np.full(len(spans), -1, np.int32)
         if len(new := np.flatnonzero(indices < 0)):
             spans = spans[new]
             size = self._size + len(new)
@@ -163,10 +166,15 @@ def find_string(data: Any, start: Any, end: Any, stored: Array, starts: Array, s
 
 @tiered_kernel
 def _find(
-    spans: Array, data: Array, stored: Array, starts: Array, slots: Array, indices: Array
+    spans: Array,
+    data: Array,
+    stored: Array,
+    starts: Array,
+    slots: Array,
+    homes: Array,
+    indices: Array,
 ) -> None:
     """Look up each span, whose home slot was prefetched `LOOKAHEAD` spans earlier."""
-    homes = np.empty(LOOKAHEAD, np.uint64)
     for ahead in range(len(spans) + LOOKAHEAD):
         ring = ahead & (LOOKAHEAD - 1)
         if ahead >= LOOKAHEAD:

@@ -53,12 +53,19 @@ def frame_for_training(ids: Array, lines: Array, backward: bool) -> tuple[Array,
     return tokens[:count], -1
 
 
-@tiered_kernel
 def frame_for_scoring(ids: Array, lines: Array, eos: bool, backward: bool) -> tuple[Array, Array]:
     """Return the tokens to predict, and each line's start. A marker in mid-line becomes `UNK`."""
     tokens = np.empty(len(ids) + len(lines), np.int32)
-    starts = np.empty(len(lines), np.int64)
-    starts[0] = count = 0
+    starts = np.zeros(len(lines), np.int64)
+    _frame(ids, lines, eos, backward, tokens, starts)
+    return tokens[: starts[-1]], starts
+
+
+@tiered_kernel
+def _frame(
+    ids: Array, lines: Array, eos: bool, backward: bool, tokens: Array, starts: Array
+) -> None:
+    count = 0
     for line in range(len(lines) - 1):
         start, end = without_markers(ids, lines[line], lines[line + 1])
         for i in range(start, end):
@@ -69,4 +76,3 @@ def frame_for_scoring(ids: Array, lines: Array, eos: bool, backward: bool) -> tu
             tokens[count] = EOS
             count += 1
         starts[line + 1] = count
-    return tokens[:count], starts

@@ -3,7 +3,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,21 +10,20 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event, types
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import intrinsic, overload, register_jitable
 
-from rescorer.runtime.kernels.digest import kernel_digest
+from rescorer.runtime.kernels.code_cache import attach_cache
 from rescorer.runtime.kernels.helpers import HELPERS, OPERATIONS
 from rescorer.runtime.kernels.intrinsics import choose, load_uint64, prefetch
 from rescorer.runtime.notes import log
 
 # fastmath is off because it assumes finite numbers, and scores can be minus infinity.
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+# No kernel is passed as a value, so the time to compile a wrapper for that can be saved.
+_COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = _COMMON | {"nogil": True}
 # Helpers allocate nothing, so they need not count references to their arrays.
-_INLINE = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
-_QUICK = {"_nrt": False, "error_model": "numpy"}
-_OWN_PACKAGES = ("rescorer", "rescorer_plugins")
+_QUICK = _COMMON | {"_nrt": False}
+_INLINE = _QUICK | {"forceinline": True}
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 
 
@@ -49,44 +47,6 @@ _notice = _Notice()
 event.register("numba:compile", _notice)
 
 
-class _Cache(FunctionCache):
-    """numba's cache, with a fuller key, a lock for writers, and no error on a full disk.
-
-    This overrides private parts of numba, which is why pyproject.toml bounds numba's version.
-    """
-
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        """Return the cache key of one compiled version of the kernel.
-
-        The signature is kept as text, so that reading the index imports no plugin's class.
-        """
-        classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
-        digest = kernel_digest(self._py_func, classes)
-        return str(signature), codegen.magic_tuple(), digest, _own_digest()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Load a compiled version without first importing all that numba needs for compiling.
-
-        Some of those imports define symbols for hashing strings, which our kernels never do.
-        """
-        if self._py_func.__module__.partition(".")[0] not in _OWN_PACKAGES:
-            return super().load_overload(signature, context)
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        from filelock import FileLock
-
-        try:
-            with FileLock(Path(self.cache_path, "rescorer.lock")):
-                super().save_overload(signature, compiled)
-        except OSError:
-            with suppress(OSError):  # numba writes the index first, so it may point to old code.
-                Path(self._cache_file._index_path).unlink()
-            _warn_of_no_cache()
-
-
 @cache
 def _own_digest() -> str:
     """Hash this file, which has the compiler's options and the code of the intrinsics."""
@@ -100,10 +60,7 @@ def dispatcher(function: Callable[..., Any], quick: bool = False) -> Any:
     for generic in OPERATIONS:
         _register_operation(generic)
     compiled = numba.njit(**(_QUICK if quick else _OPTIONS))(function)
-    try:
-        compiled._cache = _Cache(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        _warn_of_no_cache()
+    attach_cache(compiled, _own_digest())
     _notice.dispatchers.append(compiled)
     return compiled
 
@@ -113,11 +70,6 @@ def entry_point(compiled: Any, examples: Sequence[Any]) -> Any:
     if numba.config.DISABLE_JIT:
         return compiled
     return compiled.compile(tuple(map(numba.typeof, examples)))
-
-
-@cache
-def _warn_of_no_cache() -> None:
-    log.warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder with room.")
 
 
 @cache

@@ -1,6 +1,7 @@
 """The noisy channel, with what is known of English spelling."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from importlib.resources import files
 from itertools import chain
 from pathlib import Path
@@ -102,6 +103,10 @@ def _is_english(model: NgramModel) -> bool:
     tokens = model.vocabulary.texts(np.argsort(-model.unigrams(), kind="stable")[:200])
     plain = (token.lower().replace("’", "'") for token in tokens)
     words = [word for word in plain if word.replace("'", "").isalpha() and word[0] != "'"]
+    return model.language.lower().startswith("en") and _count_listed(*words) > 0.7 * len(words)
+
+
+@lru_cache(16)
+def _count_listed(*words: str) -> int:
     listed = dictionaries.source_files()["symspellpy"].read_text("utf-8-sig")
-    known = sum(f"\n{word} " in listed or word == "the" for word in words)
-    return model.language.lower().startswith("en") and known > 0.7 * len(words)
+    return sum(f"\n{word} " in listed or word == "the" for word in words)

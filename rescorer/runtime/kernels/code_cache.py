@@ -1,0 +1,110 @@
+# mypy: disable-error-code="misc"
+"""The files of compiled code.
+
+This overrides private parts of numba, which is why pyproject.toml bounds numba's version.
+"""
+
+import glob
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
+
+from rescorer.runtime import understudy
+from rescorer.runtime.kernels.digest import kernel_digest
+from rescorer.runtime.notes import log
+
+_OWN_PACKAGES = ("rescorer", "rescorer_plugins")
+_PATIENCE_SECONDS = 60  # A process that holds a kernel's lock for longer has been suspended.
+
+
+def attach_cache(dispatcher: Any, compiler_digest: str) -> None:
+    """Keep a dispatcher's code on disk, under a key that includes the digest."""
+    try:
+        dispatcher._cache = code = _Cache(dispatcher.py_func, compiler_digest)
+    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
+        _warn_of_no_cache()
+        return
+    load_or_compile = dispatcher.compile
+
+    def compile(signature: Any) -> Any:
+        with global_compiler_lock, code.claims:
+            return load_or_compile(signature)
+
+    dispatcher.compile = compile
+
+
+class _Cache(FunctionCache):
+    """numba's cache, with a fuller key, a lock for each kernel, and no error on a full disk."""
+
+    def __init__(self, function: Callable[..., Any], compiler_digest: str) -> None:
+        super().__init__(function)
+        self._compiler_digest, self._is_claimed = compiler_digest, False
+        self.claims = ExitStack()
+        """Holds the kernel's lock from a miss until the code is saved, or compiling fails."""
+        # The files are named MODULE.FUNCTION-LINE.PYTHON.*, after where the kernel stands.
+        self._name, _, place = self._impl.filename_base.rpartition("-")
+        self._python = place.partition(".")[2]
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        """Return the cache key of one compiled version of the kernel.
+
+        The signature is kept as text, so that reading the index imports no plugin's class.
+        """
+        classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
+        digest = kernel_digest(self._py_func, classes)
+        return str(signature), codegen.magic_tuple(), digest, self._compiler_digest
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Load a compiled version. If another process is compiling it, wait for that one."""
+        if loaded := self._load(signature, context):
+            return loaded
+        from filelock import FileLock
+
+        understudy.call()
+        self._is_claimed = False
+        with suppress(OSError):  # This includes the timeout.
+            lock = FileLock(Path(self.cache_path, f"{self._name}.lock"), _PATIENCE_SECONDS)
+            self.claims.enter_context(lock)
+            self._is_claimed = True
+        return self._load(signature, context)
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        """Load a compiled version without first importing all that numba needs for compiling.
+
+        Some of those imports define symbols for hashing strings, which our kernels never do.
+        """
+        if self._py_func.__module__.partition(".")[0] not in _OWN_PACKAGES:
+            return super().load_overload(signature, context)
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if self._is_claimed:
+            with suppress(OSError):
+                self._remove_outdated()
+                super().save_overload(signature, compiled)
+                return
+        _warn_of_no_cache()
+
+    def _remove_outdated(self) -> None:
+        """Remove this kernel's files that its index does not list, which earlier releases left.
+
+        numba writes the index before the code. If it were stopped between the two, the index would
+        else point to old code of the same name.
+        """
+        current = {self._cache_file._index_name, *self._cache_file._load_index().values()}
+        for path in Path(self.cache_path).glob(f"{glob.escape(self._name)}-*.{self._python}.*"):
+            if path.name not in current:
+                path.unlink()
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    log.warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder with room.")
