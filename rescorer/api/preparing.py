@@ -52,7 +52,8 @@ def _language(language: Language) -> None:
 def _lists() -> None:
     train(_LINES, order=3, smoothing="witten-bell").score(_LINES)
     lists = [{"candidates": _LINES, "reference": line} for line in _LINES]
-    rescore(lists, tune=lists).summary()
+    for metric in ("wer", "chrf"):
+        rescore(lists, tune=lists, metric=metric).summary()
 
 
 def _frames() -> None:

@@ -1,7 +1,9 @@
 """Tiny jobs that call the same kernels as real ones. `runtime.understudy` runs this module."""
 
 import gc
+import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -16,7 +18,8 @@ from rescorer.runtime import kernels
 _LINES = ["some words here", "some more words", "more here"]
 
 
-def _reading(model: NgramModel) -> None:
+def _reading(_: NgramModel) -> None:
+    """Call the kernels that turn an ARPA file into tables."""
     vocabulary, ids = new_vocabulary(["some", "words"])
     split_text("-1.5\n").decimals(np.arange(1))
     zeros = np.zeros(len(ids), np.float32)
@@ -35,7 +38,7 @@ def _tuning(model: NgramModel) -> None:
     rescore(lists, model, tune=lists).summary()
 
 
-def _training(model: NgramModel) -> None:
+def _training(_: NgramModel) -> None:
     train(_LINES, order=3)
 
 
@@ -77,6 +80,13 @@ def rehearse(names: Sequence[str]) -> None:
         REHEARSALS[name](model)
 
 
+def _end_with_parent() -> None:
+    """Standard input is a pipe from the command, which closes however that ends."""
+    os.read(0, 1)
+    os._exit(0)
+
+
 if __name__ == "__main__":
     gc.disable()  # The compiler makes many objects, and this process lives for seconds.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     rehearse(sys.argv[1:])

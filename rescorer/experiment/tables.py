@@ -163,11 +163,12 @@ def gains(task: Report) -> Table:
     for name, result in task["models"].items():
         figure = result["metrics"][metric]
         gain = Cell(gain_text(figure), figure.get("model_gain"), verdict=verdict(figure))
-        tests = (_figure(p, ".3f") for p in (figure.get("model_p"), result["p_against_best"]))
+        against_best = None if name == task["best"] else result["p_against_best"]
+        tests = (_figure(p, ".3f") for p in (figure.get("model_p"), against_best))
         value = _scored(figure)._replace(detail="")
-        rows.append([Cell(name), value, _figure(figure.get("without_model")), gain, *tests])
+        rows.append([Cell(name), gain, value, _figure(figure.get("without_model")), *tests])
     label = short(about["label"]) + _arrow(about)
-    return Table(["Model", label, "Without it", "Gain (95%)", "p", "p against the best"], rows)
+    return Table(["Model", "Gain (95%)", label, "Without it", "p", "p against the best"], rows)
 
 
 def disagreements(report: Report, guide: Report, text: str) -> Table:
@@ -281,7 +282,11 @@ def finding(task: Report, text: str) -> str:
     if not guide["pairs"]:
         return "The perplexities are too near each other to judge it as a guide."
     correlation = "" if guide["spearman"] is None else f"Rank correlation {guide['spearman']:.2f}. "
+    if not guide["disagreeing"]:
+        return (
+            f"{correlation}In none of {guide['pairs']:,} pairs does the lower perplexity do worse."
+        )
     return (
         f"{correlation}In {guide['disagreeing']:,} of {guide['pairs']:,} pairs the lower "
-        f"perplexity does worse, and in {guide['significant']:,} significantly so."
+        f"perplexity does worse, and in {guide['significant'] or 'none'} of them significantly."
     )

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from multiprocessing import connection
 from typing import Any, TypeVar
 
 from rescorer.errors import RescorerError
@@ -17,6 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _function: Callable[[Any], Any]
+_is_working = _is_stopped = False
 
 
 def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -30,18 +32,33 @@ def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         yield from map(function, items)
         return
 
-    def pool(size: int) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(size, multiprocessing.get_context("fork"), _start, (function,))
-
     try:
-        yield from pool_map(function, items, pool, _call)
+        yield from pool_map(function, items, lambda size: _Pool(size, function), _call)
     except BrokenExecutor as error:
         raise RescorerError(
             "A worker process was killed, perhaps for lack of memory. Set RESCORER_THREADS=1."
         ) from error
 
 
-def _start(function: Callable[[Any], Any]) -> None:
+class _Pool(ProcessPoolExecutor):
+    """Workers whose unfinished work is interrupted at shutdown, and not waited for.
+
+    To kill one instead could cut off a result, for whose rest the pool would wait for ever.
+    """
+
+    def __init__(self, size: int, function: Callable[[Any], Any]) -> None:
+        self._orders, self._stop = multiprocessing.Pipe(duplex=False)
+        super().__init__(
+            size, multiprocessing.get_context("fork"), _start, (function, self._orders)
+        )
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        with self._orders, self._stop:
+            self._stop.send_bytes(b"stop")
+            super().shutdown(wait, cancel_futures=cancel_futures)
+
+
+def _start(function: Callable[[Any], Any], orders: Any) -> None:
     """Set up a new worker process, which runs on one thread and leaves Ctrl-C to its parent."""
     global _function
     _function = function
@@ -50,15 +67,32 @@ def _start(function: Callable[[Any], Any]) -> None:
     show_progress(None)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGUSR1, _interrupt)
+    threading.Thread(target=_follow_parent, args=[orders], daemon=True).start()
 
 
-def _end_with_parent() -> None:
-    """Wait for the parent process to end, and then exit, so that a kill leaves no orphans."""
+def _follow_parent(orders: Any) -> None:
+    """Stop work when the parent says so. Exit when it ends, so that a kill leaves no orphans."""
     if parent := multiprocessing.parent_process():
+        if orders in connection.wait([orders, parent.sentinel]):
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
         parent.join()
         os._exit(1)
 
 
+def _interrupt(*_: object) -> None:
+    global _is_stopped
+    _is_stopped = True
+    if _is_working:
+        raise KeyboardInterrupt
+
+
 def _call(item: Any) -> Any:
-    return _function(item)
+    global _is_working
+    try:
+        _is_working = True
+        if _is_stopped:
+            raise KeyboardInterrupt
+        return _function(item)
+    finally:
+        _is_working = False

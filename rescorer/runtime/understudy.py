@@ -14,6 +14,7 @@ from rescorer.runtime.threads import thread_count
 if TYPE_CHECKING:
     from subprocess import Popen
 
+# This has at most one item. Of several threads, only one can pop it.
 _waiting: list[Sequence[str]] = []
 _running: list["Popen[bytes]"] = []
 
@@ -36,10 +37,10 @@ def call() -> None:
     """Start the rehearsals that are standing by, if there is a core to spare."""
     if not _waiting or thread_count() == 1:
         return
-    from subprocess import DEVNULL, Popen
+    from subprocess import DEVNULL, PIPE, Popen
 
     # Another thread may have been first. And the job does not depend on the second process.
     with suppress(IndexError, OSError):
         # With -P, no module is imported from the user's folder.
         command = [sys.executable, "-P", "-m", "rescorer.api.rehearsals", *_waiting.pop()]
-        _running.append(Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL))
+        _running.append(Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL))

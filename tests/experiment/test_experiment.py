@@ -111,6 +111,7 @@ def test_each_figure_has_an_interval_a_test_and_a_signature(demo):
 
 
 def test_a_grid_gives_the_models_of_train_from_one_count(monkeypatch):
+    monkeypatch.setenv("RESCORER_THREADS", "1")
     calls, count = [], recipes.count
     monkeypatch.setattr(recipes, "count", lambda *a: calls.append(a) or count(*a))
     smoothings = ["kneser-ney", "witten-bell"]
@@ -176,6 +177,7 @@ def test_synthetic_errors_follow_the_seed_and_are_labelled():
 
 
 def test_an_interrupted_run_resumes_and_a_rerun_does_what_changed(monkeypatch):
+    monkeypatch.setenv("RESCORER_THREADS", "1")
     ran, run = [], ListTask.run
 
     def watched(task, model, without_model):

@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 
 import rescorer
 from rescorer.experiment import tables
-from rescorer.experiment.charts import Axis
 from rescorer.experiment.page import differences
+from rescorer.io.axes import Axis
 from samples import EXAMPLES
 
 MARKUP = "=1+1 </script><img src=x onerror=alert(1)> \\input{x} 5% & a_b"

@@ -67,6 +67,14 @@ def test_the_text_outlasts_a_reload_and_is_checked_after_back(ui, address):
     expect(ui.marks).to_have_text(["their", "teh", "freind"])
 
 
+def test_a_tab_warns_before_it_closes_if_another_has_stored_its_text(ui):
+    is_warning = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+    ui.checked(TEXT)
+    assert not ui.page.evaluate(is_warning)
+    ui.page.evaluate("id => localStorage.setItem(id, 'other')", ui.editor.get_attribute("id"))
+    assert ui.page.evaluate(is_warning)
+
+
 def test_a_stopped_server_is_named_and_tried_again(ui):
     ui.page.route("**/correct", lambda route: route.abort())
     ui.editor.fill(TEXT)

@@ -6,7 +6,7 @@ This overrides private parts of numba, which is why pyproject.toml bounds numba'
 
 import glob
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -68,10 +68,14 @@ class _Cache(FunctionCache):
 
         understudy.call()
         self._is_claimed = False
-        with suppress(OSError):  # This includes the timeout.
+        try:
             lock = FileLock(Path(self.cache_path, f"{self._name}.lock"), _PATIENCE_SECONDS)
             self.claims.enter_context(lock)
             self._is_claimed = True
+        except TimeoutError:
+            pass  # This process then compiles for itself alone.
+        except OSError:
+            _warn_of_no_cache()
         return self._load(signature, context)
 
     def _load(self, signature: Any, context: Any) -> Any:
@@ -86,12 +90,12 @@ class _Cache(FunctionCache):
             return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if self._is_claimed:
-            with suppress(OSError):
+        try:
+            if self._is_claimed:
                 self._remove_outdated()
                 super().save_overload(signature, compiled)
-                return
-        _warn_of_no_cache()
+        except OSError:
+            _warn_of_no_cache()
 
     def _remove_outdated(self) -> None:
         """Remove this kernel's files that its index does not list, which earlier releases left.

@@ -6,6 +6,7 @@ const MOST_SENTENCES = 1000, UNEQUAL = 1.3;
 
 function percent(probability) {
   if (probability > 0 && probability < 1e-5) return "<0.001%";
+  if (probability < 1 && probability > 0.9995) return ">99.9%";
   return `${Number((100 * probability).toPrecision(probability > 0.99 ? 3 : 2))}%`;
 }
 
@@ -33,7 +34,8 @@ function ranking({ candidates, model }) {
   const rows = ranked.map((candidate, n) => {
     const words = wordsOf(candidate), unknown = words.filter((word) => word.unknown).length;
     const size = counted(words.length, "word") + (unknown ? `, ${unknown} unknown` : "");
-    return row(candidate, `${percent(odds[n] / sum)} of these; ${size}; log probability ${candidate.total.toFixed(2)}`);
+    const share = ranked.length > 1 ? `${percent(odds[n] / sum)} of these; ` : "";
+    return row(candidate, `${share}${size}; log probability ${candidate.total.toFixed(2)}`);
   });
   rows.push(...others.map((candidate) => row(candidate, "Not ranked: it has no known word")));
   const lengths = ranked.map((candidate) => wordsOf(candidate).length), notes = [`By the model ${model}.`];

@@ -1,7 +1,7 @@
 // What both fields share: keeping their text, asking the server, and saying how that went.
 // Users' text only ever becomes text nodes.
 
-const PAUSE = 150, FIRST_RETRY = 1000, LAST_RETRY = 15000, MAX_LENGTH = 200000;
+const PAUSE = 150, FIRST_RETRY = 1000, LAST_RETRY = 15000, PATIENCE = 180000, MAX_LENGTH = 200000;
 
 export const byId = (id) => document.getElementById(id);
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -22,13 +22,20 @@ export function recall(key) {
   }
 }
 
+function recallShared(key) {
+  try {
+    return localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
 export function keep(key, value) {
   try {
     sessionStorage.setItem(key, value);
     localStorage.setItem(key, value);
-    return true;
   } catch {
-    return false;
+    // The page then warns before it is closed.
   }
 }
 
@@ -36,6 +43,7 @@ export function keep(key, value) {
 export class Refusal extends Error {}
 
 export async function post(route, body, signal) {
+  signal = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)]);
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal };
   const response = await fetch(route, request);
   if (response.ok) return response.json();
@@ -50,7 +58,7 @@ export async function post(route, body, signal) {
  */
 export function follow(field, name, words, ask, show) {
   const status = byId(`${name}-status`), retry = byId(`${name}-retry`);
-  let timer, request, wait = FIRST_RETRY, isKept = true;
+  let timer, request, wait = FIRST_RETRY, isEdited = false;
 
   function tell(state, message) {
     status.dataset.state = state;
@@ -86,13 +94,17 @@ export function follow(field, name, words, ask, show) {
     timer = setTimeout(update, PAUSE);
   }
 
+  /** Another tab may have stored its own text since, and this one's would end with the tab. */
+  const isStored = () => !isEdited || !field.value || recallShared(field.id) === field.value;
+
   field.value = recall(field.id) ?? field.value;
   field.addEventListener("input", () => {
-    isKept = keep(field.id, field.value);
+    isEdited = true;
+    keep(field.id, field.value);
     soon();
   });
   retry.addEventListener("click", update);
-  addEventListener("beforeunload", (event) => isKept || event.preventDefault());
+  addEventListener("beforeunload", (event) => isStored() || event.preventDefault());
   addEventListener("pageshow", soon);
   soon();
   return soon;
