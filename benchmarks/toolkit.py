@@ -3,6 +3,7 @@
 import json
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import treebank
 
@@ -78,17 +79,22 @@ def prediction(bench: Setup) -> None:
     print(f"The top 10 words from en: {1000 * seconds / len(prompts):.2f} ms\n")
 
 
-def adaptation(bench: Setup) -> None:
-    """The recipe of docs/adapting.md. The model, its weights and the test share no list."""
+def atis_parts(bench: Setup) -> tuple[Path, Path, Path, Path]:
+    """Return the text to train on, a held-out text, the lists of that, and the lists to test."""
     first, test = halves(bench, bench.lists("asr-atis"))
     lines = first.read_text().splitlines(keepends=True)
-    dev, text, held_out, domain, mixed = (
-        bench.scratch / name for name in ("dev.jsonl", "a.txt", "b.txt", "a.rlm", "mixed.rlm")
-    )
+    dev, text, held_out = (bench.scratch / name for name in ("dev.jsonl", "a.txt", "b.txt"))
     cut = len(lines) * 3 // 4
     dev.write_text("".join(lines[cut:]))
     for path, part in ((text, lines[:cut]), (held_out, lines[cut:])):
         path.write_text("".join(json.loads(line)["reference"] + "\n" for line in part))
+    return text, held_out, dev, test
+
+
+def adaptation(bench: Setup) -> None:
+    """The recipe of docs/adapting.md. The model, its weights and the test share no list."""
+    text, held_out, dev, test = atis_parts(bench)
+    domain, mixed = bench.scratch / "a.rlm", bench.scratch / "mixed.rlm"
     run("rescorer", "train", text, "-o", domain)
     run("rescorer", "mix", "en", domain, "--held-out", held_out, "-o", mixed)
     rows = []

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rescorer.api import check, correct, fit, load, mix, pinyin, prune, rank, rescore, tune
     from rescorer.api.context import train_context
+    from rescorer.api.history import trends
     from rescorer.api.preparing import prepare
     from rescorer.api.speech import Decoder, decode
     from rescorer.errors import RescorerError
     from rescorer.experiment.evaluation import evaluate
+    from rescorer.neural.training import train_neural
     from rescorer.ngram.training import train
     from rescorer.plugins.hookspecs import hookimpl
     from rescorer.ranking.inputs.generated import lists_from
@@ -36,6 +38,8 @@ __all__ = [
     "rescore",
     "train",
     "train_context",
+    "train_neural",
+    "trends",
     "tune",
 ]
 _MODULES = {
@@ -48,6 +52,8 @@ _MODULES = {
     "prepare": "api.preparing",
     "train": "ngram.training",
     "train_context": "api.context",
+    "train_neural": "neural.training",
+    "trends": "api.history",
 }
 
 

@@ -14,3 +14,5 @@ FALSE_ALARMS = 2.0
 CANDIDATES = 10
 """The length of the lists that decoding gives."""
 CONTEXT_EPOCHS = 3
+NEURAL_EPOCHS = 20
+MAX_EPOCHS = 1_000

@@ -41,10 +41,12 @@ from rescorer.plugins.contracts import (
     Scorer,
     Smoothing,
     Tokenizer,
+    Trainer,
 )
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.contracts.language import Domain
 from rescorer.plugins.contracts.markup import FROZEN, OPAQUE, Passage, Piece
+from rescorer.plugins.contracts.prediction import Prediction
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.plugins.contracts.tokenizer import Token
@@ -53,7 +55,8 @@ from rescorer.plugins.markups import markup_named
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.records import MAX_CANDIDATES, RecordParser
 from rescorer.ranking.inputs.transcripts import Transcript, Transcripts
-from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.arrays import Array, starts_of, top_indices
+from rescorer.runtime.devices import torch_device
 from rescorer.runtime.extras import package_folder, require
 from rescorer.runtime.kernels import helper, kernel
 from rescorer.runtime.notes import log
@@ -64,6 +67,7 @@ from rescorer.text.normalising import without_punctuation
 from rescorer.text.numbers import in_words
 from rescorer.text.sentences import sentence_spans
 from rescorer.text.spacing import words_or_characters
+from rescorer.text.writing import as_prose, written_form
 from rescorer.transliteration.contracts import ConversionApplication, Converter, Options
 
 if TYPE_CHECKING:
@@ -124,6 +128,7 @@ __all__ = [
     "Orthography",
     "Passage",
     "Piece",
+    "Prediction",
     "Proposals",
     "Proposer",
     "RecordParser",
@@ -137,9 +142,11 @@ __all__ = [
     "Token",
     "TokenScores",
     "Tokenizer",
+    "Trainer",
     "Transcript",
     "Transcripts",
     "arc_posteriors",
+    "as_prose",
     "at",
     "best_paths",
     "build_trie_of",
@@ -172,10 +179,13 @@ __all__ = [
     "starts_of",
     "thread_count",
     "thread_map",
+    "top_indices",
+    "torch_device",
     "vocabulary_key",
     "without_punctuation",
     "words_or_characters",
     "writing",
+    "written_form",
 ]
 
 # These are slow to import, and only correction needs them, so each is imported on first use.

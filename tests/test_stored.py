@@ -119,3 +119,14 @@ def test_a_context_network(expected):
     words, spans = [*expected["gains"]], np.array([[1, 2]] * len(expected["gains"]))
     gains = fits_of(network, tokens, spans, words, np.arange(len(words))).gain
     assert gains == pytest.approx([*expected["gains"].values()], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["lstm", "feedforward", "mixture"])
+@for_each_version_of("mixture.safetensors")
+def test_neural_models(expected, name):
+    pytest.importorskip("torch", reason="the extra neural is not installed")
+    model, then = rescorer.load(f"{name}.safetensors"), expected[name]
+    assert model.info().items() >= then["info"].items()
+    assert model.score([*then["scores"]]) == pytest.approx([*then["scores"].values()], abs=1e-3)
+    ranked = rescorer.rank(["PUT THE KETTLE ON!", "put the kettle on"], model)
+    assert ranked[0].total == ranked[1].total

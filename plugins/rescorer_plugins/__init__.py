@@ -40,10 +40,18 @@ def rescorer_smoothings() -> dict[str, str]:
 
 
 @hookimpl
+def rescorer_trainers() -> dict[str, str]:
+    return _plugins(
+        "trainers", {"feedforward": "architectures:FeedForward", "lstm": "architectures:Lstm"}
+    )
+
+
+@hookimpl
 def rescorer_models() -> dict[str, str]:
-    # These are forms of the engine's own tables, and the corrector's own network.
+    # These are forms of the engine's own tables, and the host's own networks.
     binary = {
         "context": "rescorer.correction.noisy_channel.context.source:ContextFile",
+        "neural": "rescorer.neural.source:NeuralFile",
         "compact": "rescorer.ngram.sources:Compact",
         "kenlm": "rescorer.ngram.sources:KenLm",
         "kenlm-probing": "rescorer.ngram.sources:KenLmProbing",

@@ -7,15 +7,13 @@ from rescorer.correction.noisy_channel.application import NoisyChannel
 from rescorer.correction.noisy_channel.context.network import ContextNetwork
 from rescorer.correction.noisy_channel.context.training import train_network
 from rescorer.correction.noisy_channel.orthography import Orthography
-from rescorer.defaults import CONTEXT_EPOCHS, DEFAULT_LANGUAGE
+from rescorer.defaults import CONTEXT_EPOCHS, DEFAULT_LANGUAGE, MAX_EPOCHS
 from rescorer.errors import RescorerError, check_count, check_type
 from rescorer.io.corpus import Corpus
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.plugins.corpora import read_corpus
 from rescorer.plugins.languages import check_language_code, find_language
 from rescorer.runtime.progress import progress
-
-_MAX_EPOCHS = 1_000
 
 
 def train_context(
@@ -29,7 +27,7 @@ def train_context(
 ) -> ContextNetwork:
     """Train a network on correct text, to give to `correct` or `check` among their models."""
     check_type("epochs", epochs, int, "a whole number")
-    check_count("--epochs", epochs, _MAX_EPOCHS)
+    check_count("--epochs", epochs, MAX_EPOCHS)
     check_language_code(language)
     corrector = find_language(language).corrector(False) or NoisyChannel(Orthography())
     if not isinstance(corrector, NoisyChannel):

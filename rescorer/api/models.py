@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Real
+from typing import TYPE_CHECKING
 
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import ArgumentError, RescorerError, check_type
@@ -13,6 +14,9 @@ from rescorer.ngram.transforms import interpolation, pruning
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.loading import Model, load_model, load_models
 from rescorer.plugins.specs import Spec
+
+if TYPE_CHECKING:
+    from rescorer.neural.model import NeuralModel
 
 
 def load(model: FilePath = DEFAULT_MODEL, *, tokenizer: Spec | None = None) -> Scorer:
@@ -26,17 +30,25 @@ def mix(
     *,
     held_out: Corpus | None = None,
     encoding: str = DEFAULT_ENCODING,
-) -> NgramModel:
-    """Interpolate n-gram models, with weights that are given, fitted to held-out text, or equal."""
+) -> "NgramModel | NeuralModel":
+    """Interpolate models, with weights that are given, fitted to held-out text, or equal."""
+    from rescorer.neural import mixing
+
     if weights is not None and held_out is not None:
         raise RescorerError("Give --weights or --held-out, not both.")
     if weights is not None:
         weights = _numbers(weights)
-    parts = [load_ngrams(model) for model in load_models(models)]
+    parts = [*map(mixing.mixable, load_models(models))]
     interpolation.check_mixable(parts)
+    ngrams = [part for part in parts if isinstance(part, NgramModel)]
+    if has_network := len(ngrams) < len(parts):
+        mixing.check_vocabularies(parts)
     if held_out is not None:
         weights = interpolation.fit_weights(parts, held_out, encoding)
-    return interpolation.interpolate(parts, [1] * len(parts) if weights is None else weights)
+    weights = [1] * len(parts) if weights is None else weights
+    if has_network:
+        return mixing.mixture(parts, interpolation.normalised(weights, len(parts)))
+    return interpolation.interpolate(ngrams, weights)
 
 
 def _numbers(weights: Iterable[float]) -> list[float]:

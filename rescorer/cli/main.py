@@ -11,6 +11,7 @@ from rescorer.cli import (
     correcting,
     decoding,
     experiments,
+    history,
     measuring,
     pinyin,
     plugins,
@@ -20,6 +21,7 @@ from rescorer.cli import (
     scoring,
     serving,
     training,
+    transforming,
 )
 from rescorer.errors import RescorerError
 from rescorer.plugins.registry import registry
@@ -39,12 +41,13 @@ _COMMANDS: list[Callable[..., None]] = [
     training.train,
     scoring.score,
     scoring.perplexity,
-    training.mix,
-    training.prune,
-    training.convert,
+    transforming.mix,
+    transforming.prune,
+    transforming.convert,
     querying.predict,
     querying.generate,
     querying.ngrams,
+    history.trends,
     querying.info,
     serving.lsp,
     serving.ispell,

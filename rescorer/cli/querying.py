@@ -1,9 +1,10 @@
-"""Commands that ask an n-gram model what it holds."""
+"""Commands that ask a model what it holds."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import rescorer
 from rescorer.cli import console, options
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import check_count
@@ -25,9 +26,7 @@ def predict(
     json: options.Json = False,
 ) -> None:
     """Show the likeliest next words, or fillers for a gap."""
-    from rescorer.api import load_ngrams
-
-    loaded = load_ngrams(options.one_model(model), tokenizer)
+    loaded = rescorer.load(options.one_model(model), tokenizer=tokenizer)
     found = loaded.predict(text, None if everything else top, bos=not no_bos)
     if json:
         console.write(as_json({"predictions": [item._asdict() for item in found]}))
@@ -61,10 +60,9 @@ def generate(
     """Write random text from a model."""
     import numpy as np
 
-    from rescorer.api import load_ngrams
-
     check_count("--samples", samples)
-    loaded, random = load_ngrams(options.one_model(model), tokenizer), np.random.default_rng(seed)
+    loaded = rescorer.load(options.one_model(model), tokenizer=tokenizer)
+    random = np.random.default_rng(seed)
     for number in range(samples):
         text = loaded.generate(
             prompt,
@@ -113,13 +111,43 @@ def info(
     ] = False,
     json: options.Json = False,
 ) -> None:
-    """Describe an n-gram model."""
+    """Describe an n-gram model, or a neural model from `train`."""
     from rescorer.api import load_ngrams
+    from rescorer.neural.model import NeuralModel
 
-    loaded = load_ngrams(model)
-    facts = loaded.info()
+    if isinstance(loaded := rescorer.load(model), NeuralModel):
+        facts = loaded.info()
+        rows, is_verified = _neural_rows(facts), True  # Loading has checked the file.
+    else:
+        facts = (ngrams := load_ngrams(loaded)).info()
+        rows, is_verified = _ngram_rows(facts), verify and ngrams.verify()
+    rows.append(("Size in memory", f"{facts['bytes']:,} bytes"))
+    if verify:
+        facts["verified"] = is_verified
+        rows.append(("Checksum", "correct" if is_verified else "none in this format"))
+    console.write(as_json(facts) if json else console.as_table(rows, "<<"))
+
+
+def _neural_rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
+    rows = []
+    for part in facts["parts"]:
+        if len(facts["parts"]) > 1:
+            rows.append(("Part", f"{part['weight']:.4g} {part['name']}"))
+        rows.append(("Architecture", part["architecture"]))
+        if epochs := part["epochs"]:
+            best = f"{part['held_out_perplexity']:.2f}, after epoch {epochs}"
+            rows.append(("Held-out perplexity", best))
+    return [
+        *rows,
+        ("Vocabulary", f"{facts['words']:,} tokens{', read backward' * facts['backward']}"),
+        ("Tokenizer", facts["tokenizer"]),
+        ("Language", facts["language"]),
+    ]
+
+
+def _ngram_rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
     caveat = "" if facts["normalised"] else " (its scores are not probabilities)"
-    rows = [
+    return [
         ("Order", f"{facts['order']}{', backward' if facts['backward'] else ''}"),
         *((f"{n}-grams", f"{count:,}") for n, count in enumerate(facts["ngrams"], 1)),
         ("Vocabulary", "closed" if facts["closed"] else "open, with <unk>"),
@@ -127,9 +155,4 @@ def info(
         ("Tokenizer", facts["tokenizer"]),
         ("Language", facts["language"]),
         ("Form", facts["form"]),
-        ("Size in memory", f"{facts['bytes']:,} bytes"),
     ]
-    if verify:
-        facts["verified"] = loaded.verify()
-        rows.append(("Checksum", "correct" if facts["verified"] else "none in this format"))
-    console.write(as_json(facts) if json else console.as_table(rows, "<<"))

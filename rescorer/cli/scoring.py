@@ -1,5 +1,6 @@
 """Commands that measure text with a model."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,10 +8,13 @@ from typer import Argument, Option
 
 import rescorer
 from rescorer.cli import console, options
+from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 
 if TYPE_CHECKING:
+    from rescorer.plugins.contracts import Scorer
+    from rescorer.plugins.contracts.perplexity import Perplexity
     from rescorer.plugins.contracts.scores import ScoredToken
 
 Text = Annotated[str, Argument(metavar="TEXT", help="One sentence a line.", show_default=False)]
@@ -77,11 +81,15 @@ def perplexity(
     split_sentences: options.SplitSentences = False,
     encoding: options.Encoding = DEFAULT_ENCODING,
     json: options.Json = False,
+    carry_state: Annotated[
+        bool, Option("--carry-state", help="Have an LSTM read each sentence after those before it.")
+    ] = False,
 ) -> None:
     """Measure a model's perplexity on text."""
     scorer = rescorer.load(options.one_model(model), tokenizer=tokenizer)
     options.check_files([text])
-    result = scorer.perplexity(
+    measure = _carrying_state(scorer) if carry_state else scorer.perplexity
+    result = measure(
         text, bos=not no_bos, eos=not no_eos, split_sentences=split_sentences, encoding=encoding
     )
     rows = [
@@ -99,3 +107,11 @@ def perplexity(
         ("Log probability", f"{result.log_probability:.4f} (natural log)"),
     ]
     console.write(as_json(result.as_dict()) if json else console.as_table(rows, "<<"))
+
+
+def _carrying_state(scorer: "Scorer") -> Callable[..., "Perplexity"]:
+    from rescorer.neural.model import NeuralModel
+
+    if not isinstance(scorer, NeuralModel):
+        raise RescorerError(f"{scorer.name} reads each sentence apart. Leave out --carry-state.")
+    return partial(scorer.perplexity, carry_state=True)

@@ -275,6 +275,19 @@ def _notes(report: Report, tasks: Mapping[str, Task]) -> list[str]:
             )
         if task["tuning"] == "untuned" and isinstance(tasks[name], ListTask):
             notes.append(f"{name}: untuned weights can do harm. Give tune, split or folds.")
+        if idle := _idle_models(task) if isinstance(tasks[name], ListTask) else None:
+            notes.append(
+                f"{name}: {', '.join(idle)} changed no winner, so the gain is 0. The figure "
+                "differs from that of no model only by the chances of tuning the other weights."
+            )
         if task["synthetic"]:
             notes.append(f"{name}: the errors are synthetic, and real ones may differ.")
     return notes
+
+
+def _idle_models(task: Report) -> list[str]:
+    """List the models that are their own baseline, where that is not the task's."""
+    metric = next(iter(task["metrics"]))
+    usual = task["without_model"][metric]["value"]
+    results = task["models"].items()
+    return [name for name, each in results if each["metrics"][metric]["without_model"] != usual]

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
+from rescorer.io.axes import Axis
+
 Point = tuple[float, float]
 
 WIDTH, HEIGHT = 460, 300
 LEFT, RIGHT, TOP, BOTTOM = 58, 440, 16, 254
 RADIUS, KEY_ROW = 9, 22
-_MOST_TICKS = 7
 _NARROW_NAME, _LONGEST_NAME = 28, 62
 
 
@@ -26,58 +27,6 @@ class Series(NamedTuple):
     hollow: bool = False
     spread: Point | None = None
     """The interval of a single point's y."""
-
-
-class Axis(NamedTuple):
-    label: str
-    low: float
-    high: float
-    logarithmic: bool
-    start: float
-    """The position of `low` in the drawing."""
-    end: float
-
-    @classmethod
-    def around(
-        cls, label: str, values: Sequence[float], logarithmic: bool, start: float, end: float
-    ) -> "Axis":
-        scaled = [*map(math.log10, values)] if logarithmic else values
-        low, high = min(scaled, default=0), max(scaled, default=1)
-        margin = 0.08 * (high - low) if high - low > 1e-6 else 0.05 * (abs(high) or 1)
-        return cls(label, low - margin, high + margin, logarithmic, start, end)
-
-    def position(self, value: float) -> float:
-        scaled = math.log10(value) if self.logarithmic else value
-        share = (scaled - self.low) / (self.high - self.low)
-        return round(self.start + share * (self.end - self.start), 1)
-
-    def ticks(self) -> list[tuple[float, str]]:
-        """Return the positions of a few round values, each with its number written in full."""
-        if not self.logarithmic:
-            values = _even_values(self.low, self.high)
-        elif self.high - self.low < 1:
-            values = _even_values(10**self.low, 10**self.high)
-        else:
-            values = _decades(self.low, self.high)
-        return [
-            (self.position(v), f"{v + 0:,.10g}" if abs(v) < 1e7 else f"{v:.0e}") for v in values
-        ]
-
-
-def _even_values(low: float, high: float) -> list[float]:
-    unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
-    step = next(k * unit for k in (1, 2, 5, 10) if (high - low) / (k * unit) <= _MOST_TICKS)
-    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
-
-
-def _decades(low: float, high: float) -> list[float]:
-    """Return 1, 2 and 5 times the powers of ten in a range of logs, or fewer if they are many."""
-    powers = range(math.floor(low), min(math.ceil(high), 300) + 1)
-    for factors in ((1, 2, 5), (1, 3), (1,)):
-        values = [k * 10.0**p for p in powers for k in factors if low <= math.log10(k) + p <= high]
-        if len(values) <= _MOST_TICKS:
-            break
-    return values[:: math.ceil(len(values) / _MOST_TICKS) or 1]
 
 
 class Drawn(NamedTuple):

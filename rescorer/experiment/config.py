@@ -5,7 +5,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from rescorer.defaults import DEFAULT_LANGUAGE, DEFAULT_ORDER, DEFAULT_SMOOTHING
+from rescorer.defaults import (
+    DEFAULT_LANGUAGE,
+    DEFAULT_ORDER,
+    DEFAULT_SMOOTHING,
+    MAX_EPOCHS,
+    NEURAL_EPOCHS,
+)
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.ngram.tables.interface import MAX_ORDER
 
@@ -28,6 +34,12 @@ class ModelConfig(ConfigSection):
     load: Annotated[str | None, _about("A model's name or file, as -m takes it.")] = None
     train: Annotated[Files | None, _about("The files of one corpus.")] = None
     mix: Annotated[list[str] | None, _about("Earlier models, or others as load takes them.")] = None
+    architecture: Annotated[
+        str | list[str], _about("ngram, or a neural one with any options, as in lstm:size=400.")
+    ] = "ngram"
+    epochs: Annotated[
+        Annotated[int, Meta(ge=1, le=MAX_EPOCHS)], _about("The most, for a neural model.")
+    ] = NEURAL_EPOCHS
     order: Order | list[Order] = DEFAULT_ORDER
     smoothing: Annotated[str | list[str], _about("As in add-k:k=0.5.")] = DEFAULT_SMOOTHING
     tokenizer: str | list[str | None] | None = None
@@ -40,7 +52,9 @@ class ModelConfig(ConfigSection):
     prune: Annotated[str | list[str | None] | None, _about('Counts, as in "0,1,1".')] = None
     counts: Annotated[bool, _about("The files hold n-grams with their counts.")] = False
     split_sentences: Annotated[bool, _about("The files hold running prose.")] = False
-    held_out: Annotated[Files | None, _about("Text to fit a mixture or a smoothing to.")] = None
+    held_out: Annotated[
+        Files | None, _about("Text to fit a mixture, a smoothing or a network to.")
+    ] = None
     weights: Annotated[list[Annotated[float, Meta(ge=0)]] | None, _about("Of a mixture.")] = None
 
 

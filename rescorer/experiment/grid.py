@@ -17,31 +17,36 @@ from rescorer.experiment.recipes import (
     SharedCounts,
     Text,
     Trained,
+    TrainedNetwork,
     files_in,
 )
-from rescorer.experiment.steps import digest
+from rescorer.experiment.steps import Steps, digest
 from rescorer.io.word_lists import read_word_list
-from rescorer.ngram.counted_corpus import Rules
+from rescorer.ngram.counting.rules import Rules
 from rescorer.ngram.estimation.cutoffs import checked_cutoffs
 from rescorer.ngram.tables.interface import MAX_ORDER
 from rescorer.plugins.loading import named_model
 from rescorer.plugins.registry import registry
+from rescorer.runtime.extras import package_folder
 
 MAX_MODELS = 1_000
 # The settings that decide the counts come first, so models that share counts are made together.
-_AXES = "sentences tokenizer vocabulary min_count max_words smoothing prune order".split()
+_AXES = (
+    "sentences tokenizer vocabulary min_count max_words architecture smoothing prune order".split()
+)
 _KEYS = {
     "load": {"tokenizer"},
-    "train": {*_AXES, "counts", "split_sentences", "held_out"},
+    "train": {*_AXES, "counts", "split_sentences", "held_out", "epochs"},
     "mix": {"weights", "held_out"},
 }
+_FOR_NGRAMS = {"order", "smoothing", "prune", "counts"}
 
 
 class Grid:
     """The recipes of all the models of a config, and the counts that they share."""
 
-    def __init__(self, file: ConfigFile) -> None:
-        self._file, self._config = file, file.config
+    def __init__(self, file: ConfigFile, steps: Steps) -> None:
+        self._file, self._config, self._steps = file, file.config, steps
         self.recipes: dict[str, Recipe] = {}
         self.counts: dict[str, SharedCounts] = {}
         self._word_list = cache(partial(read_word_list, encoding=self._config.encoding))
@@ -68,6 +73,10 @@ class Grid:
             raise RescorerError("give exactly one of load, train and mix.")
         for key in sorted(given - kinds - _KEYS[kind := min(kinds)]):
             raise self._file.error(f"{kind} does not take it. Take it out.", "models", name, key)
+        is_neural = _axes(entry)["architecture"] != ["ngram"]
+        for key in sorted(given & (_FOR_NGRAMS if is_neural else {"epochs"})):
+            message = f"{'a neural' if is_neural else 'an n-gram'} model does not take it."
+            raise self._file.error(f"{message} Give each kind its own entry.", "models", name, key)
         shared = self._config.shared_vocabulary
         for key in sorted(given & {"vocabulary", "min_count", "max_words"}):
             if isinstance(shared, str) or (shared and len(_axes(entry)[key]) > 1):
@@ -104,6 +113,12 @@ class Grid:
             Rules(tokenizer, config.language, words, chosen["min_count"], chosen["max_words"]),
         )
         counts = self.counts.setdefault(digest(counts.facts()), counts)
+        if (architecture := chosen["architecture"]) != "ngram":
+            with file.located(*keys, "architecture"):
+                registry().create("trainer", architecture)
+                package_folder("torch", "neural")
+            settings = architecture, entry.epochs, held_out, config.seed
+            return TrainedNetwork(name, counts, *settings, self._steps)
         counts.order = max(counts.order, chosen["order"])
         return Trained(name, counts, chosen["order"], chosen["smoothing"], cutoffs, held_out)
 
@@ -139,7 +154,7 @@ def _axes(entry: ModelConfig) -> dict[str, list[Any]]:
 
 def _label(key: str, value: object) -> str:
     """Describe one setting, as part of the name of a model in a grid."""
-    if key in ("smoothing", "tokenizer") and value:
+    if key in ("architecture", "smoothing", "tokenizer") and value:
         return str(value)
     unset = {"tokenizer": "default", "prune": "none"}.get(key, "all")
     return f"{key}={unset if value is None else value}"

@@ -10,6 +10,7 @@ from msgspec import Struct
 from rescorer.errors import RescorerError
 from rescorer.experiment.recipes import Text
 from rescorer.experiment.steps import Facts, digest
+from rescorer.neural.model import NeuralModel
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.contracts.perplexity import Perplexity
@@ -66,10 +67,11 @@ class Profile(Struct):
             start = time.perf_counter()
             tokens = len(model.score_tokens(lines).log_probabilities)
             speeds.append(round(tokens / (time.perf_counter() - start)))
-        if not isinstance(model, NgramModel):
+        if not isinstance(model, NgramModel | NeuralModel):
             return cls(None, None, None, max(speeds))
         vocabulary = digest([model.settings.tokenizer.essence, sorted(model.words())])
-        return cls(vocabulary, sum(model.tables.sizes), model.info()["bytes"], max(speeds))
+        ngrams = sum(model.tables.sizes) if isinstance(model, NgramModel) else None
+        return cls(vocabulary, ngrams, model.info()["bytes"], max(speeds))
 
 
 class Seen(Struct):

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rescorer import api
-from rescorer.experiment.steps import Facts, content_hash, digest
+from rescorer.experiment.steps import Facts, Steps, content_hash, digest
 from rescorer.io.corpus import Sentences
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.ngram.counted_corpus import CountedCorpus, Rules, count
+from rescorer.ngram.counted_corpus import CountedCorpus, count
+from rescorer.ngram.counting.rules import Rules
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.corpora import read_corpus
 from rescorer.plugins.registry import registry
@@ -142,6 +143,46 @@ class Trained(Recipe):
 
     def texts(self) -> list[Text] | None:
         return None if self.counts.listed else [self.counts.text, *filter(None, [self._fitted])]
+
+
+@dataclass
+class TrainedNetwork(Recipe):
+    """A neural model. It is always kept among the steps, and so is an unfinished training."""
+
+    name: str
+    counts: SharedCounts
+    """This has the text and the rules of the vocabulary. Nothing is counted for a network."""
+    architecture: str
+    epochs: int
+    held_out: Text | None
+    seed: int
+    steps: Steps
+
+    def facts(self) -> Facts:
+        own = {"architecture": self.architecture, "epochs": self.epochs, "seed": self.seed}
+        held_out = self.held_out and digest(self.held_out.facts)
+        return own | self.counts.facts() | {"held_out": held_out}
+
+    def make(self) -> Scorer:
+        from filelock import FileLock
+
+        from rescorer.neural.training import trained
+
+        path = self.steps.path("network", self.facts(), ".safetensors")
+        with FileLock(path.with_suffix(".lock")):  # Another worker may want it for a mixture.
+            if not path.exists():
+                held_out = self.held_out and self.held_out.batches()
+                checkpoint = path.with_suffix(".checkpoint")
+                settings = self.counts.rules, self.architecture, self.epochs, self.seed
+                trained(self.counts.text.batches(), held_out, *settings, checkpoint).save(path)
+                checkpoint.unlink(missing_ok=True)
+        return api.load(path)
+
+    def texts(self) -> list[Text] | None:
+        return [self.counts.text, *filter(None, [self.held_out])]
+
+    def is_fork_safe(self) -> bool:
+        return False
 
 
 @dataclass

@@ -64,7 +64,8 @@ class Experiment:
             check_encoding(config.encoding)
         if not (config.texts or config.tasks):
             raise file.error("there is nothing to measure. Add texts or tasks.")
-        self._grid, self._steps, self._vocabulary = Grid(file), Steps(folder), None
+        self._steps = Steps(folder)
+        self._grid, self._vocabulary = Grid(file, self._steps), None
         if isinstance(config.shared_vocabulary, str):
             self._vocabulary = self._grid.named(config.shared_vocabulary, "shared_vocabulary")
         self.texts: dict[str, HeldOutText] = {}
@@ -83,13 +84,12 @@ class Experiment:
 
     def bounds(self, task: Task) -> Bounds:
         def find() -> Bounds:
-            try:
-                without_model = task.without_model()
-            except MissingExtra:  # The language's default model needs it, and the user's may not.
-                without_model = None
-            return Bounds(task.baseline(), without_model, task.oracle())
+            return Bounds(task.baseline(), task.without_model(), task.oracle())
 
-        return self._steps.result(Bounds, task.facts, find)
+        try:
+            return self._steps.result(Bounds, task.facts, find)
+        except MissingExtra:  # The language's default model needs it, and the user's may not.
+            return Bounds(task.baseline(), None, task.oracle())
 
     def prepared(self) -> Self:
         """Give the models their shared vocabulary, if the config asks for one, and return self."""

@@ -12,6 +12,7 @@ from rescorer.errors import RescorerError
 from rescorer.experiment.grid import Grid
 from rescorer.experiment.recipes import Recipe, SharedCounts
 from rescorer.experiment.steps import Steps, digest
+from rescorer.neural.model import NeuralModel
 from rescorer.ngram.words.vocabulary import MARKERS
 
 
@@ -27,7 +28,9 @@ def share_vocabulary(grid: Grid, source: Recipe | None, steps: Steps) -> None:
     of them would have.
     """
     if source:
-        words = api.load_ngrams(source.make()).words()[len(MARKERS) :]
+        model = source.make()
+        listing = model if isinstance(model, NeuralModel) else api.load_ngrams(model)
+        words = listing.words()[len(MARKERS) :]
         for counts in grid.counts.values():
             _restrict(counts, words)
         return

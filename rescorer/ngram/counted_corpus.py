@@ -1,55 +1,36 @@
 """A corpus as counts under a vocabulary, from which any number of models can be estimated."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.errors import RescorerError, as_texts, check_count
+from rescorer.errors import RescorerError
 from rescorer.io.corpus import Sentences
 from rescorer.ngram.counting.burrows_wheeler import count_by_sorting
 from rescorer.ngram.counting.count_file import Counted, complete_counts, read_counts
 from rescorer.ngram.counting.induced_sorting import Counts, count_ngrams, word_counts
+from rescorer.ngram.counting.rules import Rules, learning, start_vocabulary
 from rescorer.ngram.counting.spilling import store_corpus
 from rescorer.ngram.counting.vocabulary_builder import VocabularyBuilder
 from rescorer.ngram.counting.word_ids import encode_corpus
 from rescorer.ngram.estimation.estimator import Estimator
 from rescorer.ngram.estimation.held_out import look_up, sample_sentences
 from rescorer.ngram.model import NgramModel
-from rescorer.ngram.settings import ModelSettings, TokenizerRecord
+from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tokenization import choose_tokenizer
-from rescorer.ngram.words.fields import split_lines
 from rescorer.ngram.words.string_index import StringIndex
-from rescorer.ngram.words.vocabulary import EOS, MARKERS, UNK, new_vocabulary
+from rescorer.ngram.words.vocabulary import EOS, UNK
 from rescorer.plugins.contracts import Smoothing
-from rescorer.plugins.languages import check_language_code, find_language
+from rescorer.plugins.languages import find_language
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, spec_label
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.executor import LOCAL, Executor
 from rescorer.runtime.notes import log
-from rescorer.runtime.storage.scratch import scratch_file
 from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace
 
 NEEDS_TEXT = "On counts, the smoothing {} needs text. Give --held-out."
-
-
-class Rules(NamedTuple):
-    """The options that decide how a text becomes a model's words."""
-
-    tokenizer: Spec | None = None
-    language: str = DEFAULT_LANGUAGE
-    vocabulary: Iterable[str] | None = None
-    min_count: int = 1
-    max_words: int | None = None
-    closed: bool = False
-    backward: bool = False
-    tokenized: bool = False
-    """Whether the vocabulary consists of tokens already, as another model's does."""
 
 
 class CountedCorpus(NamedTuple):
@@ -113,23 +94,17 @@ def count(
 
     If `sampled` is true, a sample of the text is kept for a smoothing that fits its parameters.
     """
-    check_language_code(rules.language)
-    check_count("--min-count", rules.min_count)
-    check_count("--max-words", rules.max_words)
-    restricted = rules.min_count > 1 or rules.max_words is not None
-    if rules.closed and restricted:
-        raise RescorerError("--min-count and --max-words need <unk>. Leave out --closed.")
-    restriction = (rules.min_count, rules.max_words) if restricted else None
+    restriction = rules.checked_restriction()
     if listed:
         record = choose_tokenizer(rules.tokenizer or "whitespace", language=rules.language)
         space, sample = IN_MEMORY, None
-        builder = _start_vocabulary(rules, record)
+        builder = start_vocabulary(rules, record)
         given = read_counts(batches, builder, rules.backward)
         orders = _count_listed(given, builder, restriction, order)
     else:
         tokenizer = rules.tokenizer or find_language(rules.language).tokenizer
-        with _learning(tokenizer, rules.language, batches) as (record, batches):
-            builder = _start_vocabulary(rules, record)
+        with learning(tokenizer, rules.language, batches) as (record, batches):
+            builder = start_vocabulary(rules, record)
             parts = encode_corpus(batches, record, builder, rules.backward, executor)
             tokens, space = store_corpus(parts, order, budget)
         with space.watched():
@@ -149,44 +124,6 @@ def count(
         )
     settings = ModelSettings(record, rules.language, closed=rules.closed, backward=rules.backward)
     return CountedCorpus(settings, builder.index, orders, space, sample)
-
-
-@contextmanager
-def _learning(
-    spec: Spec, language: str, batches: Iterator[Sentences]
-) -> Iterator[tuple[TokenizerRecord, Iterator[Sentences]]]:
-    """Let a tokenizer learn from the batches, and yield its record with all the batches again.
-
-    The batches that the tokenizer reads are kept in a temporary file, since a pipe can be read only
-    once.
-    """
-    with scratch_file() as kept:
-
-        def lines() -> Iterator[str]:
-            for batch in batches:
-                kept.write(json.dumps(batch, default=list).encode() + b"\n")
-                yield from batch.lines
-
-        record = choose_tokenizer(spec, lines(), language)
-        kept.seek(0)
-        yield record, chain((Sentences(*json.loads(line)) for line in kept), batches)
-
-
-def _start_vocabulary(rules: Rules, tokenizer: TokenizerRecord) -> VocabularyBuilder:
-    """Return a vocabulary builder, which is limited to the user's word list if there is one."""
-    index, _ = new_vocabulary()
-    closed = rules.closed
-    if rules.vocabulary is None:
-        return VocabularyBuilder(index, allowed=None, closed=closed)
-    listed = as_texts("vocabulary", rules.vocabulary)
-    if rules.tokenized:
-        return VocabularyBuilder(new_vocabulary(listed)[0], allowed=index, closed=closed)
-    fields = split_lines(tokenizer.create().spaced(listed))
-    index.add(fields.data, fields.spans)
-    if len(index) == len(MARKERS):
-        raise RescorerError("The vocabulary has no words for this tokenizer. Give one word a line.")
-    # A token of running text may be cut differently when it stands alone.
-    return VocabularyBuilder(index, allowed=new_vocabulary(listed)[0], closed=closed)
 
 
 def _count_listed(

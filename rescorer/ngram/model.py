@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO, Self
 
-import numpy as np
 from msgspec.structs import replace
 
 from rescorer.errors import RescorerError, check_text, check_type
@@ -12,6 +11,7 @@ from rescorer.io.streams import FilePath, writing
 from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.ngram.model_file import read_model, write_model
 from rescorer.ngram.queries import generation, patterns, prediction
+from rescorer.ngram.queries.backoff_predictor import BackoffPredictor
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.stored import Stored
 from rescorer.ngram.tables.hashed.tables import HashTables
@@ -24,9 +24,11 @@ from rescorer.ngram.tables.listing import (
 )
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.words.string_index import StringIndex
+from rescorer.plugins.contracts.prediction import Prediction
 from rescorer.plugins.languages import check_language_code
 from rescorer.plugins.loading import writer_for
 from rescorer.plugins.specs import Spec
+from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 
 
@@ -136,31 +138,12 @@ class NgramModel(BackoffScorer):
 
     def predict(
         self, text: str = "", top: int | None = 10, *, bos: bool = True
-    ) -> list[prediction.Prediction]:
-        """Return the likeliest words after a text, or for a gap that is written `_` in it.
-
-        `top=None` gives every word of the vocabulary.
-        """
+    ) -> list[Prediction]:
         check_text("predict", text)
-        return prediction.predict(self, text, top, bos)
+        return prediction.predict(self, BackoffPredictor(self), text, top, bos)
 
-    def generate(
-        self,
-        prompt: str = "",
-        *,
-        length: int | None = None,
-        temperature: float = 1.0,
-        top_k: int | None = None,
-        top_p: float = 1.0,
-        seed: int | np.random.Generator | None = None,
-    ) -> str:
-        """Return the prompt, continued at random to the end of its sentence.
-
-        With `length`, that many tokens are added instead, with each sentence on its own line.
-        """
-        check_text("generate", prompt)
-        sampler = generation.Sampler(temperature, top_k, top_p, seed)
-        return generation.generate(self, prompt, length, sampler)
+    def continuation(self, prompt: str, length: int | None, draw: Callable[[Array], int]) -> str:
+        return generation.generate(self, BackoffPredictor(self), prompt, length, draw)
 
     def ngrams(self, pattern: str, top: int | None = 20) -> list[patterns.Match]:
         """Return the likeliest listed n-grams that fit a pattern, where `*` is any word."""

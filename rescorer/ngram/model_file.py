@@ -152,6 +152,20 @@ def read_settings(path: str) -> ModelSettings:
 def read_model(path: str) -> Stored:
     """Read a small model file or map a large one, and make sure that its checksum is right."""
     data, guard = load_content(path)
+    header, arrays = _sections(data, path)
+    content = ChecksummedContent(str(Path(path).resolve()), data, guard)
+    content.verify_once()
+    return Stored(header.settings, *header.assemble(arrays, path), content)
+
+
+def parse_model(data: memoryview, path: str) -> tuple[ModelSettings, StringIndex, Tables]:
+    """Open a model that lies inside another file, whose own checksum has been checked."""
+    header, arrays = _sections(data, path)
+    return header.settings, *header.assemble(arrays, path)
+
+
+def _sections(data: memoryview, path: str) -> tuple[_Header, list[Array]]:
+    """Return the header of a file's content, and a view of each array that follows it."""
     header, offset = _read_header(data, path)
     layout, offsets = header.layout(path), []
     for dtype, count in layout:
@@ -159,13 +173,10 @@ def read_model(path: str) -> Stored:
         offset = offsets[-1] + dtype.itemsize * count
     if len(data) != offset + CHECKSUM.size:
         raise damaged(path, f"{len(data):,} bytes, not {offset + CHECKSUM.size:,}")
-    content = ChecksummedContent(str(Path(path).resolve()), data, guard)
-    content.verify_once()
-    arrays: list[Array] = [
+    return header, [
         np.frombuffer(data, dtype, count, start)
         for (dtype, count), start in zip(layout, offsets, strict=True)
     ]
-    return Stored(header.settings, *header.assemble(arrays, path), content)
 
 
 def _read_header(content: memoryview, path: str) -> tuple[_Header, int]:

@@ -1,8 +1,8 @@
-"""The base class of our n-gram models and other toolkits', whose tokenizer can be replaced."""
+"""The base classes of the models whose tokens come from a tokenizer plugin."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Self, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -20,18 +20,12 @@ T = TypeVar("T")
 _BATCH_TEXTS = 4_000
 
 
-class NgramScorer(Scorer):
+class TokenScorer(Scorer):
     """A model over the tokens of a tokenizer plugin."""
 
-    order: int
     tokenizer: Tokenizer
     backward: bool = False
-    fork_safe = True
     _warned = _has_known_a_word = False
-
-    @abstractmethod
-    def configured(self, *, tokenizer: Spec | None = None) -> Self:
-        """Return a model of the same n-grams with another tokenizer."""
 
     @abstractmethod
     def score_batch(self, texts: Sequence[str], bos: bool, eos: bool) -> TokenScores:
@@ -56,9 +50,6 @@ class NgramScorer(Scorer):
         """Say whether a token is in the vocabulary. A model that can look it up overrides this."""
         return self.score_batch([token], False, False).unknown.tolist() == [False]
 
-    def with_tokenizer(self, tokenizer: Spec) -> Self:
-        return self.configured(tokenizer=tokenizer)
-
     def score_tokens(
         self, texts: Sequence[str], *, bos: bool = True, eos: bool = True
     ) -> TokenScores:
@@ -74,11 +65,14 @@ class NgramScorer(Scorer):
             return keep(scores), len(scores.unknown), int(np.count_nonzero(scores.unknown))
 
         _ = self.tokenizer  # Create a lazy tokenizer here, or each thread would create its own.
-        results = thread_map(score, slices(len(texts), _BATCH_TEXTS))
+        results = self._map(score, len(texts))
         kept, tokens, unknown = zip(*results, strict=True)
         if not self._warned:
             self._warn_of_mismatch(texts, sum(tokens) - eos * len(texts), sum(unknown))
         return [*kept]
+
+    def _map(self, score: Callable[[slice], T], count: int) -> Iterator[T]:
+        return thread_map(score, slices(count, _BATCH_TEXTS))
 
     def _warn_of_mismatch(self, texts: Sequence[str], words: int, unknown: int) -> None:
         """Warn if most words are unknown, as such scores look plausible but mean nothing."""
@@ -88,16 +82,15 @@ class NgramScorer(Scorer):
         if not (knows_none or unknown > max(words / 2, 50)):
             return
         self._warned = True
-        other = self.configured(tokenizer="words").score_batch(texts[:_BATCH_TEXTS], True, False)
-        curable = len(other.unknown) and other.unknown.mean() < min(0.5, unknown / words)
         log.warning(
             "%s unknown to %s. %s",
             "Every word is" if unknown == words else f"{unknown / words:.0%} of the words are",
             "the model" if self.name == "model" else f"the model {self.name}",
-            "Use --tokenizer words, which folds case and drops punctuation."
-            if curable
-            else "Check that it suits the text's language and case, and its --tokenizer.",
+            self._remedy(texts[:_BATCH_TEXTS], unknown / words),
         )
+
+    def _remedy(self, texts: Sequence[str], unknown_share: float) -> str:
+        return "Check that it suits the text's language and case."
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
         check_text("explain", text)
@@ -112,6 +105,26 @@ class NgramScorer(Scorer):
             end = 0 if self.backward else len(text)
             tokens.append(Token(MARKERS[EOS], end, end))
         scores = self.score_batch([text], bos, eos)
-        assert scores.orders is not None
-        columns = scores.log_probabilities.tolist(), scores.unknown.tolist(), scores.orders.tolist()
+        orders: Any = [None] * len(tokens) if scores.orders is None else scores.orders.tolist()
+        columns = scores.log_probabilities.tolist(), scores.unknown.tolist(), orders
         return [ScoredToken(*token, *row) for token, *row in zip(tokens, *columns, strict=True)]
+
+
+class NgramScorer(TokenScorer):
+    """An n-gram model, of ours or of another toolkit, whose tokenizer can be replaced."""
+
+    order: int
+    fork_safe = True
+
+    @abstractmethod
+    def configured(self, *, tokenizer: Spec | None = None) -> Self:
+        """Return a model of the same n-grams with another tokenizer."""
+
+    def with_tokenizer(self, tokenizer: Spec) -> Self:
+        return self.configured(tokenizer=tokenizer)
+
+    def _remedy(self, texts: Sequence[str], unknown_share: float) -> str:
+        other = self.configured(tokenizer="words").score_batch(texts, True, False)
+        if len(other.unknown) and other.unknown.mean() < min(0.5, unknown_share):
+            return "Use --tokenizer words, which folds case and drops punctuation."
+        return "Check that it suits the text's language and case, and its --tokenizer."

@@ -10,7 +10,8 @@ from rescorer.io.corpus import Corpus
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath
 from rescorer.io.word_lists import read_word_list
-from rescorer.ngram.counted_corpus import NEEDS_TEXT, Rules, count
+from rescorer.ngram.counted_corpus import NEEDS_TEXT, count
+from rescorer.ngram.counting.rules import Rules
 from rescorer.ngram.estimation.cutoffs import checked_cutoffs
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.tables.interface import MAX_ORDER

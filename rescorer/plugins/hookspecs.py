@@ -25,6 +25,11 @@ def rescorer_smoothings() -> Plugins:
 
 
 @hookspec
+def rescorer_trainers() -> Plugins:
+    """Return subclasses of `Trainer`, by the name that `train --architecture` takes."""
+
+
+@hookspec
 def rescorer_models() -> Plugins:
     """Return subclasses of `ModelSource`, by name."""
 

@@ -170,7 +170,7 @@ def writer_for(path: FilePath, to: str | None = None, bits: int | None = None) -
     writer = _named_writer(form := "compact" if to is None else to, bits)
     own_suffix = ".rlm" if form == "compact" else writer.suffix
     if suffix not in by_suffix:
-        _check_replaceable(path, _sources(), "a model")
+        check_replaceable(path)
     elif suffix != own_suffix and not is_standard(path):
         cause = f"--to {to}" if to else "--bits"
         raise RescorerError(
@@ -206,6 +206,11 @@ def _named_writer(form: str, bits: int | None) -> ModelSource:
     return writer
 
 
+def check_replaceable(path: FilePath) -> None:
+    """Refuse to write a model over a file that is not one."""
+    _check_replaceable(path, _sources(), "a model")
+
+
 def _check_replaceable(path: FilePath, sources: Sequence[ModelSource], what: str) -> None:
     """Refuse to write over a file that none of these sources knows, such as the user's text."""
     if os.path.isfile(path):  # noqa: PTH113
@@ -214,5 +219,7 @@ def _check_replaceable(path: FilePath, sources: Sequence[ModelSource], what: str
         if head and not any(source.matches_file(head) for source in sources):
             raise RescorerError(
                 f"{path}: the file exists and is not {what}, so it is left alone. "
-                "Name another output. To replace a model in another form, give --to."
+                "Name another output."
+                + " To replace a model in another form, give --to."
+                * (len(sources) == 1)
             )

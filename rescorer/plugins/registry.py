@@ -21,6 +21,7 @@ from rescorer.runtime.notes import log
 KINDS = {
     "tokenizer": "Tokenizer",
     "smoothing": "Smoothing",
+    "trainer": "Trainer",
     "model": "ModelSource",
     "feature": "Feature",
     "format": "Format",

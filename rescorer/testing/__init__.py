@@ -6,7 +6,7 @@ def test_my_smoothing():
 
 from rescorer.testing.applications import check_application, check_language
 from rescorer.testing.markups import check_markup
-from rescorer.testing.models import check_model, check_smoothing, check_tokenizer
+from rescorer.testing.models import check_model, check_smoothing, check_tokenizer, check_trainer
 from rescorer.testing.ranking import check_feature, check_format, check_metric
 
 __all__ = [
@@ -19,4 +19,5 @@ __all__ = [
     "check_model",
     "check_smoothing",
     "check_tokenizer",
+    "check_trainer",
 ]

@@ -15,7 +15,7 @@ from rescorer.ngram.model import NgramModel
 from rescorer.ngram.training import train
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.specs import Spec
-from rescorer.testing.common import TEXTS, require
+from rescorer.testing.common import TEXTS, errors_as_failures, require
 
 
 def _saved_and_loaded(model: NgramModel) -> NgramModel:
@@ -66,6 +66,24 @@ def check_smoothing(smoothing: Spec) -> None:
                         f"order {order}, {kind}, {len(corpus)} lines: "
                         f"the probabilities after {context} sum to {total}",
                     )
+
+
+def check_trainer(architecture: Spec) -> None:
+    """The network learns, looks only back, sums to one, and scores alike once it is saved."""
+    from rescorer.neural.training import train_neural
+
+    lines = [f"w{n % 5} and then x{n % 5}" for n in range(1_000)]
+    with errors_as_failures(), tempfile.TemporaryDirectory() as folder:
+        model = train_neural(lines, architecture, held_out=lines[:5], epochs=5)
+        model.save(path := Path(folder, "model.safetensors"))
+        restored = load(path)
+        check_model(restored, [*lines[:3], *TEXTS])
+        require(np.allclose(model.score(lines[:5]), restored.score(lines[:5])), "saving changes it")
+        found = dict(model.predict("w1 and", None))
+        require(abs(sum(found.values()) - 1) < 1e-4, "the probabilities must sum to 1")
+        scored = model.explain("w1 and then x1")[2].probability
+        require(abs(scored - found["then"]) < 1e-3, "a score must not depend on later tokens")
+        require(scored > 0.5, f"it gives only {scored:.2g} to a word that always follows")
 
 
 def check_model(model: Scorer | FilePath, texts: Sequence[str] = TEXTS) -> None:

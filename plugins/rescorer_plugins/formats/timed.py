@@ -8,9 +8,8 @@ from typing import BinaryIO, ClassVar
 from msgspec import Struct, ValidationError, convert
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, log
+from rescorer.plugin_api import CandidateList, Format, as_prose, log
 from rescorer_plugins.formats.rows import id_of
-from rescorer_plugins.tokenizers.writing import as_prose
 
 # A subtitle has at most two lines, and ends at a pause or after some seconds.
 _LINE_LENGTH, _PAUSE_SECONDS, _CUE_SECONDS = 42, 0.8, 7.0

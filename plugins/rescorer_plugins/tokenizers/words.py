@@ -3,13 +3,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from rescorer.plugin_api import Token
+from rescorer.plugin_api import Token, as_prose
 from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.writing import (
     APOSTROPHES,
     MARKER,
     SOFT_HYPHEN,
-    as_prose,
     normal_form,
 )
 

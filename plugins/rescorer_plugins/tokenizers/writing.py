@@ -1,10 +1,8 @@
-"""What the tokenizers share about written text: its normal form, and where its spaces go."""
+"""What the tokenizers share about written text: its normal form."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
-from rescorer.plugin_api import scripts
 from rescorer_plugins.tokenizers.casing import Casing, lower_case
 
 APOSTROPHES = "’‘ʼ′＇"
@@ -13,15 +11,9 @@ MARKER = "</?[sS]>|<[uU][nN][kK]>"
 
 _FOLDED = str.maketrans(APOSTROPHES, "'" * len(APOSTROPHES), SOFT_HYPHEN)
 _TO_FOLD = re.compile(f"[{APOSTROPHES}{SOFT_HYPHEN}]")
-_NO_SPACE = rf"(?<={scripts.UNSPACED}|[(\[“]) | (?={scripts.UNSPACED}|[.,;:!?%)\]”])"
 
 
 def normal_form(text: str, lowercase: bool, casing: Casing = None) -> str:
     """Return a text in NFC, with one kind of apostrophe and no soft hyphens."""
     text = text.translate(_FOLDED) if _TO_FOLD.search(text) else text
     return unicodedata.normalize("NFC", lower_case(text, casing) if lowercase else text)
-
-
-def as_prose(tokens: Sequence[str]) -> str:
-    """Join tokens with spaces, except where punctuation or an unspaced script has none."""
-    return re.sub(_NO_SPACE, "", " ".join(tokens))

@@ -12,6 +12,7 @@ from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.levels import link, rows_of
 from rescorer.ngram.tables.normalising import normalised_tables
 from rescorer.ngram.tables.recursion import score_rows
+from rescorer.ngram.vocabulary_scorer import VocabularyScorer
 from rescorer.ngram.words.vocabulary import MARKERS, UNK, new_vocabulary
 from rescorer.plugins.corpora import read_corpus
 from rescorer.runtime.progress import progress
@@ -19,7 +20,7 @@ from rescorer.runtime.progress import progress
 _MAX_ITERATIONS = 2_000
 
 
-def check_mixable(models: Sequence[NgramModel]) -> None:
+def check_mixable(models: Sequence[VocabularyScorer]) -> None:
     """Raise an error unless the models are normalised and agree in tokenizer and direction."""
     if len(models) < 2:
         raise RescorerError("A mixture needs two models or more. Name another.")
@@ -42,11 +43,13 @@ def check_mixable(models: Sequence[NgramModel]) -> None:
             )
 
 
-def fit_weights(models: Sequence[NgramModel], held_out: Corpus, encoding: str) -> list[float]:
+def fit_weights(models: Sequence[VocabularyScorer], held_out: Corpus, encoding: str) -> list[float]:
     """Find the weights that make held-out text most likely, by expectation maximisation."""
     # These copies have open vocabularies, so they flag an unknown word and raise no error.
     opened = [
         NgramModel(ModelSettings(m.settings.tokenizer, backward=m.backward), m.vocabulary, m.tables)
+        if isinstance(m, NgramModel)
+        else m
         for m in models
     ]
     parts = []
@@ -73,11 +76,16 @@ def fit_weights(models: Sequence[NgramModel], held_out: Corpus, encoding: str) -
     return np.maximum(weights, 1e-6).tolist()
 
 
+def normalised(weights: Sequence[float], count: int) -> list[float]:
+    """Check the weights of so many models, and scale them to sum to 1."""
+    if len(weights) != count or not all(0 < weight < math.inf for weight in weights):
+        raise RescorerError(f"Give {count} weights above 0: one for each model.")
+    return [float(weight / sum(weights)) for weight in weights]
+
+
 def interpolate(models: Sequence[NgramModel], weights: Sequence[float]) -> NgramModel:
     """Mix models: P(w | h) = Σ weight_i P_i(w | h) for each n-gram that any of them lists."""
-    if len(weights) != len(models) or not all(0 < weight < math.inf for weight in weights):
-        raise RescorerError(f"Give {len(models)} weights above 0: one for each model.")
-    weights = [weight / sum(weights) for weight in weights]
+    weights = normalised(weights, len(models))
     words = [model.words() for model in models]
     vocabulary, ids = new_vocabulary([word for each in words for word in each])
     vocabulary.compact()

@@ -6,6 +6,7 @@ from rescorer.plugins.contracts.ranking import Application, Feature, Format, Met
 from rescorer.plugins.contracts.scorer import ModelSource, Scorer
 from rescorer.plugins.contracts.smoothing import Smoothing
 from rescorer.plugins.contracts.tokenizer import Tokenizer
+from rescorer.plugins.contracts.trainer import Trainer
 
 __all__ = [
     "Application",
@@ -18,4 +19,5 @@ __all__ = [
     "Scorer",
     "Smoothing",
     "Tokenizer",
+    "Trainer",
 ]

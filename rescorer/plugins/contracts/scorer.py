@@ -8,15 +8,18 @@ from typing import Any, BinaryIO, ClassVar, Self
 import numpy as np
 
 from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.errors import ArgumentError, RescorerError, as_texts, quote
+from rescorer.errors import ArgumentError, RescorerError, as_texts, check_count, check_text, quote
 from rescorer.io.corpus import Corpus, Sentences
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.plugins.contracts.perplexity import Perplexity
+from rescorer.plugins.contracts.prediction import MAX_LENGTH, Prediction, Sampler
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.plugins.corpora import read_corpus
 from rescorer.plugins.specs import Spec
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
+
+_READS_ON = "Give an n-gram model, or a neural model that is not masked."
 
 
 class Scorer(ABC):
@@ -70,6 +73,38 @@ class Scorer(ABC):
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
         """Return the tokens of one text, with their offsets and log probabilities."""
         raise RescorerError(f"The model {self.name} cannot give the offsets of its tokens.")
+
+    def predict(
+        self, text: str = "", top: int | None = 10, *, bos: bool = True
+    ) -> list[Prediction]:
+        """Return the likeliest words after a text, or for a gap that is written `_` in it.
+
+        `top=None` gives every word of the vocabulary.
+        """
+        raise RescorerError(f"The model {self.name} cannot predict words. {_READS_ON}")
+
+    def generate(
+        self,
+        prompt: str = "",
+        *,
+        length: int | None = None,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        top_p: float = 1.0,
+        seed: int | np.random.Generator | None = None,
+    ) -> str:
+        """Return the prompt, continued at random to the end of its sentence.
+
+        With `length`, that many tokens are added instead, with each sentence on its own line.
+        """
+        check_text("generate", prompt)
+        sampler = Sampler(temperature, top_k, top_p, seed)
+        check_count("The length", length, MAX_LENGTH)
+        return self.continuation(prompt, length, sampler.draw)
+
+    def continuation(self, prompt: str, length: int | None, draw: Callable[[Array], int]) -> str:
+        """Do the work of `generate`. `draw` picks an index, given the log probability of each."""
+        raise RescorerError(f"The model {self.name} cannot write text. {_READS_ON}")
 
     @property
     def unknown_share(self) -> float:

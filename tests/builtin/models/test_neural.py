@@ -156,3 +156,29 @@ def test_a_second_pass_is_asked_only_where_the_ngram_is_unsure(causal, monkeypat
     assert result.text == "Thank you very much. The driver pressed the brake pedal to stop the car."
     assert result.edits[1].features["second:gain"] > 0
     assert not any("Thnak" in text for text in asked)
+
+
+def test_predictions_are_those_of_a_plain_forward_pass(causal, gpt2, cli):
+    network, text = transformers.AutoModelForCausalLM.from_pretrained(CAUSAL), "Thank you very"
+    expected = forward(network, [gpt2.eos_token_id, *gpt2.encode(text)])[-1].exp().sort().values
+    found = causal.predict(text + " ", None)
+    assert found[0].word == "much" and sum(p for _, p in found) == pytest.approx(1, abs=1e-3)
+    assert [p for _, p in found[:5]] == pytest.approx(expected.flip(0)[:5].tolist(), abs=1e-4)
+    assert all(word and "\n" not in word for word, _ in found)
+    assert cli("predict", text, "-m", f"hf:{CAUSAL}", "-n", 1).out.endswith("\tmuch\n")
+
+
+def test_greedy_text_is_that_of_transformers(causal, gpt2):
+    network, text = transformers.AutoModelForCausalLM.from_pretrained(CAUSAL), "The best way to"
+    ids, end = torch.tensor([[gpt2.eos_token_id, *gpt2.encode(text)]]), gpt2.eos_token_id
+    options = {"attention_mask": torch.ones_like(ids), "pad_token_id": end, "do_sample": False}
+    expected = gpt2.decode(network.generate(ids, max_new_tokens=12, **options)[0, 1:]).strip()
+    assert causal.generate(text, length=12, temperature=0) == expected
+    sentence = causal.generate(text, seed=1, top_k=5)
+    assert sentence == causal.generate(text, seed=1, top_k=5) and sentence[-1] in '.!?"'
+
+
+def test_what_a_model_cannot_continue_is_refused(refused):
+    assert "cannot fill a gap" in refused("predict", "I _ happy", "-m", f"hf:{CAUSAL}")
+    assert "not masked" in refused("predict", "I am", "-m", f"hf:{MASKED}")
+    assert "not masked" in refused("generate", "I am", "-m", f"hf:{MASKED}")

@@ -114,6 +114,19 @@ def test_a_causal_score_is_that_of_a_plain_pass_whatever_the_batch(kind, caplog)
     assert ("cannot share" not in caplog.text) == shares_prefixes
 
 
+@pytest.mark.parametrize("kind", CAUSAL)
+def test_each_written_token_is_drawn_from_the_scores_of_a_plain_pass(kind):
+    save_tokenizer()
+    network, ids = saved(kind, CAUSAL[kind][0]), [BOS, IDS["a"], IDS["b"]]
+
+    def draw(scores):
+        assert scores[MASK + 1 :] == pytest.approx(forward(network, ids)[-1, MASK + 1 :], abs=2e-5)
+        ids.append(MASK + 1 + len(ids))
+        return ids[-1]
+
+    assert rescorer.load("hf:m").continuation("a b", 12, draw) == "a b d e f g h i j k l m n o"
+
+
 @pytest.mark.parametrize(
     ("template", "start"), [("</s> $A", [EOS]), ("</s> <s> $A", [EOS, BOS]), ("$A </s>", [BOS])]
 )

@@ -3,6 +3,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import rescorer
 from rescorer.plugin_api import (
@@ -72,7 +73,7 @@ def _build_mixed(paths: list[Path]) -> NgramModel:
     words = rescorer.train([*counts, "</s>\t1"], counts=True, order=1, smoothing="add-k")
     today = Arpa().load(str(OPEN_TRIGRAM))
     text.name, words.name, today.name = "snownlp", "jieba", "open_trigram"
-    mixed = rescorer.mix([text, words, today], _MIXED_SHARES)
+    mixed = cast(NgramModel, rescorer.mix([text, words, today], _MIXED_SHARES))
     return mixed.configured(tokenizer="jieba:hmm=false", language="zh")
 
 
@@ -102,7 +103,7 @@ def _build(paths: list[Path]) -> NgramModel:
         [*counts, "</s>\t1"], counts=True, order=1, smoothing="add-k", tokenizer="jieba:hmm=false"
     )
     text.name, words.name = "snownlp", "jieba"
-    return rescorer.mix([text, words], [1 - _DICTIONARY_SHARE, _DICTIONARY_SHARE])
+    return cast(NgramModel, rescorer.mix([text, words], [1 - _DICTIONARY_SHARE, _DICTIONARY_SHARE]))
 
 
 def _lines(paths: list[Path]) -> Iterator[str]:

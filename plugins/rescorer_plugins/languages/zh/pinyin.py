@@ -15,6 +15,7 @@ from rescorer.plugin_api import (
     LatticeBuilder,
     NgramModel,
     Options,
+    as_prose,
     starts_of,
 )
 from rescorer_plugins.languages.en.dictionaries import frequencies
@@ -22,7 +23,6 @@ from rescorer_plugins.languages.en.terms import is_computing_term
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.syllables import Syllables
 from rescorer_plugins.languages.zh.trie import OFFER, Offers
-from rescorer_plugins.tokenizers.writing import as_prose
 
 _TOKEN = regex.compile(
     r"(?:https?://|www\.|[\w.+-]{1,64}@)[!-~]+"

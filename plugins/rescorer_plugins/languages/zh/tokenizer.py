@@ -5,8 +5,17 @@ from functools import cache, cached_property
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Token, Tokenizer, at, name_of, quote, read_chunks, scripts
-from rescorer_plugins.tokenizers.writing import MARKER, as_prose, normal_form
+from rescorer.plugin_api import (
+    Token,
+    Tokenizer,
+    as_prose,
+    at,
+    name_of,
+    quote,
+    read_chunks,
+    scripts,
+)
+from rescorer_plugins.tokenizers.writing import MARKER, normal_form
 
 # jieba's time grows with the square of a run's length, so a long one is taken in parts.
 # Chinese has no spaces, so those that a decoder puts between its characters are passed over.

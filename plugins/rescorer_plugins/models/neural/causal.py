@@ -27,7 +27,7 @@ class Causal(Network):
         if self.end is None:
             raise ValueError("it has no end token")
         # The start that a model was trained with need not be its `bos_token`: XGLM's is `</s>`.
-        self._start = self.before or [_first(tokenizer.bos_token_id, self.end)]
+        self.start = self.before or [_first(tokenizer.bos_token_id, self.end)]
         if self._looks_ahead():
             raise ValueError("it sees the tokens that it should predict, so it is not causal")
         self._untested = [size for size in _TREE_SIZES if size <= self.window]
@@ -79,8 +79,8 @@ class Causal(Network):
         """
         pieces, owners = [], []
         for number, sequence in enumerate(sequences):
-            tokens = [*self._start, *sequence]
-            done = len(self._start) - 1 + (unscored[number] if unscored else 0)
+            tokens = [*self.start, *sequence]
+            done = len(self.start) - 1 + (unscored[number] if unscored else 0)
             while done < len(tokens) - 1:
                 start = max(done - self.window // 2, 0) if len(tokens) > self.window + 1 else 0
                 pieces.append(tokens[start : start + self.window + 1])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import fingerprint, require
+from rescorer.plugin_api import fingerprint, require, torch_device
 
 _REMEDY = "Give hf: with the name of a language model on the hub, or with its folder"
 
@@ -70,10 +70,7 @@ class Checkpoint:
                 raise ValueError(f"it lacks the weights {min(missing)}")
             if len(tokenizer) <= len(tokenizer.all_special_ids):
                 raise ValueError("it lacks its tokenizer's files")
-            device = torch.accelerator.current_accelerator(check_available=True)
-            return tokenizer, network.to(
-                os.environ.get("RESCORER_DEVICE") or device or "cpu"
-            ).eval()
+            return tokenizer, network.to(torch_device()).eval()
 
     @contextmanager
     def explained(self, failure: str = "cannot be loaded", remedy: str = _REMEDY) -> Iterator[None]:

@@ -3,7 +3,8 @@
 import hashlib
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, cast
@@ -15,16 +16,16 @@ from rescorer.plugin_api import (
     LOG_PROBABILITY_FLOOR,
     Array,
     KeyValueCache,
+    Prediction,
     ScoredToken,
     Scorer,
     TokenScores,
     progress,
-    scripts,
     slices,
     starts_of,
+    written_form,
 )
 from rescorer_plugins.models.neural.checkpoint import Checkpoint
-from rescorer_plugins.tokenizers.writing import as_prose
 
 if TYPE_CHECKING:
     from rescorer_plugins.models.neural.causal import Causal
@@ -36,21 +37,7 @@ _RECIPE = 2
 _SAVED_TOGETHER = 500
 # A key's kind is `eos` for a whole text, which a masked model never has. These are for spans.
 _OF_SPAN = {True: 1, False: 2}
-_CLITIC = re.compile(r" (?=(?:n't|'(?:s|t|d|m|ll|re|ve))\b)", re.IGNORECASE)
 _TOKEN = np.dtype([("log_probability", "<f4"), ("unknown", "?")])
-
-
-def written_form(text: str) -> str:
-    """Rewrite a decoder's output as prose, with a capital first and a mark at the end.
-
-    That is the form in which neural models have seen text.
-    """
-    text = _CLITIC.sub("", as_prose(text.split()))
-    if (letters := re.sub(r"<\w+>", "", text)).isupper() or letters.islower():
-        text = re.sub(r"\bi\b(?![.-]\w)", "I", text.capitalize())
-    if text.rstrip("'’>")[-1:].isalnum() or not text:
-        text += "。" if re.fullmatch(scripts.UNSPACED, text[-1:]) else "."
-    return text
 
 
 class NeuralScorer(Scorer):
@@ -79,10 +66,7 @@ class NeuralScorer(Scorer):
     def score_tokens(
         self, texts: Sequence[str], *, bos: bool = True, eos: bool = True
     ) -> TokenScores:
-        if not (bos or self.masked):
-            raise RescorerError(
-                f"{self.name} needs its start token to score the first word. Leave out --no-bos."
-            )
+        self._require_start(bos)
         eos = eos and not self.masked
         keys = {text: _key(text, eos) for text in texts}
         by_key = {key: text for text, key in sorted(keys.items())}
@@ -96,6 +80,41 @@ class NeuralScorer(Scorer):
         starts = starts_of([len(part) // _TOKEN.itemsize for part in parts])
         values, unknown = rows["log_probability"].copy(), rows["unknown"].copy()
         return TokenScores(values, unknown, starts, unended=self.masked)
+
+    def _require_start(self, bos: bool) -> None:
+        if not (bos or self.masked):
+            raise RescorerError(
+                f"{self.name} needs its start token to score the first word. Leave out --no-bos."
+            )
+
+    def predict(
+        self, text: str = "", top: int | None = 10, *, bos: bool = True
+    ) -> list[Prediction]:
+        if self.masked:
+            return super().predict(text, top, bos=bos)
+        self._require_start(bos)
+        if not isinstance(text, str) or not (top is None or top >= 1):
+            raise RescorerError("predict takes one text, and a number of words of 1 or more.")
+        if any(not word.strip("_") for word in re.findall(r"\w+", text, re.ASCII)):
+            raise RescorerError(f"{self.name} cannot fill a gap. Give only the text before it.")
+        with self._reading(text) as (network, ids):
+            from rescorer_plugins.models.neural.continuing import predict
+
+            return predict(network, ids, top)
+
+    def continuation(self, prompt: str, length: int | None, draw: Callable[[Array], int]) -> str:
+        if self.masked:
+            return super().continuation(prompt, length, draw)
+        with self._reading(prompt) as (network, ids):
+            from rescorer_plugins.models.neural.continuing import generate
+
+            return (prompt.rstrip(" ") + generate(network, ids, length, draw)).strip()
+
+    @contextmanager
+    def _reading(self, text: str) -> Iterator[tuple["Causal", list[int]]]:
+        """Hold the network, and give a text's ids. A final space belongs to the next token."""
+        with self._lock, self._checkpoint.explained("cannot continue text", "Use another model"):
+            yield cast("Causal", self._network), self._encode([text.rstrip(" ")])["input_ids"][0]
 
     def score_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> Array:
         pairs = [*zip(texts, spans, strict=True)]

@@ -1,0 +1,83 @@
+"""The frequency of phrases over time. See docs/trends.md."""
+
+import os
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+
+from rescorer.errors import RescorerError, check_count, check_type, quote
+from rescorer.history.counting import count
+from rescorer.history.patterns import WordsAndMarks, parsed_patterns
+from rescorer.history.series import Trends, series_of
+from rescorer.history.tally import PhraseTally
+from rescorer.io.lines import DEFAULT_ENCODING, check_encoding
+from rescorer.io.streams import FilePath
+from rescorer.plugins.contracts import Tokenizer
+from rescorer.plugins.specs import Spec
+from rescorer.runtime.notes import log
+
+_MOST_FILLERS, _MOST_SMOOTHING, _LAST_YEAR, _NAMED = 1_000, 100, 9_999, 10
+
+
+def trends(
+    patterns: str | Sequence[str],
+    corpus: FilePath | Iterable[FilePath],
+    *,
+    start: int = 0,
+    end: int = _LAST_YEAR,
+    smoothing: int = 0,
+    top: int = 10,
+    match_case: bool = False,
+    tokenizer: Spec | None = None,
+    encoding: str = DEFAULT_ENCODING,
+) -> Trends:
+    """Count phrases by year, from `start` to `end`. A `*` is expanded to its `top` fillers."""
+    for name, number in {"start": start, "end": end, "smoothing": smoothing, "top": top}.items():
+        check_type(name, number, Integral, "a whole number")
+    check_count("--top", top, _MOST_FILLERS)
+    if not 0 <= smoothing <= _MOST_SMOOTHING:
+        raise RescorerError(f"--smoothing is {smoothing}. Choose 0 to {_MOST_SMOOTHING} years.")
+    check_encoding(encoding)
+    check_type("corpus", corpus, os.PathLike | Iterable, "the paths of files or folders")
+    paths = [corpus] if isinstance(corpus, str | os.PathLike) else [*corpus]
+    splitter = _tokenizer(tokenizer)
+    texts = [patterns] if isinstance(patterns, str) else patterns
+    tally = count(
+        parsed_patterns(texts, splitter, match_case), paths, splitter, match_case, encoding
+    )
+    found = series_of(tally, range(start, end + 1), top, smoothing)
+    if tally.undated:
+        more = f" and {len(tally.undated) - _NAMED:,} more" * (len(tally.undated) > _NAMED)
+        log.warning(
+            "These have no date, and are counted apart: %s%s.",
+            "; ".join(tally.undated[:_NAMED]),
+            more,
+        )
+    if not any(found.counts.values()):
+        raise RescorerError(f"{', '.join(map(str, paths))}: {_lack(tally, start, end)}")
+    if not tally.totals:
+        log.warning(
+            "Without the export's file of totals, there are only counts. Add it to --corpus."
+        )
+    for phrase, counts in found.counts.items():
+        if not any(counts.values()):
+            log.warning("%s does not occur.", quote(phrase))
+    return found
+
+
+def _tokenizer(spec: Spec | None) -> Tokenizer:
+    if spec is None:
+        return WordsAndMarks()
+    from rescorer.ngram.tokenization import choose_tokenizer
+
+    return choose_tokenizer(spec).create()
+
+
+def _lack(tally: PhraseTally, start: int, end: int) -> str:
+    """Say why there is no year to show."""
+    if (start, end) != (0, _LAST_YEAR):
+        return "no text is from those years. Widen --start and --end."
+    if tally.undated:
+        return (
+            "no text has a date. Start each file's name with its year, or give each record a date."
+        )
+    return "no text, or no n-gram that fits. Check the path."

@@ -1,0 +1,1 @@
+"""The frequency of phrases by year, in dated documents or in the exports of Google Books."""

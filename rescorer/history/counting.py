@@ -1,0 +1,82 @@
+"""Counts the matches of patterns in all the files of a corpus."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rescorer.errors import RescorerError
+from rescorer.history import google
+from rescorer.history.documents import read_documents
+from rescorer.history.patterns import Pattern, count_words, spaced_text
+from rescorer.history.tally import PhraseTally, Year
+from rescorer.io.streams import FilePath, is_compressed, is_standard, uncompressed
+from rescorer.plugins.contracts import Tokenizer
+from rescorer.runtime.progress import progress
+
+
+def count(
+    patterns: Sequence[Pattern],
+    corpus: Sequence[FilePath],
+    tokenizer: Tokenizer,
+    match_case: bool,
+    encoding: str,
+) -> PhraseTally:
+    files = {file.resolve(): (file, root) for root in map(Path, corpus) for file in _files(root)}
+    are_exports = _are_exports([file for file, _ in files.values()], encoding)
+    tally = PhraseTally(patterns)
+    with progress("Counting", len(files)) as advance:
+        for file, root in files.values():
+            if are_exports:
+                google.count_export(file, encoding, match_case, tally)
+            else:
+                for name, year, pieces in read_documents(file, _folders(file, root), encoding):
+                    tally.undated += [name] * (year is None)
+                    for piece in pieces:
+                        _add(spaced_text(piece, tokenizer, match_case), year, tally)
+            advance(1)
+    return tally
+
+
+def _are_exports(files: Sequence[Path], encoding: str) -> bool:
+    """Say whether the files are Google's. Refuse mixed kinds, and a file that comes twice."""
+    every, kinds = {*files}, {google.is_export(file, encoding): file for file in files}
+    for file in files:
+        if is_compressed(file) and uncompressed(file) in every:
+            raise RescorerError(f"{file} is there unpacked too, and would count twice. Remove one.")
+    if len(kinds) > 1:
+        raise RescorerError(
+            f"{kinds[True]} is an export of Google Books, and {kinds[False]} is not. "
+            "Name the files of one kind only."
+        )
+    return True in kinds
+
+
+def _folders(file: Path, root: Path) -> list[str]:
+    """Name the file's own folder, and those around it as far as the one that the user named."""
+    depth = max(len(file.relative_to(root).parts), 1)
+    return [folder.name for folder in file.absolute().parents[:depth]]
+
+
+def _add(spaced: str, year: Year, tally: PhraseTally) -> None:
+    tally.totals[1][year] += count_words(spaced)
+    for pattern, by_year in tally.matches.items():
+        by_year[year].update(pattern.fillers_in(spaced))
+
+
+def _files(path: Path) -> Iterator[Path]:
+    """Yield a file, or those in a folder and its folders that are not hidden."""
+    if is_standard(path) or (path.exists() and not (path.is_dir() or path.is_file())):
+        raise RescorerError(f"{path}: a corpus cannot come from a pipe. Name a file or a folder.")
+    if not path.is_dir():
+        yield path
+        return
+
+    def refuse(error: OSError) -> None:
+        raise RescorerError(f"{error.filename}: {error.strerror}. Check the folder's permissions.")
+
+    visited = set()  # Links to folders are followed, and may lead in a circle.
+    for folder, folders, names in os.walk(path, onerror=refuse, followlinks=True):
+        visited.add(Path(folder).resolve())
+        new = (name for name in folders if Path(folder, name).resolve() not in visited)
+        folders[:] = sorted(name for name in new if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))

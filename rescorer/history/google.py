@@ -1,0 +1,92 @@
+"""Reads the n-gram exports of Google Books. docs/trends.md shows their lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from rescorer.errors import RescorerError, at, quote
+from rescorer.history.patterns import ANY, Pattern, WordsAndMarks
+from rescorer.history.tally import PhraseTally
+from rescorer.io.lines import read_chunks
+from rescorer.io.streams import FilePath, name_of, reading
+
+_FIGURES_2012, _FIGURES_2020 = r"\d{1,4}\t\d+\t\d+", r"\d{1,4},\d+,\d+"
+_FIGURES = re.compile(rf"{_FIGURES_2012}|{_FIGURES_2020}(?:\t{_FIGURES_2020})*")
+_TOTAL = re.compile(r"(\d{1,4}),(\d+),\d+,\d+")
+_COUNTS_START = re.compile(rf"\s*[^\t\n]+\t(?:{_FIGURES_2012}\r?\n|{_FIGURES_2020}\s)")
+_TOTALS_START = re.compile(rf"\s*{_TOTAL.pattern}\s")
+# A word with a part of speech, such as war_NOUN, is also listed without it.
+_FILLER = r"([\p{L}\p{N}][^\s_]*)"
+
+
+def _head(path: FilePath, encoding: str) -> str:
+    with reading(path) as stream:
+        return stream.read(4096).decode(encoding, "replace") + "\n"
+
+
+def is_export(path: FilePath, encoding: str) -> bool:
+    head = _head(path, encoding)
+    return bool(_COUNTS_START.match(head) or _TOTALS_START.match(head))
+
+
+def count_export(path: FilePath, encoding: str, match_case: bool, tally: PhraseTally) -> None:
+    """Add a file of n-grams, or one of totals, to the tally."""
+    if _TOTALS_START.match(_head(path, encoding)):
+        _read_totals(path, encoding, tally)
+        return
+    searches = {pattern: _search(pattern, match_case) for pattern in tally.matches}
+    for chunk in read_chunks(path, encoding):
+        text = f"\n{chunk.text}"
+        for pattern, search in searches.items():
+            for match in search.finditer(text):
+                *fillers, figures = match.groups()
+                if not _FIGURES.fullmatch(figures := figures.strip()):
+                    line = chunk.first_line + text.count("\n", 0, match.start())
+                    raise _damaged(at(name_of(path), line), figures)
+                key = tuple(word if match_case else word.lower() for word in fillers)
+                for year, count in _by_year(figures):
+                    tally.matches[pattern][year][key] += count
+
+
+def _search(pattern: Pattern, match_case: bool) -> "regex.Pattern[str]":
+    """Match the lines of a pattern. Google may or may not have cut it at a mark, or in Chinese."""
+    parts, previous = [], None
+    for token in pattern.tokens:
+        if previous is not None:
+            is_apart = ANY in (previous, token) or _are_spaced(previous, token)
+            parts.append(" " if is_apart else " ?")
+        parts.append(_FILLER if token == ANY else regex.escape(token))
+        previous = token
+    return regex.compile(rf"\n{''.join(parts)}\t(.*)", 0 if match_case else regex.IGNORECASE)
+
+
+def _are_spaced(first: str, second: str) -> bool:
+    """Say whether two tokens would be one without a space between them."""
+    return len(WordsAndMarks().tokenize(first + second)) == 1
+
+
+def _by_year(figures: str) -> Iterator[tuple[int, int]]:
+    """Both forms have a year, its count of matches, and its count of books, one or more times."""
+    numbers: Sequence[str] = re.split("[\t,]", figures)
+    return zip(map(int, numbers[::3]), map(int, numbers[1::3]), strict=True)
+
+
+def _read_totals(path: FilePath, encoding: str, tally: PhraseTally) -> None:
+    """The exports of 2020 have totals for each length, in files named as totalcounts-2 is."""
+    named = re.search(r"totalcounts-([1-5])(?!\d)", name_of(path))
+    if (length := int(named[1]) if named else 1) in tally.totals:
+        raise RescorerError(f"{name_of(path)}: other totals came before. Give those of one export.")
+    for chunk in read_chunks(path, encoding):
+        for line, text in enumerate(chunk.lines(), chunk.first_line):
+            for entry in text.split():
+                if not (total := _TOTAL.fullmatch(entry)):
+                    raise _damaged(at(name_of(path), line), entry)
+                tally.totals[length][int(total[1])] = int(total[2])
+
+
+def _damaged(where: str, figures: str) -> RescorerError:
+    return RescorerError(
+        f"{where}: {quote(figures)} is not as in Google's exports of 2012 or 2020. "
+        "Download the file again."
+    )

@@ -1,0 +1,21 @@
+"""The counts that a corpus gives for some patterns."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from rescorer.history.patterns import Pattern
+
+Year = int | None
+"""None is the year of the documents that have no date."""
+
+
+class PhraseTally:
+    def __init__(self, patterns: Sequence[Pattern]) -> None:
+        self.matches: dict[Pattern, defaultdict[Year, Counter[tuple[str, ...]]]] = {
+            pattern: defaultdict(Counter) for pattern in patterns
+        }
+        """For each pattern and year, the count of each way to fill the wildcards."""
+        self.totals: defaultdict[int, Counter[Year]] = defaultdict(Counter)
+        """The number of n-grams in each year, by n. Where an n is absent, the least one serves."""
+        self.undated: list[str] = []
+        """The names of the documents that have no date."""

@@ -1,0 +1,170 @@
+"""Fits a network to a text by AdamW, with truncated backpropagation through time.
+
+The model is a running average of the weights (Polyak averaging), which evens out the noise of the
+steps. An epoch that does not lower its held-out perplexity halves the learning rate, and two in a
+row stop the training.
+"""
+
+import math
+import time
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from msgspec import Struct
+
+from rescorer.errors import RescorerError
+from rescorer.io.streams import writing
+from rescorer.io.tensor_files import TensorFormat, group, prefixed
+from rescorer.neural.batching import Batches
+from rescorer.neural.corpus import TrainingText
+from rescorer.neural.network import Inference, set_weights, weights_of
+from rescorer.ngram.words.vocabulary import EOS
+from rescorer.plugins.contracts.trainer import Trainer
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
+from rescorer.runtime.progress import progress
+
+WEIGHT_DECAY, MAX_GRADIENT = 0.05, 1.0
+_PATIENCE = 2
+_LEAST_GAIN = 0.002  # A smaller share of the perplexity does not count as progress.
+_AVERAGED_EPOCHS, _MOST_AVERAGED_BATCHES = 0.25, 1_000
+_CHECKPOINT_SECONDS = 60
+
+
+class Standing(Struct):
+    """How far a training has come."""
+
+    job: str
+    """Everything that decides its result, but for the number of epochs."""
+    epoch: int = 0
+    batch: int = 0
+    halvings: int = 0
+    misses: int = 0
+    best_epoch: int = 0
+    best_perplexity: float | None = None
+
+
+_CHECKPOINT = TensorFormat("rescorer-checkpoint", 1, Standing, "Delete it to train from the start")
+
+
+class Fitting:
+    def __init__(
+        self, trainer: Trainer, text: TrainingText, seed: int, job: str, device: Any
+    ) -> None:
+        self._trainer, self._text, self._seed, self._device = trainer, text, seed, device
+        self.batches, self.standing = Batches(text.tokens, trainer, seed), Standing(job)
+        torch.manual_seed(seed)
+        self._module = module = trainer.network(len(text.counts))
+        if module.output.bias is not None:  # The network then starts as a unigram model.
+            unigrams = np.log((text.counts + 0.5) / len(text.tokens))
+            module.output.bias.data[:] = torch.as_tensor(unigrams - unigrams.mean())
+        self._average = deepcopy(module).to(device).requires_grad_(False)
+        self._optimiser = torch.optim.AdamW(
+            module.to(device).parameters(), weight_decay=WEIGHT_DECAY, fused=True
+        )
+        self._state: tuple[Any, ...] = ()
+        self.best = weights_of(module)
+        """The weights of the epoch that did best on the held-out text."""
+
+    def run(self, epochs: int, checkpoint: Path | None) -> None:
+        if checkpoint and checkpoint.exists():
+            self._resume(checkpoint)
+        standing = self.standing
+        while standing.epoch < epochs and standing.misses < _PATIENCE:
+            saved = time.monotonic()
+            with progress(f"Epoch {standing.epoch + 1}", len(self.batches)) as advance:
+                advance(standing.batch)
+                for batch in self.batches.of_epoch(standing.epoch, standing.batch):
+                    self.learn(batch)
+                    advance(1)
+                    if checkpoint and time.monotonic() - saved > _CHECKPOINT_SECONDS:
+                        self._save(checkpoint)
+                        saved = time.monotonic()
+            report = self._end_epoch()
+            if checkpoint:
+                self._save(checkpoint)
+            log.warning("%s", report)
+
+    def learn(self, batch: Array) -> None:
+        """Take one step. On a CPU its dropout is seeded anew, so that resuming changes nothing."""
+        trainer, standing, module = self._trainer, self.standing, self._module
+        torch.default_generator.manual_seed(
+            hash((self._seed, standing.epoch, standing.batch)) % 2**63
+        )
+        ids = torch.as_tensor(batch, device=self._device)
+        features, state = module(ids[:, :-1], self._state)
+        logits, targets = module.output(features), ids[:, trainer.window :]
+        self._optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(logits.flatten(0, 1), targets.flatten()).backward()
+        torch.nn.utils.clip_grad_norm_(module.parameters(), MAX_GRADIENT)
+        self._optimiser.param_groups[0]["lr"] = trainer.learning_rate / 2**standing.halvings
+        self._optimiser.step()
+        self._state = () if trainer.shuffled else tuple(each.detach() for each in state)
+        standing.batch += 1
+        self._update_average()
+
+    def _update_average(self) -> None:
+        reach = min(max(_AVERAGED_EPOCHS * len(self.batches), 1), _MOST_AVERAGED_BATCHES)
+        for mean, new in zip(self._average.parameters(), self._module.parameters(), strict=True):
+            mean.lerp_(new.detach(), 1 / reach)
+        for kept, new in zip(self._average.buffers(), self._module.buffers(), strict=True):
+            kept.copy_(new)
+
+    def _end_epoch(self) -> str:
+        """Judge the epoch by the held-out text, and return a line about it."""
+        standing, perplexity = self.standing, self._held_out_perplexity()
+        standing.epoch, standing.batch, self._state = standing.epoch + 1, 0, ()
+        best = standing.best_perplexity or math.inf
+        if perplexity < best:
+            standing.best_epoch, standing.best_perplexity = standing.epoch, perplexity
+            self.best = weights_of(self._average)
+        elif standing.best_perplexity is None:
+            raise RescorerError(
+                "The training diverged. Give the architecture a lower learning_rate."
+            )
+        is_miss = not perplexity < best * (1 - _LEAST_GAIN)
+        standing.misses = standing.misses + 1 if is_miss else 0
+        standing.halvings += is_miss
+        report = f"Epoch {standing.epoch}: the held-out perplexity is {perplexity:.2f}."
+        return report + " It has stopped falling." * (standing.misses == _PATIENCE)
+
+    def _held_out_perplexity(self) -> float:
+        """Score the sentences apart. Words that training never meets are left out."""
+        tokens = self._text.held_out
+        starts = np.concatenate([[0], np.flatnonzero(tokens[:-1] == EOS) + 1, [len(tokens)]])
+        scores = Inference(self._average, self._trainer.window).score(tokens, starts)
+        is_met = (self._text.counts[tokens] > 0) | (tokens == EOS)
+        with np.errstate(over="ignore"):
+            return float(np.exp(-scores[is_met].sum(dtype=float) / max(is_met.sum(), 1)))
+
+    def _save(self, checkpoint: Path) -> None:
+        arrays = prefixed("latest", weights_of(self._module)) | prefixed("best", self.best)
+        arrays |= prefixed("average", weights_of(self._average))
+        arrays |= {f"state.{n}": each.cpu().numpy() for n, each in enumerate(self._state)}
+        for n, moments in self._optimiser.state_dict()["state"].items():
+            arrays |= {f"moments.{n}.{name}": each.cpu().numpy() for name, each in moments.items()}
+        with writing(checkpoint) as stream:
+            _CHECKPOINT.write(stream, self.standing, arrays)
+
+    def _resume(self, checkpoint: Path) -> None:
+        standing, arrays, _ = _CHECKPOINT.read(checkpoint)
+        if standing.job != self.standing.job:
+            raise RescorerError(
+                f"{checkpoint}: this is from a training with another text or other options. "
+                "Repeat that command to resume it, or delete the file."
+            )
+        self.standing, self.best = standing, group("best", arrays)
+        set_weights(self._module, group("latest", arrays))
+        set_weights(self._average, group("average", arrays))
+        state = group("state", arrays)
+        self._state = tuple(torch.tensor(state[str(n)]).to(self._device) for n in range(len(state)))
+        optimiser = self._optimiser.state_dict()
+        for n in optimiser["param_groups"][0]["params"]:
+            if moments := group(f"moments.{n}", arrays):
+                optimiser["state"][n] = {name: torch.tensor(each) for name, each in moments.items()}
+        self._optimiser.load_state_dict(optimiser)
+        done = standing.epoch + standing.batch / len(self.batches)
+        log.warning("Resuming from %s, after %.3g epochs.", checkpoint, done)
