@@ -27,7 +27,7 @@ SMOOTHINGS = [
 ]
 
 
-def penn_treebank() -> None:
+def penn_treebank(_: Setup) -> None:
     # Under another name, the corpus's <unk> is a word like any other.
     train, valid, test = (
         treebank.penn[part].replace("<unk>", "UNK").splitlines()
@@ -107,8 +107,6 @@ def adaptation(bench: Setup) -> None:
 
 if __name__ == "__main__":
     with setup(__doc__) as bench:
-        penn_treebank()
-        adaptation(bench)
-        prediction(bench)
-        pruning(bench)
-        training_times(bench)
+        for part in (penn_treebank, adaptation, prediction, pruning, training_times):
+            if bench.wants(part.__name__):
+                part(bench)

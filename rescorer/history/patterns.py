@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 
@@ -70,9 +69,12 @@ class Pattern:
         parts = (rf"({_IS_WORD}\S*)" if t == ANY else regex.escape(t) for t in self.tokens)
         self._phrase = regex.compile(f" {' '.join(parts)} ")
 
-    def fillers_in(self, spaced: str) -> Counter[tuple[str, ...]]:
-        """Count the matches in a text from `spaced_text`, by the words that fill the wildcards."""
-        return Counter(match.groups() for match in self._phrase.finditer(spaced, overlapped=True))
+    def fillers_in(self, spaced: str) -> Iterable[tuple[str, ...]]:
+        """List the words that fill the wildcards, for each match in a text from `spaced_text`."""
+        found = self._phrase.findall(spaced, overlapped=True)
+        if self._phrase.groups == 0:
+            return [()] * len(found)
+        return zip(found) if self._phrase.groups == 1 else found  # One group gives no tuples.
 
     def filled(self, fillers: Sequence[str]) -> str:
         """Return the phrase that has these words for the wildcards."""

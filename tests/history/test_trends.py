@@ -206,6 +206,7 @@ def test_the_chart_names_each_line_and_keeps_text_as_text(addresses, cli, browse
     page.goto(Path("chart.html").absolute().as_uri())
     labels = page.locator(".series text")
     assert "war on terror" in labels.all_text_contents() and labels.count() == 11
+    assert page.locator(".legend").is_visible()
     boxes = [label.bounding_box() for label in labels.all()]
     assert all(abs(a["y"] - b["y"]) > 0.9 * a["height"] for a, b in combinations(boxes, 2))
     assert "1900" in page.locator(".year").all_text_contents()
