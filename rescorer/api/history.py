@@ -6,6 +6,7 @@ from numbers import Integral
 
 from rescorer.errors import RescorerError, check_count, check_type, quote
 from rescorer.history.counting import count
+from rescorer.history.documents import EARLIEST_LIKELY
 from rescorer.history.patterns import WordsAndMarks, parsed_patterns
 from rescorer.history.series import Trends, series_of
 from rescorer.history.tally import PhraseTally
@@ -58,10 +59,17 @@ def trends(
         log.warning(
             "Without the export's file of totals, there are only counts. Add it to --corpus."
         )
+    _note_oddities(found, tally.is_of_exports)
+    return found
+
+
+def _note_oddities(found: Trends, is_of_exports: bool) -> None:
+    hint = " Are the files for its length and first letters there?" * is_of_exports
     for phrase, counts in found.counts.items():
         if not any(counts.values()):
-            log.warning("%s does not occur.", quote(phrase))
-    return found
+            log.warning("%s does not occur.%s", quote(phrase), hint)
+    if not is_of_exports and (first := min(found.totals)) < EARLIEST_LIKELY:
+        log.warning("Some text is dated %d. Check that this number is meant as a year.", first)
 
 
 def _tokenizer(spec: Spec | None) -> Tokenizer:

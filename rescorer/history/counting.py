@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from rescorer.errors import RescorerError
 from rescorer.history import google
-from rescorer.history.documents import read_documents
+from rescorer.history.documents import PAGES, read_documents
 from rescorer.history.patterns import Pattern, count_words, spaced_text
 from rescorer.history.tally import PhraseTally, Year
 from rescorer.io.streams import FilePath, is_compressed, is_standard, uncompressed
@@ -22,11 +24,10 @@ def count(
     encoding: str,
 ) -> PhraseTally:
     files = {file.resolve(): (file, root) for root in map(Path, corpus) for file in _files(root)}
-    are_exports = _are_exports([file for file, _ in files.values()], encoding)
-    tally = PhraseTally(patterns)
+    tally = PhraseTally(patterns, _are_exports([file for file, _ in files.values()], encoding))
     with progress("Counting", len(files)) as advance:
         for file, root in files.values():
-            if are_exports:
+            if tally.is_of_exports:
                 google.count_export(file, encoding, match_case, tally)
             else:
                 for name, year, pieces in read_documents(file, _folders(file, root), encoding):
@@ -39,16 +40,22 @@ def count(
 
 def _are_exports(files: Sequence[Path], encoding: str) -> bool:
     """Say whether the files are Google's. Refuse mixed kinds, and a file that comes twice."""
-    every, kinds = {*files}, {google.is_export(file, encoding): file for file in files}
+    every, kinds = {*files}, {google.kind_of(file, encoding): file for file in files}
     for file in files:
         if is_compressed(file) and uncompressed(file) in every:
             raise RescorerError(f"{file} is there unpacked too, and would count twice. Remove one.")
-    if len(kinds) > 1:
+    document = kinds.pop(None, None)
+    if document and kinds:
         raise RescorerError(
-            f"{kinds[True]} is an export of Google Books, and {kinds[False]} is not. "
+            f"{kinds.popitem()[1]} is an export of Google Books, and {document} is not. "
             "Name the files of one kind only."
         )
-    return True in kinds
+    if {"2012", "2020"} <= kinds.keys():
+        raise RescorerError(
+            f"{kinds['2012']} is from the export of 2012, and {kinds['2020']} from that of 2020. "
+            "They count the same books, so name the files of one only."
+        )
+    return bool(kinds)
 
 
 def _folders(file: Path, root: Path) -> list[str]:
@@ -79,4 +86,14 @@ def _files(path: Path) -> Iterator[Path]:
         visited.add(Path(folder).resolve())
         new = (name for name in folders if Path(folder, name).resolve() not in visited)
         folders[:] = sorted(name for name in new if not name.startswith("."))
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        shown = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        yield from filterfalse(_is_chart, shown)
+
+
+def _is_chart(path: Path) -> bool:
+    """Say whether this is a page that `trends` wrote. It is no input, and may be written again."""
+    if path.suffix.lower() not in PAGES:
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return b'name="generator" content="rescorer trends"' in file.read(200)
+    return False

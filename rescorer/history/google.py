@@ -6,33 +6,32 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from rescorer.errors import RescorerError, at, quote
+from rescorer.history.documents import head_of
 from rescorer.history.patterns import ANY, Pattern, WordsAndMarks
 from rescorer.history.tally import PhraseTally
 from rescorer.io.lines import read_chunks
-from rescorer.io.streams import FilePath, name_of, reading
+from rescorer.io.streams import FilePath, name_of
 
 _FIGURES_2012, _FIGURES_2020 = r"\d{1,4}\t\d+\t\d+", r"\d{1,4},\d+,\d+"
 _FIGURES = re.compile(rf"{_FIGURES_2012}|{_FIGURES_2020}(?:\t{_FIGURES_2020})*")
 _TOTAL = re.compile(r"(\d{1,4}),(\d+),\d+,\d+")
-_COUNTS_START = re.compile(rf"\s*[^\t\n]+\t(?:{_FIGURES_2012}\r?\n|{_FIGURES_2020}\s)")
-_TOTALS_START = re.compile(rf"\s*{_TOTAL.pattern}\s")
+_START = re.compile(
+    rf"\s*(?P<totals>{_TOTAL.pattern}\s)"
+    rf"|\s*[^\t\n]+\t(?:(?P<of_2012>{_FIGURES_2012}\r?\n)|(?P<of_2020>{_FIGURES_2020}\s))"
+)
 # A word with a part of speech, such as war_NOUN, is also listed without it.
 _FILLER = r"([\p{L}\p{N}][^\s_]*)"
 
 
-def _head(path: FilePath, encoding: str) -> str:
-    with reading(path) as stream:
-        return stream.read(4096).decode(encoding, "replace") + "\n"
-
-
-def is_export(path: FilePath, encoding: str) -> bool:
-    head = _head(path, encoding)
-    return bool(_COUNTS_START.match(head) or _TOTALS_START.match(head))
+def kind_of(path: FilePath, encoding: str) -> str | None:
+    """Return "2012", "2020" or "totals" for a file of an export, and None for any other."""
+    start = _START.match(head_of(path, encoding))
+    return start and str(start.lastgroup).removeprefix("of_")
 
 
 def count_export(path: FilePath, encoding: str, match_case: bool, tally: PhraseTally) -> None:
     """Add a file of n-grams, or one of totals, to the tally."""
-    if _TOTALS_START.match(_head(path, encoding)):
+    if kind_of(path, encoding) == "totals":
         _read_totals(path, encoding, tally)
         return
     searches = {pattern: _search(pattern, match_case) for pattern in tally.matches}

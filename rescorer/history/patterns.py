@@ -9,6 +9,7 @@ import regex
 from rescorer.errors import RescorerError, as_texts, quote
 from rescorer.ngram.queries.gaps import tokens_between_gaps
 from rescorer.plugins.contracts.tokenizer import Token, Tokenizer
+from rescorer.runtime.notes import log
 from rescorer.text import scripts
 from rescorer.text.writing import as_prose
 
@@ -23,6 +24,7 @@ _BREAK = re.compile(r"\n\s*\n")
 _IS_WORD = r"[\p{L}\p{N}]"
 _MARK_START = re.compile(r" (?:[^\w\s]|_)")
 _MOST_RUNS = 500_000
+_PART_OF_A_WORD = regex.compile(rf"{_LETTER}\*|\*{_LETTER}", regex.V1)
 _SEPARATOR = regex.compile(r"(?<!\d),|,(?!\d)|，")
 
 
@@ -58,7 +60,9 @@ class Pattern:
     """A phrase as the user typed it, in which each `*` stands for one word."""
 
     def __init__(self, text: str, tokenizer: Tokenizer, match_case: bool) -> None:
-        self.text = text
+        self.text = text = text.replace("＊", ANY)
+        if _PART_OF_A_WORD.search(text):
+            log.warning("In %s, * stands for a whole word, and not for some letters.", quote(text))
         pieces = tokens_between_gaps(tokenizer, normal_form(text, match_case).split(ANY))
         self.tokens = [token for piece in pieces for token in (ANY, *piece)][1:]
         if not 1 <= len(self.tokens) <= MAX_TOKENS:

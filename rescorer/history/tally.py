@@ -10,7 +10,8 @@ Year = int | None
 
 
 class PhraseTally:
-    def __init__(self, patterns: Sequence[Pattern]) -> None:
+    def __init__(self, patterns: Sequence[Pattern], is_of_exports: bool) -> None:
+        self.is_of_exports = is_of_exports
         self.matches: dict[Pattern, defaultdict[Year, Counter[tuple[str, ...]]]] = {
             pattern: defaultdict(Counter) for pattern in patterns
         }

@@ -122,9 +122,55 @@ def test_a_document_with_no_date_is_named_and_counted_apart(folder, cli):
     assert found["counts"]["war"] == {"1990": 3, "1991": 2, "1993": 0}
 
 
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("a.tsv", ["date\ttext", '1990\t"War is hell', '1991\tpeace, "he said', '1992\twar"']),
+        ("a.tsv", ['"date"\t"text"', '"1990"\t"a', 'war"', '1991\t"a\tb"', "1992\twar"]),
+        ("1990-1992.txt", ["Date\tText", "1990\twar", "1991\tpeace", "1992\twar"]),
+        ("a.csv", ["date,text", "1990年5月,war", "1991年,peace", "1992年,war"]),
+        ("a.csv", ["year,date,text", ",1990-01-01,war", "1991,,peace", "1992,,war"]),
+        ("a.csv", ["publishedAt,alt_text,article", "1990,a,war", "1991,war,b", "1992,c,war"]),
+        ("a.csv", ["date,text", "10:00 -1000 1990,war", "9:30-1100 1991,peace", "1992,war"]),
+        (
+            "a.jsonl",
+            [
+                json.dumps({"year": year, "text": text, "n": float("nan")})
+                for year, text in {1990: "war \ud83d", 1991: "peace", 1992: "war"}.items()
+            ],
+        ),
+    ],
+)
+def test_other_forms_of_records(name, lines):
+    assert rescorer.trends("war", write(name, lines)).counts == {"war": {1990: 1, 1991: 0, 1992: 1}}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name", "lines", "note"),
+    [
+        ("war", "a.csv", ["birth_year,text", "1924,war"], "Taking 'birth_year' for the date"),
+        ("war", "180105.txt", ["war"], "a whole year and a month"),
+        ("war", "1002.txt", ["war"], "dated 1002"),
+        ("war", "1990.html", ["<p>war"], "with its tags"),
+        ("war*", "1990.txt", ["war is"], "a whole word"),
+        ("war", "totalcounts-1", ["1990,5,1,1"], "files for its length"),
+    ],
+)
+def test_what_may_be_misread_gets_a_note(cli, pattern, name, lines, note):
+    assert note in cli("trends", pattern, "--corpus", write(name, lines)).err
+
+
+def test_a_chart_inside_the_corpus_is_not_counted(folder, cli, refused):
+    for _ in range(2):
+        cli("trends", "war on *", "--corpus", folder, "-o", "texts/1990.html")
+    assert rescorer.trends("war on *", folder).counts == EXPECTED
+    other = write("texts/1991.html", ["war"])
+    assert "also an input" in refused("trends", "war", "--corpus", folder, "-o", other)
+
+
 def test_chinese():
     write("1998.txt", ["发展经济，发展经济学。", "", "发展教育 GDP 哈哈哈"])
-    found = rescorer.trends(["经济，哈哈", "发展**", "gdp"], "1998.txt")
+    found = rescorer.trends(["经济，哈哈", "发展*＊", "gdp"], "1998.txt")
     assert {phrase: counts[1998] for phrase, counts in found.counts.items()} == {
         "经济": 2,
         "哈哈": 2,
@@ -197,6 +243,8 @@ def test_wrong_options(folder, refused):
     assert ".html" in refused("trends", "war", "--corpus", folder, "-o", "chart.png")
     write("texts/1gram", ["war\t1990\t1\t1"])
     assert "one kind only" in refused("trends", "war", "--corpus", folder)
+    editions = "--corpus", "texts/1gram", "--corpus", write("1-00000", ["war\t1990,1,1"])
+    assert "the same books" in refused("trends", "war", *editions)
 
 
 def test_the_chart_names_each_line_and_keeps_text_as_text(addresses, cli, browser):
