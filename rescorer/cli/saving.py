@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 
 TARGET_HELP = (
-    "The model to write: .rlm, .arpa, any name with --to, or - for ARPA on standard output."
+    "The model to write: .rlm, .arpa, any name with --to, or - for ARPA on standard output. "
+    "For a neural model, .safetensors."
 )
 LANGUAGE_HELP = "The code of the model's language. It picks the tokenizer, and WER or CER."
 

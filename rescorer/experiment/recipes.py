@@ -17,6 +17,7 @@ from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.corpora import read_corpus
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import parse_spec
+from rescorer.runtime.notes import log
 
 
 class Text(NamedTuple):
@@ -171,6 +172,7 @@ class TrainedNetwork(Recipe):
         path = self.steps.path("network", self.facts(), ".safetensors")
         with FileLock(path.with_suffix(".lock")):  # Another worker may want it for a mixture.
             if not path.exists():
+                log.warning("The next epochs are those of %s.", self.name)
                 held_out = self.held_out and self.held_out.batches()
                 checkpoint = path.with_suffix(".checkpoint")
                 settings = self.counts.rules, self.architecture, self.epochs, self.seed

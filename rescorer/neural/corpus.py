@@ -13,7 +13,7 @@ from rescorer.ngram.counting.vocabulary_builder import VocabularyBuilder
 from rescorer.ngram.counting.word_ids import encode_corpus
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.words.string_index import StringIndex
-from rescorer.ngram.words.vocabulary import BOS, EOS
+from rescorer.ngram.words.vocabulary import BOS, EOS, UNK
 from rescorer.plugins.languages import find_language
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
@@ -22,6 +22,7 @@ from rescorer.runtime.storage.workspace import blocks
 from rescorer.text.writing import Style
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 200_000
+_MOST_UNKNOWN = 0.4
 _SAMPLED_LINES, _LINES_OF_A_BATCH = 20_000, 2_000
 
 
@@ -64,6 +65,7 @@ def read_text(
     else:
         known = VocabularyBuilder(builder.index, allowed=StringIndex.empty(), closed=False)
         others = _stream(encode_corpus(held_out, record, known, rules.backward))[:_MOST_HELD_OUT]
+        _warn_if_unlike(others)
     settings = ModelSettings(record, rules.language, backward=rules.backward)
     counts = _counts(tokens, len(builder.index))
     return TrainingText(settings, builder.index, sample.style(), tokens, others, counts)
@@ -95,6 +97,15 @@ def _counts(tokens: Array, words: int) -> Array:
     for part in blocks(len(tokens)):
         counts += np.bincount(tokens[part], minlength=words)
     return counts
+
+
+def _warn_if_unlike(held_out: Array) -> None:
+    if (unknown := np.mean(held_out[held_out != EOS] == UNK)) > _MOST_UNKNOWN:
+        log.warning(
+            "%.0f%% of the held-out words are unknown, so its perplexity says little. "
+            "Hold out a text that is more like the corpus.",
+            100 * unknown,
+        )
 
 
 def _divided(tokens: Array) -> tuple[Array, Array]:

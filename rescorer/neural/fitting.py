@@ -166,5 +166,5 @@ class Fitting:
             if moments := group(f"moments.{n}", arrays):
                 optimiser["state"][n] = {name: torch.tensor(each) for name, each in moments.items()}
         self._optimiser.load_state_dict(optimiser)
-        done = standing.epoch + standing.batch / len(self.batches)
-        log.warning("Resuming from %s, after %.3g epochs.", checkpoint, done)
+        epoch, done = standing.epoch + 1, 100 * standing.batch / len(self.batches)
+        log.warning("Resuming from %s, at %.0f%% of epoch %d.", checkpoint, done, epoch)

@@ -90,6 +90,8 @@ def trained(
         *(device, f"{len(text.tokens):,}", f"{words:,}"),
         " Time grows with the vocabulary, which --max-words limits." * (words > _MANY_WORDS),
     )
+    if checkpoint and not checkpoint.exists():
+        log.warning("If this is interrupted, run it again to resume from %s.", checkpoint)
     job = f"{format_spec(name, options)} {seed} {text.checksum():x}"
     # The caller's own random numbers on the CPU go on afterwards as they would have.
     with torch.random.fork_rng(devices=[]), _explained(name):

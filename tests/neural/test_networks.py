@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -164,19 +165,25 @@ def test_a_training_that_is_interrupted_gives_the_same_model(architecture, monke
     with pytest.raises(RescorerError, match="another text or other options"):
         train(architecture, checkpoint="kept", seed=1)
     assert (train(architecture, checkpoint="kept").score(OTHER) == expected).all()
-    assert "Resuming from kept, after 1.1" in caplog.text
+    assert re.search(r"Resuming from kept, at 1\d% of epoch 2", caplog.text)
 
 
 def test_the_command_resumes_after_ctrl_c(cli):
     command = "train", write("text.txt", CORPUS * 10), "-o", "m.safetensors", "--architecture", LSTM
     options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": hear_ctrl_c}
     with subprocess.Popen([*PROGRAM, *command], **options) as process:
+        next(line for line in process.stderr if "resume from m.safetensors.checkpoint" in line)
         next(line for line in process.stderr if "Epoch 1: the" in line)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130 and not Path("m.safetensors").exists()
     assert "Resuming" in cli(*command, "--epochs", 2).err
     assert sorted(path.name for path in Path().glob("m.*")) == ["m.safetensors"]
+
+
+def test_a_held_out_text_of_other_words_gets_a_note(caplog):
+    train(epochs=1, held_out=["w1 apples and pears"])
+    assert "75% of the held-out words are unknown" in caplog.text
 
 
 def test_a_mixture_is_the_weighted_sum_of_each_token_and_em_finds_the_best(lstm, cli):

@@ -37,4 +37,4 @@ def encode_corpus(
         empty &= not len(tokens)
         yield tokens
     if empty:
-        raise RescorerError(f"{batch.source}: no words to train on. Give one sentence a line.")
+        raise RescorerError(f"{batch.source}: no words. Give one sentence a line.")

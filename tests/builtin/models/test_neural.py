@@ -165,6 +165,7 @@ def test_predictions_are_those_of_a_plain_forward_pass(causal, gpt2, cli):
     assert found[0].word == "much" and sum(p for _, p in found) == pytest.approx(1, abs=1e-3)
     assert [p for _, p in found[:5]] == pytest.approx(expected.flip(0)[:5].tolist(), abs=1e-4)
     assert all(word and "\n" not in word for word, _ in found)
+    assert len({word for word, _ in causal.predict("我", 3)}) == 3  # These are parts of characters.
     assert cli("predict", text, "-m", f"hf:{CAUSAL}", "-n", 1).out.endswith("\tmuch\n")
 
 

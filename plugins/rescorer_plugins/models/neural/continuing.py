@@ -50,6 +50,8 @@ def predict(network: Causal, ids: list[int], top: int | None) -> list[Prediction
 
     def shown(token: int) -> str:
         text = _added(network.tokenizer, ids, [token])
+        if "\ufffd" in text:  # This is only some bytes of a character, so show the token's name.
+            return f"<{network.tokenizer.convert_ids_to_tokens(token)}>"
         return "</s>" if token == network.end else text.strip() or repr(text)
 
     best = top_indices(scores, top).tolist()
