@@ -1,8 +1,10 @@
 """Describes what a program can rely on in the installed rescorer, as one fact a line.
 
-A release records its facts, and every later version must still have them all:
+A release records the facts that it adds, and every later version must still have them all:
 
-    python tests/released/surface.py > tests/released/NUMBER/surface.txt
+    cd tests/released
+    python surface.py | grep -vxFf <(cat */surface.txt) > new.txt
+    mkdir NUMBER && mv new.txt NUMBER/surface.txt
 """
 
 import contextlib
@@ -33,6 +35,8 @@ JSON_COMMANDS = [
     "correct text.txt --reference text.txt --json",
     "evaluate config.yaml -o OUT --json",
     "info model.rlm --verify --json",
+    "info ../neural-1/mixture.safetensors --json",
+    "measure text.txt --reference text.txt --json",
     "ngrams * -m model.rlm --json",
     "perplexity text.txt -m model.rlm --json",
     "plugins --json",
@@ -99,6 +103,7 @@ def _signature_facts(name, function):
     for position, parameter in enumerate(parameters):
         place = "by name" if parameter.kind == parameter.KEYWORD_ONLY else f"at {position}"
         default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        default = re.sub(r" at 0x\w+", "", default)
         yield f"{name}() takes {parameter.name}{default} {place}"
 
 
@@ -126,6 +131,8 @@ def plugin_facts():
 def json_facts():
     for command in JSON_COMMANDS:
         yield from _key_facts(f"`{command}`", _printed(command))
+    trends = _printed("trends war --corpus IN --json", "war\t1990\t3\t1\n")
+    yield from _key_facts("`trends --json`", trends)
 
 
 def chinese_json_facts():

@@ -10,6 +10,8 @@ import pytest
 from surface import PARTS
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.txt"))
+# A release has the example plugin only if that differs from the one before.
+WITH_PLUGINS = [release for release in RELEASES if (release / "plugin").exists()]
 
 
 @pytest.mark.parametrize("part", PARTS)
@@ -22,7 +24,7 @@ def test_every_fact_of_each_release_still_holds(part, en):
     assert sorted(released - {*PARTS[part]()}) == []
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("release", WITH_PLUGINS, ids=lambda folder: folder.name)
 def test_the_example_plugin_of_each_release_installs_and_works(release, tmp_path, monkeypatch):
     folder, site = shutil.copytree(release / "plugin", tmp_path / "plugin"), tmp_path / "site"
     python = [sys.executable, "-m"]
