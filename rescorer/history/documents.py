@@ -134,11 +134,10 @@ def _rows(path: FilePath, encoding: str) -> Iterator[DatedText]:
     )
     # If each line is a whole row, then a quote in it is only a mark of the text.
     quoting: Any = csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     rows = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True)
     line = header_line + 1
     try:
-        for row in rows:
+        while (row := _next_row(rows)) is not None:
             if any(map(str.strip, row[len(columns) :])):
                 raise csv.Error("more cells than the header has")
             if any(cell.strip().strip('"') for cell in row):
@@ -153,6 +152,18 @@ def _rows(path: FilePath, encoding: str) -> Iterator[DatedText]:
             f"{at(name, line)}: the row cannot be read ({reason}). Put each text in double quotes, "
             "and write a quote inside it twice."
         ) from error
+
+
+def _next_row(rows: Iterator[list[str]]) -> list[str] | None:
+    """Read a row whose cells may be whole books.
+
+    The limit on a cell belongs to the whole process, so it is put back for other readers.
+    """
+    usual_limit = csv.field_size_limit(MAX_LINE_LENGTH)
+    try:
+        return next(rows, None)
+    finally:
+        csv.field_size_limit(usual_limit)
 
 
 def _header(name: str, lines: Iterator[str]) -> tuple[int, str, list[str]]:

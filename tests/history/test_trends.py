@@ -96,6 +96,13 @@ def test_a_table_as_people_save_it(delimiter, date):
     assert rescorer.trends("war on *", "table.CSV").counts == EXPECTED
 
 
+def test_a_long_cell_is_read_and_other_readers_keep_their_limit():
+    limit = csv.field_size_limit()
+    write("a.csv", ["date,text", f"1990,{'war ' * limit}"])
+    assert rescorer.trends("war", "a.csv").counts == {"war": {1990: limit}}
+    assert csv.field_size_limit() == limit
+
+
 def test_json_lines_and_folders_of_years():
     write_lists("a.jsonl", [{"year": int(d[:4]), "text": t} for d, t in DOCUMENTS.items()])
     assert rescorer.trends("war on *", "a.jsonl").counts == EXPECTED
