@@ -50,7 +50,7 @@ from rescorer.plugins.contracts.prediction import Prediction
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, ScoredToken, TokenScores
 from rescorer.plugins.contracts.smoothing import Block, HeldOut, OrderStatistics
 from rescorer.plugins.contracts.tokenizer import Token
-from rescorer.plugins.languages import find_language, primary_language
+from rescorer.plugins.languages import find_language, primary_language, spoken_forms
 from rescorer.plugins.markups import markup_named
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.records import MAX_CANDIDATES, RecordParser
@@ -176,6 +176,7 @@ __all__ = [
     "slices",
     "split_lines",
     "split_text",
+    "spoken_forms",
     "starts_of",
     "thread_count",
     "thread_map",

@@ -130,3 +130,10 @@ def test_neural_models(expected, name):
     assert model.score([*then["scores"]]) == pytest.approx([*then["scores"].values()], abs=1e-3)
     ranked = rescorer.rank(["PUT THE KETTLE ON!", "put the kettle on"], model)
     assert ranked[0].total == ranked[1].total
+
+
+@for_each_version_of("settings.arpa")
+def test_the_settings_in_an_arpa_file(expected):
+    model, scores = rescorer.load("settings.arpa"), expected["scores"]
+    assert model.info().items() >= expected["info"].items()
+    assert model.score([*scores]) == pytest.approx([*scores.values()], abs=1e-4)

@@ -86,6 +86,9 @@ def rescorer_features() -> dict[str, str]:
         "features",
         {
             "scores": "scores:Scores",
+            "margin": "first_pass:Margin",
+            "copies": "first_pass:Copies",
+            "dropped-letters": "first_pass:DroppedLetters",
             "length": "length:Length",
             "length-ratio": "length:LengthRatio",
             "consensus": "consensus:Consensus",

@@ -16,6 +16,7 @@ from rescorer.plugins.loading import (
     Models,
     load_model,
     load_models,
+    load_optional_models,
     or_default,
 )
 from rescorer.plugins.registry import registry
@@ -84,7 +85,7 @@ def rescore(
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
     with recording_inputs() as opened:
         given = read(lists, references=references, source=source)
-        scorers = load_models(models, tokenizer)
+        scorers = load_optional_models(models, tokenizer)
     plan = TuningPlan("untuned" if weights is None else "given", seed, regularisation, folds=folds)
     if tune is not None:
         if tune is lists or paths_among(tune) == paths_among(lists) != []:
@@ -115,7 +116,7 @@ def rescore(
     )
     loaders = {
         label: partial(load_model, model, tokenizer)
-        for label, model in zip(ranker.models, models, strict=True)
+        for label, model in zip(ranker.models, models, strict=False)
         if not isinstance(model, Scorer)
     }
     return Rescoring(given, ranker, plan, [*files, *opened], loaders)

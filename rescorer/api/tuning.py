@@ -23,7 +23,7 @@ from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.loading import (
     Models,
     listed,
-    load_models,
+    load_optional_models,
 )
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
@@ -119,7 +119,7 @@ def fit(
         app = app or given.application
         ranker = Ranker(
             registry().create("application", app),
-            load_models(models, tokenizer, language),
+            load_optional_models(models, tokenizer, language),
             metric=metric,
             ignore_case=ignore_case,
             ignore_punctuation=ignore_punctuation,

@@ -274,7 +274,7 @@ def _notes(report: Report, tasks: Mapping[str, Task]) -> list[str]:
                 f"{name}: {seen:,} of {task['items']:,} test sentences are in tuning data."
             )
         if task["tuning"] == "untuned" and isinstance(tasks[name], ListTask):
-            notes.append(f"{name}: untuned weights can do harm. Give tune, split or folds.")
+            notes.append(f"{name}: untuned weights are cautious. Give tune, split or folds.")
         if idle := _idle_models(task) if isinstance(tasks[name], ListTask) else None:
             notes.append(
                 f"{name}: {', '.join(idle)} changed no winner, so the gain is 0. The figure "

@@ -86,7 +86,9 @@ class ListTask(Task):
         ]
 
     def run(self, model: Scorer, without_model: Outputs | None) -> Outcome:
-        columns = [*map(ModelFeature(_LABEL, model).columns, list_batches(self._lists))]
+        is_tuned = len(self.folds[0][0]) > 0
+        feature = ModelFeature(_LABEL, model, self._rankers[0].application, is_tuned)
+        columns = [*map(feature.columns, list_batches(self._lists))]
         lists = self._common.with_columns(
             {name: np.concatenate([part[name] for part in columns]) for name in columns[0]}
         )

@@ -55,6 +55,13 @@ class Source:
                     # Files that were joined with cat may each have brought a byte-order mark.
                     yield at(self.name, number), line.removeprefix("\ufeff")
 
+    def preview(self) -> Iterator[Chunk]:
+        """Return the whole text without using it up. That of a pipe is then kept in memory."""
+        if not is_standard(self.path) and self.path.is_file():
+            return self.other(self.path).chunks()
+        self._seen += self._chunks
+        return iter(self._seen)
+
     def parts(self) -> Iterator["Source"]:
         """Split the text into sources of about a megabyte, which can go to another process."""
         for chunk in self.chunks():

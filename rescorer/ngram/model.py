@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO, Self
 
+from msgspec import DecodeError, json
 from msgspec.structs import replace
 
 from rescorer.errors import RescorerError, check_text, check_type
@@ -45,16 +46,23 @@ class NgramModel(BackoffScorer):
         source: str,
         *,
         interpolated: bool = False,
+        settings: bytes | None = None,
     ) -> Self:
         """Build a model from the n-grams of each order. `source` names them in messages.
 
         With `interpolated`, a listed probability still lacks the share of the lower orders.
+        `settings` is what `describe_settings` gave for the model that the n-grams came from.
         """
         vocabulary, listings, unk_spelling = with_standard_unk(vocabulary, listings)
         vocabulary.compact()
         tables = tables_from_listings(listings, vocabulary, source, interpolated)
-        settings = ModelSettings(choose_tokenizer("whitespace"), unk_spelling=unk_spelling)
-        model = cls(settings, vocabulary, tables)
+        try:
+            given = json.decode(settings, type=ModelSettings) if settings else _plain_settings()
+        except DecodeError as error:
+            raise RescorerError(
+                f"{source}: the line of settings is damaged ({error}). Write the model again."
+            ) from None
+        model = cls(replace(given, unk_spelling=unk_spelling), vocabulary, tables)
         model.marker_scores = marker_scores(listings[0])
         return model
 
@@ -85,6 +93,14 @@ class NgramModel(BackoffScorer):
         writer = writer_for(path, to, bits)
         with writing(path) as stream, self.tables.space.watched():
             writer.write(self, stream)
+
+    def describe_settings(self) -> bytes | None:
+        """Return the settings as a line of JSON, unless n-grams alone would score the same."""
+        plain = _plain_settings()
+        same = replace(
+            plain, smoothing=self.settings.smoothing, unk_spelling=self.settings.unk_spelling
+        )
+        return None if self.settings == same else json.encode(self.settings)
 
     def warn_of_lost_settings(self, file: str) -> None:
         """Name the settings that a file of n-grams alone loses. `file` is its kind, in words."""
@@ -160,6 +176,10 @@ class NgramModel(BackoffScorer):
 
     def __repr__(self) -> str:
         return f"<NgramModel {self.name}: order {self.order}, {len(self._vocabulary):,} words>"
+
+
+def _plain_settings() -> ModelSettings:
+    return ModelSettings(choose_tokenizer("whitespace"))
 
 
 def _reopen(

@@ -1,13 +1,16 @@
 """Finds the plugin for a language's code."""
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Language
 from rescorer.plugins.registry import Entry, registry
+from rescorer.text.numbers import can_spell_numbers
 from rescorer.text.scripts import count_letters, is_script
+
+_DIGIT = re.compile("[0-9]")
 
 
 def check_language_code(code: str) -> None:
@@ -67,3 +70,11 @@ def language_by_script(text: str) -> Language:
     """Return the first language whose script has most of a text's letters. The default is first."""
     languages = [find_language(DEFAULT_LANGUAGE), *installed_languages()]
     return max(languages, key=lambda language: count_letters(text, language.script))
+
+
+def spoken_forms(texts: Sequence[str], code: str) -> Sequence[str]:
+    """Write the numbers of some texts as words, if the rules of their language are known."""
+    if not (_DIGIT.search("".join(texts)) and can_spell_numbers(primary_language(code))):
+        return texts
+    spell = find_language(code).spell_numbers
+    return [spell(text) if _DIGIT.search(text) else text for text in texts]

@@ -2,17 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from string import digits
 from typing import NamedTuple
 
 import numpy as np
 
 from rescorer.errors import RescorerError
-from rescorer.plugins.contracts import Feature, Scorer
+from rescorer.ngram.scorer import TokenScorer
+from rescorer.plugins.contracts import Application, Feature, Scorer
 from rescorer.plugins.contracts.candidates import CandidateList, located
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
+from rescorer.plugins.languages import spoken_forms
 from rescorer.plugins.registry import registry
 from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.notes import log
 
+# The mean cost of a token, in nats, above which a text is taken for another language than the
+# model's. An English trigram gives English about 6, and French or German 11 or more.
+_FOREIGN_COST = 10
 _BATCH_CANDIDATES = 2_000  # A batch of this size stays in the processor's cache.
 
 
@@ -40,19 +48,46 @@ class RankFeature(Feature):
 class ModelFeature(Feature):
     """A model's log probability, and the number of words that it does not know."""
 
-    def __init__(self, label: str, model: Scorer) -> None:
-        self._label, self._model = label, model
+    def __init__(self, label: str, model: Scorer, application: Application, is_tuned: bool) -> None:
+        self._label, self._model, self._is_speech = label, model, application.is_speech
+        self._may_abstain = application.has_first_pass and not is_tuned
+        self._is_foreign_input: bool | None = None
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
+        texts: Sequence[str] = [c.text for item in lists for c in item.candidates]
+        if self._is_speech and not self._knows_digits:
+            texts = spoken_forms(texts, self._model.language)
         with located(lists):
-            scores = self._model.score_candidates(
-                [c.text for item in lists for c in item.candidates]
-            )
+            scores = self._model.score_candidates(texts)
         floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
-        return {
-            f"lm:{self._label}": scores.sums(floored),
-            f"oov:{self._label}": scores.sums(scores.unknown.astype(floored.dtype)),
-        }
+        totals, unknown = scores.sums(floored), scores.sums(scores.unknown.astype(floored.dtype))
+        if self._may_abstain:
+            costs = -(totals + self._model.unknown_share * unknown)
+            is_foreign = self._foreign(lists, costs > _FOREIGN_COST * np.diff(scores.starts))
+            totals[is_foreign] = unknown[is_foreign] = 0
+        return {f"lm:{self._label}": totals, f"oov:{self._label}": unknown}
+
+    @cached_property
+    def _knows_digits(self) -> bool:
+        return not isinstance(self._model, TokenScorer) or any(d in self._model for d in digits)
+
+    def _foreign(self, lists: Sequence[CandidateList], is_costly: Array) -> Array:
+        """Say for each candidate whether its list is in a language that the model does not know.
+
+        A list is judged by its first candidate. A few sentences of any language pass that test, so
+        if most lists of the first batch fail it, the whole input is foreign.
+        """
+        sizes = [len(item.candidates) for item in lists]
+        is_foreign = is_costly[starts_of(sizes)[:-1]]
+        if self._is_foreign_input is None:
+            self._is_foreign_input = bool(is_foreign.mean() > 0.5)
+            if self._is_foreign_input:
+                log.warning(
+                    "The model %s does not know the language of these lists, so it has no say. "
+                    "Give a model of their language with -m.",
+                    self._label,
+                )
+        return np.repeat(is_foreign | self._is_foreign_input, sizes)
 
 
 def labelled(models: Iterable[Scorer]) -> dict[str, Scorer]:
@@ -68,9 +103,11 @@ def labelled(models: Iterable[Scorer]) -> dict[str, Scorer]:
 class Extractor:
     """Computes the features of one input: the named plugins', the rank, and each model's."""
 
-    def __init__(self, plugins: Sequence[str], models: dict[str, Scorer]) -> None:
+    def __init__(self, plugins: Sequence[str], models: Sequence[Feature], language: str) -> None:
         self._features: list[Feature] = [registry().create("feature", name) for name in plugins]
-        self._features += [RankFeature(), *(ModelFeature(*item) for item in models.items())]
+        self._features += [RankFeature(), *models]
+        for feature in self._features:
+            feature.language = language
         self._names: list[str] = []
 
     def batches(self, lists: Iterable[CandidateList]) -> Iterator[FeatureBatch]:

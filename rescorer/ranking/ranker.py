@@ -7,20 +7,17 @@ from operator import attrgetter
 
 import numpy as np
 
-from rescorer.defaults import REGULARISATION
+from rescorer.defaults import DEFAULT_LANGUAGE, REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Application, Metric, Scorer
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, parse_spec
 from rescorer.ranking.confidence import confidences, text_ids
-from rescorer.ranking.features import Extractor, FeatureBatch, labelled
+from rescorer.ranking.features import Extractor, FeatureBatch, ModelFeature, labelled
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import (
-    FIRST_PASS,
-    MEAN_PER_TOKEN,
-    are_means_per_token,
     matched_weights,
     untuned_weights,
     weighted_sum,
@@ -49,7 +46,8 @@ class Ranker:
         if refusal := application._not_for_lists:
             raise RescorerError(refusal)
         self.application, self.models, self.weights = application, labelled(models), weights
-        language = language or models[0].language
+        self._is_tuned = weights is not None
+        self._language = language = language or (models[0].language if models else DEFAULT_LANGUAGE)
         self.metric_name, options = parse_spec(metric or application.metric(language))
         options |= {"lowercase": True} if ignore_case else {}
         options |= {"punctuation": False} if ignore_punctuation else {}
@@ -70,7 +68,8 @@ class Ranker:
         return with_unknown_shares(self.application.weights, self.models)
 
     def extractor(self) -> Extractor:
-        return Extractor(self._features, self.models)
+        models = [ModelFeature(*m, self.application, self._is_tuned) for m in self.models.items()]
+        return Extractor(self._features, models, self._language)
 
     def rank(
         self, lists: Iterable[CandidateList], extractor: Extractor | None = None
@@ -81,34 +80,19 @@ class Ranker:
         """
         for batch in (extractor or self.extractor()).batches(lists):
             if self.weights is None:
-                self.weights = self._untuned(batch)
+                if note := self.application.untuned_note:
+                    log.warning("The weights are untuned. %s", note)
+                self.weights = untuned_weights(self._defaults, batch.names)
             self.weights = matched_weights(self.weights, batch.names, batch.lists[0].where)
-            yield from _ranked(
-                batch, weighted_sum(batch.values, np.array([*self.weights.values()]))
-            )
-
-    def _untuned(self, batch: FeatureBatch) -> dict[str, float]:
-        if note := self.application.untuned_note:
-            log.warning("The weights are untuned. %s", note)
-        weights, columns = (
-            untuned_weights(self._defaults, batch.names),
-            dict(zip(batch.names, batch.values, strict=True)),
-        )
-        for_means = self.application.weights.get(f"score:{MEAN_PER_TOKEN}")
-        if (
-            for_means
-            and columns.keys() >= {FIRST_PASS, "length"}
-            and are_means_per_token(columns[FIRST_PASS], columns["length"], batch.starts)
-        ):
-            log.warning("The scores look like means per token, so their weight is %g.", for_means)
-            weights[FIRST_PASS] = for_means
-        return weights
+            totals = weighted_sum(batch.values, np.array([*self.weights.values()]))
+            yield from _ranked(batch, totals, self._is_tuned)
 
     def tune(
         self, lists: Iterable[CandidateList], seed: int = 0, regularisation: float = REGULARISATION
     ) -> dict[str, float]:
         """Fit the weights to lists with references. They do no worse there than the first pass."""
         _check(seed, regularisation)
+        self._is_tuned = True
         return self._fit(
             TuningSet.of(self.extractor().batches(lists), self.metric), seed, regularisation
         )
@@ -125,6 +109,7 @@ class Ranker:
         Afterwards the ranker has the weights that are tuned on all the lists.
         """
         _check(seed, regularisation)
+        self._is_tuned = True
         batches = list(self.extractor().batches(lists))
         whole = TuningSet.of(batches, self.metric)
         values, starts = whole.objective.values, whole.objective.starts
@@ -146,7 +131,7 @@ class Ranker:
         every = [item for batch in batches for item in batch.lists]
         positions = np.array([first_best(t, starts) - starts[:-1] for t in (rivals, zeroed)]).T
         self._folds_without_models = dict(zip(map(id, every), positions.tolist(), strict=True))
-        return _ranked(FeatureBatch(every, whole.names, values, starts), totals)
+        return _ranked(FeatureBatch(every, whole.names, values, starts), totals, True)
 
     def winners_without_models(self, lists: Sequence[CandidateList]) -> tuple[Array, Array]:
         """For ranked lists, return two choices among all their candidates that no model made.
@@ -187,13 +172,18 @@ def _check(seed: int, regularisation: float) -> None:
         raise RescorerError(f"The regularisation is {regularisation}. Choose one of 0 or more.")
 
 
-def _ranked(batch: FeatureBatch, totals: Array) -> Iterator[CandidateList]:
-    """Yield the lists with their features, totals and confidence set, and sorted best first."""
-    winners = first_best(totals, batch.starts)
-    list_confidences = confidences(totals, batch.starts, winners, text_ids(batch.lists)).round(4)
+def _ranked(batch: FeatureBatch, totals: Array, is_tuned: bool) -> Iterator[CandidateList]:
+    """Yield the lists with their features and totals set, and sorted best first.
+
+    Only tuning makes the totals log odds, so without it the lists get no confidence.
+    """
+    shares = [None] * len(batch.lists)
+    if is_tuned:
+        winners = first_best(totals, batch.starts)
+        shares = confidences(totals, batch.starts, winners, text_ids(batch.lists)).round(4).tolist()
     feature_dicts = map(dict, map(zip, repeat(batch.names), batch.values.T.tolist()))
     rows = zip(totals.tolist(), feature_dicts, strict=True)
-    for item, confidence in zip(batch.lists, list_confidences.tolist(), strict=True):
+    for item, confidence in zip(batch.lists, shares, strict=True):
         for position, candidate in enumerate(item.candidates):
             candidate.total, candidate.features = next(rows)
             candidate.position = position

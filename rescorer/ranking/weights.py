@@ -11,10 +11,6 @@ from rescorer.runtime.notes import log
 
 MAX_WEIGHT = 1e150
 FIRST_PASS = "score:first_pass"
-MEAN_PER_TOKEN = "mean_per_token"
-"""The name of a score that is a log probability divided by the number of tokens."""
-
-_LEAST_LISTS = 20
 
 
 def weighted_sum(values: Array, weights: Array) -> Array:
@@ -40,19 +36,6 @@ def with_unknown_shares(
         lm, oov = (defaults.get(f"{f}:{label}", defaults.get(f, 0.0)) for f in ("lm", "oov"))
         extended[f"oov:{label}"] = oov + round(model.unknown_share, 2) * lm
     return extended
-
-
-def are_means_per_token(scores: Array, lengths: Array, starts: Array) -> bool:
-    """Guess whether the scores of some lists are log probabilities divided by their lengths.
-
-    Such scores are small, lie close together in a list, and do not fall as sentences get longer.
-    """
-    best, sizes = np.maximum.reduceat(scores, starts[:-1]), lengths[starts[:-1]]
-    gaps = best - np.add.reduceat(scores, starts[:-1]) / np.diff(starts)
-    if len(best) < _LEAST_LISTS or not (np.ptp(best) and np.ptp(sizes)):
-        return False
-    is_small = -2 < np.median(best) < 0 and np.median(gaps) < 0.5
-    return bool(is_small and np.corrcoef(best, sizes)[0, 1] > -0.3)
 
 
 def untuned_weights(defaults: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
@@ -85,7 +68,8 @@ def matched_weights(
         )
     if not all(abs(weight) <= MAX_WEIGHT for weight in weights.values()):
         raise RescorerError(f"Every weight must be a finite number within ±{MAX_WEIGHT:g}.")
-    if unweighted := [name for name in names if name not in weights]:
+    # The user's own scores and models bring the features whose names have a colon.
+    if unweighted := [name for name in names if name not in weights and ":" in name]:
         log.warning("No weight is given for %s, so it is 0.", ", ".join(unweighted))
     return {name: float(weights.get(name, 0.0)) for name in names}
 

@@ -33,10 +33,16 @@ def spell_numbers(text: str, code: str) -> str:
 
 
 @cache
+def can_spell_numbers(code: str) -> bool:
+    from unicode_rbnf import RbnfEngine
+
+    return code in RbnfEngine.get_supported_languages()
+
+
+@cache
 def _engine(code: str) -> Any:
     from unicode_rbnf import RbnfEngine
 
-    try:
-        return RbnfEngine.for_language(code)
-    except ValueError:
-        raise RescorerError(f"Numbers cannot be spelled in {code}. Check --lang.") from None
+    if not can_spell_numbers(code):
+        raise RescorerError(f"Numbers cannot be spelled in {code}. Check --lang.")
+    return RbnfEngine.for_language(code)

@@ -44,6 +44,9 @@ def test_the_features(tiny):
     [item] = rescorer.rescore([scored(None, ("red fox", -90), ("Red cat-fish!", -1))], tiny)
     assert item.candidates[0].features == {
         "score:first_pass": -1,
+        "margin": 0,
+        "copies": 0,
+        "dropped_letters": 0,
         "length": 2,
         "punctuation": 2,
         "rank": 1,
@@ -62,7 +65,7 @@ def test_records_keep_their_order_keys_duplicates_and_empty_texts(cli):
     assert [c.get("n") for c in first["candidates"]] == [None, 2]
     assert [c["text"] for c in second["candidates"]] == [""]
     for written, record in zip((first, second), records, strict=True):
-        assert written | {"candidates": 0} == record | {"candidates": 0, "confidence": 1}
+        assert written | {"candidates": 0} == record | {"candidates": 0}
 
 
 def test_lists_are_streamed():

@@ -66,7 +66,7 @@ def test_tuned_confidences_are_calibrated(tiny):
 
 
 def test_duplicates_of_the_winner_add_to_its_confidence(tiny):
-    [item] = rescorer.rescore([{"candidates": ["a", "b", "a", "c"]}], tiny)
+    [item] = rescorer.rescore([{"candidates": ["a", "b", "a", "c"]}], tiny, weights={"lm:model": 1})
     assert item.confidence == 0.5
 
 

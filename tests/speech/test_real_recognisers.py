@@ -1,7 +1,6 @@
 """The manual's way from sound to a transcript with real networks, and the lists of services."""
 
 import json
-import random
 from pathlib import Path
 
 import jiwer
@@ -9,7 +8,7 @@ import pytest
 
 import rescorer
 from rescorer.text.normalising import without_punctuation
-from samples import BLOCKS, EXAMPLES, read_lists, write
+from samples import BLOCKS, EXAMPLES, write
 
 SENTENCE = "every hotel in the north buys its towels from zorvik"
 
@@ -56,19 +55,6 @@ def test_the_manual_on_synthesised_speech(speak, en):
     assert record["candidates"][0]["text"] == first_pass and len(record["candidates"]) == 5
     with pytest.raises(rescorer.RescorerError, match="tokenizer"):
         rescorer.lists_from(results)
-
-
-def test_means_per_token_get_a_weight_that_suits_them():
-    def untuned(scale):
-        rng, lists = random.Random(0), read_lists(EXAMPLES / "nbest.jsonl")
-        for item in lists:
-            words, offset = len(item["reference"].split()), rng.random()
-            for rank, candidate in enumerate(item["candidates"]):
-                total = -0.3 * words - offset - 0.1 * rank
-                candidate["scores"] = {"first_pass": total / scale(words)}
-        return rescorer.rescore(lists).summary()["weights"]["score:first_pass"]
-
-    assert untuned(lambda words: words) == 50 and untuned(lambda words: 1) == 1
 
 
 def azure(confidence, lexical, display):

@@ -9,19 +9,20 @@ _WRITTEN_WITHOUT_SPACES = {"zh", "zho", "cmn", "yue", "ja", "th", "lo", "km", "m
 class SpeechRecognition(Application):
     """Rescores the N-best lists of a speech recogniser."""
 
-    features = ("scores", "length", "punctuation", "system")
-    # Round numbers near the optimum for total log probabilities: see docs/rescoring.md.
-    weights: ClassVar[Mapping[str, float]] = {
-        "score": 1.0,
-        "score:mean_per_token": 50.0,
-        "lm": 0.3,
-        "oov": -1.0,
-        "consensus": 0.5,
-    }
-    untuned_note = (
-        "They suit scores that are natural log probabilities, and can do harm with others. "
-        "Pass --tune DEV or --weights FILE."
+    features = (
+        *("scores", "margin:by_rank=true", "copies", "dropped-letters"),
+        *("length", "punctuation", "system"),
     )
+    # benchmarks/asr.py shows how these do on each set of lists.
+    weights: ClassVar[Mapping[str, float]] = {
+        "margin": 1.0,
+        "copies": 0.5,
+        "dropped_letters": -0.14,
+        "lm": 0.07,
+        "oov": -0.28,
+        "consensus": 0.15,
+    }
+    has_first_pass = is_speech = True
 
     def metric(self, language: str) -> str:
         return "cer" if primary_language(language) in _WRITTEN_WITHOUT_SPACES else "wer"

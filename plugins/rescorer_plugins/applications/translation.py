@@ -8,9 +8,10 @@ class Translation(Application):
     """Picks among the translations of one decoder or of several systems."""
 
     consensus = "consensus:chrf"
-    features = ("scores", "length", "length-ratio", "system", consensus)
+    features = ("scores", "margin", "length", "length-ratio", "system", consensus)
     # The decoder and the consensus decide, and fluency settles what they leave close.
-    weights: ClassVar[Mapping[str, float]] = {"score": 1.0, "consensus": 0.3, "lm": 0.01}
+    weights: ClassVar[Mapping[str, float]] = {"margin": 2.0, "consensus": 0.3, "lm": 0.01}
+    has_first_pass = True
 
     def metric(self, language: str) -> str:
         return "bleu"

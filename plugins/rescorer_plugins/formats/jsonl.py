@@ -32,4 +32,6 @@ class JsonLines(Format):
                 for c in item.candidates
             ]
             record = {**item.fields, "candidates": candidates, "confidence": item.confidence}
+            if item.confidence is None:
+                del record["confidence"]
             stream.write(encode(record) + b"\n")

@@ -9,8 +9,9 @@ from rescorer.plugin_api import Candidate, CandidateList, Format, Source, log, q
 from rescorer_plugins.formats.ctranslate2 import NEGATIVE_SCORE
 from rescorer_plugins.formats.rows import Row, grouped, number, one_line
 
-_MAX_FEATURES = 100
+_MAX_FEATURES = 400  # With the ranker's own features, this is within what tuning takes.
 _SPAN = re.compile(r"(?<!\S)\|\d+-\d+(?:,[^|]*)?\|\s*")
+_LABEL = re.compile(r"[=:]\S+")  # This is for reversed text, where it starts with a rare character.
 _NUMBER = re.compile(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 
 
@@ -24,12 +25,9 @@ class Moses(Format):
         return any(re.match(r"[^\s|{]+\s*\|\|\|", line) for line in source.sample[:5])
 
     def read(self, source: Source) -> Iterator[CandidateList]:
-        # Decoders leave out a feature that is 0, so the first lines together say which there are.
-        seen = Counter[str]()
-        for line in source.head.split("\n"):
-            with suppress(RescorerError):
-                seen.update(_row("", line).candidate["scores"].keys())
-        return grouped(_with_scores(source, [name for name, _ in seen.most_common(_MAX_FEATURES)]))
+        # Decoders leave out a feature that is 0, so only the whole input shows which there are.
+        names = _feature_names(chunk.text for chunk in source.preview())
+        return grouped(_with_scores(source.lines(), names))
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
         for place, item in enumerate(lists):
@@ -37,10 +35,22 @@ class Moses(Format):
             stream.write("".join(f"{id} ||| {_line(c)}\n" for c in item.candidates).encode())
 
 
-def _with_scores(source: Source, names: list[str]) -> Iterator[Row]:
+def _feature_names(chunks: Iterable[str]) -> list[str]:
+    """Return the commonest features. Only a chunk that seems to have a new label is parsed."""
+    seen, labels = Counter[str](), set[str]()
+    for chunk in chunks:
+        if (new := {*_LABEL.findall(chunk[::-1])} - labels) or not seen:
+            labels |= new
+            for line in chunk.split("\n"):
+                with suppress(RescorerError):
+                    seen.update(_row("", line).candidate["scores"].keys())
+    return [name for name, _ in seen.most_common(_MAX_FEATURES)]
+
+
+def _with_scores(lines: Iterable[tuple[str, str]], names: list[str]) -> Iterator[Row]:
     """Yield the rows of a file, each with exactly the named scores. A missing score is 0."""
     warned = False
-    for where, line in source.lines():
+    for where, line in lines:
         row = _row(where, line)
         scores = row.candidate["scores"]
         if "first_pass" in names and "first_pass" not in scores:

@@ -11,6 +11,7 @@ from rescorer.plugin_api import CandidateList, Format, Source, Transcripts, log,
 from rescorer_plugins.formats.rows import Row, grouped, id_of, one_line
 
 _COST = re.compile(r"\S+-\d+\s+-?\d[\d.e+-]*")
+_MAX_GAP = 1_000_000  # Ids that are further apart are no line numbers.
 
 
 class Blocks(Format):
@@ -95,18 +96,22 @@ def _rows(names: list[str], files: list[Transcripts]) -> Iterator[Row]:
 
 
 class BestText(Format):
-    """To write: each list's best text, one a line."""
+    """To write: each list's best text, one a line.
 
-    _in_step = True
-    _next: int | None = None
+    Where the ids number the lines of the decoder's input, a missing one gets a blank line.
+    """
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
-        for item in lists:
-            if type(id := item.fields.get("id")) is int and self._in_step:
-                self._in_step = id == self._next or (self._next is None and id in (0, 1))
-                self._next = id + 1
-                if not self._in_step:
-                    log.warning("%s: the ids skip to %d, and the lines do not.", item.where, id)
+        expected: int | None = None
+        for place, item in enumerate(lists):
+            id = item.fields.get("id")
+            if place == 0 and (item.is_numbered or id in (0, 1)):
+                expected = 0 if item.is_numbered else id
+            if expected is not None and type(id) is int and 0 <= id - expected <= _MAX_GAP:
+                stream.write(b"\n" * (id - expected))
+                expected = id + 1
+            else:
+                expected = None
             stream.write(f"{one_line(item.candidates[0].text)}\n".encode())
 
 

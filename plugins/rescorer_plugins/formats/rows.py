@@ -7,7 +7,9 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from rescorer import RescorerError
-from rescorer.plugin_api import MAX_CANDIDATES, CandidateList, RecordParser, log, quote
+from rescorer.plugin_api import MAX_CANDIDATES, CandidateList, RecordParser, quote
+
+_UNEQUAL_BEAMS = "Give unequal or unsorted beams as a table with the columns id, text and score."
 
 
 class Row(NamedTuple):
@@ -49,17 +51,19 @@ def beams(lines: Iterable[tuple[str, str, float]], size: int, name: str) -> Iter
     """Make a list of every `size` lines of the file `name`. A line is a place, text and score."""
 
     def rows() -> Iterator[Row]:
-        count, previous, warned = 0, math.inf, False
+        count, previous = 0, math.inf
         for where, text, score in lines:
-            if count % size and score > previous and not warned:
-                log.warning("%s: the score rises inside a beam of %d. Check the size.", where, size)
-                warned = True
+            if count % size and score > previous:
+                raise RescorerError(
+                    f"{where}: the score rises inside a beam of {size}. Check the beam_size. "
+                    + _UNEQUAL_BEAMS
+                )
             yield Row(count // size, where, {"text": text.strip(), "scores": {"first_pass": score}})
             count, previous = count + 1, score
         if count % size:
             raise RescorerError(
                 f"{name}: {count:,} lines are not whole beams of {size}. Check the beam_size. "
-                "Give unequal beams as a table with the columns id, text and score."
+                + _UNEQUAL_BEAMS
             )
 
     return grouped(rows())

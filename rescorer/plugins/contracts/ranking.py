@@ -21,6 +21,9 @@ class Feature(ABC):
 
     _plugin_kind = "feature"
 
+    language: str = DEFAULT_LANGUAGE
+    """The language of the texts. The host sets this before it uses the feature."""
+
     @abstractmethod
     def columns(self, lists: Sequence[CandidateList]) -> Mapping[str, Sequence[float] | Array]:
         """Return named columns, each with a finite value for every candidate of these lists.
@@ -137,7 +140,12 @@ class Application:
     A column that is not covered gets 0. If the candidates have a score named `first_pass`, that
     score alone gets the weight of the family `score`, since the others are taken to be its parts.
     """
-    untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
+    has_first_pass: ClassVar[bool] = False
+    """Whether a list's first candidate is a decoder's choice. Without tuning, a model then has no
+    say in a list unless it knows that candidate's language."""
+    is_speech: ClassVar[bool] = False
+    """Whether the texts were spoken, so that a model without digits scores numbers as words."""
+    untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE to gain more."
     """The advice that follows the warning about untuned weights. None turns the warning off."""
     _not_for_lists: ClassVar[str | None] = None
     """If the application cannot rank candidate lists, the error for a user who tries."""

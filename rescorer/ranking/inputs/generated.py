@@ -1,15 +1,22 @@
 """Turns the Python objects that Hugging Face and CTranslate2 generate into candidate lists."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from inspect import signature
+from itertools import groupby, pairwise
 from typing import Any
 
 from rescorer.errors import ArgumentError, RescorerError, as_texts, check_count
 from rescorer.ranking.inputs.marks import plain
-from rescorer.ranking.weights import MEAN_PER_TOKEN
 from rescorer.runtime.notes import log
 
 _Beam = tuple[list[str], Sequence[float]]
+
+# Whisper's tokenizers do not all count its timestamps among the special tokens.
+_CONTROL_TOKEN = re.compile(r"<\|[\w.]+\|>")
+# NLLB, mBART and M2M-100 start a translation with the name of its language.
+_LANGUAGE_TOKEN = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}|__[a-z_A-Z]{2,8}__")
+_ASK_FOR_ALL = "Call generate with return_dict_in_generate=True and output_scores=True."
 
 
 def lists_from(
@@ -23,7 +30,7 @@ def lists_from(
 
     `output` is what Hugging Face's `generate` returns, or a list of CTranslate2's results.
     `tokenizer` turns ids into text. `per_input` is `generate`'s `num_return_sequences`, which is
-    needed if it was given several inputs.
+    needed if the output does not show which input each sequence belongs to.
     """
     check_count("per_input", per_input)
     results = output if isinstance(output, list | tuple) else [output]
@@ -41,7 +48,7 @@ def lists_from(
 
 def _candidates(texts: list[str], scores: Sequence[float]) -> list[dict[str, Any]]:
     """Both libraries divide a score by the number of tokens. Without scores, the rank stands in."""
-    named = [{MEAN_PER_TOKEN: float(s)} for s in scores] or [
+    named = [{"mean_per_token": float(s)} for s in scores] or [
         {"first_pass": -n} for n in range(len(texts))
     ]
     return [{"text": text.strip(), "scores": each} for text, each in zip(texts, named, strict=True)]
@@ -52,36 +59,67 @@ def _beams(result: Any, tokenizer: Any, per_input: int | None) -> list[_Beam]:
         return [([_from_tokens(tokens, tokenizer) for tokens in result.hypotheses], result.scores)]
     if hasattr(result, "sequences_ids"):  # This is from CTranslate2's Whisper or its generator.
         return [([_from_ids(ids, tokenizer) for ids in result.sequences_ids], result.scores)]
-    fields = result if hasattr(result, "keys") else {"sequences": result}
-    if getattr(fields.get("sequences"), "ndim", 0) != 2:
+    if getattr(result, "ndim", 0) == 2:
+        raise RescorerError(f"Bare ids do not show their prompts or their inputs. {_ASK_FOR_ALL}")
+    if not isinstance(result, Mapping) or getattr(result.get("sequences"), "ndim", 0) != 2:
         raise ArgumentError(
             "lists_from takes the result of Hugging Face's generate, or a list of CTranslate2's "
             f"results, and not {type(result).__name__}."
         )
-    texts = [_from_ids(ids, tokenizer) for ids in fields["sequences"].tolist()]
-    scores = [] if fields.get("sequences_scores") is None else fields["sequences_scores"].tolist()
+    sequences, start = result["sequences"].tolist(), _prompt_length(result)
+    texts = [_from_ids(ids[start:], tokenizer) for ids in sequences]
+    scores = [] if result.get("sequences_scores") is None else result["sequences_scores"].tolist()
     if len(texts) > 1 and len({*texts}) == 1:
         log.warning(
             "All the sequences are alike. Whisper's own generate repeats its best one: call "
             "transformers.GenerationMixin.generate(model, ...) instead."
         )
-    if per_input is None and any(later > score + 1e-4 for score, later in pairwise(scores)):
-        raise RescorerError("These are several inputs' beams. Give per_input, the size of each.")
-    if len(texts) % (size := per_input or len(texts)):
+    size = per_input or _beam_size(result, [ids[:start] for ids in sequences], scores)
+    if len(texts) % size:
         raise RescorerError(
             f"{len(texts):,} sequences are not whole beams of {size}. Check per_input."
         )
     return [(texts[n : n + size], scores[n : n + size]) for n in range(0, len(texts), size)]
 
 
+def _prompt_length(result: Mapping[str, Any]) -> int:
+    """Count the ids before the generated ones. Only a model without an encoder repeats a prompt."""
+    if "DecoderOnly" not in type(result).__name__:
+        return 0
+    if result.get("beam_indices") is not None:
+        return int(result["sequences"].shape[1] - result["beam_indices"].shape[1])
+    if steps := result.get("scores") or result.get("logits"):
+        return int(result["sequences"].shape[1] - len(steps))
+    raise RescorerError(f"This output does not show where its prompts end. {_ASK_FOR_ALL}")
+
+
+def _beam_size(result: Mapping[str, Any], prompts: list[list[int]], scores: list[float]) -> int:
+    """Find the number of sequences for each input."""
+    if result.get("beam_indices") is not None:  # All the beams of an input start from one.
+        return min(len([*run]) for _, run in groupby(result["beam_indices"][:, 0].tolist()))
+    if prompts[0]:
+        return min(len([*run]) for _, run in groupby(prompts))
+    is_one_beam = scores and all(later <= score + 1e-4 for score, later in pairwise(scores))
+    if is_one_beam or len(prompts) == 1:
+        return len(prompts)
+    raise RescorerError(
+        "These sequences may be for several inputs. Give per_input, the number for each."
+    )
+
+
 def _from_ids(ids: Sequence[int], tokenizer: Any) -> str:
+    tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # Processors and faster-whisper wrap it.
     if not hasattr(tokenizer, "decode"):
         raise ArgumentError("This output has ids, so lists_from needs the model's tokenizer.")
-    text: str = tokenizer.decode(ids, skip_special_tokens=True)
-    return text
+    takes_option = {"skip_special_tokens", "kwargs"} & {*signature(tokenizer.decode).parameters}
+    text = (
+        tokenizer.decode(ids, skip_special_tokens=True) if takes_option else tokenizer.decode(ids)
+    )
+    return " ".join(_CONTROL_TOKEN.sub(" ", text).split())
 
 
 def _from_tokens(tokens: Sequence[str], tokenizer: Any) -> str:
+    tokens = tokens[1:] if tokens and _LANGUAGE_TOKEN.fullmatch(tokens[0]) else tokens
     if hasattr(tokenizer, "convert_tokens_to_ids"):
         return _from_ids(tokenizer.convert_tokens_to_ids(tokens), tokenizer)
     return plain(" ".join(tokens))

@@ -164,8 +164,9 @@ def _not_empty(format: Format, source: Source) -> Iterator[CandidateList]:
     """Yield the lists of a source, and raise an error if it has none."""
     if (first := next(lists := format.read(source), None)) is None:
         raise RescorerError(f"{source.name}: no candidate lists. Check the file and its --format.")
-    yield first
-    yield from lists
+    for item in chain([first], lists):
+        item.is_numbered = format.numbered
+        yield item
 
 
 def with_texts(

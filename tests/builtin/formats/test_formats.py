@@ -124,7 +124,9 @@ def test_nemo_beams_and_their_manifest(refused):
         ["x y"],
         ["z"],
     ]
-    assert "not whole beams of 3" in refused("rescore", "a.tsv", "--format", "nemo:3")
+    assert "line 3: the score rises inside a beam of 3" in refused(
+        "rescore", "a.tsv", "--format", "nemo:3"
+    )
 
 
 def alternatives(key, **more):
@@ -332,3 +334,26 @@ def test_systems_go_by_the_part_of_their_names_that_differs():
         "rec-1",
         ["a", "b"],
     )
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([f"{n} ||| text {n} ||| f=1 ||| -1" for n in (1, 2, 5)], "\ntext 1\ntext 2\n\n\ntext 5\n"),
+        ([json.dumps({"id": n, "candidates": ["a"]}) for n in (1, 3)], "a\n\na\n"),
+        ([json.dumps({"id": n, "candidates": ["a"]}) for n in (70, 90, 3)], "a\na\na\n"),
+    ],
+    ids=["moses", "from 1", "no line numbers"],
+)
+def test_lines_of_text_stay_in_step_with_ids_that_skip(cli, lines, expected):
+    assert cli("rescore", write("a", lines), "--output-format", "text").out == expected
+
+
+@pytest.mark.parametrize("is_pipe", [False, True])
+def test_a_feature_of_moses_that_starts_late_is_kept(cli, is_pipe):
+    early = [f"{n} ||| {'a ' * 200}||| d: 1 ||| -1" for n in range(3_000)]
+    path = Path(write("a", [*early, "3000 ||| b ||| d: 1 late= 2 3 ||| -1"]))
+    assert path.stat().st_size > 1 << 20
+    out = cli("rescore", "-m", "none", "-" if is_pipe else path, stdin=path.read_text()).out
+    features = json.loads(out.splitlines()[-1])["candidates"][0]["features"]
+    assert (features["score:late_0"], features["score:late_1"]) == (2, 3)

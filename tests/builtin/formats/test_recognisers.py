@@ -61,7 +61,9 @@ def test_ctranslate2_needs_its_beam_size(refused):
     ]
     for options in ([], ["--format", "moses"]):
         assert "ctranslate2:beam_size=N" in refused("rescore", path, *options)
-    assert "not whole beams" in refused("rescore", path, "--format", "ctranslate2:beam_size=3")
+    assert "the score rises inside a beam" in refused(
+        "rescore", path, "--format", "ctranslate2:beam_size=3"
+    )
 
 
 def test_vosks_empty_result_is_no_list():

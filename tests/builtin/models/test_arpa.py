@@ -13,7 +13,7 @@ import reference
 import rescorer
 from rescorer.plugin_api import split_text
 from rescorer_plugins.models.arpa.numbers import parse_logs
-from samples import queries, run_lmplz, zipf_corpus
+from samples import EXAMPLES, queries, run_lmplz, zipf_corpus
 
 ARPA = """\\data\\
 ngram 1=5
@@ -95,7 +95,7 @@ def test_faults_are_named(refused, text, message):
 
 
 def test_text_that_is_all_unknown_gets_a_warning_with_the_cure(cli, tiny):
-    assert "--tokenizer words" in cli("convert", tiny.save("t.rlm") or "t.rlm", "t.arpa").err
+    tiny.with_tokenizer("whitespace").save("t.arpa")
     warning = cli("score", "-m", "t.arpa", stdin="RED FOX").err
     assert "Every word is unknown" in warning and "--tokenizer words" in warning
     cured = cli("score", "-m", "t.arpa", "--tokenizer", "words", stdin="RED FOX")
@@ -244,3 +244,37 @@ def test_the_phone_model_of_pocketsphinx_has_undefined_back_offs():
         model.verify()
         assert model.score([" ".join(phones)])[0] == pytest.approx(expected, abs=0.01)
         assert model.score(["SIL unheard"])[0] < -200
+
+
+@pytest.mark.parametrize("name", ["m.arpa", "m.arpa.gz"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"backward": True, "language": "tr"},
+        {"tokenizer": "characters", "smoothing": "stupid-backoff"},
+        {"tokenizer": "subword:size=150"},
+    ],
+    ids=str,
+)
+def test_what_we_write_reads_back_with_its_settings(name, options):
+    if "subword" in str(options):
+        pytest.importorskip("sentencepiece", reason="the extra subword is not installed")
+    model, texts = rescorer.train(EXAMPLES / "everyday.txt", **options), ["Put the Kettle on!", "I"]
+    model.save(name)
+    again = rescorer.load(name)
+    assert again.settings == model.settings
+    assert again.score(texts) == pytest.approx(model.score(texts), abs=1e-4)
+
+
+def test_kenlm_skips_the_line_of_settings(kenlm, tiny):
+    tiny.save("t.arpa")
+    assert Path("t.arpa").read_text().startswith("# rescorer: {")
+    score = kenlm.Model("t.arpa").score("red fox") * math.log(10)
+    assert score == pytest.approx(tiny.score(["Red fox!"])[0])
+
+
+def test_a_damaged_line_of_settings_is_refused(refused, tiny):
+    tiny.save("t.arpa")
+    Path("t.arpa").write_text(Path("t.arpa").read_text().replace('"name"', "name"))
+    assert "t.arpa: the line of settings is damaged" in refused("info", "t.arpa")

@@ -5,7 +5,7 @@ from typing import BinaryIO
 from rescorer import RescorerError
 from rescorer.plugin_api import ModelSource, NgramModel, reading
 from rescorer_plugins.models.arpa.reader import read_arpa
-from rescorer_plugins.models.arpa.writer import write_arpa
+from rescorer_plugins.models.arpa.writer import SETTINGS_MARK, write_arpa
 
 _HEADER = re.compile(rb"(?:\A|[\r\n]|\xef\xbb\xbf)[ \t]*\\data\\\s+ngram\s", re.IGNORECASE)
 _IRSTLM_BINARY = re.compile(rb"Q?blmtI? +\d+ +\d")
@@ -18,11 +18,13 @@ class Arpa(ModelSource):
     suffix = ".arpa"
 
     def matches_file(self, head: bytes) -> bool:
-        return bool(_HEADER.search(head) or _IRSTLM_BINARY.match(head))
+        is_ours = head.removeprefix(BOM_UTF8).startswith(SETTINGS_MARK)
+        return bool(is_ours or _HEADER.search(head) or _IRSTLM_BINARY.match(head))
 
     def load(self, source: str) -> NgramModel:
         with reading(source) as stream:
             head = stream.read(_HEAD_BYTES).removeprefix(BOM_UTF8).lstrip()
+            line = head + stream.readline() if head.startswith(SETTINGS_MARK) else b"\n"
         if head.startswith((b"qARPA", b"Qblmt")):
             raise RescorerError(
                 f"{source}: IRSTLM has quantised this model. Give the file that quantize-lm read."
@@ -32,7 +34,8 @@ class Arpa(ModelSource):
                 f"{source}: this is IRSTLM's binary format. "
                 "Convert it to ARPA with `compile-lm --text=yes`."
             )
-        return read_arpa(source, interpolated=head.startswith(b"iARPA"))
+        settings = line.splitlines()[0].removeprefix(SETTINGS_MARK)
+        return read_arpa(source, head.startswith(b"iARPA"), settings)
 
     def write(self, model: NgramModel, stream: BinaryIO) -> None:
         write_arpa(model, stream)

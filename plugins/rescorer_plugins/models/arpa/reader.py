@@ -47,7 +47,7 @@ class _Piece(NamedTuple):
     first_line: int
 
 
-def read_arpa(path: str, interpolated: bool = False) -> NgramModel:
+def read_arpa(path: str, interpolated: bool = False, settings: bytes = b"") -> NgramModel:
     """Read an ARPA file, or if it is `interpolated` one in IRSTLM's intermediate form, iARPA."""
     sections = groupby(_pieces(path), attrgetter("mark"))
 
@@ -75,7 +75,9 @@ def read_arpa(path: str, interpolated: bool = False) -> NgramModel:
                 "if it was edited, correct the header."
             )
     section("end\\")
-    model = NgramModel.from_listings(entries.vocabulary, listings, path, interpolated=interpolated)
+    model = NgramModel.from_listings(
+        entries.vocabulary, listings, path, interpolated=interpolated, settings=settings
+    )
     if entries.missing:
         log.warning("%s lacks %s.", path, "; and ".join(map(_MARKERS.__getitem__, entries.missing)))
     return model

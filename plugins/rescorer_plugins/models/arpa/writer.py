@@ -17,6 +17,9 @@ from rescorer.plugin_api import (
 )
 from rescorer_plugins.models.arpa.numbers import to_base_10
 
+SETTINGS_MARK = b"# rescorer: "
+"""Starts a comment before \\data\\, which other toolkits skip, with the model's settings."""
+
 _BATCH_LINES = 1 << 16
 _DECIMALS = 7
 _NUMBER_BYTES = len("-99.") + _DECIMALS
@@ -25,7 +28,8 @@ _TAB, _LINE_FEED, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 
 def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
     facts = model.info()
-    model.warn_of_lost_settings("An ARPA file")
+    if settings := model.describe_settings():
+        stream.write(SETTINGS_MARK + settings + b"\n")
     words = [word.encode() for word in model.words()]
     words[UNK] = model.settings.unk_spelling.encode()
     spellings = np.frombuffer(b"".join(words), np.uint8)

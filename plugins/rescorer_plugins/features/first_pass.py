@@ -1,0 +1,86 @@
+"""What the decoder's own ranking says of each candidate, in units that suit any decoder."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rescorer.plugin_api import Array, CandidateList, Feature, spoken_forms, starts_of
+
+_LEADERS = 10  # The spread of a list is measured among this many of its best scores.
+_MAX_RATIO = 4  # A list's unit is within this factor of its spread.
+_RANKS_PER_UNIT = 3
+_NOT_LETTERS = bytes(n for n in range(128) if not chr(n).isalnum() and chr(n) != "\n")
+
+
+class Margin(Feature):
+    """How far a candidate's score is behind the best of its list, whatever the scale of the scores.
+
+    With `by_rank`, the order of a list stands in for scores that are absent or all equal.
+    """
+
+    def __init__(self, by_rank: bool = False) -> None:
+        self._by_rank = by_rank
+
+    def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
+        scores, owners, starts = _first_pass(lists)
+        ranks = np.arange(len(scores)) - starts[owners]
+        best = np.maximum.reduceat(scores, starts[:-1])
+        spread = _spreads(scores, owners, starts)
+        # A best log probability near 0 shows a decoder that is sure, so its gaps count for more.
+        doubt = np.clip(-best, spread / _MAX_RATIO, spread * _MAX_RATIO)
+        unit = np.where(best < 0, doubt, spread)[owners]
+        without_scores = -ranks / _RANKS_PER_UNIT * self._by_rank + 0.0
+        return {"margin": np.divide(scores - best[owners], unit, without_scores, where=unit > 0)}
+
+
+class Copies(Feature):
+    """The log of the number of times that a candidate's text is in its list."""
+
+    def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
+        numbers: dict[tuple[int, str], int] = {}
+        texts = ((n, c.text) for n, item in enumerate(lists) for c in item.candidates)
+        ids = np.array([numbers.setdefault(text, len(numbers)) for text in texts])
+        return {"copies": np.log(np.bincount(ids)[ids])}
+
+
+class DroppedLetters(Feature):
+    """How many spoken letters a candidate has fewer than the best scored one of its list.
+
+    A language model prefers whatever leaves speech out, and this offsets that. Letters are counted
+    as bytes of UTF-8, so a Chinese character is worth three.
+    """
+
+    def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
+        scores, owners, starts = _first_pass(lists)
+        texts = [c.text.replace("\n", " ") for item in lists for c in item.candidates]
+        spoken = "\n".join(spoken_forms(texts, self.language)).encode(errors="replace")
+        letters = np.array([*map(len, spoken.translate(None, _NOT_LETTERS).split(b"\n"))])
+        best = np.lexsort((-scores, owners))[starts[:-1]]
+        return {"dropped_letters": np.maximum(letters[best][owners] - letters, 0)}
+
+
+def _first_pass(lists: Sequence[CandidateList]) -> tuple[Array, Array, Array]:
+    """Return the decoder's score of each candidate, the number of its list, and the lists' starts.
+
+    The score is the one named `first_pass`, or else the sum of all. A higher one is better.
+    """
+    named = (candidate.scores for item in lists for candidate in item.candidates)
+    scores = np.array([s["first_pass"] if "first_pass" in s else sum(s.values()) for s in named])
+    sizes = np.array([len(item.candidates) for item in lists])
+    owners, starts = np.repeat(np.arange(len(lists)), sizes), starts_of(sizes)
+    # A decoder puts its choice first, so positive scores that only rise from there are costs.
+    falls = np.diff(scores, prepend=0) < 0
+    falls[starts[:-1]] = False
+    are_costs = (sizes > 2) & (scores[starts[:-1]] > 0) & (np.bincount(owners, falls) == 0)
+    return np.where(are_costs[owners], -1.0, 1.0) * scores, owners, starts
+
+
+def _spreads(scores: Array, owners: Array, starts: Array) -> Array:
+    """Return the mean excess of each list's best scores over the last of them.
+
+    This is Hill's estimate of the scale of their gaps, which does not depend on their number.
+    """
+    descending = scores[np.lexsort((-scores, owners))]
+    leaders = np.minimum(np.diff(starts), _LEADERS)
+    excess = np.maximum(descending - descending[starts[:-1] + leaders - 1][owners], 0)
+    return np.bincount(owners, excess) / np.maximum(leaders - 1, 1)
