@@ -65,6 +65,7 @@ from rescorer.runtime.threads import slices, thread_count, thread_map
 from rescorer.text import scripts
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.numbers import in_words
+from rescorer.text.pieces import find_word_mark, spelled
 from rescorer.text.sentences import sentence_spans
 from rescorer.text.spacing import words_or_characters
 from rescorer.text.writing import as_prose, written_form
@@ -154,6 +155,7 @@ __all__ = [
     "cached_arrays",
     "choose_tokenizer",
     "find_language",
+    "find_word_mark",
     "fingerprint",
     "fits_of",
     "helper",
@@ -174,6 +176,7 @@ __all__ = [
     "scripts",
     "sentence_spans",
     "slices",
+    "spelled",
     "split_lines",
     "split_text",
     "spoken_forms",

@@ -16,6 +16,7 @@ def rescorer_tokenizers() -> dict[str, str]:
             "words": "words:Words",
             "characters": "characters:Characters",
             "subword": "subword:Subword",
+            "pieces": "pieces:Pieces",
             "hf": "hugging_face:HuggingFace",
         },
     ) | _plugins("languages", {"jieba": "zh.tokenizer:Jieba"})

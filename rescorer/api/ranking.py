@@ -14,14 +14,13 @@ from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.loading import (
     Models,
-    load_model,
     load_models,
-    load_optional_models,
     or_default,
 )
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.lists import Lists, read_lists
+from rescorer.ranking.models import load_for_ranking, ranking_models
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.rescoring import Rescoring, TuningPlan
 
@@ -85,7 +84,7 @@ def rescore(
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
     with recording_inputs() as opened:
         given = read(lists, references=references, source=source)
-        scorers = load_optional_models(models, tokenizer)
+        scorers = ranking_models(models, tokenizer)
     plan = TuningPlan("untuned" if weights is None else "given", seed, regularisation, folds=folds)
     if tune is not None:
         if tune is lists or paths_among(tune) == paths_among(lists) != []:
@@ -115,7 +114,7 @@ def rescore(
         consensus=consensus,
     )
     loaders = {
-        label: partial(load_model, model, tokenizer)
+        label: partial(load_for_ranking, model, tokenizer)
         for label, model in zip(ranker.models, models, strict=False)
         if not isinstance(model, Scorer)
     }

@@ -10,32 +10,43 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from rescorer.decoding.models import search_models
-from rescorer.defaults import CANDIDATES, REGULARISATION
+from rescorer.decoding.models import empty_model, has_words, search_models
+from rescorer.defaults import CANDIDATES, DEFAULT_LANGUAGE, NO_MODEL, REGULARISATION
 from rescorer.errors import ArgumentError, RescorerError, as_texts, check_count, check_type
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath, paths_among, writing
 from rescorer.ngram.model import NgramModel
+from rescorer.ngram.piece_models import with_own_pieces
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.contracts.candidates import Candidate
-from rescorer.plugins.languages import language_by_script
-from rescorer.plugins.loading import Models, Versioned, listed, load_model, versioned
+from rescorer.plugins.languages import language_by_script, language_named
+from rescorer.plugins.loading import (
+    Models,
+    Versioned,
+    has_default_model,
+    listed,
+    load_model,
+    versioned,
+)
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.weights_file import WeightsFile, read_weights, write_weights
 from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
 from rescorer.speech import inputs
 from rescorer.speech.calibration import Calibration
 from rescorer.speech.contracts import Utterance, UtteranceSearcher
 from rescorer.speech.ctc.frames import as_array, is_batch, matrices
 from rescorer.speech.ctc.label_files import LabelSource, file_in, read_labels
-from rescorer.speech.ctc.pieces import spelled
-from rescorer.speech.ctc.searcher import FrameOptions, FrameSearcher
-from rescorer.speech.decoder import Settings, Speech, SpeechDecoder, summed
+from rescorer.speech.ctc.labels import word_mark_for
+from rescorer.speech.ctc.searcher import FrameOptions, FrameReader, FrameSearcher
+from rescorer.speech.decoder import Searched, Settings, Speech, SpeechDecoder, summed
 from rescorer.speech.lattices.searcher import LatticeSearcher
 from rescorer.speech.lattices.word_lattice import WordLattice
-from rescorer.speech.listed_words import read_phrases
+from rescorer.speech.listed_words import ListedSpellings, read_phrases
+from rescorer.text.pieces import spelled, whole_characters
+from rescorer.text.scripts import has_script
 
 MAX_BEAM, MAX_CANDIDATES = 100_000, 10_000
 _APPLICATION = "asr"
@@ -94,16 +105,26 @@ class Decoder:
         self._reading = inputs.ReadOptions(
             next(iter(paths_among([labels])), None), frame_seconds, encoding
         )
-        self._phrases = read_phrases(words, encoding)
+        phrases = read_phrases(words, encoding)
         self._models, self._tokenizer, self._named_language = listed(models), tokenizer, language
-        self._load(language)
+        self._load(language and language_named(language))
         self._metric = metric, ignore_case, ignore_punctuation
         self._given, self._calibration = _weights_of(weights)
+        self._spellings = ListedSpellings(phrases, self._language)
         self._decoder: SpeechDecoder | None = None
         self._folder: Path | None = None
 
     def _load(self, language: str | None) -> None:
-        self._model, self._others = _loaded(versioned(self._models), language, self._tokenizer)
+        """Load the models. The search has none if the user or the language has none for it."""
+        named = [model for model in self._models if model != NO_MODEL]
+        wants_none = len(named) < len(self._models)
+        if not (wants_none or self._models or has_default_model(language or DEFAULT_LANGUAGE)):
+            log.warning("The language %s has no default model. Give one with -m.", language)
+            wants_none = True
+        if wants_none:
+            self._model, self._others = empty_model(), [*map(load_model, named)]
+        else:
+            self._model, self._others = _loaded(versioned(named), language, self._tokenizer)
         self._is_chosen = len(self._others) < len(self._models)
         self._language = language or self._model.language
 
@@ -159,8 +180,7 @@ class Decoder:
             self._write(stream)
 
     def _write(self, stream: BinaryIO) -> None:
-        weights = self._settings.weights if self._decoder else self._given
-        if not weights:
+        if not (weights := self._weights):
             raise RescorerError("This decoder has no weights of its own. Call tune first.")
         calibration = {f"confidence_{k}": v for k, v in self._calibration._asdict().items()}
         write_weights(WeightsFile(weights, _APPLICATION, thresholds=calibration), stream)
@@ -173,8 +193,12 @@ class Decoder:
 
     @property
     def _settings(self) -> Settings:
-        assert self._decoder
-        return Settings(self._decoder.weights(self._given), self._calibration)
+        return Settings(self._given, self._calibration)
+
+    @property
+    def _weights(self) -> dict[str, float]:
+        """The given weights, with the first utterance's defaults once there has been one."""
+        return self._decoder.weights(self._given) if self._decoder else self._given
 
     def _read(self, paths: Sequence[FilePath]) -> Iterator[Utterance]:
         files = inputs.files_of(paths)
@@ -209,23 +233,26 @@ class Decoder:
             metric, ignore_case, ignore_punctuation = self._metric
             ranker = Ranker(
                 Speech(),
-                [self._model, *self._others],
+                [self._model] * has_words(self._model) + self._others,
                 metric=metric
                 or registry().create("application", _APPLICATION).metric(self._language),
                 ignore_case=ignore_case or searcher.single_case,
                 ignore_punctuation=ignore_punctuation,
                 language=self._language,
             )
-            self._decoder = SpeechDecoder(searcher, ranker, searcher.defaults(first))
+            self._decoder = SpeechDecoder(
+                searcher, ranker, searcher.defaults(first), self._spellings
+            )
         return self._decoder
 
     def _searcher(self, first: Utterance) -> UtteranceSearcher:
         if isinstance(first.content, WordLattice):
             if any((self._frames.blank is not None, self._frames.word_mark, self._frames.scale)):
                 raise RescorerError("--blank, --word-mark and --scale are only for CTC output.")
-            self._suit_script(first.content.vocabulary)
+            self._suit_model(first.content.vocabulary)
+            phrases = [variant for each in self._spellings.spoken for variant in each]
             scale = self._acoustic_scale
-            return LatticeSearcher(self._model, self._is_chosen, self._phrases, self._beam, scale)
+            return LatticeSearcher(self._model, self._is_chosen, phrases, self._beam, scale)
         if self._acoustic_scale:
             raise RescorerError("--acoustic-scale is for lattices. For CTC output, give --weights.")
         labels = (
@@ -236,15 +263,25 @@ class Decoder:
                 f"{first.where}: CTC output needs its labels. Give --labels with the network's "
                 "vocab.json, or with its name on Hugging Face."
             )
-        label_list = read_labels(labels, self._reading.encoding)
-        self._suit_script(spelled(label_list.pieces))
-        return FrameSearcher(label_list, self._model, self._phrases, self._beam, self._frames)
+        found = read_labels(labels, self._reading.encoding, self._named_language)
+        self._suit_model(spelled(found.pieces, word_mark_for(found)), found.pieces)
+        spoken = self._spellings.spoken
+        return FrameSearcher(found, self._model, self._is_chosen, spoken, self._beam, self._frames)
 
-    def _suit_script(self, texts: Sequence[str]) -> None:
-        """Take the default model of the texts' script, unless the user chose one or a language."""
-        letters = "".join({*"".join(texts)})
+    def _suit_model(self, texts: Sequence[str], labels: Sequence[str] = ()) -> None:
+        """Fit the search's model to the texts that the input can spell.
+
+        Unless the user chose a model or a language, it is the default model of their script.
+        """
+        letters = whole_characters(" ".join({*"".join(texts)}))
         if not (self._is_chosen or self._named_language or letters.isascii()):
-            self._load(language_by_script(letters).code)
+            if has_script(letters, (language := language_by_script(letters)).script):
+                self._load(language.code)
+            else:
+                log.warning("No default model knows the script of this input. Give one with -m.")
+                self._model = empty_model()
+        if not self._tokenizer:
+            self._model = _with_own_pieces(self._model, tuple(labels))
 
 
 class Stream:
@@ -254,8 +291,10 @@ class Stream:
         if not isinstance(decoder.searcher, FrameSearcher):
             raise RescorerError("This decoder has read lattices. Make another for frames.")
         self._decoder, self._settings = decoder, settings
-        self._searcher = decoder.searcher
-        self._reader = decoder.searcher.reader(summed(settings.weights), "the stream")
+        self._searcher, self._weights = decoder.searcher, decoder.weights(settings.weights)
+        self._reader = FrameReader(
+            self._searcher, summed(self._weights), decoder.request(settings, 1), "the stream"
+        )
         self._held: list[Array] = []
 
     def feed(self, frames: Any) -> None:
@@ -286,8 +325,9 @@ class Stream:
         """Return the `k` best transcripts of all the frames."""
         check_count("k", k, MAX_CANDIDATES)
         self._release()
-        result = Utterance("0", "the stream", None), self._reader.found(self._decoder.searched(k))
-        return next(self._decoder.rank([result], self._settings)).best(k)
+        found = self._reader.found(self._decoder.request(self._settings, k).most)
+        result = Searched(Utterance("0", "the stream", None), found, self._weights)
+        return next(self._decoder.rank([result], self._settings.calibration)).best(k)
 
 
 def _only(id: str, array: Any) -> Utterance:
@@ -309,6 +349,9 @@ def _loaded(
 def _kept(models: Versioned, language: str | None) -> tuple[NgramModel, list[Scorer]]:
     """Load models once, so that a later call finds the lexicon that was built for them."""
     return search_models([model for model, _ in models], language)
+
+
+_with_own_pieces = lru_cache(maxsize=4)(with_own_pieces)
 
 
 def _weights_of(

@@ -23,11 +23,11 @@ from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.loading import (
     Models,
     listed,
-    load_optional_models,
 )
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.lists import Lists, read_lists
+from rescorer.ranking.models import ranking_models
 from rescorer.ranking.overlap import Overlap
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.summary import Summary
@@ -119,7 +119,7 @@ def fit(
         app = app or given.application
         ranker = Ranker(
             registry().create("application", app),
-            load_optional_models(models, tokenizer, language),
+            ranking_models(models, tokenizer, language),
             metric=metric,
             ignore_case=ignore_case,
             ignore_punctuation=ignore_punctuation,

@@ -81,7 +81,7 @@ def decode(
         str | None, Option(metavar="NAME", help="logits or probabilities.  [default: found]")
     ] = None,
     frame_seconds: Annotated[
-        float | None, Option(metavar="X", help="A frame's time.  [default: 0.02; for Kaldi, 0.01]")
+        float | None, Option(metavar="X", help="A frame's time.  [default: the network's]")
     ] = None,
     acoustic_scale: Annotated[
         float | None,
@@ -100,6 +100,7 @@ def decode(
     """Decode CTC output or lattices with a language model in the search."""
     from rescorer.api.speech import MAX_CANDIDATES, Decoder
     from rescorer.ranking.rescoring import checked_writer
+    from rescorer.speech.decoder import summed
     from rescorer.speech.inputs import with_example, with_references
     from rescorer.speech.job import Transcription, cross_validated
 
@@ -151,7 +152,7 @@ def decode(
                 tuned_on = {(each.id, each.references) for each in development}
             elif weights:
                 origin = f"from {weights}"
-            elif not any(decoder._settings.weights[f"lm:{name}"] for name in engine.ranker.models):
+            elif engine.ranker.models and not summed(decoder._weights)["lm"]:
                 log.warning(
                     "The lattices' own scores decide. To rescore them, give a model with -m."
                 )
@@ -163,7 +164,7 @@ def decode(
             decoder._tune(every, seed, regularisation)
         if weights_stream:
             decoder._write(weights_stream)
-    summary = transcription.summary(decoder._settings, origin, folds)
+    summary = transcription.summary(decoder._weights, origin, folds)
     ranking.show(
         as_json(summary) if json else summary_text(summary, engine.ranker.metric.label), output
     )

@@ -1,10 +1,15 @@
 """Chooses the model that drives a search, from those that a user names."""
 
 from collections.abc import Sequence
+from functools import cache
 
-from rescorer.defaults import DEFAULT_LANGUAGE
+import numpy as np
+
+from rescorer.defaults import DEFAULT_LANGUAGE, NO_MODEL
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
+from rescorer.ngram.tables.listing import Listing
+from rescorer.ngram.words.vocabulary import MARKERS, new_vocabulary
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.languages import language_by_script
 from rescorer.plugins.loading import Model, default_search_model, load_model
@@ -22,6 +27,19 @@ def search_models(models: Sequence[Model], language: str | None) -> tuple[NgramM
     ngrams = (scorer for scorer in scorers if isinstance(scorer, NgramModel))
     first = check_searchable(next(ngrams, None) or load_model(default_search_model(language)))
     return first, [scorer for scorer in scorers if scorer is not first]
+
+
+@cache
+def empty_model() -> NgramModel:
+    """Return a model without words, for a search that is to have no model."""
+    words, zeros = np.arange(len(MARKERS), dtype=np.int32)[:, None], np.zeros(len(MARKERS), "f4")
+    model = NgramModel.from_listings(new_vocabulary()[0], [Listing(words, zeros, zeros)], NO_MODEL)
+    model.name = NO_MODEL
+    return model
+
+
+def has_words(model: NgramModel) -> bool:
+    return len(model.vocabulary) > len(MARKERS)
 
 
 def check_searchable(model: object) -> NgramModel:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 
-from rescorer.defaults import DEFAULT_LANGUAGE, NO_MODEL
+from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, check_type, near_match
 from rescorer.io.streams import (
     FilePath,
@@ -72,14 +72,6 @@ def load_models(
         if names[scorer.name] > 1 and not isinstance(source, Scorer):
             scorer.name = Path(source).as_posix()
     return scorers
-
-
-def load_optional_models(
-    models: Models, tokenizer: Spec | None = None, language: str | None = None
-) -> list[Scorer]:
-    """Do as `load_models` does, for a job that the name `none` asks to work without a model."""
-    models = or_default(models, language)
-    return [] if models == [NO_MODEL] else load_models(models, tokenizer)
 
 
 def listed(models: Models) -> Sequence[Model]:

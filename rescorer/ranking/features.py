@@ -12,15 +12,13 @@ from rescorer.errors import RescorerError
 from rescorer.ngram.scorer import TokenScorer
 from rescorer.plugins.contracts import Application, Feature, Scorer
 from rescorer.plugins.contracts.candidates import CandidateList, located
-from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
+from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, TokenScores
 from rescorer.plugins.languages import spoken_forms
 from rescorer.plugins.registry import registry
+from rescorer.ranking.foreign_text import ForeignText
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.notes import log
 
-# The mean cost of a token, in nats, above which a text is taken for another language than the
-# model's. An English trigram gives English about 6, and French or German 11 or more.
-_FOREIGN_COST = 10
 _BATCH_CANDIDATES = 2_000  # A batch of this size stays in the processor's cache.
 
 
@@ -51,6 +49,7 @@ class ModelFeature(Feature):
     def __init__(self, label: str, model: Scorer, application: Application, is_tuned: bool) -> None:
         self._label, self._model, self._is_speech = label, model, application.is_speech
         self._may_abstain = application.has_first_pass and not is_tuned
+        self._test = ForeignText(model)
         self._is_foreign_input: bool | None = None
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
@@ -62,8 +61,7 @@ class ModelFeature(Feature):
         floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
         totals, unknown = scores.sums(floored), scores.sums(scores.unknown.astype(floored.dtype))
         if self._may_abstain:
-            costs = -(totals + self._model.unknown_share * unknown)
-            is_foreign = self._foreign(lists, costs > _FOREIGN_COST * np.diff(scores.starts))
+            is_foreign = self._foreign(lists, scores, unknown)
             totals[is_foreign] = unknown[is_foreign] = 0
         return {f"lm:{self._label}": totals, f"oov:{self._label}": unknown}
 
@@ -71,14 +69,18 @@ class ModelFeature(Feature):
     def _knows_digits(self) -> bool:
         return not isinstance(self._model, TokenScorer) or any(d in self._model for d in digits)
 
-    def _foreign(self, lists: Sequence[CandidateList], is_costly: Array) -> Array:
+    def _foreign(
+        self, lists: Sequence[CandidateList], scores: TokenScores, unknown: Array
+    ) -> Array:
         """Say for each candidate whether its list is in a language that the model does not know.
 
         A list is judged by its first candidate. A few sentences of any language pass that test, so
         if most lists of the first batch fail it, the whole input is foreign.
         """
         sizes = [len(item.candidates) for item in lists]
-        is_foreign = is_costly[starts_of(sizes)[:-1]]
+        firsts, texts = starts_of(sizes)[:-1], [item.candidates[0].text for item in lists]
+        is_unspellable = (unknown[firsts] > 0) & self._test.has_new_letters(texts)
+        is_foreign = self._test.is_costly(scores)[firsts] | is_unspellable
         if self._is_foreign_input is None:
             self._is_foreign_input = bool(is_foreign.mean() > 0.5)
             if self._is_foreign_input:

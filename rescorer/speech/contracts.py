@@ -30,6 +30,17 @@ class TimedWord(NamedTuple):
     """The log odds that the word is right, before any calibration on the user's own data."""
 
 
+class Request(NamedTuple):
+    """What is wanted of a search."""
+
+    most: int
+    """The number of best texts to find."""
+    first_pass: bool = False
+    """Whether the text that the recogniser would give by itself is to come before them."""
+    is_untuned: bool = False
+    """Whether the weights are the defaults. The model then has no say in another language."""
+
+
 class Found(NamedTuple):
     """The result of searching one utterance."""
 
@@ -41,6 +52,13 @@ class Found(NamedTuple):
     """The length of the utterance, if it is known."""
     consensus: Callable[[], tuple[list[TimedWord], list[Slot]]] | None = None
     """For a lattice, a function that gives its consensus and its confusion network."""
+    is_foreign: bool = False
+    """Whether the search left the model out, since it does not know the language."""
+
+
+def without_language(weights: Weights) -> dict[str, float]:
+    """Set every weight to 0 but those of the sound and of the user's own phrases."""
+    return {name: weight * (name in (ACOUSTIC, BOOST)) + 0.0 for name, weight in weights.items()}
 
 
 class UtteranceSearcher(ABC):
@@ -63,12 +81,9 @@ class UtteranceSearcher(ABC):
         """Say whether the search makes sense with these weights, which tuning does not ensure."""
 
     @abstractmethod
-    def search(self, utterance: Utterance, weights: Weights, most: int, first_pass: bool) -> Found:
-        """Find the `most` best texts.
-
-        With `first_pass`, the text that the recogniser would give by itself comes before them.
-        """
+    def search(self, utterance: Utterance, weights: Weights, request: Request) -> Found:
+        """Find the best texts."""
 
     def oracle(self, utterance: Utterance, reference: str) -> str | None:
-        """Return the input's nearest text to a reference, or None if it can spell any text."""
+        """Return the input's nearest text to a reference, or None if it is not known."""
         return None

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from itertools import tee
+from itertools import groupby, tee
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Application
@@ -13,6 +14,7 @@ from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import untuned_weights, with_unknown_shares
+from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import thread_map
 from rescorer.speech.calibration import Calibration
@@ -20,11 +22,15 @@ from rescorer.speech.contracts import (
     ACOUSTIC,
     BOOST,
     Found,
+    Request,
     TimedWord,
     Utterance,
     UtteranceSearcher,
     Weights,
+    without_language,
 )
+from rescorer.speech.listed_words import ListedSpellings
+from rescorer.text.spacing import joined
 
 # Tuning and a second model choose among at least so many candidates.
 _LEAST_FOR_CHOICE = 20
@@ -40,10 +46,17 @@ class Speech(Application):
 
 
 class Settings(NamedTuple):
-    """All that tuning fits."""
+    """All that tuning fits. Any weight that is not given has each utterance's own default."""
 
     weights: dict[str, float]
     calibration: Calibration = Calibration()
+
+
+class Searched(NamedTuple):
+    utterance: Utterance
+    found: Found
+    weights: dict[str, float]
+    """The complete weights of the search, by which its candidates are then ranked."""
 
 
 class Decoded(NamedTuple):
@@ -51,43 +64,52 @@ class Decoded(NamedTuple):
     ranked: CandidateList
     found: Found
     calibration: Calibration
+    spellings: ListedSpellings
 
-    def words(self, timed: Sequence[TimedWord]) -> list[dict[str, object]]:
-        return [
-            {
-                "word": word,
-                "start": start,
-                "end": end,
-                "confidence": self.calibration.confidence(odds),
-            }
-            for word, start, end, odds in timed
+    def candidate(self, found: Candidate, timed: Sequence[TimedWord]) -> Candidate:
+        """Give a candidate its words, and the user's spelling of any listed phrase."""
+        respelled = self.spellings.respelled(timed)
+        text = found.text if respelled == timed else joined([word.word for word in respelled])
+        words = [
+            {"word": word, "start": start, "end": end, "confidence": confidence}
+            for word, start, end, odds in respelled
+            for confidence in [self.calibration.confidence(odds)]
         ]
+        return replace(found, text=text, fields={"text": text, **found.fields, "words": words})
 
     def best(self, count: int) -> list[Candidate]:
         """Return the best candidates, with the fields that a file of lists holds for them."""
-        for candidate in (chosen := self.ranked.candidates[:count]):
-            candidate.scores = candidate.scores | {"first_pass": candidate.total}
-            words = self.words(self.found.words(candidate.text))
-            candidate.fields = {"text": candidate.text, "scores": candidate.scores, "words": words}
-        return chosen
+        chosen: dict[str, Candidate] = {}
+        for found in self.ranked.candidates[:count]:
+            scores = found.scores | {"first_pass": found.total}
+            scored = replace(found, scores=scores, fields={"scores": scores})
+            candidate = self.candidate(scored, self.found.words(found.text))
+            chosen.setdefault(candidate.text, candidate)
+        return [*chosen.values()]
 
 
 class SpeechDecoder:
     """A search, and a ranker whose first model is the one that drives the search."""
 
-    def __init__(self, searcher: UtteranceSearcher, ranker: Ranker, defaults: Weights) -> None:
+    def __init__(
+        self,
+        searcher: UtteranceSearcher,
+        ranker: Ranker,
+        defaults: Weights,
+        spellings: ListedSpellings,
+    ) -> None:
         self.searcher, self.ranker, self._defaults = searcher, ranker, defaults
+        self._spellings, self._has_abstained = spellings, False
 
-    def weights(self, given: Weights | None = None) -> dict[str, float]:
+    def weights(self, given: Weights, utterance: Utterance | None = None) -> dict[str, float]:
         """Complete some weights with the defaults. `lm` and `oov` stand for all the models."""
-        given = {
-            name: w for name, w in (given or {}).items() if name != BOOST or BOOST in self._defaults
-        }
-        scale = given.get(ACOUSTIC, self._defaults[ACOUSTIC]) / self._defaults[ACOUSTIC]
+        defaults = self.searcher.defaults(utterance) if utterance else self._defaults
+        given = {name: w for name, w in given.items() if name != BOOST or BOOST in defaults}
+        scale = given.get(ACOUSTIC, defaults[ACOUSTIC]) / defaults[ACOUSTIC]
         families = {name: given.pop(name) for name in _FAMILIES if name in given}
-        scaled = {name: weight * scale for name, weight in self._defaults.items()} | families
+        scaled = {name: weight * scale for name, weight in defaults.items()} | families
         if "lm" in families and "oov" not in families and scaled["oov"]:
-            scaled["oov"] *= families["lm"] / (scale * self._defaults["lm"])
+            scaled["oov"] *= families["lm"] / (scale * defaults["lm"])
         names = [name for name in scaled if name not in _FAMILIES]
         names += ["rank", *(f"{f}:{label}" for label in self.ranker.models for f in _FAMILIES)]
         weights = untuned_weights(with_unknown_shares(scaled, self.ranker.models), names) | given
@@ -98,36 +120,51 @@ class SpeechDecoder:
             )
         return weights
 
-    def searched(self, wanted: int) -> int:
-        """Return how many candidates the search must find, for so many to be given."""
-        return max(wanted, _LEAST_FOR_CHOICE) if len(self.ranker.models) > 1 else wanted
+    def request(self, settings: Settings, wanted: int, first_pass: bool = False) -> Request:
+        """Say what the search must find. Further models need some candidates to choose among."""
+        most = max(wanted, _LEAST_FOR_CHOICE) if len(self.ranker.models) > 1 else wanted
+        return Request(most, first_pass, not settings.weights)
 
     def decode(
         self, utterances: Iterable[Utterance], settings: Settings, most: int, first_pass: bool
     ) -> Iterator[Decoded]:
-        most, weights = self.searched(most), summed(settings.weights)
+        request = self.request(settings, most, first_pass)
 
-        def search(utterance: Utterance) -> tuple[Utterance, Found]:
+        def search(utterance: Utterance) -> Searched:
             if not isinstance(utterance.content, self.searcher.content):
                 raise RescorerError(
                     f"{utterance.where}: there is both CTC output and a lattice. Decode them apart."
                 )
-            return utterance, self.searcher.search(utterance, weights, most, first_pass)
+            weights = self.weights(settings.weights, utterance)
+            found = self.searcher.search(utterance, summed(weights), request)
+            return Searched(utterance, found, weights)
 
-        return self.rank(thread_map(search, utterances), settings)
+        return self.rank(thread_map(search, utterances), settings.calibration)
 
-    def rank(
-        self, results: Iterable[tuple[Utterance, Found]], settings: Settings
-    ) -> Iterator[Decoded]:
-        results, ahead = tee(results)
-        lists = (
-            CandidateList(found.candidates, [*each.references], {"id": each.id}, each.where)
-            for each, found in ahead
-        )
-        ranker = copy(self.ranker)
-        ranker.weights = settings.weights
-        for ranked, (utterance, found) in zip(ranker.rank(lists), results, strict=True):
-            yield Decoded(utterance, ranked, found, settings.calibration)
+    def rank(self, results: Iterable[Searched], calibration: Calibration) -> Iterator[Decoded]:
+        """Rank what was found. Consecutive utterances with the same weights make one batch."""
+        for weights, group in groupby(results, self._ranking_weights):
+            run, ahead = tee(group)
+            lists = (
+                CandidateList(found.candidates, [*each.references], {"id": each.id}, each.where)
+                for each, found, _ in ahead
+            )
+            ranker = copy(self.ranker)
+            ranker.weights = weights
+            for (utterance, found, _), ranked in zip(run, ranker.rank(lists), strict=True):
+                yield Decoded(utterance, ranked, found, calibration, self._spellings)
+
+    def _ranking_weights(self, searched: Searched) -> dict[str, float]:
+        if not searched.found.is_foreign:
+            return searched.weights
+        if not self._has_abstained:
+            self._has_abstained = True
+            log.warning(
+                "%s: the model %s does not know this language, so it has no say in such "
+                "utterances. Give a model of their language with -m.",
+                *(searched.utterance.where, next(iter(self.ranker.models))),
+            )
+        return without_language(searched.weights)
 
     def tune(self, utterances: Sequence[Utterance], seed: int, regularisation: float) -> Settings:
         """Decode, add the new candidates to those found so far, and fit weights to them all.
@@ -136,7 +173,7 @@ class SpeechDecoder:
         search did best.
         """
         pools: list[dict[str, Candidate]] = [{} for _ in utterances]
-        weights = start = self.weights()
+        weights = start = self.weights({})
         rounds: list[tuple[float, dict[str, float], list[Decoded]]] = []
         with progress("Tuning the search", None) as advance:
             while len(rounds) < _MAX_ROUNDS:

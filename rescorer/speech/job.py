@@ -9,8 +9,8 @@ from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.ranking.summary import Summary
 from rescorer.ranking.tuning import cross_validation
 from rescorer.runtime.progress import progress
-from rescorer.speech.contracts import Utterance
-from rescorer.speech.decoder import Decoded, Settings, SpeechDecoder
+from rescorer.speech.contracts import Utterance, Weights
+from rescorer.speech.decoder import Decoded, SpeechDecoder
 
 _MEASURED_TOGETHER = 200
 
@@ -49,12 +49,12 @@ class Transcription:
     def write(self, decoded: Iterable[Decoded], writer: Format, stream: BinaryIO) -> None:
         writer.write(self._lists(decoded), stream)
 
-    def summary(self, settings: Settings, origin: str, folds: int | None) -> dict[str, Any]:
+    def summary(self, weights: Weights, origin: str, folds: int | None) -> dict[str, Any]:
         figures = self._summary.as_dict(origin, folds)
         return figures | {
             "candidates": self._candidates,
             "lists_tuned_on": self._shared,
-            "weights": settings.weights,
+            "weights": weights,
         }
 
     def _lists(self, decoded: Iterable[Decoded]) -> Iterator[CandidateList]:
@@ -84,9 +84,7 @@ class Transcription:
         elif found.consensus:
             words, fields["confusion_network"] = found.consensus()
             text = " ".join(word.word for word in words)
-            chosen = [
-                Candidate(text, fields={"text": text, "words": decoded.words(words)}, position=-1)
-            ]
+            chosen = [decoded.candidate(Candidate(text, position=-1), words)]
         else:
             raise RescorerError("--consensus is for lattices. Leave it out for CTC output.")
         others = [candidate for candidate in ranked.candidates if candidate.position == 0]
@@ -94,5 +92,5 @@ class Transcription:
             if (oracle := self._decoder.searcher.oracle(decoded.utterance, reference)) is not None:
                 fields.setdefault("oracle", oracle)
                 others.append(Candidate(oracle, position=-1))
-        written = CandidateList(chosen, references, fields, ranked.where, None, ranked.confidence)
+        written = CandidateList(chosen, references, fields, ranked.where)
         return written, CandidateList([*chosen, *others], references, fields, ranked.where)

@@ -5,17 +5,21 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from rescorer.errors import RescorerError, as_texts, at, quote
 from rescorer.io.lines import DEFAULT_ENCODING, read_chunks
 from rescorer.io.streams import FilePath, name_of
-from rescorer.text import scripts
+from rescorer.plugins.languages import spoken_forms
+from rescorer.speech.contracts import TimedWord
 from rescorer.text.normalising import without_punctuation
-from rescorer.text.spacing import words_or_characters
+from rescorer.text.spacing import joined, words_or_characters
 
 MAX_PHRASES, MAX_LENGTH = 100_000, 200
 
 _COMMENT = re.compile(r"(^|\s)#.*")
+_INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_EDGES = re.compile(r"(\W*).*?(\W*)", re.DOTALL)
 _SEVERAL_FIELDS = re.compile(r"\S *\t|\w[,;]|:\s*-?\d")
 
 
@@ -42,10 +46,56 @@ def read_phrases(
     return phrases
 
 
-def bounded(phrase: str) -> str:
-    """Put a space at each end of a phrase where a longer word could otherwise contain it."""
-    before, after = ("" if re.match(scripts.UNSPACED, phrase[n]) else " " for n in (0, -1))
-    return before + phrase + after
+def spoken_variants(phrase: str, language: str) -> list[str]:
+    """Return the ways that a recogniser may write a phrase, such as `Q4` or `Q four`."""
+    variants = [phrase, _INNER_CAPITAL.sub(" ", phrase)]
+    return [*dict.fromkeys([*variants, *spoken_forms(variants, language)])]
+
+
+class ListedSpellings:
+    """Puts the user's own spelling in place of each phrase that was found as it is spoken."""
+
+    def __init__(self, phrases: Sequence[str], language: str) -> None:
+        self.spoken = tuple(tuple(spoken_variants(phrase, language)) for phrase in phrases)
+        """The variants of each phrase, of which the first is the phrase itself."""
+        variants = [(variant, each[0]) for each in self.spoken for variant in each]
+        unaccented = [(_without_accents(variant), phrase) for variant, phrase in variants]
+        self._listed = {tuple(_units(variant)): phrase for variant, phrase in unaccented + variants}
+        self._longest = max(map(len, self._listed), default=0)
+
+    def respelled(self, words: Sequence[TimedWord]) -> list[TimedWord]:
+        """Replace the longest phrase at each place. Any marks around it stay."""
+        units, result, start = [_units(word.word) for word in words], [], 0
+        while start < len(words):
+            end, phrase = self._longest_at(units, start)
+            result += _replaced(words[start:end], phrase) if phrase else [words[start]]
+            start = end
+        return result
+
+    def _longest_at(self, units: Sequence[list[str]], start: int) -> tuple[int, str | None]:
+        for end in range(min(start + self._longest, len(units)), start, -1):
+            phrase = self._listed.get(tuple(chain(*units[start:end])))
+            if phrase and units[start] and units[end - 1]:
+                return end, phrase
+        return start + 1, None
+
+
+def _replaced(run: Sequence[TimedWord], phrase: str) -> list[TimedWord]:
+    """Give some words a phrase's spelling, unless it is all lower case and says nothing more."""
+    found = [word.word for word in run]
+    if phrase == phrase.lower() and _units(joined(found)) == _units(phrase):
+        return [*run]
+    opening, closing = _EDGES.fullmatch(joined(found)).groups()  # type: ignore[union-attr]
+    written = phrase if phrase.startswith(opening) else opening + phrase
+    written = written if phrase.endswith(closing) else written + closing
+    if len(parts := words_or_characters(written)) == len(run):
+        return [word._replace(word=part) for word, part in zip(run, parts, strict=True)]
+    whole = TimedWord("", run[0].start, run[-1].end, min(word.log_odds for word in run))
+    return [whole._replace(word=part) for part in parts]
+
+
+def _without_accents(text: str) -> str:
+    return "".join(unicodedata.normalize("NFD", c)[0] if c < "\u0250" else c for c in text)
 
 
 class PhraseCounter:

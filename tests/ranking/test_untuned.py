@@ -111,3 +111,9 @@ def test_only_tuned_weights_give_a_confidence(cli):
     assert "confidence" not in json.loads(cli("rescore", stdin=record).out)
     tuned = cli("rescore", "--tune", EXAMPLES / "dev.jsonl", stdin=record).out
     assert 0 < json.loads(tuned)["confidence"] < 0.99
+
+
+def test_a_letter_that_the_model_lacks_shows_another_language(en):
+    spanish = "mañana vamos a la playa con los amigos"
+    record = scored(None, (spanish, -5), (spanish.replace("ñ", "n"), -5.1))
+    assert winners([record], en) == [spanish]

@@ -87,9 +87,8 @@ def test_listed_names_and_phrases_are_boosted(en, name):
     frames = frames_of([*"A|BIG|ZORVI", {"D": 0.99, "T": 0.01}, *"|SAT"])
     assert rescorer.decode(frames, LETTERS, k=1)[0].text == "a big zorvid sat"
     [best] = rescorer.decode(frames, LETTERS, words=["big dog", name, "zorvits", "orvit"], k=1)
-    assert (
-        best.text == "a big zorvit sat" and best.scores["boost"] == len(name.replace(" ", "")) - 2
-    )
+    assert name in best.text and best.text.lower() == "a big zorvit sat"
+    assert best.scores["boost"] == len(name.replace(" ", "")) - 2
 
 
 def test_words_have_their_times_and_doubt_lowers_confidence(pets):
@@ -129,3 +128,52 @@ def test_a_long_stream_keeps_little_but_its_transcript(pets):
     tracemalloc.stop()
     assert held[-1] - held[9] < 30 * len(piece) * 30  # A label takes 24 bytes.
     assert len(stream.text.split()) == pytest.approx(40 * 150, rel=0.02)
+
+
+@pytest.mark.parametrize("form", ["{}", "▁{}", "{}@@", "##{}"])
+def test_a_chinese_name_wins_a_near_tie_whatever_marks_the_labels_have(form):
+    model = rescorer.train(["我 找 他"], tokenizer="words")
+    labels = ["<pad>", "▁", *(form.format(each) for each in "我找章张小玮伟ab")]
+    odds = [{"我": 1}, {"找": 1}, {"张": 0.55, "章": 0.45}, {"小": 1}, {"伟": 0.55, "玮": 0.45}]
+    choices = [{form.format(label): p for label, p in each.items()} for each in odds]
+    for frames in (choices, [each for choice in choices for each in (choice, "▁")]):
+        [best] = rescorer.decode(frames_of(frames, labels), labels, model, words=["章小玮"], k=1)
+        assert best.text == "我找章小玮"
+
+
+@pytest.mark.parametrize("heard", ["team viewer", "teamviewer"])
+def test_names_are_boosted_as_spoken_and_written_as_listed(en, heard):
+    near_tie = [*f"{heard}|in|q|fo".upper().replace(" ", "|"), {"<pad>": 0.7, "U": 0.3}, "R"]
+    options = {"words": ["TeamViewer", "Q4"], "frame_seconds": 0.02}
+    best = rescorer.decode(frames_of(near_tie), LETTERS, **options)[0]
+    assert best.text == "TeamViewer in Q4" == " ".join(word["word"] for word in best.words)
+    assert best.words[2]["end"] - best.words[2]["start"] == pytest.approx(0.22)
+
+
+def pieces_and_model(coding):
+    """Return the labels of a network of subwords, and an ARPA file that has only their codes."""
+    labels = ["▁the", "▁ca", "t", "d", "▁sa", "▁a", "▁do", "g"]
+    lines = ["▁the ▁ca t ▁sa t", "▁a ▁do g ▁sa t", "▁a ▁ca t"] * 3
+    coded = [" ".join(coding(labels.index(p), p) for p in line.split()) for line in lines]
+    rescorer.train(coded, tokenizer="whitespace").save("pieces.arpa")
+    return ["<blank>", *labels], "pieces.arpa"
+
+
+@pytest.mark.parametrize(
+    "coding", [lambda n, piece: piece, lambda n, piece: chr(100 + n)], ids=["plain", "nemo"]
+)
+def test_a_model_of_pieces_is_recognised_from_its_vocabulary(coding):
+    labels, model = pieces_and_model(coding)
+    doubt = {"d": 0.6, "t": 0.4}
+    frames = np.roll(frames_of(["▁the", "▁ca", doubt, "▁sa", doubt], labels), -1, axis=1)
+    best = rescorer.decode(frames, labels[1:], model)[0]
+    assert (best.text, best.features["oov:pieces"]) == ("the cat sat", 0)
+
+
+@pytest.mark.parametrize(
+    "line", ["▁the ▁ca t ▁sa t", "the ca@@ t sa@@ t", "the ca ##t sa ##t", "t h e | c a t | s a t"]
+)
+def test_such_a_model_also_ranks_plain_text(line):
+    model = rescorer.train([line] * 3, tokenizer="whitespace")
+    [item] = rescorer.rescore([{"candidates": ["The cat sat."]}], model)
+    assert item.candidates[0].features["lm:model"] == pytest.approx(model.score([line])[0])

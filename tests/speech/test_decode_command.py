@@ -20,6 +20,7 @@ TEXTS = {
 @pytest.fixture(autouse=True)
 def _files(en):
     Path("vocab.json").write_text(json.dumps(LETTERS))
+    Path("config.json").write_text('{"conv_stride": [5, 2, 2, 2, 2, 2, 2]}')
     frames = {id: said(text, noise=4, seed=n) for n, (id, text) in enumerate(TEXTS.items())}
     np.savez("dev.npz", **frames)
     write("text", [f"{id} {text.upper()}" for id, text in TEXTS.items()])
@@ -81,7 +82,7 @@ def test_subtitles(cli):
     silence = np.tile(said("a")[1], (100, 1))
     long = "we walked along the river until the sun went down " * 2
     np.save("talk.npy", np.vstack([said("good morning "), silence, said(long)]))
-    cli("decode", "talk.npy", "-o", "talk.srt")
+    cli("decode", "talk.npy", "--frame-seconds", 0.02, "-o", "talk.srt")
     cues = Path("talk.srt").read_text().split("\n\n")
     assert cues[0] == "1\n00:00:00,000 --> 00:00:00,460\ngood morning"
     assert cues[1].startswith("2\n00:00:02,520 --> ") and len(cues) == 4

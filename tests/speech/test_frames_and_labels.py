@@ -87,6 +87,12 @@ def test_torch_tensors():
             "l.txt",
             "".join(f"{label} {n}\n" for label, n in [*VOCABULARY.items(), ("#0", 29)][::-1]),
         ),
+        *(
+            ("l.txt", header + "".join(form.format(*row) for row in VOCABULARY.items()))
+            for form in ("{1} {0}\n", "{1}\t{0}\n", "{0},{1}\n", '"{0}";{1}\r\n')
+            for header in ("", "label,id\n")
+        ),
+        ("l.json", json.dumps({label: str(n) for label, n in VOCABULARY.items()})),
         ("l.json", json.dumps([*LETTERS, "<s>", "</s>"])),
         ("l.json", json.dumps(dict(enumerate(LETTERS)))),
         ("l.json", json.dumps({"model": {"vocab": VOCABULARY}, "added_tokens": []})),
@@ -139,7 +145,7 @@ def with_value(value):
         (FRAMES, ["0", *LETTERS[1:]], "--blank", ["--blank", "0"]),
         (FRAMES[:, [1, 0, *range(2, 29)]], LETTERS[1:], "--blank 0", ["--blank", "1"]),
         (FRAMES, ["<pad>", "/", *LETTERS[2:]], "--word-mark '/'", ["--word-mark", "/"]),
-        (FRAMES, {"eng": VOCABULARY}, "several languages", None),
+        (FRAMES, {"fra": {}, "eng": VOCABULARY}, "several languages", ["--lang", "en"]),
         (FRAMES, {"a": 0, "b": 2}, "no label has the id 1", None),
     ],
 )
@@ -180,15 +186,9 @@ def test_a_stream_waits_for_enough_frames_to_find_an_unlisted_blank():
     assert stream.finish()[0].text == "the cat sat"
 
 
-def test_pieces_of_bytes(caplog):
-    labels = ["<pad>", "Ġthe", "Ġcaf", "Ã©", "Ã", "Ġ"]
-    assert rescorer.decode(frames_of(labels[1:4], labels), labels)[0].text == "the café"
-    assert "1 labels of labels are parts of characters" in caplog.text
-
-
 def test_a_name_is_boosted_without_the_marks_that_the_labels_lack():
     best = rescorer.decode(said("zo* ka"), LETTERS, words=["Zót-Ka."])[0]
-    assert (best.text, best.scores["boost"] > 0) == ("zot ka", True)
+    assert (best.text, best.scores["boost"] > 0) == ("Zót-Ka.", True)
 
 
 def test_an_absurd_weight_is_refused():

@@ -189,10 +189,51 @@ def test_the_oracle_of_chinese_words_needs_no_spaces_in_the_reference(cli, en):
     assert result["oracle"] == "我们 在 北京"
 
 
-def test_a_lattice_of_silence_sets_no_weights_and_other_scales_get_a_note(cli, en):
+def test_each_lattice_of_a_run_has_its_own_scales(cli, en):
     write("a.slf", ["N=2 L=1", "I=0", "I=1", "J=0 S=0 E=1 W=!NULL a=-1"])
     Path("b.slf").write_text(SLF)
-    Path("c.slf").write_text(SLF.replace("lmscale=10", "lmscale=5"))
-    alike = cli("decode", "a.slf", "b.slf", "--output-format", "text")
-    assert (alike.out.splitlines()[1], "other scales" in alike.err) == ("the cad sat", False)
-    assert "c.slf, line 1 has other scales" in cli("decode", "b.slf", "c.slf").err
+    Path("c.slf").write_text(SLF.replace("lmscale=10", "lmscale=1").replace("a=-20", "a=-23"))
+    Path("d.slf").write_text(SLF.replace("a=-20", "a=-23"))
+    files = ["a.slf", "b.slf", "c.slf", "d.slf"]
+    together = decoded(cli, *files)
+    assert together == [decoded(cli, name)[0] for name in files]
+    assert [each["candidates"][0]["text"][4:7] for each in together] == ["", "cad", "cat", "cad"]
+
+
+@pytest.mark.parametrize("mark", ["SENT-START", "SENT-END", "sil", "SIL", "sp", "<sil>(2)"])
+def test_marks_of_silence_are_no_words(cli, en, mark):
+    write("u.slf", chain_of([mark, "the", "cat", mark]))
+    assert decoded(cli, "u.slf")[0]["candidates"][0]["text"] == "the cat"
+
+
+def test_noise_pays_the_penalty_of_a_word(cli, en):
+    write("u.slf", ["wdpenalty=-5", *chain_of(["the", "cat/[noise]"])])
+    assert decoded(cli, "u.slf")[0]["candidates"][0]["text"] == "the cat"
+
+
+def test_a_header_past_the_limit_is_refused_before_any_link(refused):
+    write("u.slf", ["N=9 L=2100000", "this line is never read"])
+    assert "u.slf, line 1: the lattice has over 2,000,000 arcs" in refused("decode", "u.slf")
+
+
+def test_a_very_long_lattice_loses_only_its_oracle(cli, en):
+    write("u.slf", chain_of(words := ["the", "cat"] * 5_100))
+    write("text", [" ".join(["u", *words])])
+    [record] = decoded(cli, "u.slf", "--reference", "text", "-k", 1)
+    assert record["candidates"][0]["text"] == record["reference"] and "oracle" not in record
+
+
+def test_a_dead_end_of_kaldi_is_read(cli, en):
+    Path("u.txt").write_text(kaldi_compact().replace("\n4\n", "\n2 Infinity,Infinity,\n4\n"))
+    assert decoded(cli, "u.txt") == decoded(cli, "ids.txt")
+
+
+def test_the_frames_of_a_chain_model_are_as_long_as_its_folder_says(cli, en):
+    write("frame_subsampling_factor", ["3"])
+    assert decoded(cli, "ids.txt")[0]["seconds"] == 3
+
+
+def test_the_default_model_leaves_a_lattice_of_another_language_alone(cli, en):
+    lines = chain_of(["wir/we", "fahren/foreign", "morgen/morning", "früh/free"])
+    write("u.slf", [line.replace("a=-1 l=", "a=") for line in lines])
+    assert decoded(cli, "u.slf")[0]["candidates"][0]["text"] == "wir fahren morgen früh"

@@ -29,7 +29,8 @@ def _words(item: CandidateList) -> list[_Word]:
     except ValidationError:
         raise RescorerError(
             f"{item.where}: this format needs the times of words, and there are none here. They "
-            "come from `rescorer decode`, on CTC output or on lattices with times."
+            "come from `rescorer decode`, on lattices with times or on CTC output. For that, give "
+            "--frame-seconds (0.02 for wav2vec2), or the network's folder or name as --labels."
         ) from None
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescorer.decoding.ctc.alphabet import GAP, SPACE, UNSPACED, Spellings
+from rescorer.decoding.ctc.alphabet import CONTINUATION, GAP, LETTER, SPACE, UNSPACED, Spellings
 from rescorer.decoding.ctc.lexicon import NO_TOKEN, TokenTrie
 from rescorer.decoding.ctc.phrases import Phrases, follow
 from rescorer.decoding.ctc.spelling_model import WORD_START, SpellingModel, spell
@@ -19,6 +19,9 @@ from rescorer.runtime.kernels import helper
 BLANK = -1
 # This is the log probability of the spelling of any unknown word that the user has listed.
 _LISTED_SPELLING = -8.0
+# Unknown words come in runs, as names do. Without this credit for one that follows another, the
+# search would rather run two of them together than pay for both.
+_UNKNOWN_AGAIN = 7.0
 
 HYPOTHESIS = np.dtype(
     [
@@ -108,7 +111,8 @@ def end_token(knowledge: Knowledge, arrays: Any, pool: Pool, place: Any) -> None
         hypothesis["spelling"] += spelling
         hypothesis["language"] += weights.oov + weights.spelling * spelling
     hypothesis["text"] = chained(hypothesis["text"], hypothesis["partial"])
-    hypothesis["partial"], hypothesis["partial_spelling"] = 0, 0
+    is_in_run = token <= UNK and hypothesis["kind"] == GAP and not knowledge.trie.of_pieces
+    hypothesis["partial"], hypothesis["partial_spelling"] = 0, _UNKNOWN_AGAIN * is_in_run
     hypothesis["node"], hypothesis["letters"] = ROOT, WORD_START
 
 
@@ -126,13 +130,21 @@ def extend_token(knowledge: Knowledge, hypothesis: Any, symbol: Any) -> None:
 def count_symbol(knowledge: Knowledge, hypothesis: Any, symbol: Any) -> None:
     """Add what a symbol is worth whatever the tokens are: a new word, or the end of a phrase."""
     kind, weights = knowledge.labels.kinds[symbol], knowledge.weights
-    if kind == UNSPACED or (kind != GAP and kind != hypothesis["kind"]):
+    if kind == UNSPACED or (kind == LETTER and hypothesis["kind"] != LETTER):
         hypothesis["language"] += weights.length
-    hypothesis["kind"] = kind
+        if hypothesis["kind"] != GAP:  # Phrases have a space between words, written or not.
+            _follow_phrases(knowledge, hypothesis, SPACE)
+    if kind != CONTINUATION:
+        hypothesis["kind"] = kind
+    _follow_phrases(knowledge, hypothesis, symbol)
+
+
+@helper
+def _follow_phrases(knowledge: Knowledge, hypothesis: Any, symbol: Any) -> None:
     hypothesis["phrase"] = follow(knowledge.phrases, hypothesis["phrase"], symbol)
     found = knowledge.phrases.matches[hypothesis["phrase"]]
     hypothesis["boost"] += found
-    hypothesis["language"] += weights.boost * found
+    hypothesis["language"] += knowledge.weights.boost * found
 
 
 @helper
@@ -163,7 +175,8 @@ def read_label(
         if symbol == SPACE and last_kind == GAP:
             continue
         is_separator = symbol == SPACE and not trie.has_spaces
-        may_end = trie.of_pieces or labels.kinds[symbol] == UNSPACED or last_kind == UNSPACED
+        kind = labels.kinds[symbol]
+        may_end = trie.of_pieces or kind == UNSPACED or (last_kind == UNSPACED and kind == LETTER)
         for place in range(first, end):
             hypothesis = pool.hypotheses[place]
             count_symbol(knowledge, hypothesis, symbol)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,18 +41,18 @@ def size_of(phrase: str) -> int:
 
 
 def build_phrases(patterns: Sequence[str], alphabet: Alphabet) -> Phrases:
-    """Build the automaton. A pattern has a space at each end where it needs a word's boundary."""
+    """Build the automaton. A pattern has a space around each word or Chinese character."""
     codes, starts = alphabet.encode(patterns)
     symbols, children, ends = build_trie_of(codes, starts)
     fallbacks, progress = np.zeros(len(symbols), np.int32), np.zeros(len(symbols), np.float32)
     sizes = [*map(size_of, patterns)]
     matches = np.bincount(ends, sizes, len(symbols)).astype(np.int32)
     phrases = Phrases(symbols, children, fallbacks, matches, progress)
-    for pattern, size, start in zip(patterns, sizes, starts.tolist(), strict=False):
-        node, opening = ROOT, pattern.startswith(" ")
-        for done, symbol in enumerate(codes[start : start + len(pattern) - 1], 1):
+    for size, (start, end) in zip(sizes, pairwise(starts.tolist()), strict=True):
+        node = ROOT
+        for done, symbol in enumerate(codes[start : end - 1]):
             node = child(symbols, children, node, symbol)
-            progress[node] = max(progress[node], size * (done - opening) / (len(pattern) - opening))
+            progress[node] = max(progress[node], size * done / (end - start - 1))
     for parent in range(1, len(symbols)):  # Nodes are numbered by depth, so fallbacks come first.
         for node in range(children[parent], children[parent + 1]):
             fallbacks[node] = follow(phrases, fallbacks[parent], symbols[node])

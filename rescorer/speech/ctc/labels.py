@@ -8,10 +8,13 @@ from rescorer.errors import RescorerError, quote
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 from rescorer.speech.ctc.label_files import LabelList
-from rescorer.speech.ctc.pieces import is_special, partial_characters, spelled
 from rescorer.text import scripts
+from rescorer.text.pieces import find_word_mark, is_special, spelled
 
-_PLAIN_BLANKS = {"_", "-", "*", "~"}
+_BLANK_NAMES = re.compile(r"(?i)|[<[](pad|bla?n?k|eps|epsilon|b|ctc\w*)[]>]")
+# These are the blank only at either end of the labels, and only if no label has a blank's name.
+_PLAIN_BLANKS = {"_", "-", "*", "~", "ε", "ϵ", "∅", "blank"}
+_TELLING_FRAMES = 12
 
 
 def label_texts(
@@ -34,18 +37,22 @@ def label_texts(
         )
     elif blank is not None:
         pieces[_named_blank(pieces, labels.name, blank)] = ""
-    elif not any(map(is_special, pieces)):
-        pieces[_plain_blank(pieces, labels.name)] = ""
+    else:
+        pieces[_found_blank(pieces, labels, frames)] = ""
     if word_mark and not any(word_mark in piece for piece in pieces):
         raise RescorerError(f"No label of {labels.name} has {quote(word_mark)}. Check --word-mark.")
-    if partial := partial_characters(pieces):
-        log.warning(
-            "%d labels of %s are parts of characters, and are left out.", partial, labels.name
-        )
-    texts = spelled(pieces, word_mark)
-    if word_mark is None:
-        _check_word_mark(texts, labels.name)
+    if word_mark is not None:
+        return spelled(pieces, word_mark)
+    texts = spelled(pieces, word_mark_for(labels._replace(pieces=pieces)))
+    _check_word_mark(texts, labels.name)
     return texts
+
+
+def word_mark_for(labels: LabelList) -> str:
+    """Return the word mark that the labels' source names, or else the one that they show."""
+    if labels.word_mark and any(labels.word_mark in piece for piece in labels.pieces):
+        return labels.word_mark
+    return find_word_mark(labels.pieces)
 
 
 def _named_blank(pieces: list[str], name: str, blank: int | str) -> int:
@@ -76,11 +83,30 @@ def _unlisted_blank(frames: Array, where: str, labels: LabelList, blank: int | s
     )
 
 
-def _plain_blank(pieces: list[str], name: str) -> int:
-    ends = [place for place in (0, len(pieces) - 1) if pieces[place] in _PLAIN_BLANKS]
-    if len(ends) != 1:
-        raise RescorerError(f"{name}: it is not clear which label is the blank. Give --blank.")
-    return ends[0]
+def _found_blank(pieces: list[str], labels: LabelList, frames: Array) -> int:
+    """Find the blank among the labels, and check it against the frames."""
+    votes = np.bincount(frames.argmax(axis=1), minlength=len(pieces))
+    specials = [place for place, piece in enumerate(pieces) if is_special(piece)]
+    named = [pieces.index(labels.blank)] if labels.blank in pieces else []
+    named = named or [place for place in specials if _BLANK_NAMES.fullmatch(pieces[place])]
+    plain = [place for place in {0, len(pieces) - 1} if pieces[place] in _PLAIN_BLANKS]
+    if any(re.fullmatch("[αοι]", piece) for piece in pieces):  # Among Greek letters, ε is one.
+        plain = [place for place in plain if pieces[place] != "ε"]
+    places = named or sorted(plain, key=lambda place: -votes[place]) or specials
+    # A network chooses its blank far more often than any letter.
+    commonest = int(votes.argmax())
+    is_letter = spelled(pieces, find_word_mark(pieces))[commonest].strip()
+    is_unused = len(frames) >= _TELLING_FRAMES and not votes[[*places[:1], *specials]].any()
+    if is_unused and is_letter and 3 * votes[commonest] > len(frames):
+        if pieces[commonest] in _PLAIN_BLANKS:
+            return commonest
+        places = []
+    if not places:
+        raise RescorerError(
+            f"{labels.name}: it is not clear which label is the blank. Give --blank, perhaps as "
+            f"--blank {commonest}, which is {quote(pieces[commonest])}."
+        )
+    return places[0]
 
 
 def _check_word_mark(texts: list[str], name: str) -> None:

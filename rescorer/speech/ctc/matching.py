@@ -1,5 +1,6 @@
 """Brings a network's labels and a model's tokens into one spelling, so that they can be matched."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -15,14 +16,13 @@ from rescorer.errors import RescorerError, quote
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import MARKERS, UNK
 from rescorer.runtime.notes import log
-from rescorer.speech.ctc.pieces import spelled
-from rescorer.speech.listed_words import bounded
-from rescorer.text.spacing import joined
+from rescorer.text import scripts
+from rescorer.text.pieces import find_word_mark, spelled, whole_characters
+from rescorer.text.spacing import joined, words_or_characters
 
 # A tokenizer of words leaves these two whole, and any other cuts them up.
 _PROBE = "xylqz zyxqv"
-# With no more letters than these, it is the model that may be too small to have them all.
-_FEW_LETTERS = 40
+_SPACE_BESIDE_UNSPACED = re.compile(f" (?={scripts.UNSPACED})|(?<={scripts.UNSPACED}) ")
 
 
 class Matching(NamedTuple):
@@ -38,38 +38,41 @@ class Matching(NamedTuple):
 
     def written(self, text: str) -> str:
         """Turn the shown texts of some labels, end to end, into a transcript."""
-        words = text.split()
+        words = whole_characters(text).split()
         return joined([self.forms.get(word, word) for word in words] if self.forms else words)
 
 
 @lru_cache(maxsize=4)
-def match(labels: tuple[str, ...], model: NgramModel, listed: tuple[str, ...]) -> Matching:
-    """Match the texts of some labels to a model, and to the user's names and phrases."""
+def match(
+    labels: tuple[str, ...], model: NgramModel, listed: tuple[tuple[str, ...], ...]
+) -> Matching:
+    """Match the texts of some labels to a model, and to the spoken variants of listed phrases."""
     tokenize = model.tokenizer.spaced
     probe = tokenize([_PROBE])[0].split()
     of_pieces = len(probe) > len(_PROBE.split())
     tokens = model.words()[len(MARKERS) :]
     if of_pieces:
-        texts = spelled([*probe, *tokens])
+        texts = spelled([*probe, *tokens], find_word_mark([*probe, *tokens]))
         probe, tokens = texts[: len(probe)], texts[len(probe) :]
     letters, unigrams = "".join(labels), model.unigrams()
     single_case = letters in (letters.lower(), letters.upper())
-    fold = _case_of(tokens, single_case)
+    fold = _case_of(tokens, single_case) if tokens else str
     dropped = {ord(c): " " for c in {*letters} if _is_dropped(c, tokenize)}
     matched = [fold(label).translate(dropped) for label in labels]
-    phrases = [_as_spoken(fold(phrase).translate(dropped), "".join(matched)) for phrase in listed]
+    if " " not in "".join(probe):  # Otherwise a mark before each character would cut up words.
+        matched = [_SPACE_BESIDE_UNSPACED.sub("", label) for label in matched]
 
     likeliest_last = np.argsort(unigrams[len(MARKERS) :], kind="stable").tolist()
     ids = {fold(tokens[n]): n + len(MARKERS) for n in likeliest_last}
     alphabet = Alphabet.of(matched, [*ids])
     ids = dict(_spellable([*ids.items()], alphabet))
-    if not ids:
+    if tokens and not ids:
         raise RescorerError(
-            f"The labels can spell no word of {model.name}. Give a model of their language with -m."
+            f"The labels can spell no word of {model.name}. Give a model of their language with "
+            "-m, or -m none."
         )
-    _check_script(matched, [*ids], model.name)
     speller = train_spelling(*alphabet.encode([*ids]), len(alphabet.characters))
-    phrases = _usable(phrases, listed, alphabet)
+    phrases = _spellable_phrases(listed, lambda text: fold(text).translate(dropped), alphabet)
     unknown = [word for phrase in phrases for word in phrase.split() if not of_pieces]
     all_ids = dict.fromkeys(unknown, UNK) | ids
     # Labels keep their capitals only if the model's tokenizer will fold them when it scores a text.
@@ -81,7 +84,7 @@ def match(labels: tuple[str, ...], model: NgramModel, listed: tuple[str, ...]) -
         alphabet.spellings(matched),
         build_token_trie(all_ids, unigrams, alphabet, "".join(probe), of_pieces),
         speller,
-        build_phrases([*map(bounded, phrases)], alphabet),
+        build_phrases([f" {' '.join(words_or_characters(each))} " for each in phrases], alphabet),
         [*labels] if keeps_case else [*map(fold, labels)],
         {word: form for word, form in spellings if form != word},
         single_case,
@@ -97,27 +100,16 @@ def _case_of(tokens: Sequence[str], single_case: bool) -> Callable[[str], str]:
     return str if has_capitals and not single_case else str.lower
 
 
-def _as_spoken(phrase: str, letters: str) -> str:
+def _as_spoken(phrase: str, alphabet: Alphabet) -> str:
     """Drop the accents that the labels lack, and make a space of each mark that they lack."""
 
     def nearest(character: str) -> str:
-        if character in letters:
-            return character
-        if (base := unicodedata.normalize("NFD", character)[0]) in letters:
-            return base
+        for letter in (character, unicodedata.normalize("NFD", character)[0]):
+            if alphabet.has(letter):
+                return letter
         return " " if unicodedata.category(character)[0] == "P" and character != "&" else character
 
     return " ".join("".join(map(nearest, phrase)).split())
-
-
-def _check_script(labels: Sequence[str], words: Sequence[str], model: str) -> None:
-    letters = {letter for letter in "".join(labels) if letter.isalpha()}
-    if 2 * len(foreign := letters - {*"".join(words)}) > len(letters) > _FEW_LETTERS:
-        log.warning(
-            "Most of the labels' letters, such as %s, are in no word of %s. If the speech is in "
-            "another language, give a model of it with -m.",
-            *(quote(min(foreign)), model),
-        )
 
 
 def _is_dropped(character: str, tokenize: Callable[[Sequence[str]], Sequence[str]]) -> bool:
@@ -132,12 +124,16 @@ def _spellable(items: list[tuple[str, int]], alphabet: Alphabet) -> list[tuple[s
     return [items[place] for place in chosen.tolist()]
 
 
-def _usable(phrases: list[str], given: Sequence[str], alphabet: Alphabet) -> list[str]:
-    usable = alphabet.can_spell(phrases)
-    if not usable.all():
+def _spellable_phrases(
+    listed: Sequence[Sequence[str]], normalise: Callable[[str], str], alphabet: Alphabet
+) -> list[str]:
+    """Return the variants of the phrases that the labels can spell, and name a phrase with none."""
+    spoken = [[_as_spoken(normalise(variant), alphabet) for variant in each] for each in listed]
+    usable = [[text for text in each if text and all(map(alphabet.has, text))] for each in spoken]
+    if lost := [variants[0] for variants, kept in zip(listed, usable, strict=True) if not kept]:
         log.warning(
             "The labels cannot spell %s%s, so it is not boosted. Write it as it is spoken.",
-            quote(given[int(usable.argmin())]),
-            f" (nor {(~usable).sum() - 1:,} more)" * int((~usable).sum() > 1),
+            quote(lost[0]),
+            f" (nor {len(lost) - 1:,} more)" * (len(lost) > 1),
         )
-    return [*dict.fromkeys(phrase for phrase, fits in zip(phrases, usable, strict=True) if fits)]
+    return [*dict.fromkeys(text for each in usable for text in each)]

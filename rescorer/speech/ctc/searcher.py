@@ -1,8 +1,8 @@
 """The search over CTC frames, as a source of candidates."""
 
+import math
 import re
-from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, groupby, product
 from threading import Lock
 from typing import NamedTuple
 
@@ -11,27 +11,42 @@ import numpy as np
 from rescorer.decoding.ctc.beam import Pruning
 from rescorer.decoding.ctc.hypotheses import Knowledge, SearchWeights
 from rescorer.decoding.ctc.prefix_search import PrefixSearch, Reading, pruning_for
+from rescorer.decoding.models import has_words
 from rescorer.errors import RescorerError, quote
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts.candidates import Candidate
+from rescorer.ranking.foreign_text import ForeignText
 from rescorer.runtime.arrays import Array
-from rescorer.speech.contracts import ACOUSTIC, BOOST, Found, Utterance, UtteranceSearcher, Weights
+from rescorer.speech.contracts import (
+    ACOUSTIC,
+    BOOST,
+    Found,
+    Request,
+    Utterance,
+    UtteranceSearcher,
+    Weights,
+    without_language,
+)
 from rescorer.speech.ctc.frames import SCALES, log_probabilities
 from rescorer.speech.ctc.label_files import LabelList
-from rescorer.speech.ctc.labels import label_texts
+from rescorer.speech.ctc.labels import label_texts, word_mark_for
 from rescorer.speech.ctc.matching import Matching, match
-from rescorer.speech.ctc.pieces import spelled
 from rescorer.speech.ctc.timing import timed_words
 from rescorer.text import scripts
+from rescorer.text.pieces import spelled, whole_characters
 
 _SPELLING = "score:spelling"
 # These are round numbers near the optimum for wav2vec2: see docs/benchmarks.md.
 _FOR_LETTERS = {ACOUSTIC: 1.0, "lm": 0.8, "oov": 9.0, "length": -1.5, _SPELLING: 0.9}
 # Where one label can be a whole word, those would drop words too readily. These are customary.
 _FOR_PIECES = {ACOUSTIC: 1.0, "lm": 0.5, "oov": 5.5, "length": 1.5, _SPELLING: 0.55}
+_WITHOUT_MODEL = {ACOUSTIC: 1.0, "lm": 0.0, "oov": 0.0, "length": 0.0, _SPELLING: 0.0}
 _DEFAULT_BOOST, _DEFAULT_WIDTH = 1.5, 200
-_FRAME_SECONDS = 0.02
 _MAX_WIDENING = 4
+_OPENING_FRAMES = 1_000  # An utterance's language is judged by so many of its first frames.
+_SURE_LETTER = math.log(0.9)
+# Only tuning or a listed name may overrule a frame that is as sure as this.
+_SURE_FRAME = math.log(0.985)
 _MAX_RATIO = 1e6  # Beside a weight so many times heavier, the frames are lost in rounding.
 # Only the best label of each frame is tried. The beam is for the ways to cut the text into tokens.
 _GREEDY = Pruning(4, np.inf, 0.0)
@@ -53,22 +68,29 @@ class FrameSearcher(UtteranceSearcher):
         self,
         labels: LabelList,
         model: NgramModel,
-        phrases: Sequence[str],
+        is_chosen: bool,
+        phrases: tuple[tuple[str, ...], ...],
         width: int | None,
         options: FrameOptions,
     ) -> None:
+        """`is_chosen` says that the user named the model. `phrases` has each one's variants."""
         if options.scale not in (None, *SCALES):
             raise RescorerError(
                 f"--scale is {quote(str(options.scale))}. Choose {' or '.join(SCALES)}."
             )
-        self._labels, self.model, self.phrases = labels, model, tuple(phrases)
+        self._labels, self.model, self.phrases = labels, model, phrases
+        self._is_chosen, self._foreign_text = is_chosen, ForeignText(model)
+        self.frame_seconds = options.frame_seconds or labels.frame_seconds
         self._pruning, self.options = pruning_for(width or _DEFAULT_WIDTH), options
         self._matchings: dict[int, Matching] = {}
         self._lock = Lock()
-        texts = [text.strip() for text in spelled(labels.pieces, options.word_mark)]
+        texts = spelled(labels.pieces, options.word_mark or word_mark_for(labels))
+        texts = [text.strip() for text in texts if text not in (labels.blank, "blank")]
         letters = "".join(texts)
-        has_pieces = max(map(len, texts)) > 1 or re.search(scripts.UNSPACED, letters)
+        has_pieces = max(map(len, texts), default=0) > 1 or re.search(scripts.UNSPACED, letters)
         self._defaults = _FOR_PIECES if has_pieces else _FOR_LETTERS
+        if not has_words(model):
+            self._defaults = _WITHOUT_MODEL
         self.single_case = letters in (letters.lower(), letters.upper())
 
     def defaults(self, utterance: Utterance | None = None) -> dict[str, float]:
@@ -78,19 +100,38 @@ class FrameSearcher(UtteranceSearcher):
         acoustic, heaviest = weights.get(ACOUSTIC, 0), max(map(abs, weights.values()))
         return acoustic > heaviest / _MAX_RATIO and weights["lm"] >= 0
 
-    def search(self, utterance: Utterance, weights: Weights, most: int, first_pass: bool) -> Found:
-        reader = self.reader(weights, utterance.where, first_pass)
+    def search(self, utterance: Utterance, weights: Weights, request: Request) -> Found:
+        reader = FrameReader(self, weights, request, utterance.where)
         reader.feed(utterance.content)
-        return reader.found(most)
+        return reader.found(request.most)
 
-    def reader(self, weights: Weights, where: str, first_pass: bool = False) -> "FrameReader":
+    def start(self, matching: Matching, weights: Weights, request: Request) -> list[PrefixSearch]:
+        """Start the beam search, after a greedy one if the first pass is wanted."""
         names = "lm", "oov", "length", _SPELLING, BOOST
         scaled = SearchWeights(*(weights.get(name, 0) / weights[ACOUSTIC] for name in names))
+        knowledge = Knowledge(*matching[:4], scaled)
         # A network that needs a heavier model is too sure of itself, so its margins must be wider.
         widening = min(max(scaled.lm / _FOR_LETTERS["lm"], 1), _MAX_WIDENING)
-        width, *margins = self._pruning
-        prunings = [_GREEDY] * first_pass + [Pruning(width, *(widening * m for m in margins))]
-        return FrameReader(self, scaled, prunings, where)
+        width, margin, label_margin, sure = self._pruning
+        if request.is_untuned and not self.phrases:
+            sure = _SURE_FRAME
+        beam = Pruning(width, widening * margin, widening * label_margin, sure)
+        prunings = [_GREEDY] * request.first_pass + [beam]
+        return [PrefixSearch(knowledge, self.model.tables, pruning) for pruning in prunings]
+
+    def is_foreign(self, matching: Matching, frames: Array) -> bool:
+        """Say whether the greedy text of some frames is in a language that the model lacks."""
+        best = [label for label, _ in groupby(frames.argmax(axis=1).tolist())]
+        text = matching.written("".join(map(matching.shown.__getitem__, best)))
+        has_new_letters, labels_have_them = self._foreign_text.has_new_letters(
+            [text, whole_characters("".join(matching.shown))]
+        )
+        if has_new_letters or self._is_chosen:
+            return has_new_letters
+        # Speech that was heard badly is costly too, but then the frames show their doubt.
+        is_sure = frames.max(axis=1).sum() > _SURE_LETTER * len(text)
+        is_costly = self._foreign_text.is_costly(self.model.score_batch([text], True, True))[0]
+        return bool(is_costly and (is_sure or labels_have_them))
 
     def must_find_blank(self, width: int) -> bool:
         """Say whether frames of this width have a blank with no label, at a place not yet known."""
@@ -108,14 +149,16 @@ class FrameSearcher(UtteranceSearcher):
 
 
 class FrameReader:
-    """Takes the frames of one utterance in pieces, and runs a search for each kind of pruning."""
+    """Takes the frames of one utterance in pieces, and searches them."""
 
     def __init__(
-        self, searcher: FrameSearcher, weights: SearchWeights, prunings: list[Pruning], where: str
+        self, searcher: FrameSearcher, weights: Weights, request: Request, where: str
     ) -> None:
-        self._searcher, self._weights = searcher, weights
-        self._prunings, self._where = prunings, where
+        self._searcher, self._weights, self._request = searcher, weights, request
+        self._where = where
         self._searches: list[PrefixSearch] = []
+        self._opening: list[Array] = []
+        self._is_foreign = False
 
     def feed(self, matrix: Array) -> None:
         done = self._searches[0].frames if self._searches else 0
@@ -123,20 +166,29 @@ class FrameReader:
         if (first := next(blocks, None)) is None:
             return
         if not self._searches:
-            self._matching = found = self._searcher.matching(first, self._where)
-            knowledge = Knowledge(
-                found.labels, found.trie, found.speller, found.phrases, self._weights
-            )
-            tables = self._searcher.model.tables
-            self._searches = [PrefixSearch(knowledge, tables, each) for each in self._prunings]
+            self._matching = self._searcher.matching(first, self._where)
         if first.shape[1] != len(self._matching.shown):
             raise RescorerError(
                 f"{self._where}: a frame has {first.shape[1]:,} scores, and the earlier ones had "
                 f"{len(self._matching.shown):,}. Give pieces of one utterance."
             )
         for block in chain([first], blocks):
-            for search in self._searches:
-                search.feed(block)
+            self._read(block)
+
+    def _read(self, block: Array) -> None:
+        """Search some more frames, or start again if they change the verdict on the language."""
+        was_foreign, blocks = self._is_foreign, [block]
+        is_opening = not self._searches or self._searches[0].frames < _OPENING_FRAMES
+        if is_opening and self._request.is_untuned and has_words(self._searcher.model):
+            self._opening = [np.vstack([*self._opening, block])]
+            opening = self._opening[0][:_OPENING_FRAMES]
+            self._is_foreign = self._searcher.is_foreign(self._matching, opening)
+        if not self._searches or self._is_foreign != was_foreign:
+            weights = without_language(self._weights) if self._is_foreign else self._weights
+            self._searches = self._searcher.start(self._matching, weights, self._request)
+            blocks = self._opening or blocks
+        for search, frames in product(self._searches, blocks):
+            search.feed(frames)
 
     def found(self, most: int) -> Found:
         if not self._searches:
@@ -152,12 +204,13 @@ class FrameReader:
                 break
         for reading in (search.readings(1)[0] for search in greedy):
             readings = {self._text(reading): reading} | readings
-        seconds = self._searcher.options.frame_seconds or _FRAME_SECONDS
+        seconds = self._searcher.frame_seconds
         matching = self._matching
         return Found(
             [self._candidate(text, reading) for text, reading in readings.items()],
             lambda text: timed_words(readings[text].steps, matching, seconds),
-            round(beam.frames * seconds, 3),
+            seconds and round(beam.frames * seconds, 3),
+            is_foreign=self._is_foreign,
         )
 
     def _text(self, reading: Reading) -> str:

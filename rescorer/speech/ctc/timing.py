@@ -5,6 +5,7 @@ import numpy as np
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.speech.contracts import TimedWord
 from rescorer.speech.ctc.matching import Matching
+from rescorer.text.pieces import as_utf8, whole_characters
 from rescorer.text.spacing import UNIT
 
 # A logistic regression on `word_features`. benchmarks/decoding.py fits it.
@@ -13,21 +14,27 @@ COEFFICIENTS = np.array([0.55, -0.63, -0.13])
 _LEAST_DOUBT = 0.01
 
 
-def timed_words(steps: Array, matching: Matching, frame_seconds: float) -> list[TimedWord]:
+def timed_words(steps: Array, matching: Matching, frame_seconds: float | None) -> list[TimedWord]:
     words, firsts, lasts = word_steps(steps, matching)
-    starts = (steps["frame"][firsts] * frame_seconds).round(3)
-    ends = (steps["earlier_end"][lasts + 1] * frame_seconds).round(3)
-    log_odds = word_features(steps, firsts, lasts) @ COEFFICIENTS
-    return [*map(TimedWord, words, starts.tolist(), ends.tolist(), log_odds.tolist())]
+    log_odds = (word_features(steps, firsts, lasts) @ COEFFICIENTS).tolist()
+    frames = np.array([steps["frame"][firsts], steps["earlier_end"][lasts + 1]])
+    untimed = [[None] * len(words)] * 2
+    starts, ends = (frames * frame_seconds).round(3).tolist() if frame_seconds else untimed
+    return [*map(TimedWord, words, starts, ends, log_odds)]
 
 
 def word_steps(steps: Array, matching: Matching) -> tuple[list[str], Array, Array]:
     """Return the words of a reading, and the steps of each one's first and last label."""
-    pieces = [matching.shown[label] for label in steps["label"][:-1].tolist()]
-    units = [*UNIT.finditer("".join(pieces))]
-    spans = np.array([(unit.start(), unit.end() - 1) for unit in units], int).reshape(-1, 2)
-    firsts, lasts = (starts_of([*map(len, pieces)]).searchsorted(spans, "right") - 1).T
-    return [matching.forms.get(unit[0], unit[0]) for unit in units], firsts, lasts
+    pieces = [as_utf8(matching.shown[label]) for label in steps["label"][:-1].tolist()]
+    text = b"".join(pieces).decode(errors="surrogateescape")
+    units = [*UNIT.finditer(text)]
+    # A label may hold a part of a character, so the words are placed among the labels by bytes.
+    spans = np.array([unit.span() for unit in units], int).reshape(-1, 2)
+    if not text.isascii():
+        spans = starts_of([len(as_utf8(character)) for character in text])[spans]
+    firsts, lasts = (starts_of([*map(len, pieces)]).searchsorted(spans - [0, 1], "right") - 1).T
+    words = [whole_characters(unit[0]) for unit in units]
+    return [matching.forms.get(word, word) for word in words], firsts, lasts
 
 
 def word_features(steps: Array, firsts: Array, lasts: Array) -> Array:

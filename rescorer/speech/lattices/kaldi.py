@@ -1,11 +1,13 @@
 """Turns the graphs of Kaldi's archives into word lattices."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from rescorer.errors import RescorerError, quote
+from rescorer.io.lines import read_small
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath
 from rescorer.runtime.notes import log
@@ -35,6 +37,7 @@ def kaldi_utterances(
             )
         return _read_symbols(Source(file, encoding=encoding)), str(file)
 
+    frame_seconds = frame_seconds or _frame_seconds(path)
     for graph in graphs:
         labels = {step.label: step.label for step in graph.transitions if step.label != "0"}
         if labels and all(map(str.isdecimal, labels)):
@@ -48,6 +51,17 @@ def kaldi_utterances(
         yield Utterance(graph.id, graph.where, _lattice(graph, labels, frame_seconds))
 
 
+def _frame_seconds(path: Path) -> float:
+    """Read the time between frames as Kaldi's scripts do, from the model's folder above."""
+    for name, unit in (("frame_shift", 1), ("frame_subsampling_factor", FRAME_SECONDS)):
+        for file in filter(Path.is_file, (folder / name for folder in path.absolute().parents[:2])):
+            try:
+                return unit * float(read_small(file, "Give --frame-seconds"))
+            except ValueError:
+                raise RescorerError(f"{file}: not a number. Give --frame-seconds.") from None
+    return FRAME_SECONDS
+
+
 def _read_symbols(source: Source) -> dict[str, str]:
     words = {}
     for where, line in source.lines():
@@ -57,11 +71,12 @@ def _read_symbols(source: Source) -> dict[str, str]:
     return words
 
 
-def _lattice(graph: KaldiGraph, words: Mapping[str, str], seconds: float | None) -> WordLattice:
+def _lattice(graph: KaldiGraph, words: Mapping[str, str], seconds: float) -> WordLattice:
     if not graph.transitions:
         log.warning("%s: the lattice is empty, and so is its transcript.", graph.where)
         graph = graph._replace(start=0, transitions=[Transition(0, END, "0", 0, 0, 0)])
-    steps = [*_without_chains(graph.transitions)]
+    # OpenFst writes a state that leads nowhere as one whose final cost is infinite.
+    steps = [*_without_chains([s for s in graph.transitions if s.graph_cost != math.inf])]
     arcs = [
         Arc(
             step.source,
@@ -74,7 +89,7 @@ def _lattice(graph: KaldiGraph, words: Mapping[str, str], seconds: float | None)
     ]
     nodes = sorted_nodes(arcs, graph.start, END, graph.where)
     frames = _frames_before(nodes, steps)
-    times = [frame * (seconds or FRAME_SECONDS) for frame in frames] if frames[-1] else None
+    times = [frame * seconds for frame in frames] if frames[-1] else None
     return word_lattice(arcs, nodes, times, ACOUSTIC_SCALE, graph.where)
 
 

@@ -11,18 +11,21 @@ from rescorer.decoding.ctc.phrases import size_of
 from rescorer.decoding.distinct_paths import distinct_paths
 from rescorer.decoding.graph_passes import forward_backward
 from rescorer.decoding.lattice import NO_WORD, Lattice
+from rescorer.decoding.models import has_words
 from rescorer.decoding.oracle import oracle_path
 from rescorer.decoding.state_graph import Beam, StateGraph, state_graph
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import EOS, UNK
 from rescorer.plugins.contracts.candidates import Candidate
+from rescorer.ranking.foreign_text import ForeignText
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 from rescorer.speech.contracts import (
     ACOUSTIC,
     BOOST,
     Found,
+    Request,
     Slot,
     TimedWord,
     Utterance,
@@ -54,19 +57,20 @@ class LatticeSearcher(UtteranceSearcher):
         width: int | None,
         acoustic_scale: float | None,
     ) -> None:
-        """`is_chosen` says whether the user named the model, which else yields to the lattice's."""
+        """`is_chosen` says that the user named the model. Otherwise a lattice's own scores rule."""
         self._model, self._is_chosen, self._scale = model, is_chosen, acoustic_scale
         self._phrases, self._beam = phrases, Beam(width or _DEFAULT_WIDTH, _MARGIN)
         self._count_phrases = PhraseCounter(phrases)
-        self._example: Utterance | None = None
+        self._foreign_text = ForeignText(model)
 
     def defaults(self, utterance: Utterance) -> dict[str, float]:
         lattice: WordLattice = utterance.content
-        self._example = utterance
         own = self._own_weights(lattice)
-        if not lattice.graph.any():
+        if has_words(self._model) and not lattice.graph.any():
             own |= {"lm": 1.0, GRAPH: 0.0}
-        elif self._is_chosen:  # Equal parts are Kaldi's custom. The graph also has the lexicon.
+        elif (
+            has_words(self._model) and self._is_chosen
+        ):  # Equal parts are Kaldi's custom. The graph also has the lexicon.
             own |= {"lm": 0.5, GRAPH: 0.5}
         return own | ({BOOST: _DEFAULT_BOOST} if self._phrases else {})
 
@@ -74,40 +78,34 @@ class LatticeSearcher(UtteranceSearcher):
         scale, bonus = self._scale or lattice.acoustic_scale, lattice.word_bonus
         return {ACOUSTIC: scale, GRAPH: 1.0, "length": bonus, "lm": 0.0, "oov": 0.0}
 
-    def _check_alike(self, utterance: Utterance) -> None:
-        """Warn of the first lattice that the default weights, which are another's, do not suit."""
-        if not (example := self._example) or not any(utterance.content.vocabulary):
-            return
-        lattices = example.content, utterance.content
-        first, second = ((self._own_weights(each), each.graph.any()) for each in lattices)
-        if first != second:
-            self._example = None
-            log.warning(
-                "%s has other scales or other scores than %s, but gets the same weights. Decode "
-                "such lattices apart.",
-                *(utterance.where, example.where),
-            )
-
     def can_use(self, weights: Weights) -> bool:
         is_in_scale = _unit(weights) > max(map(abs, weights.values())) / _MAX_RATIO
         return min(weights.get(ACOUSTIC, 0), weights["lm"]) >= 0 and is_in_scale
 
-    def search(self, utterance: Utterance, weights: Weights, most: int, first_pass: bool) -> Found:
+    def search(self, utterance: Utterance, weights: Weights, request: Request) -> Found:
         lattice: WordLattice = utterance.content
-        self._check_alike(utterance)
-        expanded = self._expanded(utterance, weights)
-        paths = {lattice.text(arcs): arcs for arcs in expanded.paths(most)}
-        if first_pass:
-            own = self._own_path(utterance)
-            paths = {lattice.text(own): own} | paths
+        may_abstain = request.is_untuned and weights["lm"] > 0 and not self._is_chosen
+        paths = {}
+        if request.first_pass or may_abstain:
+            [own_path] = (expanded := self._as_recognised(utterance)).paths(1)
+            paths = {lattice.text(own_path): own_path}
+        is_foreign = may_abstain and self._is_foreign([*paths])
+        if not is_foreign:
+            expanded = self._expanded(utterance, weights)
+            paths = paths if request.first_pass else {}
+            paths |= {lattice.text(arcs): arcs for arcs in expanded.paths(request.most)}
         candidates = [self._candidate(text, lattice, arcs) for text, arcs in paths.items()]
         seconds = None if lattice.times is None else float(lattice.times[-1])
         return Found(
-            candidates, lambda text: expanded.words(paths[text]), seconds, expanded.consensus
+            candidates, lambda t: expanded.words(paths[t]), seconds, expanded.consensus, is_foreign
         )
 
-    def _own_path(self, utterance: Utterance) -> Array:
-        """Return the recogniser's best path. Without its language scores, its posteriors tell."""
+    def _is_foreign(self, texts: list[str]) -> bool:
+        is_costly = self._foreign_text.is_costly(self._model.score_batch(texts, True, True))
+        return bool(is_costly[0] or self._foreign_text.has_new_letters(texts)[0])
+
+    def _as_recognised(self, utterance: Utterance) -> "_Expanded":
+        """Weigh the paths as the recogniser did. Its posteriors stand in for absent scores."""
         lattice: WordLattice = utterance.content
         weights = self._own_weights(lattice)
         if not lattice.graph.any() and (lattice.posteriors != 1).any():
@@ -115,9 +113,9 @@ class LatticeSearcher(UtteranceSearcher):
             steps = np.log(posteriors / np.bincount(lattice.sources, posteriors)[lattice.sources])
             utterance = utterance._replace(content=lattice._replace(graph=steps))
             weights |= {ACOUSTIC: 0, "length": 0}
-        return self._expanded(utterance, weights).paths(1)[0]
+        return self._expanded(utterance, weights)
 
-    def oracle(self, utterance: Utterance, reference: str) -> str:
+    def oracle(self, utterance: Utterance, reference: str) -> str | None:
         lattice: WordLattice = utterance.content
         numbers: dict[str, int] = {}
 
@@ -128,7 +126,9 @@ class LatticeSearcher(UtteranceSearcher):
         spellings, wanted = [*map(numbered, lattice.vocabulary)], numbered(reference)
         units = [spellings[word] or [0] for word in lattice.words.tolist()]
         nodes = int(lattice.targets.max()) + sum(map(len, units)) - len(units)
-        _check_cells(nodes * len(wanted), utterance.where)
+        if nodes * len(wanted) > _MAX_CELLS:
+            log.warning("%s: the lattice is too long to find its oracle.", utterance.where)
+            return None
         return lattice.text(oracle_path(lattice.sources, lattice.targets, units, wanted))
 
     def _candidate(self, text: str, lattice: WordLattice, arcs: Array) -> Candidate:
@@ -180,11 +180,6 @@ def _unit(weights: Weights) -> float:
     """Return the weight of the language scores, under which paths have their true posteriors."""
     language = weights["lm"] + max(weights.get(GRAPH, 0), 0)
     return language or weights.get(ACOUSTIC, 0)
-
-
-def _check_cells(count: int, where: str) -> None:
-    if count > _MAX_CELLS:
-        raise RescorerError(f"{where}: the lattice is too long to align. Cut or prune it.")
 
 
 class _Expanded:
@@ -243,7 +238,10 @@ class _Expanded:
         return 2 * words * max(self._likely.states, len(self._lattice.vocabulary))
 
     def _network(self, build: Callable[..., Network], pivot: Array) -> Network:
-        _check_cells(self._cells(len(pivot)), self._where)
+        if self._cells(len(pivot)) > _MAX_CELLS:
+            raise RescorerError(
+                f"{self._where}: the lattice is too long to align. Cut or prune it."
+            )
         return build(self._likely, self._words, self._starts, self._ends, pivot)
 
     def _timed(self, word: int, start: float, end: float, posterior: float) -> TimedWord:

@@ -12,6 +12,7 @@ from rescorer.speech.lattices.word_lattice import (
     Arc,
     WordLattice,
     check_size,
+    plain_word,
     sorted_nodes,
     word_lattice,
 )
@@ -84,6 +85,7 @@ def _split(source: Source) -> Iterator[_Sections]:
             raise RescorerError(f"{where}: this is a sub-lattice. Expand it with HBuild.")
         if is_header:
             parts.header.fields |= fields
+            check_size(int(line.number("L", 0)), where)
         elif "J" in fields:
             parts.links.append(line)
             check_size(len(parts.links), where)
@@ -136,12 +138,23 @@ def _lattice(parts: _Sections) -> WordLattice:
     # The outermost nodes may have words too.
     arcs += [Arc("start", node, "" if is_sphinx else word_at(node), 0, 0) for node in starts]
     arcs += [Arc(node, "end", word_at(node) if is_sphinx else "", 0, 0) for node in ends]
-    nodes = sorted_nodes(arcs, "start", "end", where)
     lm_scale = header.number("lmscale", _SPHINX_LM_SCALE if is_sphinx else 1) or 1
-    penalty = header.number("wdpenalty", 0) * _unit(header) + is_sphinx * _SPHINX_WORD_PENALTY
-    scale = header.number("acscale", 1) / lm_scale
+    penalty, acoustic_scale = (
+        header.number("wdpenalty", 0) * _unit(header),
+        header.number("acscale", 1),
+    )
+    if penalty and acoustic_scale:
+        arcs = [_with_noise_penalty(arc, penalty / acoustic_scale) for arc in arcs]
+    penalty += is_sphinx * _SPHINX_WORD_PENALTY
+    nodes, scale = sorted_nodes(arcs, "start", "end", where), acoustic_scale / lm_scale
     lattice = word_lattice(arcs, nodes, _times(parts, nodes[1:-1]), scale, where)
     return lattice._replace(word_bonus=penalty / lm_scale)
+
+
+def _with_noise_penalty(arc: Arc, penalty: float) -> Arc:
+    """HTK charges silence and noise as it does words, which the length of a text does not count."""
+    is_noise = arc.word not in ("", "!NULL") and not plain_word(arc.word)
+    return arc._replace(acoustic=arc.acoustic + penalty) if is_noise else arc
 
 
 def _times(parts: _Sections, nodes: list[int]) -> list[float] | None:

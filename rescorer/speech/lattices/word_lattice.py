@@ -16,7 +16,8 @@ _MAX_SCORE = 1e30
 
 # These are the marks of silence, of noise, and of a sentence's ends.
 _NOT_A_WORD = re.compile(
-    r"(?i)![a-z_]+|</?s>|<(eps|sil|noise|spoken_noise)>|\[\S+\]|\+\+\S+\+\+|#\d+"
+    r"(?i:![a-z_]+|</?s>|sent[-_](start|end)|<(eps|sil|sp|noise|spoken_noise)>|\[\S+\]|\+\+\S+\+\+)"
+    r"|#\d+|sil|sp|SIL|SPN|NSN"
 )
 _PRONUNCIATION = re.compile(r"(?<=.)\(\d+\)$")
 
@@ -106,7 +107,7 @@ def word_lattice(
     sources, targets, labels, *scores = zip(*kept, strict=True)
     if not (np.abs(scores) < _MAX_SCORE).all():
         raise RescorerError(f"{where}: a score is infinite or not a number. Remove its arc.")
-    plain = {label: _plain(label) for label in dict.fromkeys(labels)}
+    plain = {label: plain_word(label) for label in dict.fromkeys(labels)}
     places = {word: place for place, word in enumerate(dict.fromkeys(["", *plain.values()]))}
     return WordLattice(
         np.array([*map(numbers.get, sources)], np.int64),
@@ -121,5 +122,6 @@ def word_lattice(
     )
 
 
-def _plain(label: str) -> str:
-    return "" if _NOT_A_WORD.fullmatch(label) else _PRONUNCIATION.sub("", label)
+def plain_word(label: str) -> str:
+    """Return a label without the number of its pronunciation, or "" if it is no word."""
+    return "" if _NOT_A_WORD.fullmatch(word := _PRONUNCIATION.sub("", label)) else word

@@ -11,7 +11,7 @@ class English(Language):
     """English, in its American and British spellings."""
 
     name = "English"
-    aliases = ("american", "british")
+    aliases = ("american", "british", "eng")
     locales: ClassVar[Mapping[str, str]] = {
         "en": "English",
         "en-US": "English (US)",

@@ -15,6 +15,7 @@ class Chinese(Language):
     """Chinese in simplified or traditional characters. It needs the zh extra."""
 
     name = "Chinese"
+    aliases = ("cmn", "zho", "cmn-script_simplified")
     locales: ClassVar[Mapping[str, str]] = {"zh-CN": "Chinese"}
     model = "zh"
     search_model = "zh-mixed"

@@ -1,0 +1,47 @@
+"""Tells whether a text is in a language that a model does not know."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from rescorer.ngram.vocabulary_scorer import VocabularyScorer
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, TokenScores
+from rescorer.runtime.arrays import Array
+from rescorer.text import scripts
+
+# An English trigram spends about 6 nats on a token of English, and 11 or more on French or German.
+_MAX_COST = 10
+_HAN = re.compile(scripts.HAN)
+
+
+class ForeignText:
+    """Two tests of a text, either of which shows that a model cannot judge it."""
+
+    def __init__(self, model: Scorer) -> None:
+        self._model = model
+
+    def is_costly(self, scores: TokenScores) -> Array:
+        """Say for each scored text whether its mean token is too unlikely."""
+        shares = self._model.unknown_share * scores.unknown
+        totals = scores.sums(np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR) + shares)
+        return -totals > _MAX_COST * np.diff(scores.starts)
+
+    def has_new_letters(self, texts: Sequence[str]) -> list[bool]:
+        """Say for each text whether it has a letter beyond ASCII that no word of the model has."""
+        if not isinstance(self._model, VocabularyScorer):
+            return [False] * len(texts)
+        return [not (text.isascii() or _letters(text) <= self._known) for text in texts]
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return _letters("".join(cast(VocabularyScorer, self._model).words()))
+
+
+def _letters(text: str) -> set[str]:
+    """Return the letters beyond ASCII. No model has every Han character, so they count as one."""
+    distinct = _HAN.sub("\u5b57", "".join({*text.lower()}))
+    return {letter for letter in distinct if letter.isalpha() and not letter.isascii()}
