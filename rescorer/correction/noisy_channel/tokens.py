@@ -14,7 +14,8 @@ from rescorer.text.sentences import sentence_spans
 APOSTROPHES = "'’‘´"
 END_MARKS, CUTTING_MARKS = ".!?…", ",;:()[]—–|"
 _INVISIBLE = "\u00ad\u200b\u2060"  # These only say where a line may break.
-_LETTERS = rf"(?:[\p{{L}}\p{{M}}]++|[{_INVISIBLE}]++(?=\p{{L}}))*+"
+# A format character does not cut a word in two. Between tokens, it is passed over like a space.
+_LETTERS = r"(?:[\p{L}\p{M}]++|\p{Cf}++(?=\p{L}))*+"
 # A backtick stands for an apostrophe only where it cannot be opening some code.
 _APOSTROPHE = rf"(?:[{APOSTROPHES}]|(?<=n)`(?=t\b)|`(?=(?:[sdm]|ll|re|ve)\b(?![^`\n]*`)))"
 _WORD = rf"\p{{L}}{_LETTERS}(?:{_APOSTROPHE}[\p{{L}}\p{{M}}]++)*+"
@@ -36,7 +37,9 @@ _TECHNICAL_RUN = (
     rf"(?=[(\"']?(?:--?|\.|__)\w|{_IN_RUN}*?(?!{_TAG}|<code>)(?:{_TECHNICAL})(?<!`))"
     rf"(?:[^\s`<]|(?!{_TAG})<)++"
 )
-_TOKEN = regex.compile(rf"((?<!\S)[a-z]++(?!\S)|{_CODE}|{_TAG}|{_TECHNICAL_RUN}|{_WORD}|\S)")
+_TOKEN = regex.compile(
+    rf"((?<!\S)[a-z]++(?!\S)|{_CODE}|{_TAG}|{_TECHNICAL_RUN}|{_WORD}|[^\s\p{{Cf}}])"
+)
 _PLAIN = str.maketrans(dict.fromkeys(APOSTROPHES + "`", "'") | dict.fromkeys(_INVISIBLE, ""))
 _IS_TAG = regex.compile(_TAG)
 _IS_WORD = regex.compile(_WORD)
