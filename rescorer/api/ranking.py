@@ -8,7 +8,6 @@ from rescorer.api.tuning import Fitted
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError, as_texts
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.overwriting import recording_inputs
 from rescorer.io.streams import FilePath, paths_among
 from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
@@ -23,6 +22,7 @@ from rescorer.ranking.inputs.lists import Lists, read_lists
 from rescorer.ranking.models import load_for_ranking, ranking_models
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.rescoring import Rescoring, TuningPlan
+from rescorer.runtime.overwriting import announce_input, guarded
 
 
 class _Likelihood(Application):
@@ -78,11 +78,12 @@ def rescore(
     if tune is lists and isinstance(lists, Iterator):  # They are read twice.
         tune = lists = list(lists)
     models = or_default(models, language)
-    files = paths_among(
-        lists, references, source, tune, tune_references, tune_source, weights, models
-    )
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
-    with recording_inputs() as opened:
+    with guarded() as guard:
+        for path in paths_among(lists, references, source, weights):
+            announce_input(path)
+        for path in paths_among(tune, tune_references, tune_source):
+            announce_input(path)
         given = read(lists, references=references, source=source)
         scorers = ranking_models(models, tokenizer)
     plan = TuningPlan("untuned" if weights is None else "given", seed, regularisation, folds=folds)
@@ -118,4 +119,4 @@ def rescore(
         for label, model in zip(ranker.models, models, strict=False)
         if not isinstance(model, Scorer)
     }
-    return Rescoring(given, ranker, plan, [*files, *opened], loaders)
+    return Rescoring(given, ranker, plan, guard, loaders)

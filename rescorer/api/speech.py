@@ -34,6 +34,7 @@ from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.weights_file import WeightsFile, read_weights, write_weights
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
+from rescorer.runtime.overwriting import guarded_method
 from rescorer.speech import inputs
 from rescorer.speech.calibration import Calibration
 from rescorer.speech.contracts import Utterance, UtteranceSearcher
@@ -72,6 +73,7 @@ def decode(
 class Decoder:
     """Decodes the output of one recogniser. The options are those of `rescorer decode`."""
 
+    @guarded_method
     def __init__(
         self,
         labels: LabelSource | None = None,
@@ -128,6 +130,7 @@ class Decoder:
         self._is_chosen = len(self._others) < len(self._models)
         self._language = language or self._model.language
 
+    @guarded_method
     def decode(
         self, emissions: Any, *, lengths: Sequence[int] | Any | None = None, k: int = CANDIDATES
     ) -> list[Candidate] | list[list[Candidate]]:
@@ -141,10 +144,12 @@ class Decoder:
         lists = [each.best(k) for each in decoded]
         return lists[0] if is_one else lists
 
+    @guarded_method
     def stream(self) -> "Stream":
         """Start an utterance whose frames come piece by piece."""
         return Stream(self._ready(Utterance("0", "the frames", None)), self._settings)
 
+    @guarded_method
     def tune(
         self,
         emissions: Any,
@@ -174,6 +179,7 @@ class Decoder:
             ]
         return self._tune(utterances, seed, regularisation).weights
 
+    @guarded_method
     def save(self, path: FilePath) -> None:
         """Write the weights and the calibration, for `weights` and `--weights`."""
         with writing(path) as stream:

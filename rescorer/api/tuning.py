@@ -16,8 +16,7 @@ from rescorer.correction.weights import CorrectorWeights, write_corrector_weight
 from rescorer.defaults import DEFAULT_LANGUAGE, FALSE_ALARMS, REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.overwriting import recording_inputs, refuse_overwriting
-from rescorer.io.streams import FilePath, paths_among, writing
+from rescorer.io.streams import FilePath, writing
 from rescorer.plugins.contracts import Metric
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.loading import (
@@ -31,6 +30,7 @@ from rescorer.ranking.models import ranking_models
 from rescorer.ranking.overlap import Overlap
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.summary import Summary
+from rescorer.runtime.overwriting import current_guard, guarded
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -45,12 +45,11 @@ class Fitted:
         weights: dict[str, float],
         summary: Callable[[], dict[str, Any]],
         write: Callable[[BinaryIO], None],
-        inputs: Sequence[FilePath],
         metric: Metric | None = None,
         app: str | None = None,
         tuned_on: str | None = None,
     ) -> None:
-        self._inputs = inputs
+        self._guard = current_guard()
         self.app, self.tuned_on = app, tuned_on
         self.weights, self.summary, self.write = weights, cache(summary), write
         self.metric = metric
@@ -58,8 +57,7 @@ class Fitted:
 
     def save(self, path: FilePath) -> None:
         """Write a weights file, for the commands' --weights and the functions' `weights`."""
-        refuse_overwriting(self._inputs, path)
-        with writing(path) as stream:
+        with guarded(self._guard), writing(path) as stream:
             self.write(stream)
 
 
@@ -109,12 +107,11 @@ def fit(
     With an `app` that corrects text, the data is pairs of what was typed and what was meant.
     """
     arguments = dict(locals())
-    with recording_inputs() as inputs:
-        inputs += paths_among(lists, references, source, models)
+    with guarded():
         if app and isinstance(registry().create("application", app), CorrectionApplication):
             _refuse_options_for_lists(arguments)
             spec = CorrectorSpec.of(listed(models), app, language=language)
-            return _fit_corrector(spec, lists, inputs, encoding, regularisation, false_alarms)
+            return _fit_corrector(spec, lists, encoding, regularisation, false_alarms)
         given = read_lists(cast(Lists, lists), format, references, source, encoding, keep_marks)
         app = app or given.application
         ranker = Ranker(
@@ -126,7 +123,7 @@ def fit(
             language=language,
             consensus=consensus,
         )
-        return _fit_ranker(ranker, app, given.lists(), inputs, folds, seed, regularisation)
+        return _fit_ranker(ranker, app, given.lists(), folds, seed, regularisation)
 
 
 def _refuse_options_for_lists(arguments: Mapping[str, Any]) -> None:
@@ -140,7 +137,6 @@ def _fit_ranker(
     ranker: Ranker,
     app: str,
     given: Iterable[CandidateList],
-    inputs: Sequence[FilePath],
     folds: int | None,
     seed: int,
     regularisation: float,
@@ -164,13 +160,12 @@ def _fit_ranker(
 
         write_weights(WeightsFile(weights, app, overlap.tuned_on), stream)
 
-    return Fitted(weights, summary, write, inputs, ranker.metric, app, overlap.tuned_on)
+    return Fitted(weights, summary, write, ranker.metric, app, overlap.tuned_on)
 
 
 def _fit_corrector(
     spec: CorrectorSpec,
     given: object,
-    inputs: Sequence[FilePath],
     encoding: str,
     regularisation: float,
     false_alarms: float,
@@ -187,4 +182,4 @@ def _fit_corrector(
     language = build({}).language
     tuned = CorrectorWeights(weights, spec.app, None if language == DEFAULT_LANGUAGE else language)
     write = partial(write_corrector_weights, tuned)
-    return Fitted(weights, lambda: figures, write, inputs, app=spec.app)
+    return Fitted(weights, lambda: figures, write, app=spec.app)

@@ -72,7 +72,7 @@ def read_document(
 ) -> Document | None:
     """Read and decode a file, or return None if it is binary. `markup` overrides the file's own."""
     version = version_of(path) if real_path else None
-    with reading(path) as stream:
+    with reading(path, rewritable=True) as stream:
         data = stream.read(_HEAD_BYTES)
         if len(data) == _HEAD_BYTES:
             data += stream.read(MAX_LENGTH)

@@ -17,8 +17,9 @@ from rescorer.correction.domains import normal_form
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, at, near_match
 from rescorer.io.lines import DEFAULT_ENCODING, read_small
-from rescorer.io.streams import FilePath, version_of
+from rescorer.io.streams import FilePath, paths_among, version_of
 from rescorer.plugins.loading import named_model
+from rescorer.runtime.overwriting import announce_input
 
 _REMEDY = "See docs/checking.md"
 _EXAMPLES = {
@@ -86,6 +87,11 @@ def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> Che
     project = next((each for each in above if each in (settings.root, repository)), None)
     inside = above[: above.index(repository) + 1] if repository else above
     borrowed = tuple(section for each in inside for section in borrowed_in(each))
+    # The files that settings name may be read only after others have been fixed.
+    word_files = [path for section in borrowed for path in section.word_files]
+    own = settings.dictionaries, settings.confusions, settings.weights, settings.models
+    for path in paths_among(*own, word_files):
+        announce_input(path)
     return replace(settings, project=project, borrowed=borrowed)
 
 

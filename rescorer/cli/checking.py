@@ -93,7 +93,6 @@ def check(
     paths = paths or ["-"]
     if fix and "-" in paths:
         raise RescorerError("--fix changes files. Name them, or use `rescorer correct` in a pipe.")
-    options.check_files([*paths, *(words or []), config])
     settings_of = settings_finder(
         config,
         models=model,

@@ -12,7 +12,6 @@ from rescorer.cli.summary import accuracy_text
 from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING, exact_codec
-from rescorer.io.overwriting import refuse_overwriting, refusing_to_read
 from rescorer.io.streams import name_of
 
 if TYPE_CHECKING:
@@ -64,17 +63,13 @@ def correct(
         raise RescorerError("Give only one of --diff, --explain, and --json or --reference.")
     if in_place and (file == "-" or output != "-"):
         raise RescorerError("--in-place replaces a file. Name one, and leave out -o.")
-    others = [words, confusions, weights, reference, *(model or [])]
-    options.check_files([file, *others], output)
-    if in_place:
-        refuse_overwriting(others, file)
     spec = CorrectorSpec.of(
         model or [], app, weights, words or (), confusions or (), lang, encoding
     )
     codec, reporting = exact_codec(encoding), bool(diff or explain or json or reference)
     if not in_place and (reporting or output == "-"):
         console.results_are_streaming()
-    with refusing_to_read(output), ExitStack() as stack:
+    with ExitStack() as stack:
         done: Iterator[Section] = stack.enter_context(
             closing(file_job.correct_file(file, codec, spec, threshold, cluster))
         )

@@ -11,7 +11,6 @@ from rescorer.defaults import CANDIDATES, REGULARISATION
 from rescorer.errors import RescorerError, check_count
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.overwriting import refusing_to_read
 from rescorer.io.streams import uncompressed, writing
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import hide_progress_beside
@@ -75,7 +74,7 @@ def decode(
         str | None, Option(metavar="LABEL", help="The blank, or its column.  [default: found]")
     ] = None,
     word_mark: Annotated[
-        str | None, Option(metavar="TEXT", help="What stands for a space.  [default: found]")
+        str | None, Option(metavar="MARK", help="What stands for a space.  [default: found]")
     ] = None,
     scale: Annotated[
         str | None, Option(metavar="NAME", help="logits or probabilities.  [default: found]")
@@ -105,9 +104,6 @@ def decode(
     from rescorer.speech.job import Transcription, cross_validated
 
     inputs, reference = inputs or ["-"], reference or []
-    files = [*inputs, *reference, labels, words, weights, *(tune or []), *(tune_reference or [])]
-    for target in filter(None, (output, save_weights)):
-        options.check_files([*files, *(model or []), output if target != output else None], target)
     check_count("-k", top, MAX_CANDIDATES)
     if tune == inputs:
         tune_reference = tune_reference or reference
@@ -115,7 +111,7 @@ def decode(
     extension = uncompressed(output).suffix.lower()
     writer = checked_writer(output_format or _BY_EXTENSION.get(extension, "jsonl"), None, None)
     # The outputs are opened first, so that a wrong path is found before the work.
-    with writing(output) as stream, refusing_to_read(output), ExitStack() as stack:
+    with writing(output) as stream, ExitStack() as stack:
         weights_stream = save_weights and stack.enter_context(writing(save_weights))
         decoder = Decoder(
             labels,

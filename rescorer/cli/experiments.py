@@ -10,6 +10,7 @@ from rescorer.cli import console, options
 from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.streams import writing
+from rescorer.runtime.overwriting import announce_outputs
 
 Config = Annotated[str, Argument(metavar="CONFIG", help="The experiment's file.")]
 
@@ -52,9 +53,11 @@ def init(config: Config = "config.yaml") -> None:
 
     if Path(config).exists():
         raise RescorerError(f"{config}: the file exists, so it is left alone. Name another.")
+    schema_file = Path(config).absolute().with_name("config.schema.json")
+    announce_outputs([config, schema_file])
     with writing(config) as stream:
         stream.write((files("rescorer.experiment") / "templates/config.yaml").read_bytes())
     if config != "-":
-        with writing(Path(config).with_name("config.schema.json")) as stream:
+        with writing(schema_file) as stream:
             stream.write(as_json(schema(), indent=1).encode())
         console.tell(f"Put your own files into {config}, and run: rescorer evaluate {config}")

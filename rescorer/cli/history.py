@@ -1,6 +1,5 @@
 """The command that charts phrases over time."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +10,6 @@ from rescorer.cli import console, options
 from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.overwriting import refusing_to_read
 from rescorer.io.streams import writing
 
 if TYPE_CHECKING:
@@ -48,21 +46,19 @@ def trends(
     """Count phrases by year, and chart their frequency."""
     import msgspec
 
-    options.check_files(corpus, output)
     if output and Path(output).suffix.lower() not in (".html", ".htm"):
         raise RescorerError(f"{output}: end the chart's name in .html. For figures, use --json.")
-    with refusing_to_read(output) if output else nullcontext():
-        found = rescorer.trends(
-            patterns,
-            corpus,
-            start=start,
-            end=end,
-            smoothing=smoothing,
-            top=top,
-            match_case=match_case,
-            tokenizer=tokenizer,
-            encoding=encoding,
-        )
+    found = rescorer.trends(
+        patterns,
+        corpus,
+        start=start,
+        end=end,
+        smoothing=smoothing,
+        top=top,
+        match_case=match_case,
+        tokenizer=tokenizer,
+        encoding=encoding,
+    )
     if output:
         from rescorer.history.page import page
 

@@ -23,6 +23,7 @@ from rescorer.cli import (
     training,
     transforming,
 )
+from rescorer.cli.guarding import BuiltInCommand, GuardedCommand
 from rescorer.errors import RescorerError
 from rescorer.plugins.registry import registry
 from rescorer.runtime.understudy import standing_by
@@ -101,7 +102,7 @@ def _application() -> typer.Typer:
         if commands.setdefault(entry.name, command) is not command:
             raise RescorerError(f"{entry} has the name of one of rescorer's own. Rename it.")
     for name, command in commands.items():
-        app.command(name)(command)
+        app.command(name, cls=BuiltInCommand if command in _COMMANDS else GuardedCommand)(command)
     return app
 
 

@@ -56,7 +56,6 @@ def measure(
     from rescorer.speech.measuring.page import page
 
     transcripts = transcripts or ["-"]
-    options.check_files([*transcripts, *reference, words, speakers], output)
     extension = uncompressed(output).suffix.lower()
     is_page = extension in (".html", ".htm")
     leniency = Leniency(ignore_case, ignore_punctuation, ignore_fillers, spell_numbers)

@@ -1,16 +1,11 @@
 """The options that several commands share, and checks on their values."""
 
-import sys
-from collections.abc import Iterable
 from typing import Annotated
 
 from typer import Option
 
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import RescorerError
-from rescorer.io.overwriting import refuse_overwriting
-from rescorer.runtime.notes import log
-from rescorer.runtime.progress import show_progress
 
 _MODEL_HELP = "A model's file (.rlm, ARPA, Sphinx, KenLM), or a name from `rescorer plugins`."
 _DEFAULT = f"[default: {DEFAULT_MODEL}]"
@@ -47,19 +42,3 @@ def one_model(models: list[str] | None) -> str:
     if models and len(models) > 1:
         raise RescorerError("This command takes one model. Run it for each, or `mix` them first.")
     return models[0] if models else DEFAULT_MODEL
-
-
-def check_files(inputs: Iterable[str | None], output: str | None = None) -> None:
-    """Refuse to overwrite an input, or to read standard input twice."""
-    paths = [path for path in inputs if path is not None]
-    if "" in (*paths, output):
-        raise RescorerError("A file's name is empty. Name a file, or - for a standard stream.")
-    if "-" in paths and sys.stdin is None:
-        raise RescorerError("Standard input is closed. Name a file.")
-    if paths.count("-") > 1:
-        raise RescorerError("Standard input can be read only once. Name a file.")
-    if "-" in paths and sys.stdin.isatty():
-        log.warning("Reading standard input. End it with Ctrl-D, or name a file.")
-        show_progress(None)  # A bar would draw over what is typed.
-    if output:
-        refuse_overwriting(paths, output)

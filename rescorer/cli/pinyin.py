@@ -6,7 +6,6 @@ from typer import Argument, Option
 
 from rescorer.cli import console, options
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.overwriting import refusing_to_read
 from rescorer.io.streams import writing
 
 
@@ -33,11 +32,9 @@ def pinyin(
     from rescorer.plugins.loading import versioned
     from rescorer.transliteration.transliterator import load_transliterator
 
-    options.check_files([file, *(model or [])], output)
-    with refusing_to_read(output):
-        conversion = load_transliterator(
-            "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(model or [])
-        )
+    conversion = load_transliterator(
+        "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(model or [])
+    )
     if output == "-":
         console.results_are_streaming()
     with writing(output) as stream:

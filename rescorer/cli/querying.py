@@ -16,7 +16,7 @@ All = Annotated[bool, Option("--all", help="Show them all.")]
 
 def predict(
     text: Annotated[
-        str, Argument(metavar="TEXT", help="A sentence's start, or a sentence with _ for a word.")
+        str, Argument(metavar="PROMPT", help="A sentence's start, or a sentence with _ for a word.")
     ] = "",
     model: options.Model = None,
     top: Top = 10,

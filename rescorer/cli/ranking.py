@@ -10,7 +10,6 @@ from rescorer.cli.summary import corrector_summary_text, summary_text
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.overwriting import refusing_to_read
 from rescorer.io.streams import writing
 
 App = Annotated[
@@ -105,8 +104,6 @@ def rescore(
     from rescorer.ranking.rescoring import checked_writer
 
     lists, reference = lists or ["-"], reference or []
-    tuning_files = [*(tune or []), *(tune_reference or []), tune_source, weights]
-    options.check_files([*lists, *reference, source, *tuning_files, *(model or [])], output)
     checked_writer(output_format, folds, cluster)
     job = rescorer.rescore(
         lists,
@@ -170,9 +167,8 @@ def tune(
     With --app spelling or homophones, DEV has lines of what was typed, a tab, and what was meant.
     """
     dev, reference = dev or ["-"], reference or []
-    options.check_files([*dev, *reference, source, *(model or [])], output)
     # The output is opened first, so that a wrong path is found before the work.
-    with writing(output) as stream, refusing_to_read(output):
+    with writing(output) as stream:
         fitted = rescorer.fit(
             dev,
             model,

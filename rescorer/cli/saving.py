@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from rescorer.cli import console
-from rescorer.io.overwriting import refusing_to_read
 from rescorer.io.streams import writing
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def write_ngrams(
     from rescorer.plugins.loading import writer_for
 
     writer = writer_for(output, to, bits)
-    with writing(output) as stream, refusing_to_read(output):
+    with writing(output) as stream:
         model = make()
         with model.tables.space.watched():
             writer.write(model, stream)
@@ -56,6 +55,6 @@ def write_neural(output: str, make: Callable[[], "NeuralModel"]) -> "NeuralModel
     from rescorer.neural.model import check_output
 
     check_output(output)
-    with writing(output) as stream, refusing_to_read(output):
+    with writing(output) as stream:
         (model := make()).write(stream)
     return model

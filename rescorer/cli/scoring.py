@@ -11,6 +11,7 @@ from rescorer.cli import console, options
 from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.runtime.overwriting import announce_outputs
 
 if TYPE_CHECKING:
     from rescorer.plugins.contracts import Scorer
@@ -40,7 +41,7 @@ def score(
 
     load = partial(rescorer.load, options.one_model(model), tokenizer=tokenizer)
     scorer, bos, eos = load(), not no_bos, not no_eos
-    options.check_files([text])
+    announce_outputs(["-"])  # Scores that are appended to the text would be scored without end.
     console.results_are_streaming()
 
     def scored(batch: Sentences) -> str:
@@ -87,7 +88,6 @@ def perplexity(
 ) -> None:
     """Measure a model's perplexity on text."""
     scorer = rescorer.load(options.one_model(model), tokenizer=tokenizer)
-    options.check_files([text])
     measure = _carrying_state(scorer) if carry_state else scorer.perplexity
     result = measure(
         text, bos=not no_bos, eos=not no_eos, split_sentences=split_sentences, encoding=encoding

@@ -26,7 +26,6 @@ from rescorer.defaults import (
 )
 from rescorer.errors import RescorerError, near_match
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.overwriting import refusing_to_read
 from rescorer.io.streams import writing
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import parse_spec
@@ -122,11 +121,10 @@ def train(
     texts = text or ["-"]
     if any(name.isdecimal() and not Path(name).exists() for name in texts):
         raise RescorerError("A number is given as a file. Write counts with commas: --prune 0,1,1.")
-    options.check_files([*texts, vocabulary, held_out, confusions], output)
     if architecture == "context":
         if Path(output).suffix != ".context":
             raise RescorerError(f"{output}: end the name of a context network in .context.")
-        with writing(output) as stream, refusing_to_read(output):
+        with writing(output) as stream:
             rescorer.train_context(
                 [Path(name) for name in texts],
                 language=lang,

@@ -20,7 +20,6 @@ from rescorer.cli.saving import (
 )
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.overwriting import refusing_to_read
 
 
 def mix(
@@ -41,10 +40,8 @@ def mix(
     from rescorer.api import load_models
     from rescorer.neural.model import NeuralModel
 
-    options.check_files([*models, held_out], output)
     given = None if weights is None else _numbers(weights)
-    with refusing_to_read(output):
-        parts = load_models(models, tokenizer)
+    parts = load_models(models, tokenizer)
     mixed: Callable[[], Any] = partial(
         rescorer.mix, parts, given, held_out=held_out, encoding=encoding
     )
@@ -75,7 +72,6 @@ def prune(
 
     A model holds no counts, so pruning by count, as lmplz does it, is `rescorer train --prune`.
     """
-    options.check_files([model], output)
     write_ngrams(output, lambda: rescorer.prune(model, threshold=threshold, size=size), to, bits)
 
 

@@ -13,8 +13,9 @@ import yaml
 from rescorer.errors import RescorerError, at, near_match
 from rescorer.experiment.config import Config, ConfigSection, Files, ModelConfig, TaskConfig
 from rescorer.io.lines import read_chunks
-from rescorer.io.streams import FilePath, announce_input
+from rescorer.io.streams import FilePath
 from rescorer.io.yaml_nodes import read_nodes
+from rescorer.runtime.overwriting import announce_input
 
 S = TypeVar("S", bound=ConfigSection)
 MAX_VALUES = 100_000
@@ -28,6 +29,8 @@ class ConfigFile:
 
     def __init__(self, path: FilePath) -> None:
         self.path = Path(path)
+        self.named: set[Path] = set()
+        """The files and folders that have been resolved so far."""
         if not self.path.exists():
             raise RescorerError(f"{path}: no such file. {_REMEDY}.")
         self._root = read_nodes(path, _REMEDY)
@@ -125,6 +128,7 @@ class ConfigFile:
             path = Path(spec.origin).parent / match[2]
         else:
             path = (self.path.parent / Path(name).expanduser()).absolute()
+        self.named.add(path)
         announce_input(path)  # Corpora and models are read only later, if at all.
         return path
 

@@ -17,9 +17,9 @@ from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.page import Plots, page, svg
 from rescorer.experiment.running import Experiment, Run
 from rescorer.io.json_text import as_json
-from rescorer.io.overwriting import recording_inputs, refuse_overwriting
 from rescorer.io.streams import FilePath, writing
 from rescorer.runtime.executor import open_executor
+from rescorer.runtime.overwriting import announce_outputs, guarded, unguarded
 
 _SMALL_BYTES = 1 << 19
 _RECORD = "steps/predictions.txt"  # This lists the predictions that the last run wrote.
@@ -29,15 +29,17 @@ def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) 
     """Run the experiment of a config.yaml, and return the report that it writes into `output`."""
     for path in (config, output):
         check_type("evaluate", path, str | os.PathLike, "the paths of a config and of a folder")
-    folder = Path(output)
-    with recording_inputs() as inputs:
-        experiment = Experiment(ConfigFile(config), folder / "steps")
-    for path in _replaced_files(experiment, folder):
-        refuse_overwriting(inputs, path)
+    with guarded():
+        return _evaluate(config, Path(output), cluster)
+
+
+def _evaluate(config: FilePath, folder: Path, cluster: str | None) -> Report:
+    experiment = Experiment(file := ConfigFile(config), folder / "steps")
+    announce_outputs({*_replaced_files(experiment, folder)})
     _make_folder(folder / "steps")
     with open_executor(cluster) as executor:
         executor.reload(experiment, partial(_for_worker, config, folder / "steps"))
-        runs = experiment.prepared().run(executor, _are_small(inputs))
+        runs = experiment.prepared().run(executor, _are_small(file.named))
     if not any(run.profile for run in runs.values()):
         raise RescorerError("Every model failed. See the notes above.")
     report = analyse(experiment, runs)
@@ -53,8 +55,7 @@ def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) 
     return report
 
 
-def _are_small(inputs: Iterable[FilePath]) -> bool:
-    paths = {*map(Path, inputs)}
+def _are_small(paths: set[Path]) -> bool:
     size = sum(path.stat().st_size for path in paths if path.is_file())
     return size < _SMALL_BYTES and not any(path.is_dir() for path in paths)
 
@@ -131,7 +132,8 @@ def _write_plots(report: Report, folder: Path) -> Plots:
 def _earlier_predictions(folder: Path) -> set[Path]:
     """Return the predictions that the last run wrote into the folder, and no other files."""
     record = folder / _RECORD
-    names = record.read_text("utf-8", "replace").splitlines() if record.is_file() else []
+    with unguarded():
+        names = record.read_text("utf-8", "replace").splitlines() if record.is_file() else []
     return {folder / name for name in names} & {*(folder / "predictions").rglob("*.txt")}
 
 

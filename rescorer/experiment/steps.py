@@ -11,6 +11,7 @@ import msgspec
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import reading, writing
+from rescorer.runtime.overwriting import unguarded
 
 T = TypeVar("T")
 Facts = dict[str, Any]
@@ -73,7 +74,7 @@ class Steps:
         """
         path = self.path(kind.__name__.lower(), inputs, ".msgpack")
         try:
-            with reading(path) as stream:
+            with unguarded(), reading(path) as stream:
                 return msgspec.msgpack.decode(stream.read(), type=kind)
         except (RescorerError, msgspec.DecodeError):
             value = compute()

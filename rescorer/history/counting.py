@@ -13,6 +13,7 @@ from rescorer.history.patterns import Pattern, count_words, spaced_text
 from rescorer.history.tally import PhraseTally, Year
 from rescorer.io.streams import FilePath, is_compressed, is_standard, uncompressed
 from rescorer.plugins.contracts import Tokenizer
+from rescorer.runtime.overwriting import unguarded
 from rescorer.runtime.progress import progress
 
 
@@ -94,6 +95,6 @@ def _is_chart(path: Path) -> bool:
     """Say whether this is a page that `trends` wrote. It is no input, and may be written again."""
     if path.suffix.lower() not in PAGES:
         return False
-    with suppress(OSError), path.open("rb") as file:
+    with suppress(OSError), unguarded(), path.open("rb") as file:
         return b'name="generator" content="rescorer trends"' in file.read(200)
     return False

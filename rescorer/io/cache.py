@@ -14,6 +14,7 @@ from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, writing
 from rescorer.runtime import understudy
 from rescorer.runtime.notes import log
+from rescorer.runtime.overwriting import unguarded
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -79,7 +80,8 @@ def cached(
             value = build()
         remove_outdated(path)
         try:
-            save(value, path)
+            with unguarded():  # A damaged file of this name may have been read.
+                save(value, path)
         except RescorerError as error:
             _warn_unwritable(path, error.__cause__ or error)
             return value

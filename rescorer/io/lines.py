@@ -103,8 +103,8 @@ def exact_codec(encoding: str) -> str:
 
 
 def read_exactly(path: FilePath, codec: str) -> Iterator[str]:
-    """Yield a file's text in pieces, with its line ends unchanged."""
-    return decode_exactly(_read_bytes(path), path, codec)
+    """Yield a file's text in pieces, with its line ends unchanged, for `rewriting`."""
+    return decode_exactly(_read_bytes(path, rewritable=True), path, codec)
 
 
 def decode_exactly(pieces: Iterable[bytes], path: FilePath, codec: str) -> Iterator[str]:
@@ -164,9 +164,9 @@ def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
     return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
 
 
-def _read_bytes(path: FilePath) -> Iterator[bytes]:
+def _read_bytes(path: FilePath, rewritable: bool = False) -> Iterator[bytes]:
     """Yield a file's bytes in pieces, and then an empty piece to mark the end."""
-    with reading(path) as stream:
+    with reading(path, rewritable=rewritable) as stream:
         regular = not is_standard(path) and Path(path).is_file()
         size = Path(path).stat().st_size if regular else None
         # From a pipe or a terminal take what is there, so that a line is answered at once.

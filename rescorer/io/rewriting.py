@@ -1,18 +1,20 @@
 """The one rewriter of users' text files. What is not edited stays the same, byte for byte.
 
-The text must have been read with the same codec, by `read_exactly` or `decode_exactly`.
+The text must have been read with the same codec, by `read_exactly`, or by `decode_exactly` from
+a stream that `reading` opened as `rewritable`.
 """
 
 import codecs
 import os
 import stat
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from rescorer.errors import RescorerError, quote
 from rescorer.io.streams import FilePath, name_of, version_of, writing
 from rescorer.runtime.notes import log
+from rescorer.runtime.overwriting import is_needed, unguarded
 
 _WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
@@ -59,14 +61,27 @@ def rewriting(
         if output is None:
             _refuse_unless_replaceable(path, version)
 
-    with suppress(_Unchanged), writing(path if output is None else output, check) as stream:
+    if output is None:
+        _refuse_if_needed(path)
+    with suppress(_Unchanged), ExitStack() as stack:
+        with unguarded() if output is None else nullcontext():
+            stream = stack.enter_context(writing(path if output is None else output, check))
         yield write
         stream.write(encoder.encode("", final=True))
         if output is None and not is_changed:
             raise _Unchanged
 
 
+def _refuse_if_needed(path: FilePath) -> None:
+    if is_needed(path):
+        raise LeftAlone(
+            f"{path} is also an input of another kind, such as a word list, and is left alone. "
+            "Edit it by hand."
+        )
+
+
 def _refuse_unless_replaceable(path: FilePath, version: Hashable) -> None:
+    _refuse_if_needed(path)
     if version_of(path) != version:
         raise LeftAlone(f"{path} changed while it was read, and is left alone. Run this again.")
     # Renaming would replace even a read-only file, and `access` alone allows the superuser all.

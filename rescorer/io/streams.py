@@ -11,12 +11,14 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from contextvars import ContextVar
 from io import FileIO
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from rescorer.errors import RescorerError
+from rescorer.runtime.notes import log
+from rescorer.runtime.overwriting import STANDARD_OUTPUT, announce_input, current_guard, unguarded
+from rescorer.runtime.progress import show_progress
 
 FilePath = str | os.PathLike[str]
 
@@ -28,7 +30,6 @@ _CODECS: dict[str, Callable[[BinaryIO, str], Any]] = {
 }
 _OPEN_FILES = Path("/proc/self/fd")
 _SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh91AY", ".xz": b"\xfd7zXZ"}
-_watchers: ContextVar[tuple[Callable[[FilePath], None], ...]] = ContextVar("watchers", default=())
 
 
 def hidden_compression(head: bytes) -> str | None:
@@ -84,31 +85,26 @@ def _coded(path: FilePath, file: BinaryIO, mode: str) -> Iterator[BinaryIO]:
         yield stream
 
 
-@contextmanager
-def watching_inputs(watcher: Callable[[FilePath], None]) -> Iterator[None]:
-    """Call `watcher` with the path of each file that the block reads."""
-    token = _watchers.set((*_watchers.get(), watcher))
-    try:
-        yield
-    finally:
-        _watchers.reset(token)
-
-
-def announce_input(path: FilePath) -> None:
-    """Tell the watchers of a file that will be read. `reading` does this for those it opens."""
-    for watcher in _watchers.get():
-        watcher(path)
+def _standard_input() -> BinaryIO:
+    if sys.stdin is None:
+        raise RescorerError("Standard input is closed. Name a file.")
+    if sys.stdin.isatty():
+        log.warning("Reading standard input. End it with Ctrl-D, or name a file.")
+        show_progress(None)  # A bar would draw over what is typed.
+    return sys.stdin.buffer
 
 
 @contextmanager
-def reading(path: FilePath) -> Iterator[BinaryIO]:
-    """Open a file to read."""
-    announce_input(path)
+def reading(path: FilePath, *, rewritable: bool = False) -> Iterator[BinaryIO]:
+    """Open a file to read. The job may then not write over it.
+
+    A text that is read to be corrected is `rewritable`, which allows `rewriting` it in place.
+    """
+    announce_input(path, rewritable)
     try:
-        with (
-            nullcontext(sys.stdin.buffer) if is_standard(path) else open(path, "rb") as file,  # noqa: PTH123
-            _coded(path, file, "rb") as stream,
-        ):
+        with unguarded():  # The guard has been told, and knows better than its hook why.
+            opened = nullcontext(_standard_input()) if is_standard(path) else open(path, "rb")  # noqa: PTH123, SIM115
+        with opened as file, _coded(path, file, "rb") as stream:
             yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         if reason := getattr(error, "strerror", None):
@@ -123,20 +119,28 @@ def reading(path: FilePath) -> Iterator[BinaryIO]:
 def writing(path: FilePath, last_check: Callable[[], None] = lambda: None) -> Iterator[BinaryIO]:
     """Open a file to write. An earlier file stays whole until the new one is complete.
 
+    A file that the job reads, or that it is writing already, is refused.
     `last_check` is called just before the earlier file is replaced, and may raise to prevent that.
     """
+    guard = current_guard()
+
+    def check() -> None:
+        guard.check()
+        last_check()
+
     try:
         with ExitStack() as stack:
             file: BinaryIO
             if os.fspath(path).endswith(os.sep):
                 raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-            if is_standard(path) or os.fspath(path) in ("/dev/stdout", "/dev/fd/1"):
+            if os.fspath(path) in STANDARD_OUTPUT:
                 file = sys.stdout.buffer
                 stack.callback(file.flush)
             elif Path(path).exists() and not Path(path).is_file():  # A pipe or a device.
                 file = stack.enter_context(Path(path).open("wb"))
             else:
-                file = stack.enter_context(_replacing(Path(path).resolve(), last_check))
+                stack.enter_context(guard.output(path))
+                file = stack.enter_context(_replacing(Path(path).resolve(), check))
             yield stack.enter_context(_coded(path, file, "wb"))
     except BrokenPipeError:
         raise

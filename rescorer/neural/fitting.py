@@ -25,6 +25,7 @@ from rescorer.ngram.words.vocabulary import EOS
 from rescorer.plugins.contracts.trainer import Trainer
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
+from rescorer.runtime.overwriting import unguarded
 from rescorer.runtime.progress import progress
 
 WEIGHT_DECAY, MAX_GRADIENT = 0.05, 1.0
@@ -150,7 +151,8 @@ class Fitting:
             _CHECKPOINT.write(stream, self.standing, arrays)
 
     def _resume(self, checkpoint: Path) -> None:
-        standing, arrays, _ = _CHECKPOINT.read(checkpoint)
+        with unguarded():  # The checkpoint is written again as the training goes on.
+            standing, arrays, _ = _CHECKPOINT.read(checkpoint)
         if standing.job != self.standing.job:
             raise RescorerError(
                 f"{checkpoint}: this is from a training with another text or other options. "

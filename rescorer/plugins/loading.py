@@ -9,10 +9,10 @@ from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, check_type, near_match
 from rescorer.io.streams import (
     FilePath,
-    announce_input,
     hidden_compression,
     is_compressed,
     is_standard,
+    paths_among,
     reading,
     uncompressed,
     version_of,
@@ -22,6 +22,7 @@ from rescorer.plugins.languages import find_language
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, default_options
 from rescorer.runtime.notes import log
+from rescorer.runtime.overwriting import announce_input, unguarded
 
 Model = Scorer | FilePath
 Models = Model | Iterable[Model] | None
@@ -52,9 +53,10 @@ def load_model(model: Model, tokenizer: Spec | None = None) -> Scorer:
 
 def _announced(name: str) -> Path:
     """Announce the file or folder in a model's name as input, since a library may read it."""
-    for file in (path := Path(name), *(path.glob("*") if os.path.isdir(path) else ())):  # noqa: PTH112
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    for file in path.glob("*") if os.path.isdir(path) else [path]:  # noqa: PTH112
         announce_input(file)
-    return path
+    return Path(name)
 
 
 def load_models(
@@ -107,6 +109,8 @@ def versioned(models: Sequence[Model]) -> Versioned:
     """Make a key for a cache of what is made from these models. It changes when their files do."""
     for model in models:
         check_type("A model", model, Scorer | str | os.PathLike, _ONE_MODEL)
+    for path in paths_among(models):  # What the cache has kept is not read again.
+        announce_input(path)
     # A path is made absolute, so that it stays a path even if some model has the same name.
     named = (m if isinstance(m, Scorer | str) else str(Path(m).absolute()) for m in models)
     return tuple((m, None if isinstance(m, Scorer) else version_of(m)) for m in named)
@@ -214,7 +218,7 @@ def check_replaceable(path: FilePath) -> None:
 def _check_replaceable(path: FilePath, sources: Sequence[ModelSource], what: str) -> None:
     """Refuse to write over a file that none of these sources knows, such as the user's text."""
     if os.path.isfile(path):  # noqa: PTH113
-        with reading(path) as stream:
+        with unguarded(), reading(path) as stream:
             head = stream.read(_HEAD_BYTES)
         if head and not any(source.matches_file(head) for source in sources):
             raise RescorerError(

@@ -1,12 +1,11 @@
 """The job that `rescorer.rescore` returns: lists to iterate over, to write, or to sum up."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from io import BytesIO
 from typing import Any, NamedTuple
 
 from rescorer.errors import RescorerError, near_match
-from rescorer.io.overwriting import refuse_overwriting, refusing_to_read
 from rescorer.io.streams import FilePath, writing
 from rescorer.plugins.contracts import Format, Metric
 from rescorer.plugins.contracts.candidates import CandidateList
@@ -18,6 +17,7 @@ from rescorer.ranking.overlap import Overlap
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.summary import Summary
 from rescorer.runtime.executor import open_executor
+from rescorer.runtime.overwriting import Guard, announce_outputs, guarded_method
 from rescorer.runtime.progress import hide_progress_beside
 
 
@@ -43,16 +43,16 @@ class Rescoring(Iterator[CandidateList]):
         given: Input,
         ranker: Ranker,
         plan: TuningPlan,
-        files: Sequence[FilePath],
+        guard: Guard,
         loaders: Mapping[str, Callable[[], object]],
     ) -> None:
         """Set up the job without ranking anything yet.
 
-        `files` are the inputs that are known so far, which `write` refuses to overwrite. `loaders`
+        `guard` knows the inputs so far, which `write` refuses to overwrite. `loaders`
         has a function for each model's label, with which a cluster's worker loads that model.
         """
         self._given, self._ranker, self._plan = given, ranker, plan
-        self._files, self._loaders = files, loaders
+        self._guard, self._loaders = guard, loaders
         self._overlap = Overlap(plan.tuned_on)
         self._is_started = False
         self._ranked = self._rank()
@@ -73,18 +73,15 @@ class Rescoring(Iterator[CandidateList]):
         deque(summary.observe(self._rank() if ranked is None else ranked), maxlen=0)
         return self._described(summary)
 
+    @guarded_method
     def write(
         self, output: FilePath, format: Spec = "jsonl", *, cluster: str | None = None
     ) -> dict[str, Any]:
         """Rank all the lists into a file, on every core or on a cluster, and return the summary."""
         writer = checked_writer(format, self._plan.folds, cluster)
-        refuse_overwriting(self._files, output)
+        announce_outputs([output])
         summary = Summary(self._ranker, self._overlap)
-        with (
-            writing(output) as stream,
-            refusing_to_read(output),
-            open_executor(cluster) as executor,
-        ):
+        with writing(output) as stream, open_executor(cluster) as executor:
             for label, load in self._loaders.items():
                 executor.reload(self._ranker.models[label], load)
             self._start()

@@ -7,10 +7,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from itertools import islice
 from multiprocessing import connection
 from typing import Any, TypeVar
 
 from rescorer.errors import RescorerError
+from rescorer.runtime.overwriting import InputFile, current_guard
 from rescorer.runtime.progress import show_progress
 from rescorer.runtime.threads import pool_map
 
@@ -32,8 +34,19 @@ def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         yield from map(function, items)
         return
 
+    guard = current_guard()
+
+    def with_inputs(item: T) -> tuple[R, list[tuple[InputFile, str]]]:
+        """Also return the files that the call has read, since a worker's guard is only a copy."""
+        known = len(guard.inputs)
+        result = function(item)
+        return result, [*islice(reversed(guard.inputs.items()), len(guard.inputs) - known)]
+
     try:
-        yield from pool_map(function, items, lambda size: _Pool(size, function), _call)
+        for result, inputs in pool_map(with_inputs, items, lambda n: _Pool(n, with_inputs), _call):
+            for file, path in inputs:
+                guard.add_input(file, path)
+            yield result
     except BrokenExecutor as error:
         raise RescorerError(
             "A worker process was killed, perhaps for lack of memory. Set RESCORER_THREADS=1."

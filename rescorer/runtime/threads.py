@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import chain, islice, pairwise
 from typing import TypeVar
 
@@ -29,7 +30,8 @@ def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
     The threads last for one call, so a process can fork between calls.
     """
-    return pool_map(function, items, ThreadPoolExecutor, function)
+    context = copy_context()  # It has the job's guard, which a new thread would lack.
+    return pool_map(function, items, ThreadPoolExecutor, lambda x: context.copy().run(function, x))
 
 
 def pool_map(

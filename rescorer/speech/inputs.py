@@ -13,6 +13,7 @@ from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, is_compressed, is_standard, name_of, reading, uncompressed
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.ranking.inputs.lists import with_texts
+from rescorer.runtime.overwriting import announce_input
 from rescorer.speech.contracts import Utterance
 from rescorer.speech.ctc import frame_files, label_files
 from rescorer.speech.lattices import kaldi_files, slf
@@ -64,6 +65,8 @@ def files_of(paths: Iterable[FilePath]) -> list[str]:
                 f"{path}: the folder has no .npy, .npz, .safetensors, .json, .slf or .lat file, "
                 "and no lat.1.gz. Name the files."
             )
+    for file in files:  # The last of them may be opened only after hours.
+        announce_input(file)
     return files
 
 
