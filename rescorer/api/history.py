@@ -64,10 +64,15 @@ def trends(
 
 
 def _note_oddities(found: Trends, is_of_exports: bool) -> None:
-    hint = " Are the files for its length and first letters there?" * is_of_exports
+    for phrase, other in found.counted_with.items():
+        log.warning("Google counts %s and %s as one phrase.", quote(phrase), quote(other))
     for phrase, counts in found.counts.items():
-        if not any(counts.values()):
-            log.warning("%s does not occur.%s", quote(phrase), hint)
+        if any(counts.values()):
+            continue
+        hint = " Are the files for its length and first letters there?" * is_of_exports
+        if is_of_exports and {"'", "’"} & {*phrase}:
+            hint += " Google counts an ending such as 're or 's as a word."
+        log.warning("%s does not occur.%s", quote(phrase), hint)
     if not is_of_exports and (first := min(found.totals)) < EARLIEST_LIKELY:
         log.warning("Some text is dated %d. Check that this number is meant as a year.", first)
 

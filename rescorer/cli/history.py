@@ -73,14 +73,9 @@ def trends(
 
 def _table(found: "Trends") -> str:
     """Lay out a row for each year, with each phrase's frequency and, in brackets, its count."""
-
-    def cell(phrase: str, year: int) -> str:
-        count = f"{found.counts[phrase][year]:,}"
-        return f"{found.per_million[phrase][year]:,.2f} ({count})" if found.per_million else count
-
     years = next(iter(found.counts.values()))
     rows = [["Year", *found.counts]]
-    rows += [[str(year), *(cell(phrase, year) for phrase in found.counts)] for year in years]
+    rows += [[str(year), *(found.cell(phrase, year) for phrase in found.counts)] for year in years]
     if found.undated:
         rows.append(["No date", *(f"({count:,})" for count in found.undated_counts.values())])
     legend = f"{found.unit()}, with the count in brackets.\n" * bool(found.per_million)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rescorer.errors import RescorerError
 from rescorer.history import google
-from rescorer.history.documents import PAGES, read_documents
+from rescorer.history.documents import read_documents
 from rescorer.history.patterns import Pattern, count_words, spaced_text
 from rescorer.history.tally import PhraseTally, Year
 from rescorer.io.streams import FilePath, is_compressed, is_standard, uncompressed
@@ -93,7 +93,7 @@ def _files(path: Path) -> Iterator[Path]:
 
 def _is_chart(path: Path) -> bool:
     """Say whether this is a page that `trends` wrote. It is no input, and may be written again."""
-    if path.suffix.lower() not in PAGES:
+    if path.suffix.lower() not in (".html", ".htm"):
         return False
     with suppress(OSError), unguarded(), path.open("rb") as file:
         return b'name="generator" content="rescorer trends"' in file.read(200)

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 
 from rescorer.errors import RescorerError, at
 from rescorer.history.fields import FieldChooser, is_header
+from rescorer.history.prose import markup_of_field, markup_of_file, prose
 from rescorer.history.tally import Year
 from rescorer.io.lines import MAX_LINE_LENGTH, read_chunks
 from rescorer.io.streams import FilePath, name_of, reading, uncompressed
+from rescorer.plugins.contracts import Markup
 from rescorer.runtime.notes import log
 
-TABLES, RECORDS, PAGES = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json"), (".html", ".htm")
+TABLES, RECORDS = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
 _YEAR = r"(?P<year>1\d{3}|2[01]\d\d)"
 # A month and a day, and then a time, may follow without a separator, as in 19980131.
 _DATE = rf"{_YEAR}(?:(?:0[1-9]|1[0-2])(?:[0-3]\d(?:\d{{6}})?)?)?(?!\d)"
@@ -25,7 +27,7 @@ EARLIEST_LIKELY = 1500
 _NO_TIME_ZONE = r"(?<![\d+])(?<!\s-)(?<!:\d\d-)"
 _BARE_DATE, _ANY_DATE = re.compile(_DATE), re.compile(_NO_TIME_ZONE + _DATE)
 _LONG_NUMBER = re.compile(r'[\s"]*(-?\d{5,})(\.\d+)?[\s"]*')
-_HEADER_LINES, _LONGEST_PARAGRAPH = 50, 10_000_000
+_HEADER_LINES, _LONGEST_PARAGRAPH, _LONGEST_MARKUP = 50, 10_000_000, 20_000_000
 
 
 class DatedText(NamedTuple):
@@ -43,15 +45,15 @@ def head_of(path: FilePath, encoding: str) -> str:
 
 def read_documents(path: Path, folders: Iterable[str], encoding: str) -> Iterator[DatedText]:
     """Read one file, which lies in these folders, the nearest first."""
-    suffix = uncompressed(path).suffix.lower()
+    suffix, head = uncompressed(path).suffix.lower(), head_of(path, encoding)
     if suffix in RECORDS:
         yield from _records(path, encoding)
-    elif suffix in TABLES or is_header(head_of(path, encoding).partition("\n")[0].split("\t")):
+    elif suffix in TABLES or is_header(head.partition("\n")[0].split("\t")):
         yield from _rows(path, encoding)
     else:
-        if suffix in PAGES:
-            log.warning("HTML is counted with its tags. Convert it to plain text first.")
-        yield DatedText(name_of(path), _year_of_file(path.name, folders), _pieces(path, encoding))
+        markup = markup_of_file(suffix, head)
+        pieces = _prose_of_file(path, encoding, markup) if markup else _pieces(path, encoding)
+        yield DatedText(name_of(path), _year_of_file(path.name, folders), pieces)
 
 
 def _year_of_file(name: str, folders: Iterable[str]) -> Year:
@@ -92,6 +94,21 @@ def _pieces(path: FilePath, encoding: str) -> Iterator[str]:
     yield rest
 
 
+def _prose_of_file(path: FilePath, encoding: str, markup: Markup) -> list[str]:
+    chunks, length = [], 0
+    for chunk in read_chunks(path, encoding):
+        chunks.append(chunk.text)
+        if (length := length + len(chunk.text)) > _LONGEST_MARKUP:
+            raise RescorerError(
+                f"{name_of(path)}: over {_LONGEST_MARKUP:,} characters of {markup.name}. "
+                "Split it, or convert it to plain text."
+            )
+    passages = [*prose(name_of(path), "".join(chunks), markup)]
+    if not any(map(str.strip, passages)):
+        log.warning("%s has no prose, when it is read as %s.", name_of(path), markup.name)
+    return passages
+
+
 def _lines(path: FilePath, encoding: str) -> Iterator[str]:
     return (f"{line}\n" for chunk in read_chunks(path, encoding) for line in chunk.lines())
 
@@ -120,7 +137,8 @@ def _document(where: str, record: Mapping[str, object], fields: FieldChooser) ->
         raise RescorerError(f'{where}: no text. Give each record a "date" and a "text".')
     year = next(filter(None, (_year_of_date(record[key]) for key in dates)), None)
     text = text.encode(errors="replace").decode()  # JSON may have half of an emoji.
-    return DatedText(where, year, [text])
+    markup = markup_of_field(text)
+    return DatedText(where, year, prose(where, text, markup) if markup else [text])
 
 
 def _rows(path: FilePath, encoding: str) -> Iterator[DatedText]:

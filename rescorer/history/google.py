@@ -21,6 +21,11 @@ _START = re.compile(
 )
 # A word with a part of speech, such as war_NOUN, is also listed without it.
 _FILLER = r"([\p{L}\p{N}][^\s_]*)"
+# Google cuts they're into "they 're" and l'eau into "l' eau", but leaves o'clock whole.
+_APOSTROPHE = " ?['’] ?"
+# It also writes out negations, so that don't is "do not".
+_NEGATION = re.compile(r"\b(?:(\w+)n['’]t|(can)not)\b", re.IGNORECASE)
+_IRREGULAR_VERBS = {"ca": "can", "wo": "will", "sha": "shall"}
 
 
 def kind_of(path: FilePath, encoding: str) -> str | None:
@@ -39,13 +44,14 @@ def count_export(path: FilePath, encoding: str, match_case: bool, tally: PhraseT
         text = f"\n{chunk.text}"
         for pattern, search in searches.items():
             for match in search.finditer(text):
-                *fillers, figures = match.groups()
+                ngram, *fillers, figures = match.groups()
                 if not _FIGURES.fullmatch(figures := figures.strip()):
                     line = chunk.first_line + text.count("\n", 0, match.start())
                     raise _damaged(at(name_of(path), line), figures)
                 key = tuple(word if match_case else word.lower() for word in fillers)
                 for year, count in _by_year(figures):
                     tally.matches[pattern][year][key] += count
+                    tally.lengths[pattern][ngram.count(" ") + 1] += count
 
 
 def _search(pattern: Pattern, match_case: bool) -> "regex.Pattern[str]":
@@ -55,9 +61,29 @@ def _search(pattern: Pattern, match_case: bool) -> "regex.Pattern[str]":
         if previous is not None:
             is_apart = ANY in (previous, token) or _are_spaced(previous, token)
             parts.append(" " if is_apart else " ?")
-        parts.append(_FILLER if token == ANY else regex.escape(token))
+        parts.append(_FILLER if token == ANY else _forms(token))
         previous = token
-    return regex.compile(rf"\n{''.join(parts)}\t(.*)", 0 if match_case else regex.IGNORECASE)
+    return regex.compile(rf"\n({''.join(parts)})\t(.*)", 0 if match_case else regex.IGNORECASE)
+
+
+def _forms(token: str) -> str:
+    """Match a token as it was typed, and as Google writes it."""
+    forms = (
+        _APOSTROPHE.join(map(regex.escape, form.split("'")))
+        for form in dict.fromkeys([token, written_out(token)])
+    )
+    return f"(?:{'|'.join(forms)})"
+
+
+def written_out(phrase: str) -> str:
+    """Write each negation of a phrase in full, as the exports do."""
+
+    def in_full(negation: re.Match[str]) -> str:
+        verb = negation[1] or negation[2]
+        verb = verb[0] + _IRREGULAR_VERBS.get(verb.lower(), verb)[1:]
+        return f"{verb} not".upper() if negation[0].isupper() else f"{verb} not"
+
+    return _NEGATION.sub(in_full, phrase)
 
 
 def _are_spaced(first: str, second: str) -> bool:

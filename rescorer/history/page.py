@@ -1,7 +1,8 @@
 """The series as one page of HTML that needs no network, with a chart that names each line."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import jinja2
@@ -9,19 +10,24 @@ import jinja2
 from rescorer.history.series import Trends
 from rescorer.io.axes import Axis
 
-WIDTH, HEIGHT = 900, 440
-LEFT, RIGHT, TOP, BOTTOM = 70, 700, 16, 390
-_LABEL_HEIGHT, _LONGEST_LABEL, _COLOURS = 17, 24, 10
-_MOST_LINES = (BOTTOM - TOP) // _LABEL_HEIGHT
+# The plot is as wide as the window allows, so places across it are in thousandths. Heights are
+# in pixels.
+_WIDTH, _HEIGHT = 1000, 374
+_LABEL_HEIGHT, _WIDEST_LABEL, _COLOURS, _MOST_DOTS = 17, 32, 10, 40
+_MOST_LINES = _HEIGHT // _LABEL_HEIGHT
+
+Point = tuple[float, float]
 
 
 class Line(NamedTuple):
     phrase: str
     label: str
+    """What stands beside the line's number. The legend has the whole phrase."""
     label_y: float
-    colour: int
-    is_dashed: bool
-    points: list[tuple[float, float]]
+    style: str
+    runs: list[list[Point]]
+    """The points of each run of years that have text."""
+    dots: list[Point]
 
 
 def page(trends: Trends) -> str:
@@ -30,39 +36,57 @@ def page(trends: Trends) -> str:
     years = [*next(iter(values.values()))]
     margin = 0 if len(years) > 1 else 1
     highest = max(value for series in drawn.values() for value in series.values())
-    x = Axis("Year", years[0] - margin, years[-1] + margin, False, LEFT, RIGHT)
-    y = Axis(unit, 0, 1.05 * highest or 1, False, BOTTOM, TOP)
+    x = Axis("Year", years[0] - margin, years[-1] + margin, False, 0, _WIDTH)
+    y = Axis(unit, 0, 1.05 * highest or 1, False, _HEIGHT, 0)
     # Each label stands as near to the end of its line as the others allow.
     label_ys = _apart([y.position(series[years[-1]]) for series in drawn.values()])
-    lines = [
-        Line(
-            phrase,
-            phrase if len(phrase) <= _LONGEST_LABEL else phrase[: _LONGEST_LABEL - 1] + "…",
-            label_ys[n],
-            n % _COLOURS,
-            bool(n // _COLOURS % 2),
-            [(x.position(year), y.position(value)) for year, value in series.items()],
-        )
-        for n, (phrase, series) in enumerate(drawn.items())
-    ]
+    labels, lines = _labels([*drawn]), []
+    for n, (phrase, series) in enumerate(drawn.items()):
+        runs = [[(x.position(at), y.position(series[at])) for at in run] for run in _runs(years)]
+        dots = [point for run in runs if len(years) < _MOST_DOTS or len(run) == 1 for point in run]
+        style = f"c{n % _COLOURS}" + " dashed" * (n // _COLOURS % 2)
+        lines.append(Line(phrase, labels[n], label_ys[n], style, runs, dots))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("rescorer.history"),
         autoescape=True,
         trim_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    # A year is written without a comma, and a fraction of one is no year.
-    x_ticks = [(place, text.replace(",", "")) for place, text in x.ticks() if "." not in text]
-    box = {"width": WIDTH, "height": HEIGHT, "left": LEFT, "right": RIGHT}
+    environment.filters["percent"] = lambda place: f"{100 * place / _WIDTH:.2f}%"
     return environment.get_template("trends.html").render(
-        box | {"top": TOP, "bottom": BOTTOM},
+        width=_WIDTH,
+        height=_HEIGHT,
         trends=trends,
-        years=years,
+        places={year: x.position(year) for year in years},
         unit=unit,
         lines=lines,
-        x_ticks=x_ticks,
+        # A year is written without a comma. A fraction of one is no year.
+        x_ticks=[(place, text.replace(",", "")) for place, text in x.ticks() if "." not in text],
         y_ticks=y.ticks(),
     )
+
+
+def _runs(years: Sequence[int]) -> list[list[int]]:
+    """Group the years that follow one another without a gap."""
+    groups = groupby(enumerate(years), lambda pair: pair[1] - pair[0])
+    return [[year for _, year in group] for _, group in groups]
+
+
+def _labels(phrases: Sequence[str]) -> list[str]:
+    """Leave out the words that all the long phrases share. One that stays long gets no label."""
+    long = [{*phrase.split()} for phrase in phrases if _width(phrase) > _WIDEST_LABEL]
+    shared = set.intersection(*long) if long else set()
+
+    def shortened(phrase: str) -> str:
+        groups = groupby(phrase.split(), shared.__contains__)
+        label = " ".join("…" if is_shared else " ".join(words) for is_shared, words in groups)
+        return label if label != "…" and _width(label) <= _WIDEST_LABEL else ""
+
+    return [phrase if _width(phrase) <= _WIDEST_LABEL else shortened(phrase) for phrase in phrases]
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
 def _apart(places: Sequence[float]) -> list[float]:
@@ -70,7 +94,7 @@ def _apart(places: Sequence[float]) -> list[float]:
     order, moved = sorted(range(len(places)), key=places.__getitem__), [*places]
     for above, below in pairwise(order):
         moved[below] = max(moved[below], moved[above] + _LABEL_HEIGHT)
-    lowest: float = BOTTOM
+    lowest: float = _HEIGHT
     for n in reversed(order):
         moved[n] = min(moved[n], lowest)
         lowest = moved[n] - _LABEL_HEIGHT

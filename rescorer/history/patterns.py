@@ -19,7 +19,7 @@ MAX_PATTERNS, MAX_TOKENS = 100, 20
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{scripts.UNSPACED}]"
 _POSSESSIVE = rf"'[sS](?!{_LETTER})"
 _WORD = rf"{_LETTER}+(?:(?:(?!{_POSSESSIVE})'|(?<=\d)[.,](?=\d)){_LETTER}+)*"
-_TOKEN = regex.compile(rf"{_WORD}|(?<={_LETTER}){_POSSESSIVE}|\S", regex.V1)
+_TOKEN = regex.compile(rf"{_WORD}|{_POSSESSIVE}(?!')|\S", regex.V1)
 _BREAK = re.compile(r"\n\s*\n")
 _IS_WORD = r"[\p{L}\p{N}]"
 _MARK_START = re.compile(r" (?:[^\w\s]|_)")
@@ -82,11 +82,11 @@ class Pattern:
 
     def filled(self, fillers: Sequence[str]) -> str:
         """Return the phrase that has these words for the wildcards."""
-        first, *pieces = self.text.split(ANY)
-        if not fillers:
-            return first
-        parts = [first, *(part for pair in zip(fillers, pieces, strict=True) for part in pair)]
-        return as_prose(" ".join(parts).split())
+        phrase, *pieces = self.text.split(ANY)
+        for filler, piece in zip(fillers, pieces, strict=True):
+            space = "" if piece.startswith(("'", "’")) else " "
+            phrase += f" {filler}{space}{piece}"
+        return as_prose(phrase.split()) if fillers else phrase
 
 
 def parsed_patterns(texts: Sequence[str], tokenizer: Tokenizer, match_case: bool) -> list[Pattern]:

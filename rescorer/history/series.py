@@ -1,5 +1,6 @@
 """Turns a tally into a series for each phrase: expands the wildcards, divides and smooths."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import nsmallest
@@ -7,6 +8,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from rescorer.history.google import written_out
 from rescorer.history.patterns import ANY, Pattern
 from rescorer.history.tally import PhraseTally, Year
 
@@ -26,12 +28,23 @@ class Trends(Struct):
     """The names of the documents that have no date."""
     undated_counts: dict[str, int]
     """The count of each phrase in those documents."""
+    counted_with: dict[str, str] = {}
+    """For a phrase that Google's exports do not tell from another, that other phrase."""
 
     def unit(self) -> str:
         """Name the figures of a chart."""
         years = f"{2 * self.smoothing + 1} years"
         averaged = f", averaged over {years}" * bool(self.smoothing)
         return f"Per million words{averaged}" if self.per_million else "Count"
+
+    def cell(self, phrase: str, year: int) -> str:
+        """Write a year's frequency and, in brackets, its count. No frequency is rounded to 0."""
+        count = f"{self.counts[phrase][year]:,}"
+        if not self.per_million:
+            return count
+        rate = self.per_million[phrase][year]
+        decimals = max(2, 1 - math.floor(math.log10(rate or 1)))
+        return f"{rate:,.{decimals}f} ({count})"
 
 
 def series_of(tally: PhraseTally, span: range, top: int, smoothing: int) -> Trends:
@@ -42,7 +55,8 @@ def series_of(tally: PhraseTally, span: range, top: int, smoothing: int) -> Tren
     totals = {year: words[year] for year in years if words}
     trends = Trends({}, {}, totals, smoothing, tally.undated, {})
     for pattern, by_year in tally.matches.items():
-        ngrams = tally.totals.get(len(pattern.tokens), words)
+        lengths = tally.lengths[pattern]
+        ngrams = tally.totals.get(max(lengths, key=lengths.__getitem__, default=0), words)
         for phrase, fillers in _phrases(pattern, by_year, years, top):
             counts = {year: by_year[year][fillers] for year in known}
             trends.counts[phrase] = {year: counts[year] for year in years}
@@ -51,6 +65,8 @@ def series_of(tally: PhraseTally, span: range, top: int, smoothing: int) -> Tren
                 trends.per_million[phrase] = _moving_average(rates, years, smoothing)
             if tally.undated:
                 trends.undated_counts[phrase] = by_year[None][fillers]
+            if tally.is_of_exports and (in_full := written_out(phrase)) != phrase:
+                trends.counted_with[phrase] = in_full
     return trends
 
 

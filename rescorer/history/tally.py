@@ -18,5 +18,7 @@ class PhraseTally:
         """For each pattern and year, the count of each way to fill the wildcards."""
         self.totals: defaultdict[int, Counter[Year]] = defaultdict(Counter)
         """The number of n-grams in each year, by n. Where an n is absent, the least one serves."""
+        self.lengths: defaultdict[Pattern, Counter[int]] = defaultdict(Counter)
+        """The matches of each pattern in an export, by the number of words that they have there."""
         self.undated: list[str] = []
         """The names of the documents that have no date."""

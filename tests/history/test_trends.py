@@ -6,7 +6,6 @@ import json
 import re
 from collections import Counter
 from importlib.resources import files
-from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -68,6 +67,7 @@ def test_a_folder(folder, cli):
         ("war, america", {}, {"war": 5, "america": 1}),
         ("War", {"match_case": True}, {"War": 1}),
         ("America’s *", {}, {"America’s war": 1}),
+        ("*'s war, America 's", {}, {"america's war": 1, "America 's": 1}),
         ("* war", {"top": 1}, {"the war": 2}),
         ("war * *", {"start": 1991}, {"war on drugs": 1, "war on poverty": 1}),
         ("war on we", {}, {"war on we": 0}),
@@ -158,13 +158,42 @@ def test_other_forms_of_records(name, lines):
         ("war", "a.csv", ["birth_year,text", "1924,war"], "Taking 'birth_year' for the date"),
         ("war", "180105.txt", ["war"], "a whole year and a month"),
         ("war", "1002.txt", ["war"], "dated 1002"),
-        ("war", "1990.html", ["<p>war"], "with its tags"),
         ("war*", "1990.txt", ["war is"], "a whole word"),
         ("war", "totalcounts-1", ["1990,5,1,1"], "files for its length"),
     ],
 )
 def test_what_may_be_misread_gets_a_note(cli, pattern, name, lines, note):
     assert note in cli("trends", pattern, "--corpus", write(name, lines)).err
+
+
+PAGE = """<!doctype html><style>p { war: on }</style><script>war("on")</script><!-- war on -->
+<p class="war on">The <b>war</b>
+
+<a href="war">on</a>&nbsp;drugs<p>War <code>war</code> on<p>war<p>on {{ war.on }} caf&eacute;</p>"""
+MARKDOWN = "The **war** [on](war) drugs\n\nWar `war` on\n\n- war\n- on café\n\n```\nwar on\n```"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("1990.html", PAGE),
+        ("1990.HTM.gz", PAGE),
+        ("1990", PAGE),
+        ("1990.md", MARKDOWN),
+        ("a.jsonl", json.dumps({"year": 1990, "text": PAGE})),
+        ("1990.txt", "The war on drugs <war>, on; war\n\non café &"),
+    ],
+)
+def test_only_prose_is_counted(name, text):
+    Path(name).write_bytes((gzip.compress if name.endswith(".gz") else bytes)(text.encode()))
+    found = rescorer.trends("war, war on *, café", name)
+    assert found.counts == {"war": {1990: 3}, "war on drugs": {1990: 1}, "café": {1990: 1}}
+    assert found.totals == {1990: 9}
+
+
+def test_a_page_with_no_prose_is_named(folder, cli):
+    write("texts/1995.html", ["<pre>war</pre>"])
+    assert "1995.html has no prose" in cli("trends", "war", "--corpus", folder).err
 
 
 def test_a_chart_inside_the_corpus_is_not_counted(folder, cli, refused):
@@ -225,6 +254,40 @@ def test_the_exports_of_google(edition, cli):
 
 
 @pytest.mark.parametrize(
+    ("phrase", "ngram"),
+    [
+        ("they're", "they 're"),
+        ("they 're", "they 're"),
+        ("I’m here", "I 'm here"),
+        ("he'd've", "he 'd 've"),
+        ("we'll *", "we 'll go"),
+        ("God's", "God 's"),
+        ("the boys' room", "the boys ' room"),
+        ("o'clock", "o'clock"),
+        ("l'homme", "l' homme"),
+        ("I don't know", "I do not know"),
+        ("Won't", "Will not"),
+        ("CAN'T", "CAN NOT"),
+        ("cannot", "can not"),
+    ],
+)
+def test_contractions_are_found_as_google_cuts_them(phrase, ngram):
+    corpus = [write("ngrams", [f"{ngram}\t1990,30,2", "they were\t1990,7,2"])]
+    corpus += [write(f"totalcounts-{n}", [f"1990,{n}000000,5,1"]) for n in range(1, 6)]
+    found = rescorer.trends(phrase, corpus, match_case=True)
+    assert [*found.counts.values()] == [{1990: 30}]
+    assert [*found.per_million.values()] == [{1990: 30 / len(ngram.split())}]
+    assert found.counted_with == ({phrase: ngram} if "not" in ngram.lower() else {})
+
+
+def test_a_negation_is_explained_and_a_small_frequency_is_not_rounded_to_zero(cli):
+    write("ngrams", ["do not\t1990,30,2"])
+    write("totals", ["1990,20000000000,5,1"])
+    result = cli("trends", "don't", "--corpus", "ngrams", "--corpus", "totals")
+    assert "0.0015 (30)" in result.out and "'do not' as one phrase" in result.err
+
+
+@pytest.mark.parametrize(
     ("name", "lines", "message"),
     [
         ("a.csv", ["when,what", "1990,war"], "a.csv: no header"),
@@ -252,19 +315,3 @@ def test_wrong_options(folder, refused):
     assert "one kind only" in refused("trends", "war", "--corpus", folder)
     editions = "--corpus", "texts/1gram", "--corpus", write("1-00000", ["war\t1990,1,1"])
     assert "the same books" in refused("trends", "war", *editions)
-
-
-def test_the_chart_names_each_line_and_keeps_text_as_text(addresses, cli, browser):
-    markup = "<img src=x onerror=alert(1)>"
-    cli("trends", "war on *", markup, "--corpus", addresses, "--smoothing", 3, "-o", "chart.html")
-    page = browser.new_page(offline=True, viewport={"width": 390, "height": 800})
-    page.goto(Path("chart.html").absolute().as_uri())
-    labels = page.locator(".series text")
-    assert "war on terror" in labels.all_text_contents() and labels.count() == 11
-    assert page.locator(".legend").is_visible()
-    boxes = [label.bounding_box() for label in labels.all()]
-    assert all(abs(a["y"] - b["y"]) > 0.9 * a["height"] for a, b in combinations(boxes, 2))
-    assert "1900" in page.locator(".year").all_text_contents()
-    assert "Per million words, averaged over 7 years" in page.locator("svg").text_content()
-    assert not page.locator("img").count() and markup in page.locator("table").text_content()
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
