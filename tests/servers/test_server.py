@@ -41,6 +41,13 @@ def test_correction_counts_code_points(server):
     assert [edit["start"] for edit in answer["edits"]] == [AWKWARD.index("teh")]
 
 
+@pytest.mark.parametrize("markdown", [False, True])
+def test_the_lines_that_are_no_prose_are_listed(server, markdown):
+    text = "🙂 Take `it`.\r\n\r\n```\r\nteh = 1\r\n```\r\n\r\n12\r\nThe end &amp;"
+    answer = server.post("/correct", json={"text": text, "markdown": markdown}).json()
+    assert [text[start:end] for start, end in answer["skipped"]] == ["teh = 1"]
+
+
 def test_concurrent_requests_get_the_findings_of_check(server):
     texts = (EXAMPLES / "spelling.tsv").read_text().replace("\t", "\n").splitlines()
 

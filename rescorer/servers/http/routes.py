@@ -1,5 +1,6 @@
 """The routes of rescorer's own API: /health, /score, /rank and /correct."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from statistics import mode
@@ -31,6 +32,7 @@ from rescorer.servers.http.schemas import (
     TextRequest,
     Token,
 )
+from rescorer.servers.http.skipped import skipped_lines
 
 
 def prepare(checker: Checker) -> None:
@@ -133,7 +135,8 @@ def _correct(checker: Checker, request: TextRequest) -> bytes:
         text=fixed(request.text, found),
         edits=[finding for finding in findings if finding.level == "confident"],
         suggestions=[finding for finding in findings if finding.level != "confident"],
-        checked_share=round(share, 4),
+        checked_share=math.floor(share * 10_000) / 10_000,  # Only the whole text counts as 1.
+        skipped=skipped_lines(document),
     )
     return _json(correction)
 

@@ -89,6 +89,7 @@ class Correction(BaseModel):
     edits: list[Finding]
     suggestions: list[Finding]
     checked_share: float = Field(description="The share of the prose whose language is checked.")
+    skipped: list[tuple[int, int]] = Field(description="The spans of lines that are no prose.")
 
 
 class Health(BaseModel):

@@ -1,151 +1,147 @@
-// The spelling checker: underlines behind the text, and the fixes of a word beside it.
+// The spelling checker: the findings of the text, and the fixes of a word beside it.
 
-import { difference, replace, surviving } from "./editing.js";
-import { byId, counted, element, follow, keep, post, recall } from "./fields.js";
+import { surviving } from "./editing.js";
+import { button, byId, counted, element, follow, post } from "./fields.js";
+import { withHistory } from "./history.js";
+import { ignoring } from "./ignoring.js";
+import { isInSight, markAt, marks, reveal, underline } from "./underlines.js";
 
 const LEVELS = { confident: "Misspelled", likely: "Probably wrong", "non-word": "Not a known word", doubtful: "Doubtful" };
-const MOST_FIXES = 5, WHOLE = 0.98, NEXT_TO_NONE = 0.1;
-const editor = byId("text"), underlines = byId("underlines"), fixes = byId("fixes");
-const ignored = new Set(JSON.parse(recall("ignored") ?? "[]"));
-let findings = [], opened = null, drawnText = "", isFixing = false;
+const MOST_FIXES = 5, NEXT_TO_NONE = 0.1, GAP = 4;
+const area = byId("editor"), editor = byId("text"), fixes = byId("fixes"), acceptAll = byId("accept-all");
+let findings = [], skipped = [], opened = null, isFixing = false, lastPressed = null;
 
 const isAlike = (a, b) => a.start === b.start && a.original === b.original;
-const keyOf = ({ original, replacements }) => `${original}>${replacements[0] ?? ""}`.toLowerCase();
+const isConfident = ({ level }) => level === "confident";
 const asChange = ({ start, end }, text) => ({ start, end, text });
 
+const checkSoon = follow(editor, "check", { waiting: "Checking…", failed: "Not checked." },
+  (text, signal) => post("correct", { text, doubtful: true }, signal), show);
+
+const ignored = ignoring(editor, () => {
+  findings = ignored.without(findings);
+  draw();
+  checkSoon();
+});
+
+const edits = withHistory(editor, (changes) => {
+  findings = surviving(findings, changes, 1);
+  skipped = surviving(skipped, changes);
+  ignored.move(changes);
+  opened = null;
+  draw();
+  if (!isFixing) reveal(editor.selectionEnd);
+});
+
 function draw() {
-  const parts = document.createDocumentFragment();
-  let done = 0;
-  drawnText = editor.value;
-  for (const { start, end, level } of findings) {
-    parts.append(drawnText.slice(done, start), element("mark", level, drawnText.slice(start, end)));
-    done = end;
-  }
-  parts.append(drawnText.slice(done), "\n");
-  underlines.replaceChildren(parts);
-  const acceptAll = byId("accept-all"), hadFocus = document.activeElement === acceptAll;
-  acceptAll.hidden = !findings.some(({ level }) => level === "confident");
-  if (hadFocus && acceptAll.hidden) editor.focus({ preventScroll: true });
-  byId("unignore").hidden = !ignored.size;
-  byId("unignore").textContent = `Stop ignoring ${counted(ignored.size, "word")}`;
+  underline(editor.value, findings, skipped);
+  const hasConfident = findings.some(isConfident);
+  if (!hasConfident && document.activeElement === acceptAll) editor.focus({ preventScroll: true });
+  acceptAll.disabled = !hasConfident;
+  byId("undo").disabled = !edits.canUndo();
   placeFixes();
 }
 
-function apply(changes) {
-  closeFixes();
+/** Makes some fixes as one step of the history, and leaves the view where it is. */
+function fix(changes) {
   isFixing = true;
-  replace(editor, changes);
+  edits.replace(changes);
   isFixing = false;
-  findings = surviving(findings, changes);
-  draw();
-}
-
-function button(label, className, action) {
-  const made = element("button", className, label);
-  // The second click of a double click must not act on whatever has taken the first one's place.
-  made.addEventListener("click", (event) => event.detail < 2 && action());
-  return made;
 }
 
 function openFixes(finding) {
   opened = finding;
   const offers = finding.replacements.slice(0, MOST_FIXES).map((text, n) =>
-    button(text || "(delete)", n || finding.level !== "confident" ? "" : "primary", () => apply([asChange(finding, text)])));
-  const ignore = button("Ignore", "quiet", () => setIgnored([...ignored, keyOf(finding)]));
-  fixes.replaceChildren(element("p", "note", `${LEVELS[finding.level]}: ${finding.original}`), ...offers, ignore);
+    button(text || "(delete)", !n && isConfident(finding) ? "primary" : "", () => fix([asChange(finding, text)])));
+  const ignores = [
+    button("Ignore here", "quiet", () => ignored.addPlace(finding)),
+    button("Ignore everywhere", "quiet", () => ignored.addWord(finding)),
+  ];
+  const rows = [offers, ignores].filter((row) => row.length).map((row) => element("div", "", ...row));
+  fixes.replaceChildren(element("p", "note", `${LEVELS[finding.level]}: ${finding.original}`), ...rows);
   placeFixes();
 }
 
-/** Puts the open fixes under their word, or closes them if that word is no longer a finding. */
+/** Puts the open fixes at their word. They close if it is no longer a finding, or is out of sight. */
 function placeFixes() {
-  const mark = opened && underlines.children[findings.findIndex((finding) => isAlike(finding, opened))];
-  if (!mark) return closeFixes();
-  underlines.querySelector(".opened")?.classList.remove("opened");
+  const mark = opened && marks[findings.findIndex((finding) => isAlike(finding, opened))];
+  const word = mark && [...mark.getClientRects()].at(-1);
+  if (!word || !isInSight(word)) return closeFixes();
+  area.querySelector(".opened")?.classList.remove("opened");
   mark.classList.add("opened");
   fixes.hidden = false;
-  const word = [...mark.getClientRects()].at(-1), frame = editor.getBoundingClientRect();
   fixes.style.left = "0";
-  fixes.style.left = `${Math.max(Math.min(word.left - frame.left, frame.width - fixes.offsetWidth - 1), 0)}px`;
-  fixes.style.top = `${word.bottom - frame.top + 6}px`;
+  const { left, top, width } = area.getBoundingClientRect(), height = fixes.offsetHeight + GAP;
+  const isAbove = word.bottom + height > innerHeight && word.top > height;
+  fixes.style.left = `${Math.max(Math.min(word.left - left, width - fixes.offsetWidth - 1), 0)}px`;
+  fixes.style.top = `${(isAbove ? word.top - height : word.bottom + GAP) - top}px`;
 }
 
 function closeFixes() {
   if (fixes.contains(document.activeElement)) editor.focus({ preventScroll: true });
-  underlines.querySelector(".opened")?.classList.remove("opened");
+  area.querySelector(".opened")?.classList.remove("opened");
   fixes.hidden = true;
   opened = null;
 }
 
-function setIgnored(keys) {
-  ignored.clear();
-  for (const key of keys) ignored.add(key);
-  keep("ignored", JSON.stringify(keys));
-  findings = findings.filter((finding) => !ignored.has(keyOf(finding)));
-  draw();
-  checkSoon();
-}
-
-function show({ edits, suggestions, checked_share: share }, text) {
+function show(answer, text) {
   // The server counts code points, and JavaScript UTF-16.
   const units = [0];
   for (const character of text) units.push(units.at(-1) + character.length);
-  findings = [...edits, ...suggestions]
-    .filter((finding) => !ignored.has(keyOf(finding)))
+  const all = [...answer.edits, ...answer.suggestions]
     .map((finding) => ({ ...finding, start: units[finding.start], end: units[finding.end] }))
     .sort((a, b) => a.start - b.start);
+  findings = ignored.without(all);
+  skipped = answer.skipped.map(([start, end]) => ({ start: units[start], end: units[end] }));
   draw();
-  if (!text.trim()) return ["empty", "Nothing to check yet."];
-  const found = findings.length ? `${counted(findings.length, "word")} to look at.` : "No misspellings.";
-  if (share >= WHOLE) return ["done", `Checked. ${found}`];
-  if (share < NEXT_TO_NONE && !findings.length) return ["refused", "Not checked. This server does not check the language of this text."];
-  return ["partly", `Partly checked: ${Math.ceil(100 * (1 - share))}% is in a language that this server does not check. In the rest: ${found.toLowerCase()}`];
+  return text.trim() ? summary(answer.checked_share, all.length - findings.length) : ["empty", "Nothing to check yet."];
 }
 
-const checkSoon = follow(editor, "check", { waiting: "Checking…", failed: "Not checked." },
-  (text, signal) => post("correct", { text, doubtful: true }, signal), show);
-draw();
+/** Returns the state and the message of the status line. Only a text that was read whole is "Checked". */
+function summary(share, ignoredCount) {
+  if (share < NEXT_TO_NONE && !findings.length) return ["refused", "Not checked. This server does not check the language of this text."];
+  const found = (findings.length ? `${counted(findings.length, "word")} to look at` : "No misspellings")
+    + (ignoredCount ? `, besides ${ignoredCount} ignored.` : ".");
+  const gaps = [];
+  if (share < 1) gaps.push(`${Math.ceil(100 * (1 - share))}% in another language`);
+  if (skipped.length) gaps.push(`${counted(skipped.length, "shaded line")} of code`);
+  if (!gaps.length) return ["done", `Checked. ${found}`];
+  return ["partly", `Partly checked, without ${gaps.join(" and ")}. In the rest: ${found.toLowerCase()}`];
+}
 
-editor.addEventListener("input", () => {
-  if (isFixing) return;
-  findings = surviving(findings, [difference(drawnText, editor.value, editor.selectionEnd)]);
-  opened = null;
-  draw();
-});
-
-editor.addEventListener("click", () => {
-  const { selectionStart: place, selectionEnd } = editor;
-  const finding = place === selectionEnd && findings.find(({ start, end }) => start <= place && place <= end);
+editor.addEventListener("click", (event) => {
+  const finding = editor.selectionStart === editor.selectionEnd && findings[markAt(event)];
   if (finding) openFixes(finding);
   else closeFixes();
 });
 
-editor.parentNode.addEventListener("keydown", (event) => {
+area.addEventListener("keydown", (event) => {
   if (event.key === "Escape") closeFixes();
   if (event.key !== "F8" || !findings.length) return;
   event.preventDefault();
+  const place = opened?.end ?? editor.selectionStart;
   const next = event.shiftKey
-    ? findings.findLast(({ end }) => end < editor.selectionStart) ?? findings.at(-1)
-    : findings.find(({ end }) => end > editor.selectionStart) ?? findings[0];
+    ? findings.findLast(({ end }) => end < place) ?? findings.at(-1)
+    : findings.find(({ end }) => end > place) ?? findings[0];
   editor.setSelectionRange(next.end, next.end);
+  reveal(next.start);
+  reveal(next.end - 1);
   openFixes(next);
   fixes.querySelector("button").focus();
 });
 
-// A second click would fall on the text under the closed fixes, and select a word there.
-editor.addEventListener("mousedown", (event) => event.detail > 1 && lastPressed !== editor && event.preventDefault());
-let lastPressed = null;
-addEventListener("mousedown", ({ target, detail }) => {
-  if (detail < 2) lastPressed = target;
-  if (!editor.parentNode.contains(target)) closeFixes();
-});
-addEventListener("resize", placeFixes);
+// The second click of a double click must not act on whatever has taken the first one's place.
+for (const type of ["mousedown", "click"]) {
+  addEventListener(type, (event) => {
+    if (event.detail < 2) lastPressed = event.target;
+    if (event.target === lastPressed) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+}
+addEventListener("mousedown", ({ target }) => area.contains(target) || closeFixes());
+for (const type of ["resize", "scroll"]) addEventListener(type, () => opened && placeFixes(), { capture: true });
 
-byId("unignore").addEventListener("click", () => {
-  editor.focus({ preventScroll: true });
-  setIgnored([]);
-});
-
-byId("accept-all").addEventListener("click", (event) => {
-  const confident = findings.filter(({ level }) => level === "confident");
-  if (event.detail < 2) apply(confident.map((finding) => asChange(finding, finding.replacements[0])));
-});
+byId("undo").addEventListener("click", edits.undo);
+acceptAll.addEventListener("click", () => fix(findings.filter(isConfident).map((finding) => asChange(finding, finding.replacements[0]))));
+draw();

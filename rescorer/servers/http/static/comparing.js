@@ -1,6 +1,7 @@
 // Ranks a few sentences, and says where their probabilities cannot fairly be compared.
 
 import { Refusal, byId, counted, element, follow, post } from "./fields.js";
+import { withHistory } from "./history.js";
 
 const MOST_SENTENCES = 1000, UNEQUAL = 1.3;
 
@@ -67,3 +68,4 @@ function show(rankings) {
 }
 
 follow(byId("sentences"), "rank", { waiting: "Comparing…", failed: "Not compared." }, rank, show);
+withHistory(byId("sentences"));

@@ -1,4 +1,4 @@
-// Changes to a text area, and how places in its text move with them.
+// Changes to a text, and how places in it move with them. A list of changes is in order.
 
 /** Returns the one stretch in which two texts differ. A tie goes to the stretch that ends at the caret. */
 export function difference(before, after, caret) {
@@ -11,7 +11,7 @@ export function difference(before, after, caret) {
 }
 
 /** Returns where a place is after some changes. A place inside one goes to its end. */
-function moved(place, changes) {
+export function moved(place, changes) {
   let shift = 0;
   for (const { start, end, text } of changes) {
     if (place <= start) break;
@@ -20,32 +20,32 @@ function moved(place, changes) {
   return place + shift;
 }
 
-/** Moves findings with some changes, and drops each that a change touches. Both are in order. */
-export function surviving(findings, changes) {
+/**
+ * Moves some spans, which are in order, with the changes, and drops each that is changed itself.
+ * With a `reach` of 1, a change that is next to a span drops it too.
+ */
+export function surviving(spans, changes, reach = 0) {
   let next = 0, shift = 0;
-  return findings.flatMap((finding) => {
-    for (; changes[next]?.end < finding.start; next++) {
+  return spans.flatMap((span) => {
+    for (; changes[next]?.end <= span.start - reach; next++) {
       shift += changes[next].text.length - (changes[next].end - changes[next].start);
     }
-    if (changes[next]?.start <= finding.end) return [];
-    return [{ ...finding, start: finding.start + shift, end: finding.end + shift }];
+    if (changes[next]?.start < span.end + reach) return [];
+    return [{ ...span, start: span.start + shift, end: span.end + shift }];
   });
 }
 
-/** Makes some changes as one step of the history, and leaves the caret and the page where they were. */
-export function replace(field, changes) {
-  const selection = [field.selectionStart, field.selectionEnd].map((place) => moved(place, changes));
-  const { value, selectionDirection } = field, scrolled = [scrollX, scrollY];
-  const stretch = changes.map(({ start, text }, n) => value.slice(changes[n - 1]?.end ?? start, start) + text).join("");
-  field.focus({ preventScroll: true });
-  field.setSelectionRange(changes[0].start, changes.at(-1).end);
-  // Only execCommand keeps the history. Chromium takes quadratic time over the lines of insertText.
-  const escaped = stretch.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  const isDone = stretch.includes("\n") && document.execCommand("insertHTML", false, escaped) && field.value !== value;
-  if (!isDone && !document.execCommand("insertText", false, stretch)) {
-    field.setRangeText(stretch);
-    field.dispatchEvent(new Event("input"));
-  }
-  field.setSelectionRange(...selection, selectionDirection);
-  scrollTo(...scrolled);
+export function applied(before, changes) {
+  const parts = changes.map(({ start, text }, n) => before.slice(changes[n - 1]?.end ?? 0, start) + text);
+  return parts.join("") + before.slice(changes.at(-1).end);
+}
+
+/** Returns the changes that take these back. */
+export function inverse(before, changes) {
+  let shift = 0;
+  return changes.map(({ start, end, text }) => {
+    const change = { start: start + shift, end: start + shift + text.length, text: before.slice(start, end) };
+    shift += text.length - (end - start);
+    return change;
+  });
 }

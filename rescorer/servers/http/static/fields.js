@@ -2,6 +2,7 @@
 // Users' text only ever becomes text nodes.
 
 const PAUSE = 150, FIRST_RETRY = 1000, LAST_RETRY = 15000, PATIENCE = 180000, MAX_LENGTH = 200000;
+const PASSING_STATUSES = [429, 502, 503, 504];
 
 export const byId = (id) => document.getElementById(id);
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -13,43 +14,50 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-/** Reads what this tab kept, or else what any tab kept last. A browser may forbid both. */
-export function recall(key) {
-  try {
-    return sessionStorage.getItem(key) ?? localStorage.getItem(key);
-  } catch {
-    return null;
-  }
+export function button(label, className, action) {
+  const made = element("button", className, label);
+  made.addEventListener("click", action);
+  return made;
 }
 
-function recallShared(key) {
+/** Reads what this tab kept. Whatever is in localStorage would outlast the tab, so it is moved out. */
+export function recall(key) {
   try {
-    return localStorage.getItem(key);
+    const lasting = localStorage.getItem(key);
+    if (lasting !== null && sessionStorage.getItem(key) === null) sessionStorage.setItem(key, lasting);
+    localStorage.removeItem(key);
+    return sessionStorage.getItem(key);
   } catch {
-    return null;
+    return null; // A browser may forbid storage.
   }
 }
 
 export function keep(key, value) {
   try {
     sessionStorage.setItem(key, value);
-    localStorage.setItem(key, value);
   } catch {
-    // The page then warns before it is closed.
+    // The page then warns before it is left.
   }
 }
 
 /** An error that asking again with the same text would not mend. */
 export class Refusal extends Error {}
 
+/** An error that may pass, so that the page keeps trying. */
+class Outage extends Error {}
+
 export async function post(route, body, signal) {
   signal = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)]);
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal };
-  const response = await fetch(route, request);
-  if (response.ok) return response.json();
-  if (response.status >= 500 || response.status === 429) throw new Error(response.statusText);
-  const { detail } = await response.json().catch(() => ({}));
-  throw new Refusal(typeof detail === "string" ? detail : "The server cannot read this text.");
+  const response = await fetch(route, request).catch(({ name }) => {
+    throw name === "TimeoutError" ? new Error("The server takes too long over this text.") : new Outage("The server does not answer.");
+  });
+  const { ok, status } = response, answer = await response.json().catch(() => null);
+  if (PASSING_STATUSES.includes(status)) throw new Outage(`The server is not available (status ${status}).`);
+  if (status >= 500) throw new Error(`The server failed on this text (status ${status}). Its log has the cause.`);
+  if (!ok) throw new Refusal(typeof answer?.detail === "string" ? answer.detail : `The server refused this text (status ${status}).`);
+  if (!answer) throw new Error("The server's answer cannot be read.");
+  return answer;
 }
 
 /**
@@ -58,12 +66,12 @@ export async function post(route, body, signal) {
  */
 export function follow(field, name, words, ask, show) {
   const status = byId(`${name}-status`), retry = byId(`${name}-retry`);
-  let timer, request, wait = FIRST_RETRY, isEdited = false;
+  let timer, request, wait = FIRST_RETRY;
 
   function tell(state, message) {
     status.dataset.state = state;
     status.textContent = message;
-    retry.hidden = state !== "offline";
+    retry.hidden = state !== "offline" && state !== "failed";
   }
 
   async function update() {
@@ -80,8 +88,9 @@ export function follow(field, name, words, ask, show) {
       tell(...show(answer, text));
     } catch (error) {
       if (signal.aborted) return;
-      if (error instanceof Refusal) return tell("refused", `${words.failed} ${error.message}`);
-      tell("offline", `${words.failed} The server does not answer. Your text is safe here, and this page keeps trying.`);
+      const message = `${words.failed} ${error.message}`;
+      if (!(error instanceof Outage)) return tell(error instanceof Refusal ? "refused" : "failed", message);
+      tell("offline", `${message} This page keeps trying.`);
       timer = setTimeout(update, wait);
       wait = Math.min(2 * wait, LAST_RETRY);
     }
@@ -94,12 +103,10 @@ export function follow(field, name, words, ask, show) {
     timer = setTimeout(update, PAUSE);
   }
 
-  /** Another tab may have stored its own text since, and this one's would end with the tab. */
-  const isStored = () => !isEdited || !field.value || recallShared(field.id) === field.value;
+  const isStored = () => !field.value || field.value === (recall(field.id) ?? field.defaultValue);
 
   field.value = recall(field.id) ?? field.value;
   field.addEventListener("input", () => {
-    isEdited = true;
     keep(field.id, field.value);
     soon();
   });
