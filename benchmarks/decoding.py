@@ -180,6 +180,7 @@ def long_input(bench: Setup, frames: Mapping[str, Array]) -> None:
         path, every = bench.scratch / f"{minutes}.npy", np.vstack([*frames.values()])
         np.save(path, np.resize(every, (HOUR_FRAMES * minutes // 60, every.shape[1])))
         options = ["--labels", bench.data / "speech/vocab.json", "-o", path.with_suffix(".ctm")]
+        options += ["--frame-seconds", "0.02"]
         commands[str(minutes)] = ["rescorer", "decode", path, *options]
     costs = measure(commands, bench.runs).items()
     rows = [

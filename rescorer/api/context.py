@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from rescorer.correction.loading import Confusions, confusion_sets
 from rescorer.correction.noisy_channel.application import NoisyChannel
 from rescorer.correction.noisy_channel.context.network import ContextNetwork
 from rescorer.correction.noisy_channel.context.training import train_network
 from rescorer.correction.noisy_channel.orthography import Orthography
+from rescorer.correction.spec import Confusions, confusion_sets
 from rescorer.defaults import CONTEXT_EPOCHS, DEFAULT_LANGUAGE, MAX_EPOCHS
 from rescorer.errors import RescorerError, check_count, check_type
 from rescorer.io.corpus import Corpus

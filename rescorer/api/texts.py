@@ -5,12 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, cast
 
 from rescorer.correction.contracts import Correction
-from rescorer.correction.loading import (
-    Confusions,
-    CorrectorSpec,
-    Words,
-    load_multilingual_corrector,
-)
+from rescorer.correction.spec import Confusions, CorrectorSpec, Words
 from rescorer.errors import as_texts, check_text
 from rescorer.io.streams import FilePath
 from rescorer.plugins.contracts.candidates import Candidate
@@ -30,6 +25,7 @@ def correct(
     text: str,
     models: Models = None,
     *,
+    markup: str | None = None,
     app: str | None = None,
     language: str | None = None,
     threshold: float | None = None,
@@ -38,9 +34,12 @@ def correct(
     weights: Mapping[str, float] | FilePath | None = None,
 ) -> Correction:
     """Correct a text's spelling. The first n-gram model searches, and others are a second pass."""
+    from rescorer.checking.corrections import correct_document
+    from rescorer.checking.documents import Document
+
     check_text("correct", text)
     spec = CorrectorSpec.of(listed(models), app, weights, words, confusions, language)
-    return load_multilingual_corrector(spec).correct(text, threshold)
+    return correct_document(Document(text, choose_markup(markup)), spec, threshold)
 
 
 def check(

@@ -7,10 +7,8 @@ from typing import Any, BinaryIO, cast
 
 from rescorer.correction.contracts import CorrectionApplication
 from rescorer.correction.corrector import Corrector
-from rescorer.correction.loading import (
-    CorrectorSpec,
-    load_corrector,
-)
+from rescorer.correction.loading import load_corrector
+from rescorer.correction.spec import CorrectorSpec
 from rescorer.correction.user_files import pairs_from
 from rescorer.correction.weights import CorrectorWeights, write_corrector_weights
 from rescorer.defaults import DEFAULT_LANGUAGE, FALSE_ALARMS, REGULARISATION

@@ -1,1 +1,4 @@
-"""The one checker behind `check`, the language server, the ispell pipe and HTTP."""
+"""The one pipeline from a document, through its markup, to findings.
+
+It serves `check`, `correct`, the language server, the ispell pipe and HTTP.
+"""

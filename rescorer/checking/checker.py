@@ -1,34 +1,32 @@
-"""Checks documents: it parses them, searches their prose, and judges what the search finds."""
+"""Checks documents: it searches those that have changed, and judges what the search finds."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from functools import cache, lru_cache, partial
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from rescorer.checking.documents import MAX_LENGTH, Document
 from rescorer.checking.findings import Finding
 from rescorer.checking.judging import Evidence, Judge
-from rescorer.checking.plans import Part, Plan, SearcherKey
-from rescorer.checking.project import Project, uses_in
-from rescorer.checking.prose import prose_of
-from rescorer.checking.settings import CheckSettings, personal_dictionary, rejected_edit
-from rescorer.checking.suspects import Loaded, Searcher
-from rescorer.checking.verdicts import DomainChoice, Verdict, VerdictCache
+from rescorer.checking.project import Project, uses_for
+from rescorer.checking.search import DocumentSearch, model_languages
+from rescorer.checking.settings import CheckSettings
+from rescorer.checking.verdicts import Verdict, VerdictCache
+from rescorer.checking.vetting import Wishes, listed_words, vetted, with_personal_words
 from rescorer.checking.waivers import unwaived
-from rescorer.correction.detection import LanguageDetector, can_be_told_apart
-from rescorer.correction.domains import is_in_domain, normal_form
-from rescorer.correction.weights import read_corrector_weights
+from rescorer.correction.detection import can_be_told_apart
+from rescorer.correction.domains import normal_form
+from rescorer.correction.spec import CorrectorSpec
 from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.errors import MissingExtra, RescorerError
-from rescorer.io.streams import version_of
-from rescorer.io.word_lists import read_dictionary
-from rescorer.plugins.contracts import Language, Markup, Scorer
-from rescorer.plugins.languages import find_language, installed_languages, primary_language
-from rescorer.plugins.loading import Model, default_model, has_default_model, load_model, versioned
-from rescorer.runtime.notes import log
+from rescorer.errors import RescorerError
+from rescorer.plugins.contracts import Language, Markup
+from rescorer.plugins.languages import find_language, installed_languages
+from rescorer.plugins.loading import has_default_model, versioned
+
+if TYPE_CHECKING:
+    from rescorer.correction.corrector import Corrector
 
 # At this confidence a check also makes the kinds of edit that `correct` only suggests.
 _NEARLY_CERTAIN = 0.95
@@ -43,52 +41,17 @@ class Review(NamedTuple):
 class Checker:
     """Finds misspellings in documents, in any of its languages. Threads may share one."""
 
-    def __init__(self, settings: CheckSettings, words: Sequence[str]) -> None:
-        self.settings, self._words = settings, words
-        self._given = [_kept_model(*model) for model in versioned(settings.models)]
-        self._codes = _languages_of(self._given)
-        self._served = {each.code: each for each in _served(settings.language, self._codes)}
-        self.languages = [*self._served]
-        self._saved = read_corrector_weights(settings.weights) if settings.weights else None
-        tuned_for = self._saved and self._saved.language
-        first_models = self._codes[0] if self._given else None
-        self.main_language = self._served_as(tuned_for or first_models)
-        """The language that the user's weights are for: by default, that of the first model."""
-        main = self._served[self.main_language]
-        self._domain = None if self._given or self._saved else main.domain()
-        self._stems = main.stems
-        self._detector = LanguageDetector([*self._served.values()])
-        self._detectors_for_one = {c: LanguageDetector([each]) for c, each in self._served.items()}
-        self._searchers = {
-            (code, in_domain): Searcher(partial(self._load, code, in_domain))
-            for code in self.languages
-            for in_domain in (False, True)
-        }
-        self._judge = Judge(
-            own_words={*map(normal_form, words)},
-            accepted={normal_form(w) for each in settings.borrowed for w in each.all_words()},
-            rejected={*map(rejected_edit, settings.reject)},
-            strict=settings.strict,
-            doubtful=settings.doubtful,
-        )
+    def __init__(self, settings: CheckSettings) -> None:
+        self.settings, words = settings, listed_words(settings)
+        confusions = settings.confusions or ()
+        spec = CorrectorSpec.of(settings.models, None, settings.weights, words, confusions)
+        languages = _served(settings.language, model_languages(spec))
+        thresholds = partial(_threshold, settings.threshold)
+        self.search = DocumentSearch(spec, languages, thresholds, by_paragraph=True)
+        self.languages = [*self.search.languages]
+        self._wishes = Wishes.of(settings, self.search.main.stems)
+        self._judge = Judge({*map(normal_form, words)}, settings.strict, settings.doubtful)
         self._verdicts = VerdictCache(self._identity())
-
-    def language_of(self, text: str) -> str:
-        return self._detector.language_of(text)
-
-    def models(self, language: str) -> list[Scorer]:
-        """Return the models that were given for one of the languages, or else its default."""
-        return self._given_for(language) or [_kept_model(default_model(language), None)]
-
-    def _given_for(self, language: str) -> list[Scorer]:
-        models = zip(self._given, self._codes, strict=True)
-        return [model for model, code in models if self._served_as(code) == language]
-
-    def prepare(self) -> None:
-        """Load and compile now what the first check would, and raise any error in the settings."""
-        sample = self._served[self.main_language].sample
-        for in_domain in {False, self._domain is not None}:
-            self._searchers[self.main_language, in_domain].search([sample])
 
     def check(
         self,
@@ -113,13 +76,12 @@ class Checker:
         """Check some documents of one project together, which is quicker than one by one."""
         if any(len(document.text) > MAX_LENGTH for document in documents):
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
-        prior = self._domain.evidence(project.commonest) if self._domain and project else 0.0
-        verdicts = self._verdicts.get(documents)
+        prior, verdicts = self.search.prior(project), self._verdicts.get(documents)
         for n, kept in enumerate(verdicts):
-            if kept and kept.domain.chosen != self._is_in_domain(*kept.domain[:2], prior):
+            if kept and kept.domain.chosen != self.search.is_in_domain(*kept.domain[:2], prior):
                 verdicts[n] = None
         new = [each for each, kept in zip(documents, verdicts, strict=True) if not kept]
-        found = self._search(new, prior, language)
+        found = self.search.verdicts(new, prior, language)
         self._verdicts.put(new, found)
         fresh, judge = iter(found), self._judge
         judge = judge._replace(strict=strict or judge.strict, doubtful=doubtful or judge.doubtful)
@@ -128,92 +90,32 @@ class Checker:
             for document, kept in zip(documents, verdicts, strict=True)
         ]
 
-    def _is_in_domain(self, evidence: float, word_count: int, prior: float) -> bool:
-        return self._domain is not None and is_in_domain(evidence, word_count, prior)
-
-    def _search(
-        self, documents: Sequence[Document], prior: float, language: str | None
-    ) -> list[Verdict]:
-        """Give each run of sentences to the corrector of its language and domain."""
-        detector = self._detectors_for_one[language] if language else self._detector
-        plans = [self._plan(document, detector, prior) for document in documents]
-        wanted = defaultdict[SearcherKey, dict[str, None]](dict)
-        for part in (part for plan in plans for part in plan.parts):
-            wanted[part.searcher][part.text] = None
-        found = {key: self._searchers[key].search([*texts]) for key, texts in wanted.items()}
-        return [plan.verdict(found) for plan in plans]
-
-    def _plan(self, document: Document, detector: LanguageDetector, prior: float) -> Plan:
-        passages, (words, _), _ = prose_of(document.text, document.markup)
-        evidence = self._domain.evidence(words) if self._domain else 0.0
-        word_count = sum(words.values())
-        in_domain = self._is_in_domain(evidence, word_count, prior)
-        runs = detector.runs([passage.text for passage in passages])
-        parts = [
-            Part(passage, start, text, self._served[code], in_domain and code == self.main_language)
-            for passage, own_runs in zip(passages, runs, strict=True)
-            for code, start, text in own_runs
-        ]
-        return Plan(document.text, passages, parts, DomainChoice(evidence, word_count, in_domain))
-
     def _judged(
         self, document: Document, verdict: Verdict, project: Project | None, judge: Judge
     ) -> Review:
         if not verdict.suspects:
             return Review([], verdict.checked_share)
-        evidence = Evidence(
-            cache((project.uses_for if project else uses_in)(document)), self._stems
-        )
-        found = [*judge.findings(verdict.suspects, evidence, document.is_understood)]
-        return Review(unwaived(document.text, found), verdict.checked_share)
-
-    def _served_as(self, language: str | None) -> str:
-        """Return a language's own code if it is checked, and otherwise the first that is."""
-        code = language and primary_language(language)
-        return code if code in self.languages else self.languages[0]
-
-    def _load(self, code: str, in_domain: bool) -> Loaded | None:
-        """Make a corrector, and choose its thresholds."""
-        from rescorer.correction.loading import CorrectorSpec, load_corrector
-
-        saved = self._saved if code == self.main_language else None
-        domain = self._domain if in_domain else None
-        try:
-            spec = CorrectorSpec.of(
-                [domain.model] if domain else self._given_for(code),
-                app=saved.app if saved else None,
-                weights=saved.numbers if saved else None,
-                words=self._words,
-                confusions=self.settings.confusions or (),
-                language=code,
-            )
-            corrector = load_corrector(spec)
-        except MissingExtra as error:
-            if code == self.main_language:
-                raise
-            log.warning("%s text is not checked. %s", self._served[code].name, error)
-            return None
-        if (chosen := self.settings.threshold) is not None:
-            return corrector, lambda kind: chosen
-        fitted, by_kind = corrector.weights[corrector.threshold_name], corrector.kind_thresholds
-        usual = fitted if saved else max(fitted, (domain or self._served[code]).least_confident)
-        return corrector, lambda kind: max(usual, min(by_kind.get(kind, 0), _NEARLY_CERTAIN))
+        uses = uses_for(document, project)
+        suspects = vetted(verdict.suspects, document, lambda w: uses(w).names > 0, self._wishes)
+        findings = judge.findings(suspects, Evidence(uses, self.search.main.stems))
+        return Review(unwaived(document.text, [*findings]), verdict.checked_share)
 
     def _identity(self) -> str:
         """Sum up everything of the user's that can change the suspects of a text."""
-        settings = self.settings
-        confusions = settings.confusions and (settings.confusions, version_of(settings.confusions))
-        models = [(model.name, model.language, model.identity) for model in self._given]
-        facts = models, self.languages, settings.threshold, self._saved, confusions, self._words
+        models = [(model.name, model.language, model.identity) for model in self.search.given]
+        spec = self.search.spec._replace(models=())
+        facts = models, self.languages, self.settings.threshold, spec
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-def _languages_of(models: Sequence[Scorer]) -> list[str]:
-    if not models:  # The import would slow a check that finds every file in its cache.
-        return []
-    from rescorer.decoding.models import language_of
-
-    return [*map(language_of, models)]
+def _threshold(
+    chosen: float | None, corrector: "Corrector", least_confident: float, kind: str
+) -> float:
+    """A check is more cautious than `correct`, since most of what it reads is right."""
+    if chosen is not None:
+        return chosen
+    of_kind = min(corrector.kind_thresholds.get(kind, 0), _NEARLY_CERTAIN)
+    return max(corrector.weights[corrector.threshold_name], least_confident, of_kind)
 
 
 def _served(only: str | None, codes: Sequence[str]) -> list[Language]:
@@ -237,8 +139,7 @@ def _served(only: str | None, codes: Sequence[str]) -> list[Language]:
 
 def checker_for(settings: CheckSettings) -> Checker:
     """Return a checker, which is reused for equal settings until one of their files changes."""
-    personal = [str(path)] if version_of(path := personal_dictionary()) else []
-    settings = replace(settings.updated(dictionaries=personal), project=None)
+    settings = replace(with_personal_words(settings), project=None)
     files = *settings.dictionaries, *filter(None, (settings.weights, settings.confusions))
     borrowed = (path for each in settings.borrowed for path in each.word_files)
     return _checker(settings, versioned([*settings.models, *files, *borrowed]))
@@ -246,11 +147,4 @@ def checker_for(settings: CheckSettings) -> Checker:
 
 @lru_cache(4)
 def _checker(settings: CheckSettings, versions: Hashable) -> Checker:
-    listed = (word for file in settings.dictionaries for word in read_dictionary(file))
-    return Checker(settings, [*settings.words, *listed])
-
-
-@lru_cache(8)
-def _kept_model(model: Model, version: Hashable) -> Scorer:
-    """Load a model once for all checkers. A new `version` of its file makes it load again."""
-    return load_model(model)
+    return Checker(settings)

@@ -1,4 +1,4 @@
-"""Reads and fixes files, and tells what kind of document each is."""
+"""Reads files, and tells what kind of document each is."""
 
 import os
 import re
@@ -6,10 +6,9 @@ from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from rescorer.checking.findings import Finding, fixed
+from rescorer.checking.names import is_code
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING, check_encoding, decode_exactly, exact_codec
-from rescorer.io.rewriting import rewriting
 from rescorer.io.streams import name_of, reading, version_of
 from rescorer.plugins.contracts import Markup
 from rescorer.plugins.markups import markup_named
@@ -24,6 +23,8 @@ _NOT_PROSE = re.compile(
 )
 # A file that is named directly is prose if it has no extension, unless it is named like these.
 _NAMED_PROSE = re.compile(r".*\.te?xt(\.gz|\.bz2|\.xz)?|(?!.*file\Z|build|configure)[^.]+")
+_TABLE = re.compile(r"\.[ct]sv(\.gz|\.bz2|\.xz)?\Z")
+_MARK_OF_CODE, _MOST_MARKS = re.compile(r"[{}=_$<\\]|\w\(|;\r?$", re.MULTILINE), 1 / 200
 
 
 class Document(NamedTuple):
@@ -63,6 +64,14 @@ def is_usually_checked(path: str) -> bool:
     return bool(has_markup or _PLAIN_PROSE.fullmatch(name)) and not _NOT_PROSE.fullmatch(name)
 
 
+def reads_as_prose(document: Document) -> bool:
+    """Say whether a file of an unknown kind, such as `essay.en`, shows no sign of being code."""
+    name = _lower_name(document.path)
+    is_named_as_code = is_code(document.path) or _NOT_PROSE.fullmatch(name) or _TABLE.search(name)
+    has_code = len(_MARK_OF_CODE.findall(document.text)) > _MOST_MARKS * len(document.text)
+    return not (is_named_as_code or has_code or document.text.startswith("#!"))
+
+
 def _lower_name(path: str) -> str:
     return path.rpartition(os.sep)[2].lower()
 
@@ -92,10 +101,3 @@ def read_document(
 def _codec(encoding: str) -> str:
     check_encoding(encoding)
     return exact_codec(encoding)
-
-
-def fix(document: Document, findings: list[Finding]) -> Document:
-    """Make the confident edits in the file."""
-    with rewriting(document.path, document.codec, document.version) as write:
-        write(document.text, text := fixed(document.text, findings))
-    return document._replace(text=text, version=None)

@@ -1,20 +1,17 @@
-"""Checks many files, and perhaps fixes them. A file that fails does not stop the others."""
+"""Checks many files. A file that fails does not stop the others."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
-from functools import cache
+from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
-from rescorer.checking.checker import Checker, Review, checker_for
-from rescorer.checking.documents import Document, fix, read_document
+from rescorer.checking.checker import Checker, checker_for
+from rescorer.checking.documents import Document, read_document
 from rescorer.checking.findings import Finding
 from rescorer.checking.project import Project
 from rescorer.checking.prose import MarkupError
 from rescorer.checking.walking import FoundFile
 from rescorer.errors import RescorerError
-from rescorer.io.rewriting import LeftAlone, can_replace
 from rescorer.io.streams import name_of
 from rescorer.plugins.contracts import Markup
 from rescorer.runtime.notes import log
@@ -34,40 +31,46 @@ class CheckedFile(NamedTuple):
 Result = CheckedFile | RescorerError
 
 
-def check_files(
-    files: Sequence[FoundFile], fixing: bool, markup: Markup | None
-) -> Iterator[Result]:
+class Batch(NamedTuple):
+    """Some files of one project that have the same settings."""
+
+    checker: Checker
+    project: Project | None
+    files: list[Document | RescorerError]
+
+
+def check_files(files: Sequence[FoundFile], markup: Markup | None) -> Iterator[Result]:
     """Yield the result for each text file, or its error. An error in the settings is raised."""
-    with ExitStack() as stack:
+    with batched(files, markup) as batches:
+        for batch in batches:
+            yield from checked(batch)
 
-        @cache
-        def project_at(root: Path | None) -> Project | None:
-            return stack.enter_context(closing(Project(root))) if root else None
 
-        for root in dict.fromkeys(file.settings.project for file in files if file.real_path):
-            project_at(root)
-        advance = stack.enter_context(progress("Checking", len(files)))
+@contextmanager
+def batched(files: Sequence[FoundFile], markup: Markup | None) -> Iterator[Iterator[Batch]]:
+    """Read the files' projects, and then the files, a batch at a time."""
+
+    def batches() -> Iterator[Batch]:
         for (settings, is_file), alike in groupby(files, lambda f: (f.settings, bool(f.real_path))):
-            checker, project = (
-                checker_for(settings),
-                project_at(settings.project if is_file else None),
-            )
-            for batch in _batches(alike, markup):
-                yield from (each for each in batch if isinstance(each, RescorerError))
-                documents = [each for each in batch if isinstance(each, Document)]
-                results = _checked(checker, project, documents)
-                yield from _fixed(checker, project, results) if fixing else results
+            project = projects.get(settings.project) if is_file and settings.project else None
+            for batch in _read(alike, markup):
+                yield Batch(checker_for(settings), project, batch)
                 advance(len(batch))
 
+    with ExitStack() as stack:
+        roots = dict.fromkeys(file.settings.project for file in files if file.real_path)
+        projects = {root: stack.enter_context(closing(Project(root))) for root in roots if root}
+        advance = stack.enter_context(progress("Checking", len(files)))
+        yield batches()
 
-def _batches(
+
+def _read(
     files: Iterable[FoundFile], markup: Markup | None
-) -> Iterator[list[Document | RescorerError | None]]:
-    """Read the files, a batch at a time. A binary file gives None."""
-    batch, length = list[Document | RescorerError | None](), 0
+) -> Iterator[list[Document | RescorerError]]:
+    batch, length = list[Document | RescorerError](), 0
     for path, real_path, settings in files:
         try:
-            batch.append(document := read_document(path, real_path, settings.encoding, markup))
+            document = read_document(path, real_path, settings.encoding, markup)
         except RescorerError as error:
             batch.append(error)
             continue
@@ -76,47 +79,29 @@ def _batches(
                 "%s is skipped as binary. If it is UTF-16 text, give --encoding utf-16.",
                 name_of(path),
             )
-        elif (length := length + len(document.text)) > _BATCH_LENGTH:
+            continue
+        batch.append(document)
+        if (length := length + len(document.text)) > _BATCH_LENGTH:
             yield batch
             batch, length = [], 0
     yield batch
 
 
-def _checked(checker: Checker, project: Project | None, documents: list[Document]) -> list[Result]:
-    """Check documents together. If one cannot be parsed, find it by halving."""
+def checked(batch: Batch) -> Iterator[Result]:
+    """Check the files together, and yield their results in order. A failure is found by halving."""
+    documents = [each for each in batch.files if isinstance(each, Document)]
     try:
-        reviews: list[Review] = checker.review(documents, project)
-    except MarkupError as error:
-        if (half := len(documents) // 2) == 0:
-            return [RescorerError(f"{name_of(documents[0].path)}: {error}")]
-        halves = documents[:half], documents[half:]
-        return [result for each in halves for result in _checked(checker, project, each)]
-    return [CheckedFile(each, *review) for each, review in zip(documents, reviews, strict=True)]
-
-
-def _fixed(checker: Checker, project: Project | None, results: list[Result]) -> Iterator[Result]:
-    """Make the confident edits, and check the changed files again."""
-    for result in results:
-        if isinstance(result, RescorerError) or not (confident := _possible_fixes(result)):
-            yield result
-            continue
-        try:
-            new = fix(result.document, confident)
-        except LeftAlone as reason:
-            log.warning("%s", reason)
-            yield result
-        except RescorerError as error:
-            yield error
+        reviews = iter(batch.checker.review(documents, batch.project))
+    except Exception as error:
+        if not documents or (isinstance(error, RescorerError) and type(error) is not MarkupError):
+            raise
+        if half := len(batch.files) // 2:
+            yield from checked(batch._replace(files=batch.files[:half]))
+            yield from checked(batch._replace(files=batch.files[half:]))
         else:
-            [review] = checker.review([new], project)
-            yield CheckedFile(new, *review, (result.document, confident))
-
-
-def _possible_fixes(checked: CheckedFile) -> list[Finding]:
-    path, codec = checked.document.path, checked.document.codec
-    return [
-        finding
-        for finding in checked.findings
-        if finding.level == "confident"
-        if can_replace(finding.original, finding.replacements[0], path, codec)
-    ]
+            failure = f"its check failed ({error!r}). Add it to `exclude`."
+            cause = error if isinstance(error, MarkupError) else failure
+            yield RescorerError(f"{name_of(documents[0].path)}: {cause}")
+        return
+    for each in batch.files:
+        yield CheckedFile(each, *next(reviews)) if isinstance(each, Document) else each

@@ -11,6 +11,7 @@ import msgspec
 from rescorer.checking.findings import Finding, Level, message
 from rescorer.checking.project import Uses
 from rescorer.checking.suspects import Suspect
+from rescorer.checking.vetting import Stems
 from rescorer.correction.domains import normal_form
 
 # A word is reported if the probability that it needs some fix reaches these.
@@ -18,8 +19,6 @@ LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.65, 0.1
 _LEAST_NAMED = 1e-3
 _NEAR = 3.0  # An edit within this of the best log odds gets evidence of its own.
 WEIGHTS = Path(__file__).with_name("evidence.json")
-
-Stems = Callable[[str], Iterable[str]]
 
 
 class Evidence(NamedTuple):
@@ -47,71 +46,58 @@ class Evidence(NamedTuple):
 
 
 class Judge(NamedTuple):
-    """The user's wishes. All words here are in lower case."""
-
     own_words: Set[str]
-    """The words that the corrector was given. It offers them, but they are never a sure fix."""
-    accepted: Set[str]
-    """Further words that are never reported."""
-    rejected: Set[tuple[str, str]]
+    """The user's words, in lower case. The corrector offers them, but never as a sure fix."""
     strict: bool
     doubtful: bool
 
-    def findings(
-        self, suspects: Iterable[Suspect], evidence: Evidence, may_fix: bool
-    ) -> Iterator[Finding]:
+    def findings(self, suspects: Iterable[Suspect], evidence: Evidence) -> Iterator[Finding]:
         for suspect in suspects:
-            typed = normal_form(" ".join(suspect.original.split()))
-            forms = [typed, *evidence.stems(typed)] if suspect.is_non_word else [typed]
-            if not self.accepted.isdisjoint(forms):
-                continue
             choices = [
                 (text, share)
-                for n, (text, share) in enumerate(_weighed(suspect, typed, evidence))
-                if (typed, normal_form(text)) not in self.rejected
-                if n == 0 or share >= _LEAST_NAMED
+                for n, (text, share) in enumerate(_weighed(suspect, evidence))
+                if text not in suspect.rejected and (n == 0 or share >= _LEAST_NAMED)
             ]
-            if level := self._level(suspect, choices, may_fix):
+            if level := self._level(suspect, choices):
                 texts, confidence = tuple(t for t, _ in choices), choices[0][1] if choices else 0.0
                 place = suspect.start, suspect.end, suspect.original
                 said = message(suspect.original, texts, level)
-                yield Finding(*place, texts, level, suspect.kind, round(confidence, 4), said)
+                yield Finding(*place, texts, level, suspect.edit.kind, round(confidence, 4), said)
 
-    def _level(
-        self, suspect: Suspect, choices: list[tuple[str, float]], may_fix: bool
-    ) -> Level | None:
+    def _level(self, suspect: Suspect, choices: list[tuple[str, float]]) -> Level | None:
         best, confidence = choices[0] if choices else ("", 0.0)
-        fits = suspect.room is None or len(best) - len(suspect.original) <= suspect.room
         may_be_plural = suspect.original == best + "s" and not best.endswith("s")
-        is_safe = may_fix and fits and not may_be_plural and normal_form(best) not in self.own_words
+        is_own = normal_form(best) in self.own_words
+        is_safe = suspect.has_room_for(best) and not (may_be_plural or is_own)
         if choices and confidence >= suspect.threshold and is_safe:
             return "confident"
         wrong = sum(share for _, share in choices)
         if suspect.is_non_word:
-            if wrong >= LEAST_NON_WORD or (self.strict and suspect.is_unknown):
+            if wrong >= LEAST_NON_WORD or (self.strict and suspect.edit.unknown):
                 return "non-word"
         elif choices and confidence >= LEAST_LIKELY:
             return "likely"
         return "doubtful" if self.doubtful and wrong >= LEAST_DOUBTFUL else None
 
 
-def _weighed(suspect: Suspect, typed: str, evidence: Evidence) -> list[tuple[str, float]]:
+def _weighed(suspect: Suspect, evidence: Evidence) -> list[tuple[str, float]]:
     """Return each replacement with its probability, best first."""
-    contenders = (text for text, odds in suspect.choices if odds > suspect.choices[0][1] - _NEAR)
-    supports = [_support(suspect, typed, text, evidence) for text in contenders]
+    choices = suspect.log_odds()
+    contenders = (text for text, odds in choices if odds > choices[0][1] - _NEAR)
+    supports = [_support(suspect, text, evidence) for text in contenders]
     # The project could hardly raise the other edits to the top, so they share the least support.
-    supports += [min(supports, default=0)] * (len(suspect.choices) - len(supports))
+    supports += [min(supports, default=0)] * (len(choices) - len(supports))
     ratios = [
         (text, math.exp(min(odds + support, 200)))
-        for (text, odds), support in zip(suspect.choices, supports, strict=True)
+        for (text, odds), support in zip(choices, supports, strict=True)
     ]
     total = 1 + sum(ratio for _, ratio in ratios)
     return sorted(((text, ratio / total) for text, ratio in ratios), key=lambda pair: -pair[1])
 
 
-def _support(suspect: Suspect, typed: str, replacement: str, evidence: Evidence) -> float:
+def _support(suspect: Suspect, replacement: str, evidence: Evidence) -> float:
     """Return what the project adds to the log odds of an edit."""
-    features = evidence.features(typed, normal_form(replacement), suspect.is_non_word)
+    features = evidence.features(suspect.typed, normal_form(replacement), suspect.is_non_word)
     weights = _weights()
     return sum([weights.get(name, 0.0) * value for name, value in features.items()])
 

@@ -1,21 +1,20 @@
 """The parts of a document that are searched, and the way from their suspects back to it."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from rescorer.checking.suspects import Searched, Suspect, visible_length
 from rescorer.checking.verdicts import MOSTLY, DomainChoice, Verdict
+from rescorer.correction.contracts import moved
 from rescorer.correction.domains import words_of
 from rescorer.plugins.contracts import Language
-from rescorer.plugins.contracts.markup import FROZEN, Passage
+from rescorer.plugins.contracts.markup import Passage, Piece
 
 SearcherKey = tuple[str, bool]
 """A language's code, and whether the model is that of its second domain."""
-
-_FUNCTION = re.compile(r"(?<!\w)(\w++)\(")
 
 
 class Part(NamedTuple):
@@ -36,6 +35,21 @@ class Part(NamedTuple):
         return not common or not common.isdisjoint(words_of(self.text))
 
 
+def run_together(parts: Iterable[Part]) -> Iterator[Part]:
+    """Join neighbouring parts of one language into one text, with a paragraph for each."""
+    for (_, room), group in groupby(parts, lambda part: (part.searcher, part.passage.room)):
+        alike = [*group]
+        if room is not None or len(alike) == 1:  # A passage's room is its own.
+            yield from alike
+            continue
+        pieces = list[Piece]()
+        for part in alike:
+            [excerpt] = part.passage.nested([Passage([Piece(part.text, part.start)])])
+            pieces += [*excerpt.pieces, Piece("\n\n", 0)]
+        joined = Passage(pieces)
+        yield alike[0]._replace(passage=joined, start=0, text=joined.text)
+
+
 class Plan(NamedTuple):
     document: str
     passages: list[Passage]
@@ -47,20 +61,13 @@ class Plan(NamedTuple):
         results = [(part, found[part.searcher][part.text]) for part in self.parts]
         length = sum(visible_length(passage.text) for passage in self.passages)
         share = sum(result.checked for _, result in results) / length if length else 1.0
+        foreign = sum(visible_length(part.text) - result.checked for part, result in results)
         # A heading is too short to show that it is foreign, so it goes with its document.
-        if share < MOSTLY and _is_mostly_foreign(results):
+        if len(results) > 1 and share < MOSTLY and _is_mostly_foreign(results):
             results = [(part, result) for part, result in results if part.shows_its_language()]
         suspects = [each for part, result in results for each in self._placed(part, result)]
-        if any(suspect.is_non_word for suspect in suspects):
-            # A fix to a comment would not rename the function that the comment speaks of.
-            functions = {*_FUNCTION.findall(self.document)}
-            suspects = [
-                replace(each, room=FROZEN)
-                if each.is_non_word and each.original in functions
-                else each
-                for each in suspects
-            ]
-        return Verdict(sorted(suspects, key=lambda suspect: suspect.start), share, self.domain)
+        suspects.sort(key=lambda suspect: suspect.start)
+        return Verdict(suspects, share, foreign, self.domain)
 
     def _placed(self, part: Part, result: Searched) -> Iterator[Suspect]:
         """Move suspects to their offsets in the document. One with markup inside it is dropped."""
@@ -69,7 +76,7 @@ class Plan(NamedTuple):
             start = part.passage.place(suspect.original, part.start + suspect.start, self.document)
             if start is not None:
                 share = None if room is None else room // len(result.suspects)
-                yield replace(suspect, start=start, end=start + len(suspect.original), room=share)
+                yield replace(suspect, edit=moved(suspect.edit, start - suspect.start), room=share)
 
 
 def _is_mostly_foreign(results: list[tuple[Part, Searched]]) -> bool:

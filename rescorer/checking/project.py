@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from typing import NamedTuple
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from rescorer.checking.documents import Document, read_document
+from rescorer.checking.documents import Document, is_usually_checked, read_document
+from rescorer.checking.names import is_code, names_in
 from rescorer.checking.prose import Usage, prose_of
 from rescorer.checking.settings import CheckSettings, find_settings
 from rescorer.checking.walking import Walker
@@ -22,6 +23,7 @@ from rescorer.io.streams import version_of
 from rescorer.plugins.installation import installation_key
 from rescorer.runtime import understudy
 from rescorer.runtime.notes import log
+from rescorer.runtime.overwriting import unguarded
 from rescorer.runtime.progress import progress
 
 # A larger file is most often generated. Of a larger project, only the first files are read.
@@ -29,13 +31,13 @@ _LARGEST_FILE, _MOST_BYTES = 1 << 20, 100 << 20
 _COMMONEST, _FILES_AT_ONCE = 1000, 500
 _TABLES = """
     CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, version, usage);
-    CREATE TABLE IF NOT EXISTS words (word PRIMARY KEY, prose, code) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS words (word PRIMARY KEY, prose, code, names) WITHOUT ROWID;
 """
 _ADD_USES = """
-    INSERT INTO words VALUES (?, ?, ?)
-    ON CONFLICT (word) DO UPDATE SET prose = prose + excluded.prose, code = code + excluded.code
+    INSERT INTO words VALUES (?, ?, ?, ?) ON CONFLICT (word) DO UPDATE
+    SET prose = prose + excluded.prose, code = code + excluded.code, names = names + excluded.names
 """
-_NOTHING = Usage({}, {})
+_NOTHING = Usage({}, {}, {})
 
 
 class Uses(NamedTuple):
@@ -43,20 +45,29 @@ class Uses(NamedTuple):
 
     prose: int = 0
     code: int = 0
+    names: int = 0
 
 
-def uses_in(document: Document) -> Callable[[str], Uses]:
-    """Count the words of a document that belongs to no project."""
-    prose, code = prose_of(document.text, document.markup).usage
-    return lambda word: Uses(prose.get(word, 0), code.get(word, 0))
+def uses_for(document: Document, project: "Project | None") -> Callable[[str], Uses]:
+    """Count the words of a project, with a document's text in the place of its saved file."""
+    if project and project.has_counted(document):
+        return project.uses
+    own = prose_of(document.text, document.markup).usage
+    saved = project.usage_of(document.real_path or "") if project else _NOTHING
+
+    def uses(word: str) -> Uses:
+        counts = zip(project.uses(word) if project else Uses(), own, saved, strict=True)
+        return Uses(*(total + new.get(word, 0) - old.get(word, 0) for total, new, old in counts))
+
+    return cache(uses)
 
 
 class Project:
     """The counts of the words in a folder's files. One thread at a time may use it."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
-        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+        self._root, self._drafts, self._unsaved = root, dict[str, Usage](), _no_change()
+        name = hashlib.sha256(os.fsencode(root) + _TABLES.encode()).hexdigest()[:16]
         self._path = cache_folder() / "projects" / f"{name}.sqlite"
         if not os.path.exists(self._path):  # noqa: PTH110
             if not self._path.parent.exists():  # The other caches are most likely empty too.
@@ -84,28 +95,28 @@ class Project:
         self.commonest = dict(self._database.execute(query, [_COMMONEST]))
         """The counts of the commonest words of its prose."""
 
-    def uses_for(self, document: Document) -> Callable[[str], Uses]:
-        """Count the project's words, with a document's text in the place of its saved file."""
-        path = document.real_path or ""
-        if document.version and self._versions.get(path) == _stamp(document.version):
-            return self.uses
-        own, saved = uses_in(document), self._saved(path)
+    def has_counted(self, document: Document) -> bool:
+        counted = self._versions.get(document.real_path or "")
+        return bool(document.version) and counted == _stamp(document.version)
 
-        def uses(word: str) -> Uses:
-            total, added = self.uses(word), own(word)
-            prose = total.prose + added.prose - saved.prose.get(word, 0)
-            return Uses(prose, total.code + added.code - saved.code.get(word, 0))
+    def usage_of(self, path: str) -> Usage:
+        return self._drafts.get(path) or self._saved(path)
 
-        return uses
+    def assume(self, draft: Document) -> None:
+        """Count a text that is not yet saved in the place of its file, if that is counted."""
+        if (path := draft.real_path or "") in self._versions:
+            _add_change(self._unsaved, self.usage_of(path), usage := _usage(draft))
+            self._drafts[path], self.uses = usage, cache(self._look_up)
 
     def close(self) -> None:
         self._database.close()
 
     def _files(self, settings: CheckSettings) -> Iterator[tuple[str, str]]:
         """Yield the path and version of each file to learn from, whatever `include` says."""
-        every_kind, room = replace(settings, include=None), _MOST_BYTES
+        every_kind, room = replace(settings, include=("*",)), _MOST_BYTES
         for file in Walker(lambda _: every_kind, skipping_unreadable=True).files([str(self._root)]):
-            version = version_of(file.path)
+            is_read = is_usually_checked(file.path) or is_code(file.path)
+            version = version_of(file.path) if is_read else None
             if file.real_path and version and version.size <= min(_LARGEST_FILE, room):
                 room -= version.size
                 yield file.real_path, _stamp(version)
@@ -127,26 +138,25 @@ class Project:
     def _read(self, path: str, encoding: str) -> Usage:
         """Count a file's words. One that cannot be read has none; checking it gives the error."""
         try:
-            document = read_document(path, path, encoding) if path in self._versions else None
-            return prose_of(document.text, document.markup).usage if document else _NOTHING
+            with unguarded():  # The user may name any other file of the project as an output.
+                document = read_document(path, path, encoding) if path in self._versions else None
+            return _usage(document) if document else _NOTHING
         except RescorerError:
             return _NOTHING
 
     def _replace(self, usages: dict[str, Usage]) -> None:
         """Store the new counts of some files, in a transaction that other processes wait for."""
-        prose, code = Counter[str](), Counter[str]()
+        change = _no_change()
         with self._database as database:
             database.execute("BEGIN IMMEDIATE")
             for path, usage in usages.items():
-                for total, old, new in zip((prose, code), self._saved(path), usage, strict=True):
-                    total.subtract(old)
-                    total.update(new)
+                _add_change(change, self._saved(path), usage)
                 database.execute("DELETE FROM files WHERE path = ?", [os.fsencode(path)])
                 if path in self._versions:
                     row = os.fsencode(path), self._versions[path], msgpack.encode(usage)
                     database.execute("INSERT INTO files VALUES (?, ?, ?)", row)
-            words: Iterable[str] = prose.keys() | code.keys()
-            database.executemany(_ADD_USES, [(word, prose[word], code[word]) for word in words])
+            rows = ((word, *(each[word] for each in change)) for word in set[str]().union(*change))
+            database.executemany(_ADD_USES, rows)
 
     def _saved(self, path: str) -> Usage:
         query = "SELECT usage FROM files WHERE path = ?"
@@ -154,8 +164,26 @@ class Project:
         return msgpack.decode(row[0], type=Usage) if row else _NOTHING
 
     def _look_up(self, word: str) -> Uses:
-        query = "SELECT prose, code FROM words WHERE word = ?"
-        return Uses(*self._database.execute(query, [word]).fetchone() or ())
+        query = "SELECT prose, code, names FROM words WHERE word = ?"
+        stored = self._database.execute(query, [word]).fetchone() or Uses()
+        return Uses(*(n + change[word] for n, change in zip(stored, self._unsaved, strict=True)))
+
+
+def _usage(document: Document) -> Usage:
+    """Count a file's words. Of a program that no markup reads, only the names can be told."""
+    if document.markup or is_usually_checked(document.real_path or ""):
+        return prose_of(document.text, document.markup).usage
+    return Usage({}, {}, names_in(document.text))
+
+
+def _no_change() -> list[Counter[str]]:
+    return [Counter() for _ in Usage._fields]
+
+
+def _add_change(change: list[Counter[str]], old: Usage, new: Usage) -> None:
+    for total, before, after in zip(change, old, new, strict=True):
+        total.subtract(before)
+        total.update(after)
 
 
 def _stamp(version: object) -> str:

@@ -3,17 +3,17 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
+from rescorer.checking.names import names_of
 from rescorer.correction.domains import words_of
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Markup
 from rescorer.plugins.contracts.markup import Passage, Piece
-from rescorer.text.code_fences import without_code
-from rescorer.text.sentences import PARAGRAPH
+from rescorer.plugins.plain_text import PLAIN_TEXT
 
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _UNDECODED = re.compile("[\0\ud800-\udfff\ufffd-\uffff]")
@@ -33,21 +33,35 @@ class Usage(NamedTuple):
     prose: dict[str, int]
     code: dict[str, int]
     """The words outside the prose, where `maxRetries` counts as `max` and `retries`."""
+    names: dict[str, int]
+    """The whole names in its code."""
 
 
-class Prose(NamedTuple):
-    passages: list[Passage]
-    usage: Usage
-    length: int
-    """The length of the whole document."""
+class Prose:
+    def __init__(self, document: str, markup: Markup, passages: list[Passage]) -> None:
+        self.document, self._markup, self.passages = document, markup, passages
+
+    @cached_property
+    def words(self) -> Counter[str]:
+        return words_of("\n".join([passage.text for passage in self.passages]))
+
+    @cached_property
+    def usage(self) -> Usage:
+        code = Counter(" ".join(_PART_OF_NAME.findall(self.document)).lower().split())
+        for word, count in self.words.items():
+            for part in word.split("'"):
+                if part in code:
+                    code[part] -= count
+        return Usage(dict(self.words), dict(+code), names_of(self.document, self._markup))
 
 
-@cached(LRUCache(_KEPT_LENGTH, lambda prose: prose.length + 200), lock=threading.Lock())
+@cached(LRUCache(_KEPT_LENGTH, lambda prose: len(prose.document) + 200), lock=threading.Lock())
 def prose_of(document: str, markup: Markup | None) -> Prose:
     """Parse a document. Without a markup it is plain text."""
     text, mark = _cleaned(document), int(document.startswith("\ufeff"))
+    markup = markup or PLAIN_TEXT
     try:
-        passages = [*(markup.passages if markup else _plain_passages)(text[mark:])]
+        passages = [*markup.passages(text[mark:])]
     except RecursionError as error:
         raise MarkupError("its markup is nested too deeply. Add it to `exclude`.") from error
     except RescorerError as error:
@@ -56,7 +70,7 @@ def prose_of(document: str, markup: Markup | None) -> Prose:
         raise MarkupError(f"its parser failed ({error!r}). Add it to `exclude`.") from error
     if mark:
         passages = [*Passage([Piece(text[mark:], mark)]).nested(passages)]
-    return Prose(passages, _usage(text, passages), len(text))
+    return Prose(text, markup, passages)
 
 
 def _cleaned(document: str) -> str:
@@ -65,27 +79,3 @@ def _cleaned(document: str) -> str:
     An undecoded character becomes a foreign letter, so that the corrector leaves its word alone.
     """
     return _UNDECODED.sub(_FOREIGN_LETTER, _LONE_RETURN.sub("\n", document))
-
-
-def _plain_passages(document: str) -> Iterator[Passage]:
-    """Yield the paragraphs, without fenced code or the indented code that `::` introduces."""
-    in_code = False
-    for paragraph in PARAGRAPH.finditer(without_code(document)):
-        is_indented = document[paragraph.start() - 1 : paragraph.start()] in (" ", "\t")
-        if not (in_code and is_indented):
-            yield Passage([Piece(paragraph[0], paragraph.start())])
-            in_code = paragraph[0].rstrip().endswith("::")
-
-
-def _name_parts(text: str) -> Counter[str]:
-    return Counter(" ".join(_PART_OF_NAME.findall(text)).lower().split())
-
-
-def _usage(document: str, passages: list[Passage]) -> Usage:
-    prose = words_of("\n".join([passage.text for passage in passages]))
-    code = _name_parts(document)
-    for word, count in prose.items():
-        for part in word.split("'"):
-            if part in code:
-                code[part] -= count
-    return Usage(dict(prose), {word: count for word, count in code.items() if count > 0})

@@ -1,6 +1,6 @@
-"""Finds the words that a corrector doubts. Each paragraph is searched alone, so it can be cached.
+"""Finds the words that a corrector doubts.
 
-Nothing here depends on the project. `judging` adds that evidence afterwards.
+Nothing here depends on the project. `vetting` and `judging` add what it says afterwards.
 """
 
 import math
@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from rescorer.checking.batching import Batcher
 from rescorer.correction.contracts import Edit
+from rescorer.correction.domains import normal_form
 from rescorer.plugins.languages import installed_languages
 
 if TYPE_CHECKING:
@@ -27,19 +28,52 @@ _LEAST_CONFIDENCE = 0.06  # The project's evidence may raise so low a confidence
 
 
 class Suspect(Struct, frozen=True, array_like=True):
-    start: int
-    end: int
-    original: str
-    kind: str
-    is_non_word: bool
-    is_unknown: bool
-    """Whether it is a non-word that is no name, and that the model lacks too."""
-    choices: list[tuple[str, float]]
-    """The replacements, best first, each with its log odds against the original."""
+    """An edit that a corrector has found, with the terms on which it may be made."""
+
+    edit: Edit
     threshold: float
-    """The confidence that its corrector needs to make an edit."""
+    """The confidence that the edit needs."""
     room: int | None = None
     """How many characters longer than the original a replacement may be, if there is a limit."""
+    rejected: list[str] = []
+    """The replacements that the user has ruled out."""
+
+    @property
+    def start(self) -> int:
+        return self.edit.start
+
+    @property
+    def end(self) -> int:
+        return self.edit.end
+
+    @property
+    def original(self) -> str:
+        return self.edit.original
+
+    @property
+    def typed(self) -> str:
+        return normal_form(" ".join(self.original.split()))
+
+    @property
+    def is_non_word(self) -> bool:
+        return self.edit.unknown or "non_word" in self.edit.features
+
+    def changed_words(self) -> list[str]:
+        """List the words that the edit would take out. A doubled word stays, so it is not one."""
+        kept = normal_form(self.edit.replacement).split() or self.typed.split()
+        return [word.removesuffix("'s") for word in self.typed.split() if word not in kept]
+
+    def log_odds(self) -> list[tuple[str, float]]:
+        """List the replacements, best first, each with its log odds against the original."""
+        # A confidence is rounded, so the log odds of the best edit are taken from its parts.
+        odds, best = sum(self.edit.features.values()), self.edit.confidence
+        return [
+            (each.text, odds + (math.log(each.confidence / best) if n else 0))
+            for n, each in enumerate(self.edit.alternatives)
+        ]
+
+    def has_room_for(self, replacement: str) -> bool:
+        return self.room is None or len(replacement) - len(self.original) <= self.room
 
 
 class Searched(NamedTuple):
@@ -55,14 +89,16 @@ class Searcher:
     None if the language cannot be checked.
     """
 
-    def __init__(self, load: Callable[[], Loaded | None]) -> None:
-        self._load = cache(load)
+    def __init__(self, load: Callable[[], Loaded | None], remembers: bool) -> None:
+        self._load, self._remembers = cache(load), remembers
         self._kept = LRUCache[str, tuple[int, Searched]](_KEPT_LENGTH, lambda item: item[0])
         self._keeping, self._loading = threading.Lock(), threading.Lock()
         self._together = Batcher(self._search)
 
     def search(self, texts: Sequence[str]) -> dict[str, Searched]:
         """Return the result for each text, from the cache where possible."""
+        if not self._remembers:
+            return dict(zip(texts, self._search(texts), strict=True))
         with self._keeping:
             found = {text: self._kept[text][1] for text in texts if text in self._kept}
         if new := [text for text in texts if text not in found]:
@@ -88,7 +124,7 @@ class Searcher:
         return [
             Searched(
                 [
-                    _suspect(edit, threshold_of(edit.kind))
+                    Suspect(edit, threshold_of(edit.kind))
                     for edit in sorted(each.edits + each.suggestions, key=lambda edit: edit.start)
                     if not any(is_term(edit.original) for is_term in term_tests)
                 ],
@@ -100,15 +136,3 @@ class Searcher:
 
 def visible_length(text: str) -> int:
     return sum(map(len, text.split()))
-
-
-def _suspect(edit: Edit, threshold: float) -> Suspect:
-    # A confidence is rounded, so the log odds of the best edit are taken from its parts.
-    odds, best = sum(edit.features.values()), edit.confidence
-    choices = [
-        (each.text, odds + (math.log(each.confidence / best) if n else 0))
-        for n, each in enumerate(edit.alternatives)
-    ]
-    is_non_word = edit.unknown or "non_word" in edit.features
-    place = edit.start, edit.end, edit.original
-    return Suspect(*place, edit.kind, is_non_word, edit.unknown, choices, threshold)

@@ -30,6 +30,8 @@ class Verdict(Struct, array_like=True):
     suspects: list[Suspect]
     checked_share: float
     """The share of the prose that is in a language that could be checked."""
+    foreign: int
+    """The number of characters, spaces aside, that a corrector took for another language."""
     domain: DomainChoice
 
 

@@ -52,9 +52,7 @@ def check(
     ] = None,
     fix: Annotated[bool, Option("--fix", help="Make the confident edits in the files.")] = False,
     diff: Annotated[bool, Option("--diff", help="Print those edits as a unified diff.")] = False,
-    strict: Annotated[
-        bool, Option("--strict", help="Report every unknown word, and fail if no file is checked.")
-    ] = False,
+    strict: Annotated[bool, Option("--strict", help="Report every unknown word.")] = False,
     list_unknown: Annotated[
         bool, Option("--list-unknown", help="Print the unknown words as a word list.")
     ] = False,
@@ -77,6 +75,7 @@ def check(
 ) -> None:
     """Report misspellings in files and folders. The exit status is 1 if there are any."""
     from rescorer.checking.file_job import check_files
+    from rescorer.checking.fix_job import fix_files
     from rescorer.checking.reports import REPORTS, diffs, unknown_words
     from rescorer.checking.walking import Walker
     from rescorer.plugins.markups import choose_markup
@@ -105,13 +104,16 @@ def check(
     )
     walker = Walker(settings_of)
     files, tally = [*walker.files(paths, only_included)], Counter[str]()
-    results = check_files(files, fix, choose_markup(markup, markdown))
+    chosen = choose_markup(markup, markdown)
+    results = fix_files(files, chosen, saving=fix) if fix or diff else check_files(files, chosen)
     for text in report(_tallied(results, tally)):
         console.results_are_streaming()
         console.write(text)
     console.tell(_summary(tally, walker.left_out))
-    lacks_a_file = not (tally["files"] or list_unknown) and settings_of(Path()).strict
-    failed = tally["errors"] or lacks_a_file
+    # A check that reads nothing must not pass, unless a hook was given no file of our kinds.
+    foreign_counts = list_unknown or not settings_of(Path()).strict
+    has_read = tally["files"] or (tally["foreign"] and foreign_counts)
+    failed = tally["errors"] or not (has_read or only_included)
     raise Exit(2 if failed else 1 if tally["findings"] and not list_unknown else 0)
 
 

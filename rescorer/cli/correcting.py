@@ -28,6 +28,9 @@ def correct(
         str | None,
         Option(metavar="CODE", help="Correct only this language.  [default: the model's]"),
     ] = None,
+    markup: Annotated[
+        str | None, Option(metavar="NAME", help="Read the file as this, such as text or python.")
+    ] = None,
     threshold: Annotated[
         float | None, Option(metavar="P", help="Apply the edits with at least this confidence.")
     ] = None,
@@ -56,8 +59,10 @@ def correct(
     """Correct spelling and homophones in context. All else stays byte for byte."""
     import msgspec
 
-    from rescorer.correction import file_job, reports
-    from rescorer.correction.loading import CorrectorSpec
+    from rescorer.checking.correction_job import accuracy, correct_file, write_through
+    from rescorer.correction import reports
+    from rescorer.correction.spec import CorrectorSpec
+    from rescorer.plugins.markups import choose_markup
 
     if diff + explain + (json or bool(reference)) > 1:
         raise RescorerError("Give only one of --diff, --explain, and --json or --reference.")
@@ -70,12 +75,11 @@ def correct(
     if not in_place and (reporting or output == "-"):
         console.results_are_streaming()
     with ExitStack() as stack:
-        done: Iterator[Section] = stack.enter_context(
-            closing(file_job.correct_file(file, codec, spec, threshold, cluster))
-        )
+        sections = correct_file(file, codec, choose_markup(markup), spec, threshold, cluster)
+        done: Iterator[Section] = stack.enter_context(closing(sections))
         if in_place or output != "-" or not reporting:
             target = None if in_place else output
-            done = stack.enter_context(closing(file_job.write_through(done, file, codec, target)))
+            done = stack.enter_context(closing(write_through(done, file, codec, target)))
         if in_place:
             done = _counted(done, file)
         if diff or explain:
@@ -84,7 +88,7 @@ def correct(
             for text in (reports.diff if diff else reports.explanation)(name_of(file), done):
                 console.write(text, shown)
         elif reference:
-            figures = file_job.accuracy(done, reference, codec)
+            figures = accuracy(done, reference, codec)
             console.write(as_json(figures) if json else accuracy_text({"": figures}))
         elif json:
             console.write(as_json(msgspec.to_builtins(reports.joined(done).correction)))

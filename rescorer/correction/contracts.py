@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rescorer.decoding.lattice import Lattice
 from rescorer.errors import RescorerError
@@ -48,6 +49,10 @@ class Edit(Struct, frozen=True):
     """What each feature, times its weight, adds to the log odds of the replacement."""
     unknown: bool = False
     """Whether the original is not a known word, and so is wrong whatever was meant."""
+
+
+def moved(edit: Edit, distance: int) -> Edit:
+    return replace(edit, start=edit.start + distance, end=edit.end + distance)
 
 
 class Correction(Struct, frozen=True):

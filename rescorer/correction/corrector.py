@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -20,12 +19,13 @@ from rescorer.correction.contracts import (
     CorrectionApplication,
     Edit,
     Proposals,
+    moved,
 )
 from rescorer.correction.excerpts import batches
 from rescorer.correction.noisy_channel.context.network import ContextNetwork
 from rescorer.correction.weights import EDIT, KIND_THRESHOLD, SECOND, THRESHOLD
 from rescorer.decoding.search import arc_posteriors
-from rescorer.errors import RescorerError, check_type
+from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.contracts.language import Domain
@@ -110,9 +110,6 @@ class Corrector:
         """Correct each text as `correct` would. Short texts share a search, which is quicker."""
         by_kind = self.kind_thresholds if threshold is None else {}
         threshold = self.weights[self.threshold_name] if threshold is None else threshold
-        check_type("The threshold", threshold, Real, "a number")
-        if not 0 <= threshold <= 1:
-            raise RescorerError(f"The threshold is {threshold}. Choose one from 0 to 1.")
         found: list[list[Edit]] = [[] for _ in texts]
         foreign = np.zeros(len(texts), np.int64)
         with progress("Correcting", sum(map(len, texts))) as advance:
@@ -266,10 +263,6 @@ def _unknown_words_without_edits(
         start, end = proposals.spans[node].tolist()
         word = text[start:end]
         yield Edit(start, end, word, word, "unknown", 0.0, [], {}, unknown=True)
-
-
-def moved(edit: Edit, distance: int) -> Edit:
-    return replace(edit, start=edit.start + distance, end=edit.end + distance)
 
 
 def applied(

@@ -5,8 +5,7 @@ from io import StringIO
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
-from rescorer.correction.contracts import Correction, Edit
-from rescorer.correction.corrector import moved
+from rescorer.correction.contracts import Correction, Edit, moved
 
 
 class Section(NamedTuple):

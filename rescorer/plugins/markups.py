@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from rescorer.plugins.contracts import Markup
+from rescorer.plugins.plain_text import PLAIN_TEXT
 from rescorer.plugins.registry import Registry, registry
 
 
@@ -15,6 +16,8 @@ def choose_markup(name: str | None, markdown: bool = False) -> Markup | None:
     """Return the markup that a user asks for, if any, and refuse a name that none has."""
     if not (name := name or "markdown" * markdown):
         return None
+    if name.lower() == PLAIN_TEXT.name:
+        return PLAIN_TEXT
     return markup_named(name.lower()) or registry().create("markup", name)
 
 

@@ -68,7 +68,7 @@ class Pipe:
             if right:
                 self._replacements[wrong] = right
         elif command == "l" or (command, argument) == ("cr", "lang"):
-            return f"{self._checker().main_language}\n"
+            return f"{self._checker().search.main.code}\n"
         elif command == "cr":
             return "\n"
         elif command == "pp":

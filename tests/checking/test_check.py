@@ -78,9 +78,10 @@ def test_the_diff_is_what_fix_does(cli):
 
 def test_a_run_that_checks_nothing_says_so(cli):
     create({"empty/a.rb": "# teh", "french/a.md": "Nous avons bien reçu votre commande."})
-    for folder in ("empty", "french"):
-        assert "No file was checked." in cli("check", folder).err
+    for folder, status in ("empty", 2), ("french", 0):
+        assert "No file was checked." in cli("check", folder, status=status).err
         cli("check", folder, "--strict", status=2)
+    cli("check", "empty/a.rb", "--only-included")
 
 
 def test_one_edit_can_be_rejected_and_the_word_is_still_checked(cli):
@@ -163,7 +164,7 @@ def test_texts_that_share_a_search_do_not_affect_each_other():
 
 
 def test_only_changed_paragraphs_are_checked_again(monkeypatch):
-    own, seen, original = checker.Checker(CheckSettings(), []), [], Corrector.correct_all
+    own, seen, original = checker.Checker(CheckSettings()), [], Corrector.correct_all
     own.check("Take teh bus.\n\nSome more.")
     monkeypatch.setattr(Corrector, "correct_all", lambda *a: seen.extend(a[1]) or original(*a))
     assert [f.start for f in own.check("New.\n\nTake teh bus.\n\nSome more.")] == [11]

@@ -9,9 +9,8 @@ from fastapi.testclient import TestClient
 
 import rescorer
 from rescorer import testing
-from rescorer.checking import checker
+from rescorer.checking import checker, corrections
 from rescorer.checking.settings import CheckSettings
-from rescorer.correction import loading
 from rescorer.servers.http.server import application
 from samples import EXAMPLES, write
 
@@ -39,7 +38,7 @@ def fixed(*changes):
 
 
 def forget_the_languages():
-    for cached in (checker._checker, loading.load_multilingual_corrector):
+    for cached in (checker._checker, corrections._search_for):
         cached.cache_clear()
 
 
@@ -151,7 +150,7 @@ def test_a_users_model_takes_the_place_of_its_languages_default(portuguese):
     rescorer.train(lines, language="pt").save("own.rlm")
     own = checker.checker_for(CheckSettings(models=("own.rlm",)))
     assert own.languages == ["pt", "en", "zh"]
-    assert [[model.name for model in own.models(code)] for code in ("pt", "en")] == [
+    assert [[model.name for model in own.search.models(code)] for code in ("pt", "en")] == [
         ["own"],
         ["en"],
     ]

@@ -18,6 +18,10 @@ class Notebook(Markup):
 
     suffixes = (".ipynb",)
 
+    def source_code(self, document: str) -> str:
+        cells = (cell for cell in json.loads(document)["cells"] if cell["cell_type"] == "code")
+        return "\n".join("".join(cell["source"]) for cell in cells)
+
     def passages(self, document: str) -> Iterator[Passage]:
         kernel = _kernel_language(document)
         tree = SyntaxTree("tree_sitter_json:language", document)

@@ -31,6 +31,9 @@ class Program(Markup):
     grammar: ClassVar[str]
     comments: ClassVar[str] = "(comment) @found"
 
+    def source_code(self, document: str) -> str:
+        return document
+
     def passages(self, document: str) -> Iterator[Passage]:
         return self._passages(SyntaxTree(self.grammar, document))
 

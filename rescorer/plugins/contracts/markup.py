@@ -80,3 +80,7 @@ class Markup(ABC):
         not read as adjacent. A word is reported only if the document has it where its piece says.
         The document may be invalid. Its line ends are LF or CRLF, and it has no byte order mark.
         """
+
+    def source_code(self, document: str) -> str:
+        """Return the part of a document that is a program. No word that it names is ever fixed."""
+        return ""

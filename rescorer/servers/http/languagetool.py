@@ -155,7 +155,7 @@ def _check(checker: Checker, request: CheckRequest) -> bytes:
     [(found, share)] = checker.review([Document(prose.text)], None, language, picky)
     levels = {*filter(request.wants, DESCRIPTIONS)}
     findings = [each for each in _placed(found, prose, document) if each.level in levels]
-    names = _names(language or checker.language_of(prose.text))
+    names = _names(language or checker.search.detector.language_of(prose.text))
     code = request.language if request.language in names else next(iter(names))
     named = {"name": names[code], "code": code}
     warnings: dict[str, object] = {"incompleteResults": False}

@@ -37,9 +37,9 @@ from rescorer.servers.http.skipped import skipped_lines
 
 def prepare(checker: Checker) -> None:
     """Load what the first requests would. A model that cannot correct may still score."""
-    api.rank(["a sentence"], checker.models(checker.main_language))
+    api.rank(["a sentence"], checker.search.models(checker.search.main.code))
     try:
-        checker.prepare()
+        checker.search.prepare()
     except RescorerError as error:
         if not checker.settings.models or checker.settings.weights or checker.settings.confusions:
             raise
@@ -92,12 +92,12 @@ def _json(body: BaseModel) -> bytes:
 
 def _languages(checker: Checker, request: SentencesRequest) -> dict[str, str]:
     named = served(checker, request.language)
-    return {text: named or checker.language_of(text) for text in request.sentences}
+    return {text: named or checker.search.detector.language_of(text) for text in request.sentences}
 
 
 def _models(checker: Checker, languages: Mapping[str, str]) -> list[Scorer]:
     """Return the models of the language that most of the sentences are in."""
-    return checker.models(mode(languages.values()))
+    return checker.search.models(mode(languages.values()))
 
 
 def _score(checker: Checker, request: SentencesRequest) -> bytes:
