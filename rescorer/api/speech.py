@@ -42,7 +42,7 @@ from rescorer.speech.ctc.frames import as_array, is_batch, matrices
 from rescorer.speech.ctc.label_files import LabelSource, file_in, read_labels
 from rescorer.speech.ctc.labels import word_mark_for
 from rescorer.speech.ctc.searcher import FrameOptions, FrameReader, FrameSearcher
-from rescorer.speech.decoder import Searched, Settings, Speech, SpeechDecoder, summed
+from rescorer.speech.decoder import SearchedUtterance, Settings, Speech, SpeechDecoder, summed
 from rescorer.speech.lattices.searcher import LatticeSearcher
 from rescorer.speech.lattices.word_lattice import WordLattice
 from rescorer.speech.listed_words import ListedSpellings, read_phrases
@@ -332,7 +332,7 @@ class Stream:
         check_count("k", k, MAX_CANDIDATES)
         self._release()
         found = self._reader.found(self._decoder.request(self._settings, k).most)
-        result = Searched(Utterance("0", "the stream", None), found, self._weights)
+        result = SearchedUtterance(Utterance("0", "the stream", None), found, self._weights)
         return next(self._decoder.rank([result], self._settings.calibration)).best(k)
 
 

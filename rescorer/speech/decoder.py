@@ -52,7 +52,7 @@ class Settings(NamedTuple):
     calibration: Calibration = Calibration()
 
 
-class Searched(NamedTuple):
+class SearchedUtterance(NamedTuple):
     utterance: Utterance
     found: Found
     weights: dict[str, float]
@@ -130,18 +130,18 @@ class SpeechDecoder:
     ) -> Iterator[Decoded]:
         request = self.request(settings, most, first_pass)
 
-        def search(utterance: Utterance) -> Searched:
+        def search(utterance: Utterance) -> SearchedUtterance:
             if not isinstance(utterance.content, self.searcher.content):
                 raise RescorerError(
                     f"{utterance.where}: there is both CTC output and a lattice. Decode them apart."
                 )
             weights = self.weights(settings.weights, utterance)
             found = self.searcher.search(utterance, summed(weights), request)
-            return Searched(utterance, found, weights)
+            return SearchedUtterance(utterance, found, weights)
 
         return self.rank(thread_map(search, utterances), settings.calibration)
 
-    def rank(self, results: Iterable[Searched], calibration: Calibration) -> Iterator[Decoded]:
+    def rank(self, results: Iterable[SearchedUtterance], calibration: Calibration) -> Iterator[Decoded]:
         """Rank what was found. Consecutive utterances with the same weights make one batch."""
         for weights, group in groupby(results, self._ranking_weights):
             run, ahead = tee(group)
@@ -154,7 +154,7 @@ class SpeechDecoder:
             for (utterance, found, _), ranked in zip(run, ranker.rank(lists), strict=True):
                 yield Decoded(utterance, ranked, found, calibration, self._spellings)
 
-    def _ranking_weights(self, searched: Searched) -> dict[str, float]:
+    def _ranking_weights(self, searched: SearchedUtterance) -> dict[str, float]:
         if not searched.found.is_foreign:
             return searched.weights
         if not self._has_abstained:

@@ -54,7 +54,7 @@ class Pruning(NamedTuple):
     label_margin: float
     """A label is not tried if its log probability is this far below the best of its frame."""
     sure: float = 1.0
-    """A label whose log probability reaches this is the only one of its frame that is tried."""
+    """A label with this log probability is taken as it is, unless a doubtful frame is near."""
 
 
 class CandidateIndex(NamedTuple):
@@ -90,7 +90,7 @@ def search(
         if steps + 2 * pruning.width > len(trail):
             return row, size, steps
         frame, now = frames[row], first_frame + row
-        tried = _likely_labels(frame, pruning, labels)
+        tried = _likely_labels(frame, pruning.label_margin, labels)
         only_blank = tried == 1 and _is_blank(knowledge, labels[0])
         if only_blank and is_all_blank:  # Nothing can merge, and the order stays.
             for place in range(size):
@@ -138,11 +138,11 @@ def _has_letter(knowledge: Knowledge, label: Any) -> Any:
 
 
 @helper
-def _likely_labels(frame: Array, pruning: Pruning, labels: Array) -> int:
+def _likely_labels(frame: Array, margin: float, labels: Array) -> int:
     """Sort a frame's best labels into `labels`, by insertion, and return their number."""
     least, count = -np.inf, 0
     for score in frame:
-        least = max(least, score - (0.0 if score >= pruning.sure else pruning.label_margin))
+        least = max(least, score - margin)
     for label in range(len(frame)):
         if frame[label] >= least:
             place = count

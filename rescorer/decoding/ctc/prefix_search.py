@@ -26,6 +26,8 @@ from rescorer.runtime.kernels import kernel
 # What the best hypothesis read this many frames ago is settled: those that disagree are dropped.
 HORIZON = 2_000
 _TRAIL_FRAMES = 64
+# A network that has misheard a sound may be sure of the wrong letters for so many frames after it.
+_REACH_OF_DOUBT = 50
 
 
 def pruning_for(width: int) -> Pruning:
@@ -64,6 +66,7 @@ class PrefixSearch:
         )
         self._trail = np.empty(2 * pruning.width * _TRAIL_FRAMES, STEP)
         self._settled: list[Array] = []
+        self._last_doubt = -_REACH_OF_DOUBT
         self._start(self._pool.hypotheses[:1], histories[0])
 
     def _start(self, first: Array, history: Array) -> None:
@@ -76,6 +79,7 @@ class PrefixSearch:
 
     def feed(self, frames: Array) -> None:
         """Read a matrix of log probabilities, in 32 bits, with a row for each frame."""
+        frames = self._without_rivals_of_sure_labels(frames)
         while len(frames):
             # Settling at fixed frames makes the result independent of the sizes of the pieces.
             piece = frames[: HORIZON - self.frames % HORIZON]
@@ -88,6 +92,16 @@ class PrefixSearch:
                 self._free_trail()
             elif self.frames % HORIZON == 0:
                 self._settle()
+
+    def _without_rivals_of_sure_labels(self, frames: Array) -> Array:
+        if self._pruning.sure > 0 or not len(frames):
+            return frames
+        best, times = frames.max(axis=1), self.frames + np.arange(len(frames))
+        doubts = np.where(best < self._pruning.sure, times, self._last_doubt)
+        last_doubts = np.maximum.accumulate(doubts)
+        self._last_doubt = int(last_doubts[-1])
+        least = np.where(times - last_doubts >= _REACH_OF_DOUBT, best, np.float32(-np.inf))
+        return np.where(frames < least[:, None], np.float32(-np.inf), frames)
 
     def readings(self, most: int) -> list[Reading]:
         """Return the best texts if the utterance were to end here. The search can still go on."""

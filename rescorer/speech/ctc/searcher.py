@@ -45,7 +45,7 @@ _DEFAULT_BOOST, _DEFAULT_WIDTH = 1.5, 200
 _MAX_WIDENING = 4
 _OPENING_FRAMES = 1_000  # An utterance's language is judged by so many of its first frames.
 _SURE_LETTER = math.log(0.9)
-# Only tuning or a listed name may overrule a frame that is as sure as this.
+# Only tuning or a listed name may overrule a run of frames that are as sure as this.
 _SURE_FRAME = math.log(0.985)
 _MAX_RATIO = 1e6  # Beside a weight so many times heavier, the frames are lost in rounding.
 # Only the best label of each frame is tried. The beam is for the ways to cut the text into tokens.
