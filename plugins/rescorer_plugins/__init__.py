@@ -168,6 +168,7 @@ def rescorer_markups() -> dict[str, str]:
         "markup",
         {
             "markdown": "markdown:Markdown",
+            "mdx": "markdown:Mdx",
             "rst": "rst:ReStructuredText",
             "latex": "latex:Latex",
             "html": "html:Html",

@@ -1,9 +1,10 @@
 """Reads the comments of a program. They are taken for Markdown, with the tags of Javadoc."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rescorer.plugin_api import Passage, Piece
+from rescorer_plugins.markup.doubts import with_code_frozen
 from rescorer_plugins.markup.excerpts import dedented, lines_of, masked, tail, unhung
 from rescorer_plugins.markup.markdown import Markdown
 
@@ -17,7 +18,7 @@ _CODE_LINE = re.compile(
     \s*(?: [a-z][\w-]*:[\w-] | noqa | (?:type|pylint|pyright|mypy|ruff|fmt|isort|pragma|vim):
       | (?:eslint|prettier|istanbul|[cv]8|shellcheck|nolint|NOLINT|clang-format|jshint|SPDX)\b
       | (?:globals?|exported)\s+[\w$]+(?::\s*\w+)?(?:,\s*[\w$]+(?::\s*\w+)?)*\s*$ | want\s["`]
-      | -\*- | \+build | ![/ ] | \#\s*(?:include|define|if|ifn?def|endif|cgo)\b | >>>\s | \$\s
+      | -\*- | \+build | ![/ ] | \#\s*(?:include|define|if|ifn?def|endif|cgo)\b | \$\s
       | (?:from\s[\w.]+\s)?import\s[\w.]+(?:,\s\w+)*(?:\sas\s\w+)?\s*$ | return\s\S+\s*$
       | (?:(?:let|const|var|export|local)\s)?[\w.\[\]"'*>-]+\s*[-+|:]?=[^=] | [\w.:]+!?\(.*\)\s*$
       | (?:def|class|for|if|elif|while|with)\s[^,]*[(\[=<>_.].*:\s*$ | for\s\w+\sin\s\w+:\s*$ )
@@ -41,11 +42,16 @@ _INLINE_CODE = re.compile(r"\{@\w+(?:[^{}]|\{[^{}]*\})*\}|:[\w:]+:`[^`]+`|[@\\][
 _PARAGRAPH_TAG = re.compile(r"\s*</?(?:p|ul|ol|li)>", re.IGNORECASE)
 
 
-def comment_passages(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Passage]:
+def comment_passages(
+    text: str, spans: Iterable[tuple[int, int]], is_keyword: Callable[[str], bool]
+) -> Iterator[Passage]:
     """Yield the prose of the comments at these spans of a program."""
     for block in _blocks(text, spans):
         comment = Passage(_prose_lines(dedented(block)))
-        yield from comment.nested(Markdown().passages(comment.text))
+        if comment.text.strip():
+            yield from comment.nested(
+                with_code_frozen(Markdown().passages(comment.text), is_keyword)
+            )
 
 
 def _blocks(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[list[Piece]]:
@@ -78,13 +84,14 @@ def _starred_lines(text: str, start: int, end: int) -> list[Piece]:
 
 def _prose_lines(lines: Iterable[Piece]) -> Iterator[Piece]:
     """Leave out code and tags. A blank line takes their place, so that it ends a paragraph."""
-    in_example = False
+    in_example = in_doctest = False
     for line in lines:
+        in_doctest = not line.text.isspace() if in_doctest else line.text.lstrip()[:4] == ">>> "
         if in_example and _EXAMPLE_END.search(line.text):
             in_example = False
         elif _EXAMPLE.search(line.text):
             in_example = "</pre>" not in line.text
-        if in_example or "</pre>" in line.text or _CODE_LINE.match(line.text[:500]):
+        if in_example or in_doctest or "</pre>" in line.text or _CODE_LINE.match(line.text[:500]):
             yield Piece("\n", line.start)
             continue
         if tag := _TAG.match(line.text) or _PARAGRAPH_TAG.match(line.text):

@@ -41,7 +41,14 @@ def masked(line: Piece, code: re.Pattern[str]) -> Iterator[Piece]:
     """Put a placeholder in the place of each match of a pattern."""
     done = 0
     for found in code.finditer(line.text):
-        yield Piece(line.text[done : found.start()], line.start + done)
+        if done < found.start():
+            yield Piece(line.text[done : found.start()], line.start + done)
         yield Piece(OPAQUE, line.start + found.start())
         done = found.end()
-    yield tail(line, done)
+    if done < len(line.text):
+        yield tail(line, done)
+
+
+def normal_label(label: str) -> str:
+    """Return the form in which a link's label is compared with its definition."""
+    return " ".join(label.casefold().split())

@@ -1,11 +1,16 @@
 """The prose of HTML, by way of the standard library's parser."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from html import unescape
 from html.parser import HTMLParser
 
-from rescorer.plugin_api import OPAQUE, Markup, Passage, Piece
+from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
+from rescorer_plugins.markup.doubts import with_names_frozen
+from rescorer_plugins.markup.masking import Masked
+from rescorer_plugins.markup.templates import FRONT_MATTER, mask_templates
 
 CODE_TAGS = frozenset("code kbd samp tt var math".split())
 """The inline elements that hold no prose."""
@@ -19,10 +24,11 @@ _SELF_ENDING = "p", "li", "td", "dd"  # The next of its kind ends each of these.
 _ENDS_ALL = *_SELF_ENDING, "ul", "ol", "tr", "div"  # These end such an element, or unclosed code.
 # An apostrophe would end a value in single quotes, so only those in double quotes are read.
 _PROSE_ATTRIBUTE = re.compile(r"""\s(?:alt|title|placeholder)\s*=\s*"([^"]*)\"""", re.IGNORECASE)
-# The parser knows nothing of template engines, whose code may hold any character.
-_TEMPLATE = re.compile(
-    r"\{\{.{0,2000}?\}\}|\{([%#]).{0,2000}?\1\}|<([%?]).{0,2000}?\2>|<!\[[^>]*>", re.S
-)
+# The `title` of a component may be anything, such as the name of a file.
+_COMPONENT = re.compile(r"<(?:[A-Z]+[a-z]|\w+-)")
+_FRONT_MATTER = re.compile(FRONT_MATTER, re.MULTILINE)
+# These are expressions, and declarations at which the parser would give up.
+_CODE = re.compile(r"\{[^{}<>\n]*+\}|<!\[[^<>]*+>")
 
 
 class Html(Markup):
@@ -31,28 +37,33 @@ class Html(Markup):
     suffixes = ".html", ".htm", ".xhtml"
     aliases = ("htmldjango",)
 
-    def passages(self, document: str) -> list[Passage]:
-        reader = _Reader(_TEMPLATE.sub(_blanked, document))
-        with suppress(AssertionError):  # The parser gives up at some malformed declarations.
-            reader.feed(reader.document)
-            reader.close()
-        reader.end_passage()
-        return reader.found
+    def passages(self, document: str) -> Iterator[Passage]:
+        page = Masked(document)
+        if front_matter := _FRONT_MATTER.match(document):
+            page.write([(*front_matter.span(), "")])
+        mask_templates(page)
+        page.hide_matches(_CODE)
+        return with_names_frozen(page.restored(html_passages(page.text)))
 
 
-def _blanked(code: re.Match[str]) -> str:
-    """Overwrite code with a placeholder of the same length."""
-    return OPAQUE.ljust(len(code[0]), "0")
+def html_passages(text: str) -> list[Passage]:
+    reader = _Reader(text)
+    # The parser is not closed, since it would then search to the end from each unfinished tag.
+    with suppress(AssertionError):  # It gives up at some malformed declarations.
+        reader.feed(text + "<p>")
+    reader.end_passage()
+    return reader.found
 
 
 class _Reader(HTMLParser):
     def __init__(self, document: str) -> None:
         super().__init__(convert_charrefs=False)
-        self.document, self.found = document, list[Passage]()
+        self.found = list[Passage]()
         self._line_starts = [0, *(end.end() for end in re.finditer("\n", document))]
         self._pieces: list[Piece] = []
         self._skipped: list[str] = []
         """The open elements that hold no prose, innermost last."""
+        self._skipped_counts = Counter[str]()
 
     def end_passage(self) -> None:
         if any(not piece.text.isspace() for piece in self._pieces):
@@ -61,21 +72,24 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _SELF_ENDING and self._skipped[-1:] == [tag]:
-            self._skipped.pop()
+            self._close(tag)
         self._boundary(tag)
-        if tag in _NO_PROSE or tag in self._skipped or _opts_out(tag, dict(attrs)):
+        if tag in _NO_PROSE or tag in self._skipped_counts or _opts_out(tag, dict(attrs)):
             self._add(OPAQUE)
             self._skipped.append(tag)
+            self._skipped_counts[tag] += 1
         elif not self._skipped:
-            for found in _PROSE_ATTRIBUTE.finditer(self.get_starttag_text() or ""):
-                self.found.append(Passage([Piece(found[1], self._place() + found.start(1))]))
+            text = self.get_starttag_text() or ""
+            room = FROZEN if _COMPONENT.match(text) else None
+            for found in _PROSE_ATTRIBUTE.finditer(text):
+                self.found.append(Passage([Piece(found[1], self._place() + found.start(1))], room))
 
     def handle_endtag(self, tag: str) -> None:
-        if tag in self._skipped:
-            while self._skipped.pop() != tag:
-                pass
-        elif tag in _ENDS_ALL and {*self._skipped} <= {*CODE_TAGS, *_SELF_ENDING}:
+        if tag in self._skipped_counts:
+            self._close(tag)
+        elif tag in _ENDS_ALL and self._skipped_counts.keys() <= {*CODE_TAGS, *_SELF_ENDING}:
             self._skipped.clear()
+            self._skipped_counts.clear()
         self._boundary(tag)
 
     def handle_data(self, data: str) -> None:
@@ -86,6 +100,13 @@ class _Reader(HTMLParser):
 
     def handle_charref(self, name: str) -> None:
         self._add(unescape(f"&#{name[:10]};"))
+
+    def _close(self, tag: str) -> None:
+        """Close the innermost skipped element with this name, and those inside it."""
+        closed = [self._skipped.pop()]
+        while closed[-1] != tag:
+            closed.append(self._skipped.pop())
+        self._skipped_counts -= Counter(closed)
 
     def _boundary(self, tag: str) -> None:
         if tag == "br":

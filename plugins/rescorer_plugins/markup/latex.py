@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rescorer.plugin_api import OPAQUE, Markup, Passage, Piece
+from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
+from rescorer_plugins.markup.doubts import with_names_frozen
 
 _STYLES = frozenset(
     "emph enquote mbox text textbf textit textmd textnormal textrm textsc textsf textsl textup "
@@ -25,29 +26,38 @@ _ACCENTS = frozenset("'`^\"~=.cuvHkrdb")
 # No argument of these is prose, even if it has several words.
 _CODE_MACRO = re.compile(
     r"\w*(cite|ref|command|environment|def|url|verb|inline|author|gls|set(up)?)\w*|texttt|code"
-    r"|path|includegraphics|input|include|usepackage|documentclass|ensuremath",
+    r"|path|includegraphics|input|include|usepackage|documentclass|ensuremath|\w*lua\w*|sexpr",
     re.IGNORECASE,
 )
 # The parser would take this code for LaTeX, and lose its way at a `%`, a `$` or a lone `\\begin`.
 _VERBATIM = re.compile(
     r"""
     \\begin\{((?i:\w*(?:verb|code|listing|minted|console)\w*
-                  |py\w+|sage\w*|alltt|comment|filecontents)\*?)\}
+                  |py\w+|sage\w*|alltt|comment|filecontents|bash|shell|terminal|sql|asy)\*?)\}
         (?s:.*?\\end\{\1\}|.*)
-    | (?<=\\href\{)[^}\n]+ | \\(?:url|path)\{[^}\n]*\}
+    | (?m:^<<[^\n<>]*>>=(?s:.*?^@|.*))
+    | (?<=\\href\{)[^}\n]+ | \\(?:url|path)\{[^}\n]*\}?
     | \\input[ ]+[\w./-]+ | \{\\tt(?:family)?\b[^{}]*\}
-    | \\(?:verb\*?|lstinline|mintinline)(?:\[[^\]\n]*\])?(?:\{[^}\n]*\})*
-        (?:([^\w\s{\[.,;:)])[^\n]*?\2)?(?![a-zA-Z])
+    | \\(?:[vV]erb\*?|lstinline|mint(?:inline)?)(?![a-zA-Z])(?:\[[^\]\n]*\]?)?(?:\{[^}\n]*\}?)*
+        (?:([^\w\s{\[.,;:)])[^\n]*?(?:\2|(?=\n)|\Z))?
     | \\(?:(?:re)?newcommand|def)\b\*?(?:\{\\\w+\}|\\\w+)\{\\(?:begin|end)\{[\w*]+\}\}
     | (?P<kept>\\[%\\]|%.*)
     """,
     re.VERBOSE,
+)
+_NEW_VERBATIM = re.compile(
+    r"\\(?:lstnewenvironment|\w+VerbatimEnvironment|(?i:\w+tcblisting))\{(\w+)\}"
+    r"|\\newminted\[(\w+)\]"
+)
+_OPTIONS = re.compile(
+    r"(\\[A-Za-z]++\*?(?:\{[\w*]++\})?\[)((?:[^\[\]{}$%]|\{[^\[\]{}$%]*+\})++)(?=\])"
 )
 _NO_PROSE = re.compile(
     r"(equation|(fl)?align(at)?|gather|multline|eqnarray|(display)?math|array|\w*picture|tikz\w+"
     r"|algorithmic|thebibliography|verbatim)\*?"
 )
 _SENTENCE = re.compile(r"[^\W\d_]{2}(?:[,.;:]?\s+[^\W\d_]+){3}")
+_WHOLE_SENTENCE = re.compile(r"\A\s*[A-Z][a-z]*,? |[\w)][.!?:](?!\S)|[^\x00-\x7f]")
 _TEXT = re.compile(r"(?P<end>\n[ \t\r]*\n)|(?P<open>``?)|(?P<close>'')|[^`'\n]+|.", re.DOTALL)
 _ARGUMENTS = re.compile(r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|\[[^\]]*\])*")
 _SPECIALS = {"~": " ", "``": "“", "''": "”", "--": "–", "---": "—"}
@@ -59,13 +69,22 @@ class Latex(Markup):
     suffixes = ".tex", ".ltx"
     aliases = "tex", "plaintex"
 
-    def passages(self, document: str) -> list[Passage]:
+    def passages(self, document: str) -> Iterator[Passage]:
         from pylatexenc.latexwalker import LatexWalker
 
-        hidden = _VERBATIM.sub(_blanked, document)
+        hidden = _VERBATIM.sub(_blanked, _without_own_listings(document))
+        hidden = _OPTIONS.sub(lambda found: found[1] + "0" * len(found[2]), hidden)
         reader = _Reader(hidden)
         reader.read_apart(LatexWalker(hidden, tolerant_parsing=True).get_latex_nodes()[0])
-        return sorted(reader.found, key=lambda passage: passage.pieces[0].start)
+        return with_names_frozen(sorted(reader.found, key=lambda each: each.pieces[0].start))
+
+
+def _without_own_listings(document: str) -> str:
+    """Overwrite the environments that the document itself defines to hold code."""
+    if not (names := {"".join(found) for found in _NEW_VERBATIM.findall(document)}):
+        return document
+    listing = rf"\\begin\{{({'|'.join(names)})\}}(?s:.*?\\end\{{\1\}}|.*)"
+    return re.sub(listing, lambda found: "0" * len(found[0]), document)
 
 
 def _blanked(found: re.Match[str]) -> str:
@@ -136,7 +155,11 @@ class _Reader:
             self._pieces.append(Piece(OPAQUE + space, node.pos))
             if not _CODE_MACRO.fullmatch(name):
                 for group in filter(_reads_like_prose, groups):
+                    first = len(self.found)
                     self.read_apart(group)
+                    for passage in self.found[first:]:
+                        if not _WHOLE_SENTENCE.search(passage.text):  # It may be a command.
+                            passage.room = FROZEN
 
     def _environment(self, node: Any) -> None:
         if _NO_PROSE.fullmatch(node.environmentname):

@@ -3,33 +3,24 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
-from rescorer_plugins.markup.excerpts import dedented, lines_of, masked
-from rescorer_plugins.markup.html import CODE_TAGS, TEXT_TAGS, Html
+from rescorer_plugins.markup.dialects import mask_dialects
+from rescorer_plugins.markup.doubts import with_names_frozen
+from rescorer_plugins.markup.excerpts import dedented, lines_of
+from rescorer_plugins.markup.html import CODE_TAGS, TEXT_TAGS, html_passages
+from rescorer_plugins.markup.masking import MASK
 from rescorer_plugins.markup.syntax_trees import character_offsets
 
-# The parser's option for front matter would also skip the text between two later `---` lines.
-_FRONT_MATTER = re.compile(r"(?:(---|\+\+\+)[ \t\r]*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t\r]*$)?", re.M)
-# These start the paragraphs that are code to MDX, mkdocstrings and doctest.
-_SCRIPT = re.compile(r"import |export |\{/\*|>>> |::: \S+(?:\s*\Z|\s*\n[ \t])")
-# The parser would end these blocks of code at a blank line.
-_CODE_BLOCK = re.compile(
-    r"(?<!`)(?:<(pre|script|style)\b[^<>]*>(?:(?!</?\1\b).)*+</\1>"
-    r"|\{[%{][<%-]? *highlight\b(?:(?!highlight\b).)*+highlight *[>%-]?[%}]\})",
-    re.DOTALL,
-)
-_ADMONITIONS = "!!! ", "??? ", "???+ ", '=== "'  # In MkDocs, indented text follows these.
-_MYST_ADMONITION = re.compile(
-    r"(?:```+|~~~+)\{(?:admonition|attention|caution|hint|important|note|seealso|tip|warning)\}"
-    r".*\n(?::.*\n)*"
-)
+# The parser returns all of its events at once, and they take up to 500 bytes for each character.
+_WINDOW = 100_000
+_SCRIPT = "import ", "export ", ">>> "
+_ADMONITIONS = "!!! ", "??? ", "???+ ", '=== "', '===! "', '===+ "'
 _ANCHOR = re.compile(r"#([\w-]+)")
-_TEMPLATE = re.compile(r"\{\{.{0,200}?\}\}|\{%.{0,200}?%\}|\{[#:.][^{}]{0,200}\}")
+_NOT_IN_ANCHOR = re.compile(r"\]\([^()]*\)|[\W_]")
 _LINKS = "Link", "Image"
 _INLINE = "Emphasis", "Strong", "Strikethrough", *_LINKS
-_OWN_TEXT = "Inline", "Reference"  # In other links, the text is also the target.
 _TAG = re.compile(r"<(/?)([\w-]*)")
 _STANDS_FOR = {
     "Code": OPAQUE,
@@ -40,35 +31,54 @@ _STANDS_FOR = {
 }
 
 
+class _Event(NamedTuple):
+    kind: str
+    content: Any
+    start: int
+    end: int
+
+
 class Markdown(Markup):
     """CommonMark with GitHub's extensions, and the HTML inside it."""
 
-    suffixes = ".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"
-    aliases = "gfm", "mdx", "quarto", "rmd"
+    suffixes: ClassVar[tuple[str, ...]] = ".md", ".markdown", ".mdown", ".mkd", ".qmd", ".rmd"
+    aliases: ClassVar[tuple[str, ...]] = "gfm", "quarto", "rmd"
+    indenting_blocks: ClassVar[tuple[str, ...]] = _ADMONITIONS
+    """The starts of the blocks below which indented text is prose."""
 
     def passages(self, document: str) -> Iterator[Passage]:
+        page = mask_dialects(document)
+        return with_names_frozen(page.restored(self._read(page.text, document)))
+
+    def _read(self, text: str, original: str) -> Iterator[Passage]:
+        """Read a masked text."""
         pieces: list[Piece] = []
-        skipped_until, in_code_tag, in_admonition = 0, False, False
-        anchors = {*_ANCHOR.findall(document)}
-        for kind, content, start, end in _events(_CODE_BLOCK.sub(_blanked, document)):
+        skipped_until, in_code_tag, previous = 0, False, ""
+        anchors = {*map(_anchor, _ANCHOR.findall(original))}
+        for kind, content, start, end in _events(text):
             if start < skipped_until:
                 continue
-            if kind in ("Start", "End"):
-                tag, details = _parts(content)
-                if tag not in _INLINE:
-                    if pieces:
-                        yield _passage(pieces, anchors if tag == "Heading" else set())
-                    pieces, in_code_tag = [], False
-                if tag in ("CodeBlock", "HtmlBlock"):
-                    skipped_until = end
-                    yield from self._inside(document, tag, start, end, in_admonition)
-                elif tag == "Paragraph" and _SCRIPT.match(document, start, end):
-                    skipped_until = end
-                elif kind == "Start" and tag in _LINKS and details["link_type"] not in _OWN_TEXT:
+            tag, details = _parts(content) if kind in ("Start", "End") else _parts("")
+            if tag in _INLINE:
+                # The text of any other link is also its target.
+                if kind == "Start" and tag in _LINKS and details["link_type"] != "Inline":
                     skipped_until = end
                     pieces.append(Piece(OPAQUE, start))
-                if tag not in _INLINE:
-                    in_admonition = document.startswith(_ADMONITIONS, start)
+            elif tag:
+                if pieces:
+                    # A heading that a link points to must not be changed without the link.
+                    is_linked = tag == "Heading" and _anchor(original[start:end]) in anchors
+                    yield Passage(pieces, FROZEN if is_linked else None)
+                pieces, in_code_tag = [], False
+                if tag == "HtmlBlock":
+                    block = Passage([Piece(text[start:end], start)])
+                    yield from block.nested(html_passages(block.text))
+                elif details == "Indented":
+                    yield from self._indented(text, start, end, previous)
+                is_script = tag == "Paragraph" and text.startswith(_SCRIPT, start)
+                if is_script or tag in ("CodeBlock", "HtmlBlock"):
+                    skipped_until = end
+                previous = text[start : start + 10]
             elif kind == "InlineHtml":
                 is_closing, name = _TAG.findall(content.lower())[0]
                 if name in CODE_TAGS:
@@ -76,46 +86,69 @@ class Markdown(Markup):
                 if name and name not in TEXT_TAGS:  # This may also be a placeholder, as in <path>.
                     pieces.append(Piece("\n" if name == "br" else OPAQUE, start))
             elif kind == "Text" and not in_code_tag:
-                pieces += masked(Piece(content, start), _TEMPLATE)
+                # A template's tag on a line of its own is no part of the sentence below it.
+                if pieces or content.strip(MASK) or not text.startswith(("\n", "\r"), end):
+                    pieces.append(Piece(content, start))
             elif kind in _STANDS_FOR and not in_code_tag:
                 pieces.append(Piece(_STANDS_FOR[kind], start))
 
-    def _inside(
-        self, document: str, tag: str, start: int, end: int, in_admonition: bool
-    ) -> Iterator[Passage]:
-        """Read a block of HTML, or a block of code that some dialect takes for prose."""
-        markup: Markup = self
-        if tag == "HtmlBlock":
-            markup, lines = Html(), [Piece(document[start:end], start)]
-        elif header := _MYST_ADMONITION.match(document, start, end):
-            lines = dedented(lines_of(document, header.end(), end)[:-1])
-        elif in_admonition and not document.startswith(("```", "~~~"), start):
-            lines = dedented(lines_of(document, document.rfind("\n", 0, start) + 1, end))
-        else:
+    def _indented(self, text: str, start: int, end: int, previous: str) -> Iterator[Passage]:
+        """Read indented code, if the start of the previous block shows that it may be prose."""
+        if previous.startswith(self.indenting_blocks):
+            first = text.rfind("\n", 0, start) + 1
+            block = Passage(dedented(lines_of(text, first, end)))
+            if len(block.text) < end - first:
+                yield from block.nested(self._read(block.text, block.text))
+
+
+class Mdx(Markdown):
+    """MDX, in which the text inside an element may be indented."""
+
+    suffixes, aliases = (".mdx",), ()
+    indenting_blocks = *_ADMONITIONS, "<"
+
+
+def _anchor(heading: str) -> str:
+    """Keep of a heading or an anchor what the slugs of all generators have in common."""
+    return _NOT_IN_ANCHOR.sub("", heading.lower()).strip("0123456789")
+
+
+def _events(text: str) -> Iterator[_Event]:
+    """Parse a text in windows, each of which starts at the last block of the one before."""
+    first, length = 0, _WINDOW
+    while True:
+        window = text[first : first + length]
+        offsets = character_offsets(window.encode())
+        events = [
+            _Event(*_parts(event), first + offsets[span["start"]], first + offsets[span["end"]])
+            for event, span in _parser().events_with_range(window)
+        ]
+        if first + length >= len(text):
+            yield from events
             return
-        block = Passage(lines)
-        yield from block.nested(markup.passages(block.text))
+        if cut := _last_cut(text, events, first):
+            yield from events[:cut]
+            first, length = events[cut].start, _WINDOW
+        else:
+            length *= 2
 
 
-def _blanked(code: re.Match[str]) -> str:
-    """Overwrite code with zeros. Its lines stay, since they may be inside a fence."""
-    return re.sub(r"[^\s`~]", "0", code[0])
+def _last_cut(text: str, events: list[_Event], first: int) -> int:
+    """Find the event at which to go on, or else return 0.
 
-
-def _passage(pieces: list[Piece], anchors: set[str]) -> Passage:
-    """Make a passage. A heading that a link points to must not be changed without the link."""
-    passage = Passage(pieces)
-    if anchors and re.sub(r"[^\w -]", "", passage.text.lower()).replace(" ", "-") in anchors:
-        passage.room = FROZEN
-    return passage
-
-
-def _events(document: str) -> Iterator[tuple[str, Any, int, int]]:
-    """Yield each event after any front matter: its kind, its content, its start and its end."""
-    first = _FRONT_MATTER.match(document).end()  # type: ignore[union-attr]
-    offsets = character_offsets((body := document[first:]).encode())
-    for event, span in _parser().events_with_range(body):
-        yield *_parts(event), first + offsets[span["start"]], first + offsets[span["end"]]
+    That is the last block that starts a line. Within a long paragraph it is the last line, and
+    within a long line the last words.
+    """
+    cut, best, in_code = 0, (False, False, first), False
+    for n, (kind, content, start, _) in enumerate(events):
+        tag = _parts(content)[0] if kind in ("Start", "End") else ""
+        in_code = kind == "Start" if tag == "CodeBlock" else in_code
+        starts_line = text[start - 1] == "\n"
+        is_block = kind == "Start" and tag not in _INLINE and starts_line
+        rank = is_block, starts_line, start
+        if start > first and (is_block or (kind == "Text" and not in_code)) and rank > best:
+            cut, best = n, rank
+    return cut
 
 
 def _parts(variant: Any) -> tuple[str, Any]:
@@ -135,5 +168,4 @@ def _parser() -> Any:
         | Options.ENABLE_TASKLISTS
         | Options.ENABLE_GFM
         | Options.ENABLE_MATH
-        | Options.ENABLE_WIKILINKS
     )

@@ -10,6 +10,12 @@ from rescorer.plugin_api import Markup, Passage, Piece, markup_named
 from rescorer_plugins.markup.syntax_trees import SyntaxTree
 
 _RUN = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\.|[^\\]+")
+_MAGIC = re.compile(
+    r"^[ \t]*+(?:(?:[\w.,()\[\] ]++=[ \t]*)?(?:!(?!=)|%\w)"
+    r"|(?:cd|ls|cat|cp|mv|rm|mkdir|pip|conda|run) +[^\s=])(?:.*\\\r?\n)*.*",
+    re.MULTILINE,
+)
+_IN_MAGIC = re.compile(r"(\"{3}|'{3})|\S")
 _SURROGATE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -31,8 +37,16 @@ class Notebook(Markup):
             if markup := markup_named({"markdown": "markdown", "code": kernel}.get(kind, "")):
                 strings = cell["source"].named_children if _is_list(cell) else [cell["source"]]
                 source = Passage(piece for each in strings for piece in _unescaped(tree, each))
-                if not source.text.startswith("%%"):  # Such a cell is in some other language.
-                    yield from source.nested(markup.passages(source.text))
+                text = _without_magics(source.text) if kind == "code" else source.text
+                yield from source.nested(markup.passages(text))
+
+
+def _without_magics(code: str) -> str:
+    """Overwrite what IPython hands to a shell or a magic, in which `#` starts no comment."""
+    if code.lstrip().startswith("%%"):  # The whole cell is in some other language.
+        return ""
+    # Such a line may really be the last of a long string, so its triple quotes must stay.
+    return _MAGIC.sub(lambda line: _IN_MAGIC.sub(lambda part: part[1] or "0", line[0]), code)
 
 
 def _kernel_language(document: str) -> str:

@@ -7,12 +7,15 @@ from typing import Any, ClassVar
 from rescorer import RescorerError
 from rescorer.plugin_api import Markup, Passage, Piece
 from rescorer_plugins.markup.comments import comment_passages
+from rescorer_plugins.markup.doubts import with_code_frozen
 from rescorer_plugins.markup.excerpts import body_of, masked
 from rescorer_plugins.markup.rst import ReStructuredText
 from rescorer_plugins.markup.syntax_trees import SyntaxTree
 
 _TWO_KINDS = "[(line_comment) (block_comment)] @found"
 _INDENTATION, _MOST_INDENTATIONS = re.compile(r"^[ \t]+", re.MULTILINE), 300
+_COMMENT = re.compile("#.*")
+_COMMENT_LINES = re.compile(r"^[ \t]*+#.*+(?:\n\s*+#.*+)+", re.MULTILINE)
 _IMPORT_OF_C = re.compile(r'\s*(?:import\s*)?"C"')
 _DOCSTRINGS = "(expression_statement . (string) @found .)"
 # Docstrings mix their markup with Markdown's fences, doctests, and lists of arguments.
@@ -30,6 +33,8 @@ _DOCSTRING_CODE = re.compile(
 class Program(Markup):
     grammar: ClassVar[str]
     comments: ClassVar[str] = "(comment) @found"
+    built_ins: ClassVar[Sequence[str]] = ()
+    """The words that may stand beside a name in its code, though they are no keywords."""
 
     def source_code(self, document: str) -> str:
         return document
@@ -38,7 +43,10 @@ class Program(Markup):
         return self._passages(SyntaxTree(self.grammar, document))
 
     def _passages(self, tree: SyntaxTree) -> Iterator[Passage]:
-        return comment_passages(tree.text, self._comments(tree))
+        def is_keyword(word: str) -> bool:
+            return tree.is_keyword(word) or word in self.built_ins
+
+        return comment_passages(tree.text, self._comments(tree), is_keyword)
 
     def _comments(self, tree: SyntaxTree) -> list[tuple[int, int]]:
         return [*map(tree.span, tree.find(self.comments))]
@@ -55,7 +63,13 @@ class Python(Program):
         # The grammar crashes at some 500 levels, and Python itself allows 100.
         if len({*_INDENTATION.findall(document)}) > _MOST_INDENTATIONS:
             raise RescorerError("its code is nested too deeply. Add it to `exclude`.")
-        return super().passages(document)
+        # At each comment the grammar looks past all that follow, so it gets each run as one.
+        joined = _COMMENT_LINES.sub(lambda run: re.sub("[\r\n]", " ", run[0]), document)
+        return self._passages(SyntaxTree(self.grammar, document, joined))
+
+    def _comments(self, tree: SyntaxTree) -> list[tuple[int, int]]:
+        runs = super()._comments(tree)
+        return [line.span() for run in runs for line in _COMMENT.finditer(tree.text, *run)]
 
     def _passages(self, tree: SyntaxTree) -> Iterator[Passage]:
         yield from super()._passages(tree)
@@ -65,7 +79,10 @@ class Python(Program):
             if re.fullmatch(r"""[rRuU]?("+|''')""", tree.text_of(opener)) and _is_docstring(string):
                 body = body_of(tree.text, tree.span(opener)[1], tree.span(closer)[0])
                 prose = Passage(masked(Piece(body.text, 0), _DOCSTRING_CODE))
-                yield from body.nested(prose.nested(ReStructuredText().passages(prose.text)))
+                passages = with_code_frozen(
+                    ReStructuredText().passages(prose.text), tree.is_keyword
+                )
+                yield from body.nested(prose.nested(passages))
 
 
 def _is_docstring(string: Any) -> bool:
@@ -106,6 +123,7 @@ class Go(Program):
 
     suffixes = (".go",)
     grammar = "tree_sitter_go:language"
+    built_ins = "any bool byte error int rune string uint".split()
 
     def _comments(self, tree: SyntaxTree) -> list[tuple[int, int]]:
         """Leave out the comments just above `import "C"`, which cgo compiles."""
@@ -124,6 +142,7 @@ class Rust(Program):
 
     suffixes = (".rs",)
     grammar, comments = "tree_sitter_rust:language", _TWO_KINDS
+    built_ins = ("mut",)
 
 
 class C(Program):
@@ -131,6 +150,7 @@ class C(Program):
 
     suffixes: ClassVar[Sequence[str]] = (".c",)
     grammar = "tree_sitter_c:language"
+    built_ins = "bool char double float int void".split()
 
     def _comments(self, tree: SyntaxTree) -> list[tuple[int, int]]:
         """Leave out what the grammar takes for a comment inside the string of a macro."""
@@ -163,3 +183,4 @@ class Shell(Program):
     suffixes = ".sh", ".bash"
     aliases = "sh", "bash", "dash", "shellscript"
     grammar = "tree_sitter_bash:language"
+    built_ins = "alias bash cat eval exec kill make python read set sh source test touch".split()

@@ -1,43 +1,70 @@
-"""The prose of reStructuredText, with the directives and roles of Sphinx."""
+"""The prose of reStructuredText, with the directives and roles of Sphinx.
+
+Its blocks follow from indentation alone, so they are read here line by line. docutils keeps no
+offsets, and refuses much of what docstrings hold.
+"""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
+from rescorer import RescorerError
 from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
-from rescorer_plugins.markup.excerpts import body_of, dedented, lines_of
-from rescorer_plugins.markup.syntax_trees import SyntaxTree
-
-# All of the body of these directives is prose, from the line of their name on.
-_ADMONITIONS = frozenset(
-    """admonition attention caution centered danger deprecated error hint important note rubric
-    seealso sidebar tip todo topic versionadded versionchanged versionremoved warning""".split()
+from rescorer_plugins.markup.doubts import with_names_frozen
+from rescorer_plugins.markup.excerpts import (
+    dedented,
+    indentation,
+    lines_of,
+    normal_label,
+    tail,
+    unhung,
 )
-# The arguments of these are code, and only their content is prose. Other directives are skipped.
-_CONTAINERS = re.compile(
-    r"""(auto)?(attribute|class|data|decorator|exception|function|method|module|property)
-    |classmethod|staticmethod|compound|confval|container|describe|dropdown|envvar|epigraph|figure
-    |glossary|highlights|hlist|list-table|object|only|option|cmdoption|pull-quote|(group-)?tabs?
-    |tab-(set|item)|(py|c|cpp|js|rst|http|std):\w+""",
+from rescorer_plugins.markup.names import ADMONITION, CONTAINER
+from rescorer_plugins.markup.templates import TEMPLATE
+
+_MOST_NESTED = 100
+# Each of these starts a block, which takes the indented lines below it.
+_MARKER = re.compile(
+    r"""
+    (?: (?P<item> [-+*•‣⁃] | \(?(?:\d+|\#|[a-zA-Z]|[ivxIVX]+)\) | (?:\d+|\#|[a-z]|[ivx]+)\. )
+      | \| (?!.*\|\s*$)
+      | : (?P<field> [^\s:`]++ ) [^:`\n]*+ :
+      | \.\. [ ]++ (?: (?P<directive> \w[\w:+.-]*? ) [ ]? :: | \[ [^\s\]]+ \] )
+      | (?P<comment> \.\. | __ )
+      | --?\w[\w-]*+ (?:[ =][\w<>-]++)? (?:,[ ]--?\w[\w-]*+(?:[ =][\w<>-]++)?)*+ (?=[ ]{2}|\s*$)
+    ) (?:[ \t]++|(?=\s*$))
+    """,
     re.VERBOSE,
 )
-_BLOCKS = frozenset(
-    """document section block_quote bullet_list enumerated_list list_item body definition_list
-    definition field_list field field_body line_block footnote citation""".split()
-)
-_PROSE = frozenset({"paragraph", "title", "term", "line", "attribution"})
-_OPTION = re.compile(r"\A(?:[ \t]*:[\w-]+:(?:[ \t].*)?\r?\n)*")
-_TITLE_THEN_TARGET = re.compile(r"(?::(?:ref|doc|term):)?`([^`<]*?)\s+<[^`]*>`_{0,2}")
-_ADORNMENT = re.compile(r"[ \t\r]*\n[ \t]*(\S*)")
-# The grammar takes tables for paragraphs, and code that is quoted with no blank line for a list.
-_NOT_PROSE = re.compile(r"^[ \t]*(\+[-=]{2}|\| .*\|\s*$|=+ +=+|>>> |\.\. |\$ )", re.MULTILINE)
-_SIMPLE_TABLE = re.compile(r"^( *=+(?: +=+)+) *\r?\n(?:.*\n){1,1000}?\1 *\r?\n(?![ \t]*\S)", re.M)
+_ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++\s*$")
+_TABLE_BORDER = re.compile(r"=+(?: +=+)+\s*$")
+_NOT_PROSE = re.compile(r"\+[-=]{2}|\| .*\|\s*$|>>>|\$ |\.\. ")
+_OPTION = re.compile(r"\s*:[\w-]+:(?:\s|$)")
 _NAME_OF_CODE = re.compile(r"[\w.*]+(, [\w*]+)*( \(.*\))?:?|.* : .*|.*::")
 _CODE_FIELD = re.compile(
-    r"name|class|r?type|vartype|authors?|copyright|license|\w*depth|source\w*", re.I
+    r"name|class|r?type|vartype|authors?|copyright|license|\w*depth|source\w*|meta", re.I
 )
-_REFERENCE = re.compile(r"(?:(?<=:term:)|(?=`[^`<]+`_))`([^`<]+)`")
-_MOST_NESTED = 20
+_PROSE_FIELD = re.compile(
+    r"param(eter)?s?|arg(ument)?s?|key(word)?|kwarg|[ic]?var|returns?|yields?|raises?|except(ion)?"
+    r"|abstract|description|summary|synopsis|note|warning",
+    re.IGNORECASE,
+)
+_ROLE = r":[\w.+-]++(?::[\w.+-]++){0,3}:"
+_INLINE = re.compile(
+    rf"""
+      ``(?:[^`]|`(?!`))++``+
+    | (?<![\w`]) (?P<role>{_ROLE}|_)? ` (?P<text>[^`]++) ` (?P<suffix>{_ROLE}|__?)?
+    | (?<![\w*\\]) (?P<stars>\*\*?) (?P<stressed>[^\s*][^*]*+) (?<!\s) (?P=stars) (?!\w)
+    | (?<![\w|]) \| [^\s|][^|]*+ (?<!\s) \| _{{0,2}}
+    | \[ [^\s\[\]]++ \]_ | (?<![\w.+-]) [\w.+-]++ (?<=[^\W_]_)
+    | (?<![\w+.-]) [a-z]++:// [^\s<>]*[\w/]
+    | (?-x:{TEMPLATE})
+    """,
+    re.VERBOSE,
+)
+_TITLE_THEN_TARGET = re.compile(r"([^<]*[^\s<])\s+<[^<>]*>")
+_REFERENCE = re.compile(
+    r"(?:(?<=:term:)|(?<=:ref:)|(?=`[^`<]+`_))`([^`<]+)`|<([^<>`]+)_>`|\b(\w+)_\b"
+)
 
 
 class ReStructuredText(Markup):
@@ -47,86 +74,151 @@ class ReStructuredText(Markup):
     aliases = ("restructuredtext",)
 
     def passages(self, document: str) -> Iterator[Passage]:
-        targets = {_normal(name) for name in _REFERENCE.findall(document)}
-        for passage in _passages(_SIMPLE_TABLE.sub(_blanked, document + "\n"), _MOST_NESTED):
+        targets = {normal_label("".join(names)) for names in _REFERENCE.findall(document)}
+        for passage in with_names_frozen(_blocks(lines_of(document, 0, len(document)), 0)):
             # A fix to a title, a term or a link's text would break the references to it.
-            if targets and any(_normal(piece.text) in targets for piece in passage.pieces):
+            texts = passage.text, *(piece.text for piece in passage.pieces)
+            if targets and not targets.isdisjoint(map(normal_label, texts)):
                 passage.room = FROZEN
             yield passage
 
 
-def _normal(name: str) -> str:
-    return " ".join(name.lower().split())
+def _blocks(lines: list[Piece], depth: int) -> Iterator[Passage]:
+    """Read the lines of a document, or of a block without its indentation."""
+    if depth > _MOST_NESTED:
+        raise RescorerError("its markup is nested too deeply. Add it to `exclude`.")
+    n, is_literal = 0, False
+    while (n := _end(lines, n, _is_blank)) < len(lines):
+        line, follows_colons, is_literal = lines[n], is_literal, False
+        if indentation(line):
+            end = _end(lines, n, _is_inside)
+            if not follows_colons:
+                yield from _blocks(dedented(lines[n:end]), depth + 1)
+        elif follows_colons and _is_blank(lines[1]) and n == _end(lines, 1, _is_blank):
+            return  # The code lost its indentation, since only the first line was outside it.
+        elif follows_colons and not (line.text[0].isalnum() or _MARKER.match(line.text)):
+            end = _end(lines, n, _is_filled)
+        elif _TABLE_BORDER.match(line.text):
+            end = _table_end(lines, n)
+        elif underline := _underline(lines, n):
+            end = n + 2
+            # A title that outgrows its underline is no longer a title.
+            yield _inline([line], max(len(underline) - len(line.text.rstrip()), 0))
+        elif marker := _MARKER.match(line.text):
+            end = _end(lines, n + 1, _is_inside)
+            yield from _marked(marker, [tail(line, marker.end()), *lines[n + 1 : end]], depth + 1)
+        elif _ADORNMENT.match(line.text) and line.text.strip() != "::":
+            end = n + 1
+            if (underline := _underline(lines, end)) and indentation(lines[end]):
+                yield _inline([lines[end]], max(len(underline) - len(lines[end].text.rstrip()), 0))
+                end += 2
+        elif _NOT_PROSE.match(line.text):
+            end = _end(lines, n, _is_filled)
+        else:
+            end = _end(lines, n + 1, _continues_paragraph)
+            is_literal = lines[end - 1].text.rstrip().endswith("::")
+            is_term = (
+                end == n + 1 < len(lines) and _is_filled(lines[end]) and _is_inside(lines[end])
+            )
+            if not (is_term and _NAME_OF_CODE.fullmatch(line.text.rstrip())):
+                yield _inline(lines[n:end])
+        n = end
 
 
-def _blanked(table: re.Match[str]) -> str:
-    return re.sub(r"\S", " ", table[0])
+def _end(lines: list[Piece], n: int, belongs: Callable[[Piece], bool]) -> int:
+    """Return the number of the first line from `n` on that does not belong."""
+    while n < len(lines) and belongs(lines[n]):
+        n += 1
+    return n
 
 
-def _passages(text: str, depth: int) -> Iterator[Passage]:
-    tree = SyntaxTree("tree_sitter_rst:language", text)
-    waiting = [tree.root]
-    while waiting:
-        node = waiting.pop()
-        if node.type in _PROSE:
-            yield from _prose(tree, node)
-        elif node.type == "directive" and depth and (content := _content(tree, node)):
-            yield from content.nested(_passages(content.text + "\n", depth - 1))
-        elif (node.type in _BLOCKS or node.is_error) and not _holds_code(tree, node):
-            waiting += reversed(node.named_children)
+def _is_blank(line: Piece) -> bool:
+    return not line.text.strip()
 
 
-def _holds_code(tree: SyntaxTree, node: Any) -> bool:
-    """Say whether a node is a field such as `:rtype:`, or indented text that `::` introduces."""
-    if node.type == "field":
-        return bool(_CODE_FIELD.fullmatch(tree.text_of(node.named_children[0]).split(" ")[0]))
-    if node.type in ("definition", "block_quote"):
-        start, _ = tree.span(node)
-        return tree.text[max(start - 200, 0) : start].rstrip().endswith("::")
-    return False
+def _is_filled(line: Piece) -> bool:
+    return not _is_blank(line)
 
 
-def _content(tree: SyntaxTree, directive: Any) -> Passage | None:
-    """Cut out the part of a directive that is itself reStructuredText, if it has any."""
-    name, body = map(directive.child_by_field_name, ("name", "body"))
-    if not (name and body):
-        return None
-    kind, (start, end) = tree.text_of(name).lower(), tree.span(body)
-    if kind in _ADMONITIONS:
-        return body_of(tree.text, start, end)
-    content = next((child for child in body.named_children if child.type == "content"), None)
-    if not (content and _CONTAINERS.fullmatch(kind)):
-        return None
-    start = tree.text.rfind("\n", 0, tree.span(content)[0]) + 1
-    start += len(_OPTION.match(tree.text[start:end])[0])  # type: ignore[index]
-    return Passage(dedented(lines_of(tree.text, start, end)))
+def _is_inside(line: Piece) -> bool:
+    return line.text.startswith((" ", "\t")) or _is_blank(line)
 
 
-def _prose(tree: SyntaxTree, node: Any) -> Iterator[Passage]:
-    """Yield the passage of a node that holds inline markup, unless it is a table or code."""
-    text, (start, end) = tree.text, tree.span(node)
-    children = node.named_children
-    if children and children[-1].type == "literal_block":
-        end = tree.span(children.pop())[0]
-    own = text[start:end]
-    if _NOT_PROSE.search(own) or (node.type == "term" and _NAME_OF_CODE.fullmatch(own)):
-        return
-    pieces, done = list[Piece](), start
-    for child in children:
-        first, last = tree.span(child)
-        pieces += Piece(text[done:first], done), _inline(child.type, text[first:last], first)
-        done = last
-    pieces.append(Piece(text[done:end].rstrip().removesuffix(":"), done))
-    # A title that outgrows its underline is no longer a title.
-    underline = _ADORNMENT.match(text, end) if node.type == "title" else None
-    yield Passage(pieces, len(underline[1]) - len(own) if underline else None)
+def _continues_paragraph(line: Piece) -> bool:
+    """Docstrings often lack the blank line before a list, some fields or an example."""
+    marker = _MARKER.match(line.text)
+    starts_block = marker and (marker["field"] or line.text.startswith(("- ", "* ", ".. ")))
+    is_code = _NOT_PROSE.match(line.text) or _TABLE_BORDER.match(line.text)
+    return not (_is_inside(line) or starts_block or is_code)
 
 
-def _inline(kind: str, text: str, start: int) -> Piece:
-    """Return the prose of some inline markup, or else a placeholder."""
-    if kind in ("emphasis", "strong"):
-        stars = 1 if kind == "emphasis" else 2
-        return Piece(text[stars:-stars], start + stars)
-    if link := _TITLE_THEN_TARGET.fullmatch(text):
-        return Piece(link[1], start + link.start(1))
-    return Piece(OPAQUE, start)
+def _underline(lines: list[Piece], n: int) -> str:
+    """Return the underline of a line, if it is a title."""
+    if n + 1 >= len(lines) or _is_blank(lines[n]) or _ADORNMENT.match(lines[n].text):
+        return ""
+    below = lines[n + 1].text.rstrip()
+    return below if len(below) > len("::") and _ADORNMENT.match(below) else ""
+
+
+def _table_end(lines: list[Piece], first: int) -> int:
+    """A simple table ends at a later border with a blank line below it."""
+    for n in range(first + 1, len(lines) - 1):
+        if _TABLE_BORDER.match(lines[n].text) and _is_blank(lines[n + 1]):
+            return n + 1
+    return _end(lines, first, _is_filled)
+
+
+def _marked(marker: re.Match[str], lines: list[Piece], depth: int) -> Iterable[Passage]:
+    """Read what follows a marker."""
+    if marker["comment"] or _CODE_FIELD.fullmatch(marker["field"] or ""):
+        return ()
+    if marker["directive"]:
+        return _directive(marker["directive"].lower(), unhung(lines), depth)
+    if marker["item"]:
+        rest = [tail(line, min(indentation(line), marker.end())) for line in lines[1:]]
+        return _blocks([lines[0], *rest], depth)
+    body = _blocks(unhung(lines), depth)
+    return (
+        _frozen(body) if marker["field"] and not _PROSE_FIELD.fullmatch(marker["field"]) else body
+    )
+
+
+def _directive(name: str, lines: list[Piece], depth: int) -> Iterator[Passage]:
+    """Read a directive that is known to hold prose, without its options."""
+    content = _end(lines, 1, _is_filled)
+    if ADMONITION.fullmatch(name):
+        options = _end(lines, 0, lambda line: not _OPTION.match(line.text))
+        yield from _blocks(lines[: min(options, content)] + lines[content:], depth)
+    elif name == "glossary":  # Other files refer to its terms.
+        body = dedented(lines[content:])
+        terms = {line.start for line in body if not indentation(line)}
+        for passage in _blocks(body, depth):
+            yield from _frozen([passage]) if passage.pieces[0].start in terms else [passage]
+    elif CONTAINER.fullmatch(name):
+        yield from _blocks(dedented(lines[content:]), depth)
+
+
+def _frozen(passages: Iterable[Passage]) -> Iterator[Passage]:
+    return (Passage(passage.pieces, FROZEN) for passage in passages)
+
+
+def _inline(lines: list[Piece], room: int | None = None) -> Passage:
+    """Make the passage of some lines, with placeholders for their inline code."""
+    block = Passage(lines)
+    text = block.text.rstrip()
+    pieces = _pieces(text, 0, len(text) - text.endswith("::"))
+    return next(block.nested([Passage(pieces, room)]))
+
+
+def _pieces(text: str, done: int, end: int) -> Iterator[Piece]:
+    for found in _INLINE.finditer(text, done, end):
+        yield Piece(text[done : found.start()], done)
+        is_link = found["suffix"] in ("_", "__") or found["role"] in (":ref:", ":doc:", ":term:")
+        if found["stressed"]:
+            yield from _pieces(text, *found.span("stressed"))
+        elif is_link and (link := _TITLE_THEN_TARGET.fullmatch(found["text"])):
+            yield Piece(link[1], found.start("text"))
+        else:
+            yield Piece(OPAQUE, found.start())
+        done = found.end()
+    yield Piece(text[done:end], done)

@@ -7,6 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from rescorer import RescorerError
+
+_CHUNK = 4096
+_MOST_READINGS = 100
+_MOST_LOOSE_TOKENS = 20_000
+
 
 def character_offsets(data: bytes) -> Sequence[int]:
     """Map each byte offset of some UTF-8, and its end, to the number of characters before it."""
@@ -17,14 +23,18 @@ def character_offsets(data: bytes) -> Sequence[int]:
 
 
 class SyntaxTree:
-    """A parsed text. `grammar` names the function that gives a grammar, as `module:function`."""
+    """A parsed text. `grammar` names the function that gives a grammar, as `module:function`.
 
-    def __init__(self, grammar: str, text: str) -> None:
-        from tree_sitter import Parser
+    The parser may be given a `stand_in` for the text, which is just as long.
+    """
 
-        data = text.encode()
+    def __init__(self, grammar: str, text: str, stand_in: str | None = None) -> None:
+        data = (stand_in or text).encode()
         self.text, self._grammar, self._offsets = text, grammar, character_offsets(data)
-        self.root: Any = Parser(_language(grammar)).parse(data).root_node
+        self.root: Any = _parsed(grammar, data).root_node
+
+    def is_keyword(self, word: str) -> bool:
+        return word in _keywords(self._grammar)
 
     def span(self, node: Any) -> tuple[int, int]:
         """Return a node's start and end, in characters."""
@@ -39,6 +49,39 @@ class SyntaxTree:
 
         found = QueryCursor(_query(self._grammar, pattern)).captures(self.root).get("found", [])
         return sorted(found, key=lambda node: node.start_byte)
+
+
+def _parsed(grammar: str, data: bytes) -> Any:
+    """Parse a text in linear time, or refuse it.
+
+    A lexer reads on to the end from each comment or string that is never closed. So it is fed in
+    chunks, and gets no more of them once it has read the text many times over.
+    """
+    from tree_sitter import Parser
+
+    chunks_left = _MOST_READINGS * (len(data) // _CHUNK + 10)
+
+    def read(offset: int, _point: Any) -> bytes:
+        nonlocal chunks_left
+        chunks_left -= 1
+        return data[offset : offset + _CHUNK] if chunks_left > 0 else b""
+
+    tree = Parser(_language(grammar)).parse(read)
+    # Unclosed brackets leave a flat list of tokens, over which a query takes quadratic time.
+    errors = (node for node in (tree.root_node, *tree.root_node.children) if node.is_error)
+    if chunks_left <= 0 or any(node.child_count > _MOST_LOOSE_TOKENS for node in errors):
+        raise RescorerError("its code is too broken to parse. Add it to `exclude`.")
+    return tree
+
+
+@cache
+def _keywords(grammar: str) -> frozenset[str]:
+    language = _language(grammar)
+    kinds = range(language.node_kind_count)
+    unnamed = (
+        n for n in kinds if language.node_kind_is_visible(n) > language.node_kind_is_named(n)
+    )
+    return frozenset(map(language.node_kind_for_id, unnamed))
 
 
 @cache
