@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PYTEST_ARGS ?= --numprocesses auto --maxprocesses 4 --dist loadfile
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
 

@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis.configuration import set_hypothesis_home_dir
 
 import rescorer
+import skipping
 from rescorer.cli import console
 from rescorer.cli.main import run
 from rescorer.plugins.registry import registry
@@ -35,23 +36,11 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+    skipping.add_options(parser)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    if report.skipped and item.config.getoption("--no-skips"):
-        report.outcome = "failed"
-    return report
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(collector):
-    report = yield
-    if report.skipped and collector.config.getoption("--no-skips"):
-        report.outcome = "failed"
-    return report
+def pytest_configure(config):
+    config.pluginmanager.register(skipping.Skips(config))
 
 
 @pytest.fixture(scope="session", autouse=True)

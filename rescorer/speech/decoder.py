@@ -141,7 +141,9 @@ class SpeechDecoder:
 
         return self.rank(thread_map(search, utterances), settings.calibration)
 
-    def rank(self, results: Iterable[SearchedUtterance], calibration: Calibration) -> Iterator[Decoded]:
+    def rank(
+        self, results: Iterable[SearchedUtterance], calibration: Calibration
+    ) -> Iterator[Decoded]:
         """Rank what was found. Consecutive utterances with the same weights make one batch."""
         for weights, group in groupby(results, self._ranking_weights):
             run, ahead = tee(group)

@@ -115,9 +115,7 @@ def _as_spoken(phrase: str, alphabet: Alphabet) -> str:
 def _is_dropped(character: str, tokenize: Callable[[Sequence[str]], Sequence[str]]) -> bool:
     """Say whether the model's tokenizer takes a character for a space, as it may a comma."""
     is_mark = not character.isalnum() and unicodedata.category(character) != "Cs"  # Cs is a byte.
-    return is_mark and tokenize([f"a{character}b"])[0].split() == (
-        tokenize(["a b"])[0].split()
-    )
+    return is_mark and tokenize([f"a{character}b"])[0].split() == (tokenize(["a b"])[0].split())
 
 
 def _spellable(items: list[tuple[str, int]], alphabet: Alphabet) -> list[tuple[str, int]]:
