@@ -77,7 +77,7 @@ def rescore(
         raise RescorerError("--tune-reference and --tune-source are for DEV. Give --tune DEV.")
     if tune is lists and isinstance(lists, Iterator):  # They are read twice.
         tune = lists = list(lists)
-    models = or_default(models, language)
+    names_language, models = bool(language or models), or_default(models, language)
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
     with guarded() as guard:
         for path in paths_among(lists, references, source, weights):
@@ -86,6 +86,8 @@ def rescore(
             announce_input(path)
         given = read(lists, references=references, source=source)
         scorers = ranking_models(models, tokenizer)
+        if not names_language:
+            given, language = given.with_language()
     plan = TuningPlan("untuned" if weights is None else "given", seed, regularisation, folds=folds)
     if tune is not None:
         if tune is lists or paths_among(tune) == paths_among(lists) != []:

@@ -111,10 +111,12 @@ def fit(
             spec = CorrectorSpec.of(listed(models), app, language=language)
             return _fit_corrector(spec, lists, encoding, regularisation, false_alarms)
         given = read_lists(cast(Lists, lists), format, references, source, encoding, keep_marks)
-        app = app or given.application
+        app, scorers = app or given.application, ranking_models(models, tokenizer, language)
+        if not (language or models):
+            given, language = given.with_language()
         ranker = Ranker(
             registry().create("application", app),
-            ranking_models(models, tokenizer, language),
+            scorers,
             metric=metric,
             ignore_case=ignore_case,
             ignore_punctuation=ignore_punctuation,

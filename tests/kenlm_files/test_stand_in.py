@@ -4,6 +4,7 @@ import copy
 import inspect
 import math
 import pickle
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -106,6 +107,12 @@ for path in ("m.arpa", "m.binary", None):
         noise = np.random.default_rng(len(line)).normal(size=(len(path), len(labels)))
         print(decoder.decode(6 * np.eye(len(labels))[path] + 1.6 * noise, beam_width=20))
 """
+
+
+def test_the_recipe_for_pyctcdecode_is_the_one_that_ci_runs():
+    for name in ("docs/kenlm.md", ".ci/run"):
+        text = (EXAMPLES.parent / name).read_text()
+        assert re.search(r"install (--quiet )?--no-deps pyctcdecode\S* pygtrie\n", text)
 
 
 def test_pyctcdecode_gives_the_same_transcripts(kenlm):

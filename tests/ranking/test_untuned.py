@@ -117,3 +117,13 @@ def test_a_letter_that_the_model_lacks_shows_another_language(en):
     spanish = "mañana vamos a la playa con los amigos"
     record = scored(None, (spanish, -5), (spanish.replace("ñ", "n"), -5.1))
     assert winners([record], en) == [spanish]
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+def test_chinese_lists_are_measured_by_character(en, is_file):
+    lists = [{"reference": "我们在北京", "candidates": ["我们再北京", "我们在背景"]}] * 2
+    if is_file:
+        lists = write("a.jsonl", map(json.dumps, lists))
+    summary = rescorer.rescore(lists).summary()
+    assert (summary["lists"], summary["metric"], summary["rescored"]) == (2, "cer", 20)
+    assert rescorer.fit(lists).summary()["metric"] == "cer"

@@ -192,3 +192,10 @@ def test_timed_output_asks_for_a_length_that_nothing_tells(cli, refused, en):
     assert json.loads(cli("decode", "u.npy").out)["candidates"][0]["words"][0]["start"] is None
     Path("config.json").write_text('{"conv_stride": [5, 2, 2, 2, 2, 2, 2], "add_adapter": true}')
     assert cli("decode", "u.npy", "--output-format", "ctm").out.startswith("u 1 0.00 0.04 a")
+
+
+def test_a_batch_with_time_first_is_refused(en):
+    frames = sure([4, 5] * 10, len(LETTERS), 0)[:, None]
+    with pytest.raises(rescorer.RescorerError, match="If time comes first"):
+        rescorer.decode(frames, LETTERS)
+    assert len(rescorer.decode(frames, LETTERS, lengths=[1] * 40)) == 40

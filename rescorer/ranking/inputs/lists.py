@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from rescorer.defaults import DEFAULT_LANGUAGE
+from rescorer.plugins.languages import language_by_script
 from rescorer.errors import RescorerError, check_type, quote
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
@@ -56,6 +58,15 @@ class Input(NamedTuple):
 
     def lists(self) -> Iterator[CandidateList]:
         return chain.from_iterable(part() for part in self.parts)
+
+    def with_language(self) -> tuple["Input", str]:
+        """Return these lists, still unread, and the language that the script of the first shows."""
+        if (part := next(self.parts, None)) is None:
+            return self, DEFAULT_LANGUAGE
+        first = [*islice(items := part(), 1)]
+        again = part if self.divided else partial(chain, first, items)
+        text = " ".join(candidate.text for item in first for candidate in item.candidates[:1])
+        return self._replace(parts=chain([again], self.parts)), language_by_script(text).code
 
 
 def read_lists(

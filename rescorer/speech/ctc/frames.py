@@ -51,10 +51,11 @@ def matrices(array: Array, lengths: Sequence[int] | Any | None, where: str) -> l
             "utterances by frames by labels."
         )
     batch = array if array.ndim == 3 else array[None]
-    if len(batch) > max(batch.shape[1], _FEW_FRAMES) and 0 < batch.shape[1] <= _FEW_FRAMES:
-        log.warning(
-            "%s: this is read as %d utterances of %d frames. If time comes first, swap the axes.",
-            *(where, *batch.shape[:2]),
+    is_time_first = len(batch) > _FEW_FRAMES >= batch.shape[1] > 0
+    if is_time_first and (lengths is None or len(lengths) != len(batch)):
+        raise RescorerError(
+            f"{where}: this would be {len(batch):,} utterances of {batch.shape[1]} frames. If time "
+            "comes first, swap the first two axes. If not, give each utterance's length."
         )
     if lengths is None:
         return [_unpadded(matrix) if array.ndim == 3 else matrix for matrix in batch]
