@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
-from samples import EXAMPLES, read_lists, scored, write_lists
+from samples import EXAMPLES, read_lists, scored, write, write_lists
 
 LISTS = read_lists(EXAMPLES / "nbest.jsonl")
 FRENCH = scored(

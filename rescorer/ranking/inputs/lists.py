@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.plugins.languages import language_by_script
 from rescorer.errors import RescorerError, check_type, quote
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
@@ -17,6 +16,7 @@ from rescorer.io.streams import FilePath, name_of
 from rescorer.plugins.contracts import Format
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.corpora import refuse_model
+from rescorer.plugins.languages import language_by_script
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.marks import without_marks

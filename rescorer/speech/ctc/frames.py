@@ -7,7 +7,6 @@ import numpy as np
 
 from rescorer.errors import RescorerError
 from rescorer.runtime.arrays import Array
-from rescorer.runtime.notes import log
 
 SCALES = "logits", "probabilities"
 
