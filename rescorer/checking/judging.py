@@ -52,7 +52,7 @@ class Judge(NamedTuple):
     doubtful: bool
 
     def findings(self, suspects: Iterable[Suspect], evidence: Evidence) -> Iterator[Finding]:
-        for suspect in suspects:
+        for suspect in (each for each in suspects if not each.is_term):
             choices = [
                 (text, share)
                 for n, (text, share) in enumerate(_weighed(suspect, evidence))

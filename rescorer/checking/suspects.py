@@ -5,15 +5,16 @@ Nothing here depends on the project. `vetting` and `judging` add what it says af
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
 from msgspec import Struct
 
 from rescorer.checking.batching import Batcher
-from rescorer.correction.contracts import Edit
+from rescorer.correction.contracts import Correction, Edit
 from rescorer.correction.domains import normal_form
 from rescorer.plugins.languages import installed_languages
 
@@ -33,6 +34,8 @@ class Suspect(Struct, frozen=True, array_like=True):
     edit: Edit
     threshold: float
     """The confidence that the edit needs."""
+    is_term: bool
+    """Whether the original is a term of computing, which dictionaries and models may lack."""
     room: int | None = None
     """How many characters longer than the original a replacement may be, if there is a limit."""
     rejected: list[str] = []
@@ -118,18 +121,17 @@ class Searcher:
         if not loaded:
             return [Searched([], 0) for _ in texts]
         corrector, threshold_of = loaded
-        # Technical prose borrows its terms from other languages, so those of all are passed over.
+        # Technical prose borrows its terms from other languages, so those of all count.
         term_tests = [each.is_term for each in installed_languages()]
+
+        def suspects(correction: Correction) -> Iterator[Suspect]:
+            for edit in sorted(correction.edits + correction.suggestions, key=attrgetter("start")):
+                is_term = any(test(edit.original) for test in term_tests)
+                yield Suspect(edit, threshold_of(edit.kind), is_term)
+
         corrections = corrector.correct_all(texts, min(_LEAST_CONFIDENCE, threshold_of("")))
         return [
-            Searched(
-                [
-                    Suspect(edit, threshold_of(edit.kind))
-                    for edit in sorted(each.edits + each.suggestions, key=lambda edit: edit.start)
-                    if not any(is_term(edit.original) for is_term in term_tests)
-                ],
-                visible_length(text) - each.foreign,
-            )
+            Searched([*suspects(each)], visible_length(text) - each.foreign)
             for text, each in zip(texts, corrections, strict=True)
         ]
 
