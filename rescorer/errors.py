@@ -1,12 +1,23 @@
-"""The error that rescorer raises for bad input."""
+"""The error that rescorer raises for bad input, and the parts of its messages."""
 
+import re
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
+# A terminal obeys control characters, the separators end a line, the bidirectional controls
+# reorder one, and surrogates cannot be encoded.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub Actions obeys a line of a log that starts with "::", or that has "##[" anywhere.
+_LOG_COMMAND = re.compile(r"\A(\s*:)(:)|(##)(\[)")
+
 
 class RescorerError(Exception):
     """Bad input or usage. The message says where, what is wrong and what to do about it."""
+
+    def __str__(self) -> str:
+        """Return the message as one line, whatever the names and words in it hold."""
+        return printable(super().__str__())
 
 
 class TextError(RescorerError):
@@ -69,6 +80,23 @@ def near_match(given: str, known: Iterable[str]) -> str:
 def at(source: str, line: int) -> str:
     """Format a place in a file for a message."""
     return f"{source}, line {line}"
+
+
+def printable(text: str, keeping: str = "") -> str:
+    """Write control characters as escapes, except those in `keeping`."""
+    return _UNPRINTABLE.sub(lambda c: c[0] if c[0] in keeping else escaped(c[0]), text)
+
+
+def escaped(character: str) -> str:
+    """Write a character as Python would. One that stands for an undecodable byte is that byte."""
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:x}"
+    return character.encode("unicode_escape").decode()
+
+
+def log_line(text: str) -> str:
+    """Make a text one line that neither a terminal nor a CI service takes for a command."""
+    return _LOG_COMMAND.sub(r"\1\3\\\2\4", printable(text))
 
 
 def quote(text: str, width: int = 60) -> str:

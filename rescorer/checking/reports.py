@@ -15,6 +15,7 @@ from rescorer.checking.findings import DESCRIPTIONS, Finding, Level, fixed
 from rescorer.checking.positions import Positions
 from rescorer.correction.contracts import Correction
 from rescorer.correction.reports import Section, diff
+from rescorer.errors import log_line, printable
 from rescorer.io.json_text import as_json
 from rescorer.io.word_lists import is_one_word
 
@@ -56,19 +57,19 @@ def _placed(checked: Checked, encoding: str = "utf-32") -> Iterator[tuple[Place,
 
 def _lines(checked: Checked) -> Iterator[str]:
     for place, finding in _placed(checked):
-        name = place.file if place.file.isprintable() else repr(place.file)
-        yield f"{name}:{place.line}:{place.column}: {finding.message}\n"
+        yield log_line(f"{place.file}:{place.line}:{place.column}: {finding.message}") + "\n"
 
 
 def _github(checked: Checked) -> Iterator[str]:
     for place, finding in _placed(checked):
-        yield (
+        command = (
             f"::{'notice' if finding.level == 'doubtful' else 'warning'} "
             f"file={_from_here(place.file).as_posix().translate(_PROPERTY_ESCAPES)},"
             f"line={place.line},endLine={place.end_line},col={place.column},"
             f"endColumn={place.end_column},title=rescorer"
-            f"::{finding.message.translate(_MESSAGE_ESCAPES)}\n"
+            f"::{finding.message.translate(_MESSAGE_ESCAPES)}"
         )
+        yield printable(command) + "\n"
 
 
 def diffs(checked: Checked) -> Iterator[str]:

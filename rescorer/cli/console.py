@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
+from rescorer.errors import log_line, printable
 from rescorer.io.streams import writing
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import Advance, hide_progress_beside, show_progress
@@ -19,21 +20,25 @@ _LINE_SECONDS = 10.0
 
 
 def write(text: str, encoding: str = "utf-8") -> None:
+    """Print a result. A pipe or a file gets it as it is, and a terminal no control characters."""
+    if sys.stdout.isatty():
+        text = printable(text.replace("\r\n", "\n"), keeping="\n\t")
     with writing("-") as stream:
         stream.write(text.encode(encoding, "surrogateescape" if encoding == "utf-8" else "replace"))
 
 
 def tell(message: str) -> None:
-    """Print a message on standard error.
+    """Print a message on standard error, with its control characters as escapes.
 
     A failure to print is ignored, so that a job goes on even if its log has filled the disk.
     """
     with suppress(OSError):
-        print(message, file=sys.stderr, flush=True)
+        print(*map(log_line, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
 
 
 def as_table(rows: Sequence[Sequence[str]], align: str) -> str:
     """Lay out rows in columns. `align` has a character for each column: < or >."""
+    rows = [[*map(printable, row)] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     cells = (zip(row, align, widths, strict=True) for row in rows)
     return "".join("  ".join(f"{c:{a}{w}}" for c, a, w in row).rstrip() + "\n" for row in cells)
@@ -47,7 +52,7 @@ class _Notes(logging.Handler):
         self._tell_once = lru_cache(1024)(tell)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._tell_once(f"note: {record.getMessage()}")
+        self._tell_once(f"note: {printable(record.getMessage())}")
 
 
 @contextmanager
@@ -80,7 +85,7 @@ class _Bars:
             nonlocal done, task
             done += amount
             if task is None and time.monotonic() - self._started > _BAR_SECONDS:
-                task = self._start().add_task(description, total=total)
+                task = self._start().add_task(printable(description), total=total)
             if task is not None:
                 self._bars.update(task, completed=done)
 

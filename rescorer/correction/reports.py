@@ -1,11 +1,14 @@
 """The reports that `rescorer correct` prints, made from a text's sections as they arrive."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from rescorer.correction.contracts import Correction, Edit, moved
+from rescorer.errors import log_line, printable
 
 
 class Section(NamedTuple):
@@ -30,13 +33,21 @@ def joined(sections: Iterable[Section]) -> Section:
 
 def diff(name: str, sections: Iterable[Section]) -> Iterator[str]:
     """Yield a unified diff, with a hunk for each run of changed lines and a line of context."""
-    header = f"--- {name}\n+++ {name}\n"
+    header = "--- {0}\n+++ {0}\n".format(_name_in_diff(name))
     for shown, run in groupby(_lines_to_show(sections), lambda line: line[0]):
         if shown:
             _, numbers, olds, news = zip(*run, strict=True)
             yield header + "@@ -{0},{1} +{0},{1} @@\n".format(numbers[0], len(numbers))
             yield "".join(map(_diff_lines, olds, news))
             header = ""
+
+
+def _name_in_diff(name: str) -> str:
+    """Write a file's name so that git and patch read it back: if need be, as a string of C."""
+    if name == printable(name).strip() and not name.startswith('"'):
+        return name + "\t" * (" " in name)  # Without the tab, patch ends the name at its space.
+    special = re.compile(rb'[^ -~]|["\\]')
+    return '"{}"'.format(special.sub(lambda c: b"\\%03o" % ord(c[0]), os.fsencode(name)).decode())
 
 
 def _lines_to_show(sections: Iterable[Section]) -> Iterator[tuple[bool, int, str, str]]:
@@ -70,15 +81,18 @@ def explanation(name: str, sections: Iterable[Section]) -> Iterator[str]:
             line += text.count("\n", counted, edit.start)
             line_start = text.rfind("\n", counted, edit.start) + 1 or line_start
             counted = edit.start
-            yield f"{name}:{line}:{edit.start - line_start + 1}: {_reasons(edit, fate)}"
+            first, *more = _reasons(edit, fate)
+            lines = f"{name}:{line}:{edit.start - line_start + 1}: {first}", *more
+            yield "".join(f"{log_line(each)}\n" for each in lines)
         line += text.count("\n", counted)
 
 
-def _reasons(edit: Edit, fate: str) -> str:
+def _reasons(edit: Edit, fate: str) -> Iterator[str]:
     if not edit.alternatives:
-        return f"{edit.original} is unknown\n"
-    text = f"{edit.original} -> {edit.replacement} ({edit.kind}, {edit.confidence:.0%}, {fate})\n"
+        yield f"{edit.original} is unknown"
+        return
+    yield f"{edit.original} -> {edit.replacement} ({edit.kind}, {edit.confidence:.0%}, {fate})"
     if others := edit.alternatives[1:]:
-        text += f"    or: {', '.join(f'{a.text} {a.confidence:.1%}' for a in others)}\n"
+        yield f"    or: {', '.join(f'{a.text} {a.confidence:.1%}' for a in others)}"
     parts = sorted(edit.features.items(), key=lambda part: -part[1])
-    return text + f"    log odds: {', '.join(f'{key} {value:+.1f}' for key, value in parts)}\n"
+    yield f"    log odds: {', '.join(f'{key} {value:+.1f}' for key, value in parts)}"

@@ -1,6 +1,7 @@
 """Formats that need the time of each word, which `decode` gives."""
 
 import html
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, ClassVar
@@ -13,6 +14,8 @@ from rescorer_plugins.formats.rows import id_of
 
 # A subtitle has at most two lines, and ends at a pause or after some seconds.
 _LINE_LENGTH, _PAUSE_SECONDS, _CUE_SECONDS = 42, 0.8, 7.0
+# These formats have no escapes for control characters, nor for a file name's undecodable bytes.
+_UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class _Word(Struct):
@@ -20,6 +23,13 @@ class _Word(Struct):
     start: float
     end: float
     confidence: float = 1.0
+
+    def __post_init__(self) -> None:
+        self.word = _writable(" ".join(self.word.split()))
+
+
+def _writable(text: str) -> str:
+    return _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def _words(item: CandidateList) -> list[_Word]:
@@ -41,8 +51,8 @@ class Ctm(Format):
         for place, item in enumerate(lists):
             for word in _words(item):
                 times = f"{word.start:.2f} {round(word.end, 2) - round(word.start, 2):.2f}"
-                line = f"{id_of(item, place)} 1 {times} {word.word} {word.confidence:.2f}\n"
-                stream.write(line.encode())
+                name, text = _writable(id_of(item, place)), word.word.replace(" ", "_")
+                stream.write(f"{name} 1 {times} {text} {word.confidence:.2f}\n".encode())
 
 
 class Srt(Format):
