@@ -12,7 +12,9 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from rescorer.checking.other_checkers import Borrowed, borrowed_in
+from rescorer.checking.git import repository_of
+from rescorer.checking.other_checkers.borrowed import Borrowed
+from rescorer.checking.other_checkers.loading import borrowed_in
 from rescorer.correction.domains import normal_form
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, at, near_match
@@ -79,18 +81,21 @@ class CheckSettings(Struct, frozen=True):
 
 
 def find_settings(folder: FilePath = ".", config: FilePath | None = None) -> CheckSettings:
-    """Find a folder's settings: those in `config`, or else in the nearest file at or above it."""
+    """Find a folder's settings: those in `config`, or else in the nearest file at or above it.
+
+    Nothing above the top of a repository applies, so that every clone gets the same findings.
+    """
     folder = Path(folder).resolve()
     above = [folder, *folder.parents]
+    if repository := repository_of(folder):
+        del above[above.index(repository) + 1 :]
     settings = read_settings(config) if config else next(_files_in(above), CheckSettings())
-    repository = next((each for each in above if os.path.exists(each / ".git")), None)  # noqa: PTH110
     project = next((each for each in above if each in (settings.root, repository)), None)
-    inside = above[: above.index(repository) + 1] if repository else above
-    borrowed = tuple(section for each in inside for section in borrowed_in(each))
+    borrowed = borrowed_in(above)
     # The files that settings name may be read only after others have been fixed.
-    word_files = [path for section in borrowed for path in section.word_files]
+    lists = [path for section in borrowed for path in section.word_files + section.line_files]
     own = settings.dictionaries, settings.confusions, settings.weights, settings.models
-    for path in paths_among(*own, word_files):
+    for path in paths_among(*own, lists):
         announce_input(path)
     return replace(settings, project=project, borrowed=borrowed)
 

@@ -1,22 +1,20 @@
-"""Finds the files to check, with git's patterns."""
+"""Finds the files to check."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rescorer.checking.documents import is_usually_checked
+from rescorer.checking.git import is_repository, listed_by_git, listed_without_git, repository_of
+from rescorer.checking.patterns import git_patterns
 from rescorer.checking.settings import CheckSettings
 from rescorer.errors import RescorerError
-from rescorer.io.streams import is_standard, reading
+from rescorer.io.streams import is_standard
 from rescorer.runtime.notes import log
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
 _SKIPPED_FOLDERS = {".git", ".hg", ".svn", ".ipynb_checkpoints", "node_modules"}
-Rules = list[tuple[str, "GitIgnoreSpec"]]
 
 
 class FoundFile(NamedTuple):
@@ -52,113 +50,80 @@ class Walker:
             if not os.path.exists(name):
                 raise RescorerError(f"{name}: no such file or folder. Check the path.")
             name, is_folder = str(Path(name)), os.path.isdir(name)
-            files = self._walk(name, _rules_above(Path(name).resolve())) if is_folder else [name]
-            for path in files:
+            for path in self._walk(name) if is_folder else [name]:
                 folder, own_name = os.path.split(path)
                 settings = self._settings_of(folder)
                 place = os.path.join(self._real_folder(folder), own_name)
                 real_path = os.path.realpath(place) if os.path.islink(place) else place
                 if (only_included or is_folder) and not is_included(place, settings):
                     self.left_out += 1
-                elif real_path not in seen and not is_excluded(place, settings):
+                elif real_path not in seen and not self._is_excluded(place, real_path, settings):
                     seen.add(real_path)
                     yield FoundFile(path, real_path, settings)
 
-    def _walk(self, folder: str, rules: Rules) -> Iterator[str]:
-        real = self._real_folder(folder)
-        try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-            rules = rules + _rules_of(real)
-        except OSError as error:
-            if self._skipping_unreadable:
-                return
-            raise RescorerError(f"{folder}: {error.strerror}. Add it to `exclude`.") from error
-        for entry in entries:
-            path = entry.name if folder == os.curdir else entry.path
-            if os.path.isfile(path) if entry.is_symlink() else entry.is_file():
-                if not (rules and _is_ignored(os.path.join(real, entry.name), rules)):
-                    yield path
-            elif _is_own_folder(entry):
-                place = os.path.join(real, entry.name, "")
-                if not (_is_ignored(place, rules) or is_excluded(place, self._settings_of(folder))):
-                    yield from self._walk(path, rules)
+    def _is_excluded(self, place: str, real_path: str, settings: CheckSettings) -> bool:
+        """Say whether a file is excluded, under its own name or the one that it links to."""
+        if is_excluded(place, settings):
+            return True
+        return place != real_path and is_excluded(
+            real_path, self._settings_of(os.path.dirname(real_path))
+        )
+
+    def _walk(self, named: str) -> Iterator[str]:
+        """Yield the files that git lists in a folder."""
+        real = self._real_folder(named)
+        start = "" if named == os.curdir else os.path.join(named, "")
+
+        @cache
+        def enters(folder: str) -> bool:
+            above, place = os.path.dirname(folder), os.path.join(real, folder)
+            if above and not enters(above):
+                return False
+            settings = self._settings_of(start + above)
+            return _is_own_folder(place) and not is_excluded(place + os.sep, settings)
+
+        def unreadable(folder: str, error: OSError) -> None:
+            if not self._skipping_unreadable:
+                name = start + folder or named
+                raise RescorerError(f"{name}: {error.strerror}. Add it to `exclude`.") from error
+
+        # Git lists nothing in a folder that it ignores, but one that is named is wanted.
+        for name in listed_by_git(Path(real)) or listed_without_git(Path(real), enters, unreadable):
+            path, folder = start + name, os.path.dirname(name)
+            if folder and not enters(folder):
+                continue
+            if os.path.isfile(path):
+                yield os.path.join(os.curdir, path) if is_standard(path) else path
+            elif is_repository(path) and enters(name):
+                if not repository_of(Path(real)):
+                    yield from self._walk(path)
+                elif not self._skipping_unreadable:
+                    log.warning("%s is another repository. Name it to have it checked.", path)
 
 
 def is_included(place: str, settings: CheckSettings) -> bool:
     if settings.include is None:
         return is_usually_checked(place)
-    return _matches(settings.include, settings.root, place)
+    return git_patterns(settings.include, any_case=True).includes(_relative(place, settings.root))
 
 
 def is_excluded(place: str, settings: CheckSettings) -> bool:
     """Say whether the settings exclude an absolute path, which ends in a slash for a folder."""
-    if settings.exclude and _matches(settings.exclude, settings.root, place):
+    own = settings.exclude and git_patterns(settings.exclude, any_case=True)
+    if own and own.excludes(_relative(place, settings.root)):
         return True
-    return any(_matches(each.skipped, each.folder, place) for each in settings.borrowed)
+    return any(each.skips(place) for each in settings.borrowed)
 
 
-def _is_own_folder(entry: os.DirEntry[str]) -> bool:
-    """Say whether to enter a path: links, dependencies and version control are skipped."""
-    if not entry.is_dir(follow_symlinks=False) or entry.name in _SKIPPED_FOLDERS:
+def _is_own_folder(place: str) -> bool:
+    """Say whether to enter a folder: links, dependencies and version control are skipped."""
+    if os.path.basename(place) in _SKIPPED_FOLDERS or os.path.islink(place):
         return False
-    return not os.path.exists(os.path.join(entry.path, "pyvenv.cfg"))
+    return not os.path.exists(os.path.join(place, "pyvenv.cfg"))
 
 
-def _relative(place: str, folder: str) -> str:
-    """Write a path as git's patterns expect it. One outside the folder has only its own name."""
-    if not place.startswith(prefix := os.path.join(folder, "")):
+def _relative(place: str, root: Path | None) -> str:
+    """Write a path as git's patterns expect it. One outside the root has only its own name."""
+    if not place.startswith(prefix := os.path.join(root or os.getcwd(), "")):
         prefix = os.path.join(os.path.dirname(place.rstrip(os.sep)), "")
     return place.removeprefix(prefix).replace(os.sep, "/")
-
-
-@cache
-def _spec(patterns: tuple[str, ...], any_case: bool = False) -> "GitIgnoreSpec":
-    """Compile patterns. Like git, skip any pattern that is not valid."""
-    from pathspec import GitIgnoreSpec
-
-    def is_valid(pattern: str) -> bool:
-        try:
-            GitIgnoreSpec.from_lines([pattern])
-        except ValueError:
-            log.warning("The pattern %r is not valid, and matches nothing.", pattern)
-            return False
-        return True
-
-    return GitIgnoreSpec.from_lines(p.lower() if any_case else p for p in patterns if is_valid(p))
-
-
-def _matches(patterns: tuple[str, ...], root: Path | None, place: str) -> bool:
-    """Say whether a path matches patterns of some settings, ignoring letter case."""
-    name = _relative(place, str(root or os.getcwd())).lower()
-    return bool(patterns) and _spec(patterns, any_case=True).match_file(name)
-
-
-def _rules_of(folder: str) -> Rules:
-    """Read the ignore files that are in one folder."""
-    rules = []
-    for name in (".git/info/exclude", ".gitignore"):
-        if os.path.isfile(path := os.path.join(folder, name)):
-            with reading(path) as stream:
-                lines = stream.read().decode("utf-8-sig", "surrogateescape").splitlines()
-            if patterns := tuple(line for line in lines if line and line[0] != "#"):
-                rules.append((folder, _spec(patterns)))
-    return rules
-
-
-def _rules_above(folder: Path) -> Rules:
-    """Collect the ignore rules of a folder's ancestors, from the top of its repository down.
-
-    Outside a repository, the working folder counts as the top.
-    """
-    above = [folder, *folder.parents]
-    top = next((each for each in above if (each / ".git").exists()), Path.cwd())
-    inside = [each for each in reversed(above[1:]) if each.is_relative_to(top)]
-    rules = [rule for each in inside for rule in _rules_of(str(each))]
-    # A folder that is named is wanted, even if git ignores it.
-    return [] if _is_ignored(os.path.join(folder, ""), rules) else rules
-
-
-def _is_ignored(place: str, rules: Rules) -> bool:
-    """Say whether git ignores a path. The deepest ignore file with a matching pattern decides."""
-    verdicts = (spec.check_file(_relative(place, folder)).include for folder, spec in rules[::-1])
-    return next((verdict for verdict in verdicts if verdict is not None), False)

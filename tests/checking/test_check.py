@@ -13,6 +13,7 @@ import jsonschema
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from trees import create
 
 import rescorer
 from rescorer.checking import checker, documents
@@ -32,12 +33,6 @@ def words(text, **options):
     findings = rescorer.check(text, strict=True, **options)
     assert all(text[f.start : f.end] == f.original for f in findings)
     return [finding.original for finding in findings]
-
-
-def create(files):
-    for name, text in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
 def files_in(result):
