@@ -132,7 +132,8 @@ def _uncommented(document: str, findings: list[Finding], waivers: list[_Waiver])
     for waiver in sorted(waivers, key=lambda each: each.start):
         words = {*_WORD.findall(normal_form(waiver.argument))}
         # The words of a waiver itself are in no dictionary, and must not be reported.
-        spans.append((waiver.start, waiver.end + len(waiver.argument) * bool(waiver.scope)))
+        end = waiver.end + len(waiver.argument) if waiver.scope else waiver.start + 1
+        spans.append((waiver.start, end))
         if waiver.scope == "words":
             anywhere |= words
         elif waiver.scope == "start":

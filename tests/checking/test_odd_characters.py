@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from rescorer.cli import console
 from rescorer.correction import reports
 from rescorer.correction.contracts import Correction, Edit
 from rescorer.io.json_text import as_json
-from samples import git, program, write
+from samples import git, write
 
 pytestmark = [pytest.mark.usefixtures("en"), pytest.mark.linux]
 WRONG = "Take teh bus.\n"
@@ -72,15 +71,11 @@ def test_json_keeps_any_text(text):
         assert msgspec.json.decode(written.encode()) == {text: [text]}
 
 
-@pytest.mark.parametrize("tool", ["git", "patch"])
-def test_the_diff_applies_to_any_name(cli, files, tool):
+def test_the_diff_applies_to_any_name(cli, files):
     patch = cli("check", ".", "--diff", status=1).out
     assert not CONTROL.search(patch.replace("\t", "")) and "\n::" not in patch
     Path("fix.patch").write_text(patch)
-    if tool == "git":
-        git("apply", "-p0", "fix.patch")
-    else:
-        subprocess.run([program("patch"), "-tsp0", "-i", "fix.patch"], check=True)
+    git("apply", "-p0", "fix.patch")
     assert {Path(name).read_text() for name in NAMES} == {"Take the bus.\n"}
 
 

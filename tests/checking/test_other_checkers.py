@@ -82,6 +82,7 @@ SKIPPED_TEXT = [
     (cspell(includeRegExpList=["CStyleComment"]), "@ // %\n@\n"),
     (cspell(overrides=[{"filename": "*.md", "ignoreRegExpList": ["a .*"]}]), "a @\n%\n"),
     (cspell(languageSettings=[{"languageId": "python", "ignoreRegExpList": [".*"]}]), "%\n"),
+    (cspell(), "A spell: %\n"),
     (cspell(), "<!-- spell:disable-next-line -->\n@\n%\n"),
     (cspell(), "<!-- cspell:disable-next-line @ -->\n\n@\n%\n"),
     (cspell(), "<!-- cspell:disable-next-line -->\n\n\n%\n"),

@@ -52,7 +52,7 @@ def repository(monkeypatch):
     monkeypatch.chdir("top")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(3))
 def test_generated_ignore_files_mean_what_they_do_to_git(repository, monkeypatch, seed):
     rng = random.Random(seed)
     folders = grow_tree(rng)
