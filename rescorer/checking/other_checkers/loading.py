@@ -75,13 +75,13 @@ def _read(path: Path, top: Path) -> list[Borrowed]:
     if not version_of(path):
         return []
     if path not in _kept or any(version_of(file) != version for file, version in _kept[path][0]):
-        reader = _Reader(top)
+        reader = _SettingsReader(top)
         sections = reader.read(path)
         _kept[path] = tuple(reader.versions.items()), sections
     return _kept[path][1]
 
 
-class _Reader:
+class _SettingsReader:
     """Reads a file with its imports. They are another program's, so a fault is not an error."""
 
     def __init__(self, top: Path) -> None:
