@@ -15,7 +15,6 @@ from rescorer.checking.search import DocumentSearch, model_languages
 from rescorer.checking.settings import CheckSettings
 from rescorer.checking.verdicts import Verdict, VerdictCache
 from rescorer.checking.vetting import Wishes, listed_words, vetted, with_personal_words
-from rescorer.checking.waivers import unwaived
 from rescorer.correction.detection import can_be_told_apart
 from rescorer.correction.domains import normal_form
 from rescorer.correction.spec import CorrectorSpec
@@ -98,7 +97,7 @@ class Checker:
         uses = uses_for(document, project)
         suspects = vetted(verdict.suspects, document, lambda w: uses(w).names > 0, self._wishes)
         findings = judge.findings(suspects, Evidence(uses, self.search.main.stems))
-        return Review(unwaived(document.text, [*findings]), verdict.checked_share)
+        return Review(self._wishes.unwaived(document, findings), verdict.checked_share)
 
     def _identity(self) -> str:
         """Sum up everything of the user's that can change the suspects of a text."""

@@ -1,6 +1,5 @@
 """Corrects a file of any length section by section, on all cores or across a cluster."""
 
-import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
@@ -14,6 +13,7 @@ from rescorer.checking.prose import MarkupError
 from rescorer.checking.settings import CheckSettings, find_settings
 from rescorer.checking.verdicts import Verdict
 from rescorer.checking.vetting import Wishes, listed_words, with_personal_words
+from rescorer.checking.waivers import has_waiver
 from rescorer.correction.excerpts import sections
 from rescorer.correction.metrics import Figures, edit_counts, figures
 from rescorer.correction.reports import Section, joined
@@ -26,8 +26,6 @@ from rescorer.plugins.contracts import Markup
 from rescorer.plugins.plain_text import PLAIN_TEXT
 from rescorer.runtime.executor import open_executor
 from rescorer.runtime.notes import log
-
-_WAIVER = re.compile(r"(?:rescorer|spell|checker):", re.IGNORECASE)
 
 
 def correct_file(
@@ -57,7 +55,8 @@ def correct_file(
 
         executor = stack.enter_context(open_executor(cluster))
         executor.reload(search, partial(search_for, spec, threshold))
-        documents = _documents(Document("", markup, path, real_path, codec=codec))
+        file = Document("", markup, path, real_path, codec=codec)
+        documents = _documents(file, is_whole=bool(wishes.borrowed))
         # The first section is searched here, so that forked workers inherit compiled kernels.
         first = [*map(searched, islice(documents, 0 if executor.is_remote else 1))]
         fork_safe = all(model.fork_safe for model in search.given)
@@ -66,8 +65,11 @@ def correct_file(
             yield Section(document.text, correction(document, verdict, search, wishes, project))
 
 
-def _documents(file: Document) -> Iterator[Document]:
-    """Read plain text section by section, up to any waiver. Other markups need the whole file."""
+def _documents(file: Document, is_whole: bool) -> Iterator[Document]:
+    """Read plain text section by section, up to any waiver.
+
+    Other markups need the whole file, and so may the patterns of another checker.
+    """
     texts = sections(read_exactly(file.path, file.codec))
     head, names = next(texts), [file.path, file.real_path or file.path]
     file = file._replace(text=head, markup=file.markup or markup_of(names, head))
@@ -81,7 +83,7 @@ def _documents(file: Document) -> Iterator[Document]:
         )
     pieces, length = list[str](), 0
     for text in chain([head], texts):
-        if file.markup in (None, PLAIN_TEXT) and not (pieces or _WAIVER.search(text)):
+        if file.markup in (None, PLAIN_TEXT) and not (is_whole or pieces or has_waiver(text)):
             yield file._replace(text=text)
             continue
         pieces.append(text)

@@ -13,7 +13,6 @@ from rescorer.checking.settings import CheckSettings
 from rescorer.checking.suspects import Suspect
 from rescorer.checking.verdicts import Verdict
 from rescorer.checking.vetting import Wishes, vetted
-from rescorer.checking.waivers import unwaived
 from rescorer.correction.contracts import Correction, Edit
 from rescorer.correction.corrector import LEAST_SUGGESTED, Corrector, corrected
 from rescorer.correction.spec import CorrectorSpec
@@ -78,7 +77,7 @@ def correction(
     findings = [finding for suspect in suspects if (finding := _finding(suspect, document))]
     edit_at = {suspect.start: suspect.edit for suspect in suspects}
     edits, suggestions = list[Edit](), list[Edit]()
-    for finding in unwaived(document.text, findings):
+    for finding in wishes.unwaived(document, findings):
         (edits if finding.level == "confident" else suggestions).append(edit_at[finding.start])
     return corrected(document.text, edits, suggestions, verdict.foreign)
 

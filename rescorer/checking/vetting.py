@@ -1,13 +1,16 @@
 """Holds suspects to the user's wishes, and decides which of them it is safe to fix."""
 
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from rescorer.checking.documents import Document
+from rescorer.checking.findings import Finding
+from rescorer.checking.other_checkers.borrowed import Borrowed
 from rescorer.checking.settings import CheckSettings, personal_dictionary, rejected_edit
 from rescorer.checking.suspects import Suspect
+from rescorer.checking.waivers import unwaived
 from rescorer.correction.domains import normal_form
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import read_dictionary
@@ -23,11 +26,15 @@ class Wishes(NamedTuple):
     """The words of other checkers' lists."""
     rejected: Set[tuple[str, str]]
     stems: Stems
+    borrowed: Sequence[Borrowed]
 
     @classmethod
     def of(cls, settings: CheckSettings, stems: Stems) -> "Wishes":
         accepted = {normal_form(word) for each in settings.borrowed for word in each.all_words()}
-        return cls(accepted, {*map(rejected_edit, settings.reject)}, stems)
+        return cls(accepted, {*map(rejected_edit, settings.reject)}, stems, settings.borrowed)
+
+    def unwaived(self, document: Document, findings: Iterable[Finding]) -> list[Finding]:
+        return unwaived(document.text, [*findings], self.borrowed, document.real_path)
 
 
 def with_personal_words(settings: CheckSettings) -> CheckSettings:

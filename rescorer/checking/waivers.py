@@ -79,6 +79,10 @@ def unwaived(
     return [each if each.start in sure else _unfixable(each) for each in findings]
 
 
+def has_waiver(text: str) -> bool:
+    return bool(_WAIVER.search(text))
+
+
 def _unfixable(finding: Finding) -> Finding:
     if finding.level != "confident":
         return finding

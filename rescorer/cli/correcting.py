@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from rescorer.cli import console, options
 from rescorer.cli.summary import accuracy_text
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, printable
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING, exact_codec
 from rescorer.io.streams import name_of
@@ -103,4 +103,4 @@ def _counted(sections: Iterator["Section"], name: str) -> Iterator["Section"]:
         changed += len(section.correction.edits)
         doubtful += len(section.correction.suggestions)
         yield section
-    console.tell(f"{name}: {changed:,} changed, {doubtful:,} in doubt.")
+    console.tell(f"{printable(name)}: {changed:,} changed, {doubtful:,} in doubt.")

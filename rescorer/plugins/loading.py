@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 
 from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.errors import RescorerError, check_type, near_match
+from rescorer.errors import RescorerError, check_type, near_match, printable
 from rescorer.io.streams import (
     FilePath,
     hidden_compression,
@@ -47,7 +47,7 @@ def load_model(model: Model, tokenizer: Spec | None = None) -> Scorer:
         scorer.name = name
     else:
         scorer = _source_of_file(name).load(name)
-        scorer.name = uncompressed(name).stem
+        scorer.name = printable(uncompressed(name).stem)
     return scorer.with_tokenizer(tokenizer) if tokenizer else scorer
 
 

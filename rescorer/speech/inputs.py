@@ -7,7 +7,7 @@ from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rescorer.errors import RescorerError, quote
+from rescorer.errors import RescorerError, printable, quote
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, is_compressed, is_standard, name_of, reading, uncompressed
@@ -112,7 +112,7 @@ def _read(path: str, options: ReadOptions) -> Iterator[Utterance]:
     with reading(path) as stream:
         head = stream.read(-1 if is_pipe else _HEAD_BYTES)
     content, head = head if is_pipe else None, head[:_HEAD_BYTES]
-    stem = "stdin" if is_standard(path) else uncompressed(path).stem
+    stem = "stdin" if is_standard(path) else printable(uncompressed(path).stem)
     for signature, read in _FRAME_READERS.items():
         if re.match(signature, head, re.DOTALL):
             if content is None and (is_compressed(path) or not head.startswith((b"\x93", b"PK"))):

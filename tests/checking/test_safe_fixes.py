@@ -130,7 +130,8 @@ def test_both_keep_to_the_wishes_of_the_project(fix):
     settings = 'words = ["recieve"]\nreject = ["seperate -> separate"]'
     text = "We recieve it. We seperate it. We acheive it. We retreive teh data.\n\n"
     text += "Take teh bus. <!-- rescorer: ignore -->\n"
-    other = "[codespell]\nignore-words-list = acheive"
+    text += "\n> Take teh train.\n"
+    other = "[codespell]\nignore-words-list = acheive\nignore-regex = ^>.*"
     create({"rescorer.toml": settings, ".codespellrc": other, "a.md": text})
     fix("a.md")
     assert Path("a.md").read_text() == text.replace("retreive teh", "retrieve the")

@@ -199,3 +199,11 @@ def test_a_batch_with_time_first_is_refused(en):
     with pytest.raises(rescorer.RescorerError, match="If time comes first"):
         rescorer.decode(frames, LETTERS)
     assert len(rescorer.decode(frames, LETTERS, lengths=[1] * 40)) == 40
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("format", ["jsonl", "trn"])
+def test_a_file_whose_name_is_not_utf8_gives_an_id(cli, en, format):
+    np.save(name := "caf\udce9.npy", sure([4], len(LETTERS), 0))
+    Path("vocab.json").write_text(json.dumps(LETTERS))
+    assert "xe9" in cli("decode", name, "--output-format", format).out
