@@ -115,3 +115,13 @@ def serving(*options):
             process.terminate()
         assert all(line.startswith("note: ") for line in process.stderr)
     assert process.returncode == 128 + signal.SIGTERM
+
+
+def damaged_copies(content, count):
+    """Yield a file's bytes emptied, cut off, and with a byte changed at `count` places."""
+    rng = random.Random(0)
+    yield from (b"", content[: len(content) // 2], content[:-1])
+    for place in rng.choices([n for n, byte in enumerate(content) if byte], k=count):
+        yield (
+            content[:place] + bytes([content[place] ^ 1 << rng.randrange(8)]) + content[place + 1 :]
+        )

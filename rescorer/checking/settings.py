@@ -19,6 +19,7 @@ from rescorer.correction.domains import normal_form
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError, at, near_match
 from rescorer.io.lines import DEFAULT_ENCODING, read_small
+from rescorer.io.privacy import close_to_others
 from rescorer.io.streams import FilePath, paths_among, version_of
 from rescorer.plugins.loading import named_model
 from rescorer.runtime.overwriting import announce_input
@@ -200,5 +201,5 @@ def _model(name: str, folder: Path) -> str:
 def personal_dictionary() -> Path:
     import platformdirs
 
-    default = platformdirs.user_config_path("rescorer") / "words.txt"
-    return Path(os.environ.get("RESCORER_DICTIONARY") or default)
+    close_to_others(folder := platformdirs.user_config_path("rescorer"))
+    return Path(os.environ.get("RESCORER_DICTIONARY") or folder / "words.txt")

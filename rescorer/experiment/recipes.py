@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rescorer import api
-from rescorer.experiment.steps import Facts, Steps, content_hash, digest
+from rescorer.experiment.steps import Facts, Steps, content_hash, digest, kept
 from rescorer.io.corpus import Sentences
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.ngram.counted_corpus import CountedCorpus, count
@@ -167,17 +167,20 @@ class TrainedNetwork(Recipe):
     def make(self) -> Scorer:
         from filelock import FileLock
 
+        from rescorer.neural.checkpoint_file import CHECKPOINT
+        from rescorer.neural.model_file import FORMAT
         from rescorer.neural.training import trained
 
         path = self.steps.path("network", self.facts(), ".safetensors")
         with FileLock(path.with_suffix(".lock")):  # Another worker may want it for a mixture.
-            if not path.exists():
-                log.warning("The next epochs are those of %s.", self.name)
-                held_out = self.held_out and self.held_out.batches()
-                checkpoint = path.with_suffix(".checkpoint")
-                settings = self.counts.rules, self.architecture, self.epochs, self.seed
-                trained(self.counts.text.batches(), held_out, *settings, checkpoint).save(path)
-                checkpoint.unlink(missing_ok=True)
+            if kept(path, FORMAT.read):
+                return api.load(path)
+            log.warning("The next epochs are those of %s.", self.name)
+            held_out = self.held_out and self.held_out.batches()
+            kept(checkpoint := path.with_suffix(".checkpoint"), CHECKPOINT.read)
+            settings = self.counts.rules, self.architecture, self.epochs, self.seed
+            trained(self.counts.text.batches(), held_out, *settings, checkpoint).save(path)
+            checkpoint.unlink(missing_ok=True)
         return api.load(path)
 
     def texts(self) -> list[Text] | None:

@@ -13,7 +13,7 @@ from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.grid import Grid
 from rescorer.experiment.held_out import Figures, HeldOutText, Profile, Seen
 from rescorer.experiment.recipes import Loaded, Recipe, Text, Trained
-from rescorer.experiment.steps import Facts, Steps, digest
+from rescorer.experiment.steps import Facts, Steps, digest, kept
 from rescorer.experiment.task import Outcome, Outputs, Task
 from rescorer.experiment.task_reading import read_task
 from rescorer.experiment.vocabulary import share_vocabulary
@@ -161,7 +161,7 @@ class Experiment:
 
     def _make(self, recipe: Recipe, facts: Facts) -> Scorer:
         path = self._steps.path("model", facts, ".rlm")
-        model = NgramModel.read(path) if path.exists() else recipe.make()
+        model = kept(path, NgramModel.read) or recipe.make()
         made = not (isinstance(recipe, Loaded) or path.exists())
         if self.config.keep_models and made and isinstance(model, NgramModel):
             model.save(path)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points, version
 from pathlib import Path
@@ -10,12 +11,16 @@ from typing import Any, TypeVar
 import msgspec
 
 from rescorer.errors import RescorerError
+from rescorer.io.cache import fingerprint
 from rescorer.io.streams import reading, writing
+from rescorer.plugins.registry import registry
+from rescorer.runtime.checksums import verified, with_checksum
 from rescorer.runtime.overwriting import unguarded
 
 T = TypeVar("T")
 Facts = dict[str, Any]
 
+_BUILT_IN = "rescorer_plugins"
 _RECIPE = 2  # Raise this when the same inputs should give other results.
 
 
@@ -24,6 +29,16 @@ def versions() -> dict[str, str]:
     """Return the versions of rescorer, of each package with plugins, and of sacrebleu."""
     packages = {point.dist.name for point in entry_points(group="rescorer") if point.dist}
     return {name: version(name) for name in ("rescorer", *sorted(packages), "sacrebleu")}
+
+
+def _plugin_code() -> str:
+    """Hash the code of other people's plugins, which may be edited and keep its version."""
+    sources = [path for path in map(Path, registry().sources()) if path.name != _BUILT_IN]
+    return content_hash(
+        file
+        for path in sources
+        for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])
+    )
 
 
 def digest(value: object) -> str:
@@ -35,16 +50,13 @@ def content_hash(paths: Iterable[Path]) -> str:
     hashes = []
     for path in paths:
         for file in filter(Path.is_file, sorted(path.rglob("*")) if path.is_dir() else [path]):
-            hashes.append(_file_hash(file, file.stat().st_mtime_ns, file.stat().st_size))
+            hashes.append(_file_hash(file))
     return hashes[0] if len(hashes) == 1 else digest(hashes) if hashes else ""
 
 
-@cache
-def _file_hash(path: Path, modified: int, size: int) -> str:
-    """Hash a file. `modified` and `size` are there only to make a changed file miss the cache."""
+def _file_hash(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return fingerprint(path)
     except OSError as error:
         raise RescorerError(f"{path}: {error.strerror}. Check the path.") from error
 
@@ -61,10 +73,12 @@ class Steps:
     """A folder of cached results."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self._plugins = folder, _plugin_code()
 
     def path(self, kind: str, inputs: object, suffix: str) -> Path:
-        return self._folder / f"{kind}-{digest([inputs, versions(), _RECIPE])}{suffix}"
+        return (
+            self._folder / f"{kind}-{digest([inputs, versions(), self._plugins, _RECIPE])}{suffix}"
+        )
 
     def result(self, kind: type[T], inputs: object, compute: Callable[[], T]) -> T:
         """Return the cached result for these inputs, or else compute it and cache it.
@@ -73,11 +87,19 @@ class Steps:
         JSON can hold infinities.
         """
         path = self.path(kind.__name__.lower(), inputs, ".msgpack")
-        try:
-            with unguarded(), reading(path) as stream:
-                return msgspec.msgpack.decode(stream.read(), type=kind)
-        except (RescorerError, msgspec.DecodeError):
-            value = compute()
+        with suppress(RescorerError, msgspec.DecodeError), unguarded(), reading(path) as stream:
+            return msgspec.msgpack.decode(verified(stream.read()) or b"", type=kind)
+        value = compute()
         with writing(path) as stream:
-            stream.write(msgspec.msgpack.encode(value))
+            stream.write(with_checksum(msgspec.msgpack.encode(value)))
         return value
+
+
+def kept(path: Path, read: Callable[[Path], T]) -> T | None:
+    """Read a file among the steps. If it is damaged, delete it, so that it is made again."""
+    try:
+        with unguarded():
+            return read(path) if path.exists() else None
+    except RescorerError:
+        path.unlink(missing_ok=True)
+        return None

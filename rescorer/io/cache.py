@@ -7,14 +7,18 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rescorer.errors import RescorerError
-from rescorer.io.streams import FilePath, writing
+from rescorer.io.privacy import make_private_file, make_private_folder
+from rescorer.io.streams import FilePath, version_of, writing
 from rescorer.runtime import understudy
+from rescorer.runtime.checksums import is_intact, verified, with_checksum
 from rescorer.runtime.notes import log
-from rescorer.runtime.overwriting import unguarded
+from rescorer.runtime.overwriting import announce_input, unguarded
+from rescorer.runtime.progress import progress
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -24,26 +28,47 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 UNUSED_DAYS = 60
 
+_LARGE_BYTES = 1 << 20
+# Some file systems keep times this coarsely, so a file that is newer may change and keep its time.
+_CLOCK_TICK_NS = 2 * 10**9
+# Damage can show as any other error of SQLite, such as a missing column or a read-only file.
+_NO_DAMAGE = "SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN"
 _VERSIONED = re.compile(r"(?P<kind>.+?)-(?P<recipe>\d{1,4})-[0-9a-f-]{16,}\.\w+(\.lock)?")
 
 
 def cache_folder() -> Path:
+    """Return the folder of the cache, which is private, since it holds the words of projects."""
     import platformdirs
 
-    return Path(os.environ.get("RESCORER_CACHE") or platformdirs.user_cache_path("rescorer"))
+    folder = Path(os.environ.get("RESCORER_CACHE") or platformdirs.user_cache_path("rescorer"))
+    make_private_folder(folder)
+    return folder
 
 
 def fingerprint(path: FilePath) -> str:
-    """Return a short key for a large file, from its size and samples of its content.
+    """Return a short key for a file's content: the start of its SHA-256.
 
-    Copies of one file share a key, and making it takes no time on each start.
+    A large file is read only once for each of its versions, so this takes no time on each start.
     """
-    size = Path(path).stat().st_size
-    digest = hashlib.sha256(str(size).encode())
-    with Path(path).open("rb") as file:
-        for sample in range(64):
-            file.seek(size * sample // 64)
-            digest.update(file.read(4096))
+    announce_input(path)
+    if not (version := version_of(path)) or version.size < _LARGE_BYTES:
+        return _content_hash(path)
+    known, key = KeyValueCache("fingerprints.sqlite", quiet=True), os.fsencode(Path(path).resolve())
+    stamp, _, digest = known.get([key]).get(key, b"").decode().rpartition(" ")
+    if stamp != repr(version):
+        is_settled = time.time_ns() - version.changed > _CLOCK_TICK_NS
+        digest = _content_hash(path)
+        if is_settled:
+            known.put({key: f"{version!r} {digest}".encode()})
+    return digest
+
+
+def _content_hash(path: FilePath) -> str:
+    digest, path = hashlib.sha256(), Path(path)
+    with path.open("rb") as file, progress(f"Reading {path.name}", path.stat().st_size) as advance:
+        while piece := file.read(_LARGE_BYTES):
+            digest.update(piece)
+            advance(len(piece))
     return digest.hexdigest()[:16]
 
 
@@ -59,10 +84,8 @@ def cached(
     value is built each time.
     """
     path = cache_folder() / name
-    try:
+    with suppress(Exception):  # A plugin's reader may fail in any way on a damaged file.
         return load(path)
-    except RescorerError:
-        pass
 
     from filelock import FileLock
 
@@ -74,15 +97,14 @@ def cached(
         _warn_unwritable(path, error)
         return build()
     with lock:
-        try:
+        with suppress(Exception):
             return load(path)
-        except RescorerError:
-            value = build()
+        value = build()
         remove_outdated(path)
         try:
             with unguarded():  # A damaged file of this name may have been read.
                 save(value, path)
-        except RescorerError as error:
+        except (RescorerError, OSError) as error:
             _warn_unwritable(path, error.__cause__ or error)
             return value
     return load(path)
@@ -111,23 +133,27 @@ def remove_if_unused(path: Path, days: float = UNUSED_DAYS) -> None:
 
 
 def cached_arrays(name: str, build: Callable[[], Mapping[str, "Array"]]) -> Mapping[str, "Array"]:
-    """Load named arrays of numbers from an .npz file of the cache, building it as `cached` does."""
-    from zipfile import BadZipFile
+    """Load named arrays of numbers from the cache, building them as `cached` does.
 
+    The file has the names and then each array, in the form of .npy, and a checksum of it all.
+    """
     import numpy as np
 
     def save(arrays: Mapping[str, Any], path: Path) -> None:
+        content = BytesIO()
+        for array in (np.array([*arrays], str), *arrays.values()):
+            np.save(content, array, allow_pickle=False)
+        make_private_file(path)
         with writing(path) as stream:
-            np.savez(stream, **arrays)
+            stream.write(with_checksum(content.getvalue()))
 
     def load(path: Path) -> Mapping[str, "Array"]:
-        try:
-            with path.open("rb") as file:
-                return dict(np.load(file, allow_pickle=False))
-        except (OSError, ValueError, EOFError, BadZipFile) as error:
-            raise RescorerError(str(error)) from error
+        with path.open("rb") as file:
+            if not is_intact(file):
+                raise RescorerError(f"{path}: the file is damaged. Run this again.")
+            return {key: np.load(file) for key in np.load(file).tolist()}
 
-    return cached(f"{name}.npz", build, save, load)
+    return cached(f"{name}.arrays", build, save, load)
 
 
 def _warn_unwritable(path: Path, error: BaseException) -> None:
@@ -142,18 +168,24 @@ def _warn_unwritable(path: Path, error: BaseException) -> None:
 class KeyValueCache:
     """A map from bytes to bytes, in an SQLite file of the cache that processes share.
 
-    If the file cannot be used, a warning is logged once and every look-up is a miss.
+    A damaged value is a miss, and a damaged file is started afresh. If the file cannot be used at
+    all, every look-up is a miss, and a warning is logged once unless the cache is `quiet`.
     """
 
-    def __init__(self, name: str) -> None:
-        self._name, self._usable = name, True
+    def __init__(self, name: str, *, quiet: bool = False) -> None:
+        self._name, self._usable, self._quiet = name, True, quiet
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        query = "SELECT key, value FROM items WHERE key = ?"
-        return self._run(lambda db: dict(r for key in keys for r in db.execute(query, [key]))) or {}
+        def find(db: "Connection") -> dict[bytes, bytes]:
+            query = "SELECT value FROM entries WHERE key = ?"
+            found = ((k, verified(row[0], k)) for k in keys for row in db.execute(query, [k]))
+            return {key: value for key, value in found if value is not None}
+
+        return self._run(find) or {}
 
     def put(self, items: Mapping[bytes, bytes]) -> None:
-        self._run(lambda db: db.executemany("REPLACE INTO items VALUES (?, ?)", items.items()))
+        rows = [(key, with_checksum(value, key)) for key, value in items.items()]
+        self._run(lambda db: db.executemany("REPLACE INTO entries VALUES (?, ?)", rows))
 
     def _run(self, action: Callable[["Connection"], T]) -> T | None:
         """Run an action in one transaction, or return None if the database cannot be used."""
@@ -163,20 +195,32 @@ class KeyValueCache:
             return None
         path = cache_folder() / self._name
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if not path.exists():
-                remove_outdated(path)
-            with closing(sqlite3.connect(path, timeout=30)) as db, db:
-                db.execute(
-                    "CREATE TABLE IF NOT EXISTS items (key PRIMARY KEY, value) WITHOUT ROWID"
-                )
-                return action(db)
-        except (OSError, sqlite3.Error) as error:
+            try:
+                return _transaction(path, action)
+            except (sqlite3.Error, UnicodeError, MemoryError) as error:
+                name = getattr(error, "sqlite_errorname", "")
+                if name.startswith(_NO_DAMAGE) or not os.access(path, os.W_OK):
+                    raise
+            path.unlink(missing_ok=True)
+            return _transaction(path, action)
+        except (OSError, sqlite3.Error, UnicodeError) as error:
             self._usable = False
-            log.warning(
-                "%s cannot be used (%s), so nothing is kept. Delete it, or set RESCORER_CACHE to "
-                "a writable folder.",
-                path,
-                error,
-            )
+            if not self._quiet:
+                log.warning(
+                    "%s cannot be used (%s), so nothing is kept. "
+                    "Set RESCORER_CACHE to a writable folder.",
+                    *(path, error),
+                )
             return None
+
+
+def _transaction(path: Path, action: Callable[["Connection"], T]) -> T:
+    import sqlite3
+
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        remove_outdated(path)
+        make_private_file(path)
+    with closing(sqlite3.connect(path, timeout=30)) as db, db:
+        db.execute("CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value) WITHOUT ROWID")
+        return action(db)

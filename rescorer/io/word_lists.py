@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rescorer.errors import RescorerError, at, quote
 from rescorer.io.lines import DEFAULT_ENCODING, Chunk, read_chunks
+from rescorer.io.privacy import make_private_file
 from rescorer.io.streams import FilePath, name_of, unwritable
 
 _NUMBERED = re.compile(
@@ -65,7 +66,8 @@ def add_words(path: Path, words: Iterable[str]) -> None:
     if not (lines := "".join(f"{word}\n" for word in words if is_one_word(word)).encode()):
         return
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        make_private_file(path)
         with path.open("a+b") as file:
             file.seek(max(file.tell() - 1, 0))
             ends_line = file.read(1) in (b"", b"\n")

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from msgspec import Struct
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import writing
-from rescorer.io.tensor_files import TensorFormat, group, prefixed
+from rescorer.io.tensor_files import group, prefixed
 from rescorer.neural.batching import Batches
+from rescorer.neural.checkpoint_file import CHECKPOINT, Standing
 from rescorer.neural.corpus import TrainingText
 from rescorer.neural.network import Inference, set_weights, weights_of
 from rescorer.ngram.words.vocabulary import EOS
@@ -33,22 +33,6 @@ _PATIENCE = 2
 _LEAST_GAIN = 0.002  # A smaller share of the perplexity does not count as progress.
 _AVERAGED_EPOCHS, _MOST_AVERAGED_BATCHES = 0.25, 1_000
 _CHECKPOINT_SECONDS = 60
-
-
-class Standing(Struct):
-    """How far a training has come."""
-
-    job: str
-    """Everything that decides its result, but for the number of epochs."""
-    epoch: int = 0
-    batch: int = 0
-    halvings: int = 0
-    misses: int = 0
-    best_epoch: int = 0
-    best_perplexity: float | None = None
-
-
-_CHECKPOINT = TensorFormat("rescorer-checkpoint", 1, Standing, "Delete it to train from the start")
 
 
 class Fitting:
@@ -148,11 +132,11 @@ class Fitting:
         for n, moments in self._optimiser.state_dict()["state"].items():
             arrays |= {f"moments.{n}.{name}": each.cpu().numpy() for name, each in moments.items()}
         with writing(checkpoint) as stream:
-            _CHECKPOINT.write(stream, self.standing, arrays)
+            CHECKPOINT.write(stream, self.standing, arrays)
 
     def _resume(self, checkpoint: Path) -> None:
         with unguarded():  # The checkpoint is written again as the training goes on.
-            standing, arrays, _ = _CHECKPOINT.read(checkpoint)
+            standing, arrays, _ = CHECKPOINT.read(checkpoint)
         if standing.job != self.standing.job:
             raise RescorerError(
                 f"{checkpoint}: this is from a training with another text or other options. "

@@ -126,4 +126,4 @@ def test_a_new_file_of_the_cache_removes_those_that_it_outdates(monkeypatch):
     os.utime(Path("cache", unused), (0, 0))
     cached_arrays(new := f"words-2-{'a' * 16}", dict)
     left = {path.name for path in Path("cache").iterdir() if path.suffix != ".lock"}
-    assert left == {*kept, f"{new}.npz"}
+    assert left == {*kept, f"{new}.arrays"}

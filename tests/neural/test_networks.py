@@ -273,6 +273,11 @@ def test_an_experiment_trains_it_once(cli):
     perplexities = [each["texts"]["b"]["perplexity"] for each in found.values()]
     assert perplexities[3] < min(perplexities[0], perplexities[2])
     assert "Epoch" not in cli("evaluate", "c.yaml").err
+    network = next(Path("out/steps").glob("*.safetensors"))
+    for path in (network, network.with_suffix(".checkpoint"), *Path("out/steps").glob("*.msgpack")):
+        path.write_bytes(b"damaged")
+    err = cli("evaluate", "c.yaml").err
+    assert "Epoch" in err and "failed" not in err
 
 
 @pytest.mark.parametrize("architecture", ["lstm:size=32", "feedforward:size=32"])

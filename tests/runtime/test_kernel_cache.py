@@ -89,3 +89,16 @@ def test_of_several_processes_one_compiles():
     with ThreadPoolExecutor(3) as pool:
         answers = sorted(pool.map(lambda _: answer(), range(3)))
     assert answers == [(110, False), (110, False), (110, True)]
+
+
+def test_damaged_code_is_compiled_again():
+    answer(NUMBA_CACHE_DIR="compiled")
+    for suffix, damage in (
+        (".nbi", lambda data: b""),
+        (".nbc", lambda data: data[:1000]),
+        (".nbc", lambda data: data[:1000] + bytes(1000) + data[2000:]),
+    ):
+        [path] = Path("compiled").rglob(f"*{suffix}")
+        path.write_bytes(damage(path.read_bytes()))
+        assert answer(NUMBA_CACHE_DIR="compiled") == (110, True)
+    assert answer(NUMBA_CACHE_DIR="compiled") == (110, False)

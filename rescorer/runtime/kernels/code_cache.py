@@ -5,17 +5,19 @@ This overrides private parts of numba, which is why pyproject.toml bounds numba'
 """
 
 import glob
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 from rescorer.runtime import understudy
+from rescorer.runtime.checksums import is_intact, with_checksum
 from rescorer.runtime.kernels.digest import kernel_digest
 from rescorer.runtime.notes import log
 
@@ -39,11 +41,40 @@ def attach_cache(dispatcher: Any, compiler_digest: str) -> None:
     dispatcher.compile = compile
 
 
+class _Files(IndexDataCacheFile):
+    """numba's index and code, each with a checksum after it, which unpickling does not reach.
+
+    Damaged code could abort the process, so it is found before numba reads it, and taken as absent.
+    """
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[BytesIO]:
+        yield (content := BytesIO())
+        with super()._open_for_write(path) as file:
+            file.write(with_checksum(content.getvalue()))
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if _is_usable(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if _is_usable(self._data_path(name)) else None
+
+
+def _is_usable(path: str) -> bool:
+    try:
+        with Path(path).open("rb") as file:
+            return is_intact(file)
+    except OSError:
+        return False
+
+
 class _Cache(FunctionCache):
     """numba's cache, with a fuller key, a lock for each kernel, and no error on a full disk."""
 
     def __init__(self, function: Callable[..., Any], compiler_digest: str) -> None:
         super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _Files(self.cache_path, self._impl.filename_base, stamp)
         self._compiler_digest, self._is_claimed = compiler_digest, False
         self.claims = ExitStack()
         """Holds the kernel's lock from a miss until the code is saved, or compiling fails."""

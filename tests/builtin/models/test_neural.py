@@ -145,7 +145,7 @@ def test_a_damaged_cache_costs_only_time(causal, monkeypatch, caplog):
     expected = causal.score(["the cat"])
     next(Path("cache").iterdir()).write_bytes(b"damaged" * 100)
     assert rescorer.load(f"hf:{CAUSAL}").score(["the cat"]) == pytest.approx(expected)
-    assert "Delete it" in caplog.text
+    assert "cannot be used" not in caplog.text
 
 
 def test_a_second_pass_is_asked_only_where_the_ngram_is_unsure(causal, monkeypatch):

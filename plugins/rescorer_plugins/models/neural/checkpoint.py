@@ -24,7 +24,7 @@ class Checkpoint:
         with self.explained():
             if source and (folder := Path(self.source)).is_dir():
                 files = sorted(path for path in folder.iterdir() if path.is_file())
-                parts = [f"{fingerprint(path)}{path.stat().st_mtime_ns}" for path in files]
+                parts = [f"{path.name!a} {fingerprint(path)}" for path in files]
                 self.revision, self.identity = "main", " ".join(parts)
             else:
                 hub = require("huggingface_hub", "neural")
