@@ -122,6 +122,6 @@ def damaged_copies(content, count):
     rng = random.Random(0)
     yield from (b"", content[: len(content) // 2], content[:-1])
     for place in rng.choices([n for n, byte in enumerate(content) if byte], k=count):
-        yield (
-            content[:place] + bytes([content[place] ^ 1 << rng.randrange(8)]) + content[place + 1 :]
-        )
+        changed = bytearray(content)
+        changed[place] ^= 1 << rng.randrange(8)
+        yield bytes(changed)

@@ -15,7 +15,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, quote
 from rescorer.runtime.notes import log
 from rescorer.runtime.overwriting import STANDARD_OUTPUT, announce_input, current_guard, unguarded
 from rescorer.runtime.progress import show_progress
@@ -146,6 +146,12 @@ def writing(path: FilePath, last_check: Callable[[], None] = lambda: None) -> It
         raise
     except OSError as error:
         raise unwritable(path, error) from error
+    except UnicodeEncodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise RescorerError(
+            f"{_output_name(path)}: {error.encoding} cannot hold the text {quote(near)}. "
+            "Decode the input with its own encoding."
+        ) from error
 
 
 def sync(stream: BinaryIO) -> None:
@@ -155,10 +161,13 @@ def sync(stream: BinaryIO) -> None:
         os.fsync(raw.fileno())
 
 
+def _output_name(path: FilePath) -> str:
+    return "standard output" if is_standard(path) else os.fspath(path)
+
+
 def unwritable(path: FilePath, error: OSError) -> RescorerError:
-    name = "standard output" if is_standard(path) else path
     return RescorerError(
-        f"{name}: cannot be written ({error.strerror}). "
+        f"{_output_name(path)}: cannot be written ({error.strerror}). "
         "Name a file in a folder that exists, is writable and has room."
     )
 

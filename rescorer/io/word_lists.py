@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from rescorer.errors import RescorerError, at, quote
 from rescorer.io.lines import DEFAULT_ENCODING, Chunk, read_chunks
 from rescorer.io.privacy import make_private_file
-from rescorer.io.streams import FilePath, name_of, unwritable
+from rescorer.io.streams import FilePath, is_compressed, name_of, unwritable
 
 _NUMBERED = re.compile(
     r"""
@@ -19,6 +20,7 @@ _NUMBERED = re.compile(
     re.VERBOSE,
 )
 _SEPARATOR = re.compile(r"\s|[^\W\d][,;]")
+_JOINERS = re.compile("[\u200c\u200d]")  # Persian and Indic words have them.
 _REMARK = re.compile(r"(^|\s)#.*|^personal_ws-\d.*")  # A comment, or aspell's header line.
 
 
@@ -50,9 +52,9 @@ def read_dictionary(path: FilePath, encoding: str | None = None) -> list[str]:
 
 def _without_header(lines: dict[int, str]) -> dict[int, str]:
     """Drop the first line if it is the header of a table of words and numbers."""
-    numbered = [bool(_NUMBERED.fullmatch(line)) for line in lines.values()]
-    is_table = len(lines) > 1 and all(numbered[1:])
-    if is_table and not numbered[0] and _SEPARATOR.search(lines[first := min(lines)]):
+    # Later lines need have no number, since `add_words` gives them none.
+    numbered = [bool(_NUMBERED.fullmatch(line)) for line in islice(lines.values(), 2)]
+    if numbered == [False, True] and _SEPARATOR.search(lines[first := min(lines)]):
         del lines[first]
     return lines
 
@@ -65,6 +67,8 @@ def add_words(path: Path, words: Iterable[str]) -> None:
     """
     if not (lines := "".join(f"{word}\n" for word in words if is_one_word(word)).encode()):
         return
+    if is_compressed(path):
+        raise RescorerError(f"{path}: words cannot be added to a compressed list. Decompress it.")
     try:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         make_private_file(path)
@@ -79,7 +83,10 @@ def add_words(path: Path, words: Iterable[str]) -> None:
 
 
 def is_one_word(text: str) -> bool:
-    return bool(text) and text.isprintable() and not _SEPARATOR.search(text)
+    """Say whether a word list can hold this as a line, and would give it back."""
+    is_printable = _JOINERS.sub("", text).isprintable()
+    is_misread = _SEPARATOR.search(text) or _REMARK.match(text) or _NUMBERED.fullmatch(text)
+    return bool(text) and is_printable and not is_misread
 
 
 def _lines(chunks: Iterable[Chunk]) -> Iterator[tuple[int, str]]:

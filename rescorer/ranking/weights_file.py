@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 import yaml
 
 from rescorer.errors import RescorerError, at, quote
+from rescorer.io.lines import MAX_SETTINGS_LENGTH
 from rescorer.io.streams import FilePath, name_of
 from rescorer.io.yaml_nodes import read_nodes
 from rescorer.plugins.registry import registry
@@ -30,17 +31,33 @@ class WeightsFile(NamedTuple):
 
 
 def write_weights(file: WeightsFile, stream: BinaryIO) -> None:
+    numbers = [*(file.weights or {}).items(), *file.thresholds.items(), *file.edits.items()]
+    if not numbers:
+        raise RescorerError("There are no weights to write. Tune them first.")
+    for name, number in numbers:
+        if not abs(number) <= MAX_WEIGHT:
+            raise RescorerError(f"The weight of {quote(name)} is {number}. Give a finite number.")
     content = {
         "version": VERSION if file.thresholds or file.edits else 1,
         "app": file.app,
         "language": file.language,
         "tuned_on": file.tuned_on,
-        "thresholds": dict(file.thresholds),
-        "weights": dict(file.weights or {}),
-        "edits": dict(file.edits),
+        "thresholds": _floats(file.thresholds),
+        "weights": _floats(file.weights or {}),
+        "edits": _floats(file.edits),
     }
     given = {key: value for key, value in content.items() if value}
-    stream.write(yaml.safe_dump(given, sort_keys=False, allow_unicode=True).encode())
+    text = yaml.safe_dump(given, sort_keys=False, allow_unicode=True)
+    if "\x85" in text:  # PyYAML would read it back as a space, unless it is escaped.
+        text = yaml.safe_dump(given, sort_keys=False)
+    if len(text) > MAX_SETTINGS_LENGTH:
+        raise RescorerError(f"The weights take over {MAX_SETTINGS_LENGTH:,} characters. Use fewer.")
+    stream.write(text.encode())
+
+
+def _floats(numbers: Mapping[str, float]) -> dict[str, float]:
+    """Convert numpy's numbers, which YAML cannot write."""
+    return {name: float(number) for name, number in numbers.items()}
 
 
 def read_weights(path: FilePath) -> WeightsFile:

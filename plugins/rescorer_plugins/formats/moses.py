@@ -7,11 +7,13 @@ from typing import BinaryIO
 from rescorer import RescorerError
 from rescorer.plugin_api import Candidate, CandidateList, Format, Source, log, quote
 from rescorer_plugins.formats.ctranslate2 import NEGATIVE_SCORE
-from rescorer_plugins.formats.rows import Row, grouped, number, one_line
+from rescorer_plugins.formats.rows import Row, grouped, id_of, number, one_line
 
 _MAX_FEATURES = 400  # With the ranker's own features, this is within what tuning takes.
 _SPAN = re.compile(r"(?<!\S)\|\d+-\d+(?:,[^|]*)?\|\s*")
 _LABEL = re.compile(r"[=:]\S+")  # This is for reversed text, where it starts with a rare character.
+_NOT_IN_LABEL = re.compile(r"[\W_]+")
+_LINE_NUMBER = re.compile("0|[1-9][0-9]{0,17}")
 _NUMBER = re.compile(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 
 
@@ -30,8 +32,18 @@ class Moses(Format):
         return grouped(_with_scores(source.lines(), names))
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
+        seen = set()
         for place, item in enumerate(lists):
-            id = one_line(str(item.fields.get("id", place)))
+            if (id := id_of(item, place, "|{[")) in seen:
+                raise RescorerError(
+                    f"{item.where}: the id {quote(id)} has come before, and in Moses's format "
+                    "that would join two lists. Give each an id of its own, or write jsonl."
+                )
+            if NEGATIVE_SCORE.match(f"{id} |||"):
+                raise RescorerError(
+                    f"{item.where}: the id {id} would be read as a score. Change it."
+                )
+            seen.add(id)
             stream.write("".join(f"{id} ||| {_line(c)}\n" for c in item.candidates).encode())
 
 
@@ -78,7 +90,7 @@ def _row(where: str, line: str) -> Row:
     scores |= _features(features, where) | scores
     raw = {"raw": fields[0]} if text != fields[0] else {}
     candidate = {"text": text, "scores": scores, "columns": columns, **raw}
-    return Row(int(id) if id.isdecimal() and len(id) < 19 else id, where, candidate)
+    return Row(int(id) if _LINE_NUMBER.fullmatch(id) else id, where, candidate)
 
 
 def _parts(columns: list[str]) -> tuple[list[str], str, str, list[str]]:
@@ -123,10 +135,12 @@ def _line(candidate: Candidate) -> str:
     # The features that an earlier run added are dropped, so that they are not written twice.
     given = given.partition(" length= ")[0] if " rank= " in given else given
     added = [
-        f"{re.sub(r'[^A-Za-z0-9]+', '_', name.removeprefix('score:'))}= {value:.7g}"
+        f"{_NOT_IN_LABEL.sub('_', name.removeprefix('score:'))}= {value:.7g}"
         for name, value in candidate.features.items()
         if not (read and name.startswith("score:"))
     ]
     text = one_line(str(candidate.fields.get("raw", candidate.text))).replace("|||", "&#124;" * 3)
+    if not read:  # Only in a text that Moses wrote is such a mark the span of a phrase.
+        text = _SPAN.sub(lambda span: span[0].replace("|", "&#124;"), text)
     features = " ".join([given, *added]).strip()
     return " ||| ".join([text, *before, features, f"{candidate.total:.7g}", *after])

@@ -120,4 +120,5 @@ class Trn(Format):
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
         for place, item in enumerate(lists):
-            stream.write(f"{one_line(item.candidates[0].text)} ({id_of(item, place)})\n".encode())
+            text, id = one_line(item.candidates[0].text), id_of(item, place, "()")
+            stream.write(f"{text} ({id})\n".encode())

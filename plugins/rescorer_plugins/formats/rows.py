@@ -82,9 +82,22 @@ def number(text: str, where: str, what: str = "the score") -> float:
 
 
 def one_line(text: str) -> str:
+    if "\0" in text:
+        raise RescorerError(
+            f"{quote(text)} has a NUL, which a text file cannot hold. Remove it, or write jsonl."
+        )
     return " ".join(text.splitlines())
 
 
-def id_of(item: CandidateList, place: int) -> str:
-    """Return a list's id as one word, or its place in the input if it has no id."""
-    return "_".join(str(item.fields.get("id", "")).split()) or str(place)
+def id_of(item: CandidateList, place: int, reserved: str = "") -> str:
+    """Return a list's id as one word, or its place in the input if it has no id.
+
+    `reserved` has the characters that would be read as part of the format.
+    """
+    id = "_".join(str(item.fields.get("id", "")).split()) or str(place)
+    if unfit := {*id} & {*reserved, "\0", "\ufeff"}:
+        raise RescorerError(
+            f"{item.where}: this format cannot hold the {min(unfit)!r} in the id {quote(id)}. "
+            "Change the id, or write jsonl."
+        )
+    return id

@@ -26,6 +26,9 @@ def without_marks(item: CandidateList) -> CandidateList:
     every = "".join([*[c.text for c in item.candidates], *item.references, item.source or ""])
     if "@" in every or "&" in every or "<" in every or _SPACE in every:
         for candidate in item.candidates:
+            raw = candidate.fields.get("raw")
+            if isinstance(raw, str) and plain(raw) == candidate.text:
+                continue  # An earlier run made it plain, and twice would turn &amp;lt; into <.
             if (text := plain(candidate.text)) != candidate.text:
                 candidate.fields = {"raw": candidate.text, **candidate.fields}
                 candidate.text = text

@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from rescorer import RescorerError
 from rescorer.plugin_api import (
     UNK,
     Array,
@@ -12,6 +13,7 @@ from rescorer.plugin_api import (
     NgramModel,
     kernel,
     progress,
+    quote,
     slices,
     thread_map,
 )
@@ -28,11 +30,14 @@ _TAB, _LINE_FEED, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 
 def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
     facts = model.info()
-    if settings := model.describe_settings():
-        stream.write(SETTINGS_MARK + settings + b"\n")
     words = [word.encode() for word in model.words()]
     words[UNK] = model.settings.unk_spelling.encode()
     spellings = np.frombuffer(b"".join(words), np.uint8)
+    if not spellings.all():
+        word = next(word for word in model.words() if "\0" in word)
+        raise RescorerError(f"An ARPA file cannot hold the NUL in {quote(word)}. Write .rlm.")
+    if settings := model.describe_settings():
+        stream.write(SETTINGS_MARK + settings + b"\n")
     starts = np.cumsum([0, *map(len, words)])
     counts = "".join(f"ngram {n}={count}\n" for n, count in enumerate(facts["ngrams"], 1))
     stream.write(f"\\data\\\n{counts}".encode())
