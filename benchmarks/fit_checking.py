@@ -7,7 +7,6 @@ the same projects, which docs/benchmarks.md credits. No word or sentence of them
 import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,16 +86,13 @@ def examples_of(corrector: Corrector, corpus: Corpus) -> tuning.Examples:
     starts = proposals.spans[choices.nodes, 0]
     ends = proposals.spans[proposals.targets[choices.edits] - 1, 1]
     non_words = examples.columns["non_word"]
-    with closing(Project(corpus.folder)) as project:
-        evidence = Evidence(project.uses, word_forms.stems)
-        rows = [
-            evidence.features(
-                normal_form(text[start:end]), normal_form(proposals.describe(edit)[0]), non_word
-            )
-            for start, end, edit, non_word in zip(
-                starts, ends, choices.edits, non_words, strict=True
-            )
-        ]
+    evidence = Evidence(Project(corpus.folder).uses, word_forms.stems)
+    rows = [
+        evidence.features(
+            normal_form(text[start:end]), normal_form(proposals.describe(edit)[0]), non_word
+        )
+        for start, end, edit, non_word in zip(starts, ends, choices.edits, non_words, strict=True)
+    ]
     more = {name: np.array([row.get(name, 0) for row in rows]) for name in EVIDENCE_FEATURES}
     is_clean = starts >= sum(len(typed) + 2 for typed, _ in corpus.typos)
     return examples._replace(

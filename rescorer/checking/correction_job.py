@@ -1,7 +1,6 @@
 """Corrects a file of any length section by section, on all cores or across a cluster."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -42,18 +41,16 @@ def correct_file(
     spec = spec._replace(words=(*spec.words, *listed_words(with_personal_words(settings))))
     search = search_for(spec, threshold)
     wishes = Wishes.of(settings, search.main.stems)
-    with ExitStack() as stack:
-        root = settings.project
-        project = stack.enter_context(closing(Project(root))) if root else None
-        prior = search.prior(project)
+    project = Project(settings.project) if settings.project else None
+    prior = search.prior(project)
 
-        def searched(document: Document) -> tuple[Document, Verdict]:
-            try:
-                return document, search.verdicts([document], prior)[0]
-            except MarkupError as error:
-                raise RescorerError(f"{name_of(path)}: {error}") from error
+    def searched(document: Document) -> tuple[Document, Verdict]:
+        try:
+            return document, search.verdicts([document], prior)[0]
+        except MarkupError as error:
+            raise RescorerError(f"{name_of(path)}: {error}") from error
 
-        executor = stack.enter_context(open_executor(cluster))
+    with open_executor(cluster) as executor:
         executor.reload(search, partial(search_for, spec, threshold))
         file = Document("", markup, path, real_path, codec=codec)
         documents = _documents(file, is_whole=bool(wishes.borrowed))

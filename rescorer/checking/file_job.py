@@ -1,7 +1,7 @@
 """Checks many files. A file that fails does not stop the others."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
 
@@ -57,10 +57,9 @@ def batched(files: Sequence[FoundFile], markup: Markup | None) -> Iterator[Itera
                 yield Batch(checker_for(settings), project, batch)
                 advance(len(batch))
 
-    with ExitStack() as stack:
-        roots = dict.fromkeys(file.settings.project for file in files if file.real_path)
-        projects = {root: stack.enter_context(closing(Project(root))) for root in roots if root}
-        advance = stack.enter_context(progress("Checking", len(files)))
+    roots = dict.fromkeys(file.settings.project for file in files if file.real_path)
+    projects = {root: Project(root) for root in roots if root}
+    with progress("Checking", len(files)) as advance:
         yield batches()
 
 

@@ -8,7 +8,7 @@ import pytest
 import rescorer
 from rescorer.checking import checker, project
 from rescorer.correction.corrector import Corrector
-from samples import git
+from samples import damaged_copies, git
 
 pytestmark = pytest.mark.usefixtures("en")
 
@@ -76,7 +76,33 @@ def test_new_settings_are_not_answered_from_the_cache(found):
     assert found("a.md") and not found("a.md", "--words", "words") and found("a.md")
 
 
-def test_a_damaged_cache_costs_only_time(cli, monkeypatch, tmp_path):
+def test_damaged_counts_are_made_again(monkeypatch, tmp_path):
+    def counts():
+        counted = project.Project(tmp_path / "p")
+        return counted.commonest, counted.uses("bus"), counted.usage_of(str(tmp_path / "p/a.md"))
+
+    monkeypatch.setenv("RESCORER_CACHE", "cache")
+    create({"p/a.md": "Take the `bus`, the red bus.", "p/b.md": "Some more."})
+    expected, [path] = counts(), Path("cache/projects").iterdir()
+    assert expected[0]["the"] == 2
+    whole = path.read_bytes()
+    for damaged in damaged_copies(whole, 40):
+        path.write_bytes(damaged)
+        assert counts() == expected and path.read_bytes() == whole
+
+
+def test_the_counts_follow_edits_deletions_and_the_encoding(tmp_path):
+    create({"a.md": "Red fox.", "b.md": "Red hen."})
+    Path("c.md").write_bytes("Red café.".encode("cp1252"))
+    assert project.Project(tmp_path).commonest == {"red": 2, "fox": 1, "hen": 1}
+    create({"a.md": "Old red owl."})
+    Path("b.md").unlink()
+    assert project.Project(tmp_path).commonest == {"red": 1, "old": 1, "owl": 1}
+    create({"rescorer.toml": 'encoding = "cp1252"'})
+    assert project.Project(tmp_path).uses("café").prose == 1
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(cli, monkeypatch, tmp_path):
     git("init")
     create({"a.md": "Take teh bus."})
     before = cli("check", ".", status=1).out
