@@ -101,7 +101,10 @@ def test_a_user_trains_a_network_for_another_language(cli, refused, quick):
 def test_training_is_repeatable_and_a_damaged_file_is_refused(quick, monkeypatch):
     rescorer.train_context(far_apart(100)).save("a.context")
     monkeypatch.setenv("RESCORER_THREADS", "1")
-    rescorer.train_context(far_apart(100)).save("b.context")
+    (network := rescorer.train_context(far_apart(100))).save("b.context")
+    Path("corpus.txt").write_text("red fox")
+    with pytest.raises(rescorer.RescorerError, match="left alone"):
+        network.save("corpus.txt")
     data = Path("a.context").read_bytes()
     assert data == Path("b.context").read_bytes()
     for damaged in (data[:-1], data[:200], data[:-9] + bytes([data[-9] ^ 1]) + data[-8:]):

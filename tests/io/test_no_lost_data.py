@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from rescorer.checking import file_job
+from rescorer.checking import fix_job
 from rescorer.io import lines
+from rescorer.io.rewriting import rewriting
 from samples import EXAMPLES, write
 
 
@@ -67,10 +68,9 @@ def test_a_word_stays_if_the_encoding_cannot_hold_its_fix(cli, command):
 def test_a_file_that_is_saved_during_a_fix_is_left_alone(cli, en, monkeypatch):
     def fix_after_a_save(*arguments):
         write("a.txt", ["Take teh car."])
-        return fix(*arguments)
+        return rewriting(*arguments)
 
-    fix = file_job.fix
-    monkeypatch.setattr(file_job, "fix", fix_after_a_save)
+    monkeypatch.setattr(fix_job, "rewriting", fix_after_a_save)
     result = cli("check", "--fix", write("a.txt", ["Take teh bus."]), status=1)
     assert "a.txt changed" in result.err and Path("a.txt").read_text() == "Take teh car.\n"
 

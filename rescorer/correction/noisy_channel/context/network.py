@@ -17,6 +17,7 @@ from rescorer.correction.noisy_channel.context.pieces import RESERVED, PieceInde
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, name_of, reading, writing
 from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.loading import check_replaceable
 from rescorer.runtime.arrays import Array
 
 REACH = 4
@@ -102,6 +103,7 @@ class ContextNetwork(Scorer):
         return checksum
 
     def save(self, path: FilePath) -> None:
+        check_replaceable(path)
         with writing(path) as stream:
             self.write(stream)
 
