@@ -105,6 +105,7 @@ def cached(
             with unguarded():  # A damaged file of this name may have been read.
                 save(value, path)
         except (RescorerError, OSError) as error:
+            _remove_if_empty(path)
             _warn_unwritable(path, error.__cause__ or error)
             return value
     return load(path)
@@ -156,6 +157,13 @@ def cached_arrays(name: str, build: Callable[[], Mapping[str, "Array"]]) -> Mapp
     return cached(f"{name}.arrays", build, save, load)
 
 
+def _remove_if_empty(path: Path) -> None:
+    """Remove a private file that was created and then could not be filled."""
+    with suppress(OSError):
+        if not path.stat().st_size:
+            path.unlink()
+
+
 def _warn_unwritable(path: Path, error: BaseException) -> None:
     log.warning(
         "%s cannot be kept (%s), so it is built on every run. "
@@ -205,6 +213,7 @@ class KeyValueCache:
             return _transaction(path, action)
         except (OSError, sqlite3.Error, UnicodeError) as error:
             self._usable = False
+            _remove_if_empty(path)
             if not self._quiet:
                 log.warning(
                     "%s cannot be used (%s), so nothing is kept. "

@@ -47,7 +47,7 @@ class Guard:
     def add_outputs(self, paths: Iterable[_Path]) -> None:
         """Refuse outputs that are inputs, or that are one file. From now on none may be read."""
         places = {*map(_place, self._open)}
-        for path in map(os.fspath, paths):
+        for path in (os.fspath(each) for each in paths):
             if (place := _place(path)) and place in places:
                 raise RescorerError(f"{_name(path)}: two outputs have this name. Name another.")
             places.add(place)

@@ -23,7 +23,7 @@ COMMANDS = typer.main.get_command(_application()).commands
 OUTPUTS = [(name, p) for name, command in COMMANDS.items() for p in command.params if is_output(p)]
 # For each command, some jobs with the files that they read although no argument is their name.
 JOBS = {
-    "rescore": {"dec -m t.rlm": "dec/text dec/ac_cost dec/lm_cost"},
+    "rescore": {"dec -m t.rlm": "dec/text dec/ac_cost dec/lm_cost", "dec -m hf:ctc": "ctc/u.npy"},
     "tune": {"dec -m t.rlm --reference ref.txt": "dec/text dec/lm_cost"},
     "decode": {
         "lat -m t.rlm": "lat/a.slf lat/l.slf",
