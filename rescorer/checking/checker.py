@@ -102,8 +102,7 @@ class Checker:
     def _identity(self) -> str:
         """Sum up everything of the user's that can change the suspects of a text."""
         models = [(model.name, model.language, model.identity) for model in self.search.given]
-        spec = self.search.spec._replace(models=())
-        facts = models, self.languages, self.settings.threshold, spec
+        facts = models, self.languages, self.settings.threshold, self.search.spec
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
