@@ -33,8 +33,12 @@ FALSE_ALARMS, SECOND_FALSE_ALARMS = 1.1, 1.0
 # The prior is around 0, and not the present weights, so that a fit knows only its own rows.
 STRENGTH = 0.1
 # The data has no personal word lists, and little fast typing, in which swaps are common. Its
-# annotators left doubled words, articles and most names as they were. So these weights are set.
-NOT_FITTED = re.compile(r"to_own_word|non_word_swap|doubled.*|misfit|name.*|acronym|moved_.*")
+# annotators left doubled words, articles and most names as they were, and it has few accents, rare
+# words or plural possessives. So these weights are set.
+NOT_FITTED = re.compile(
+    r"to_own_word|non_word_swap|doubled.*|misfit|name.*|acronym|moved_.*"
+    r"|accent.*|defensible|rare|possessive_.*|plural_possessive"
+)
 FOLDER = Path(str(files("rescorer.correction.noisy_channel")))
 EDIT_COSTS = Path(str(files("rescorer_plugins.languages.en") / "edit_costs.json"))
 

@@ -1,11 +1,12 @@
 """Decides which tokens of a text may change, and how each looks to the model."""
 
 import re
-from collections.abc import Set
+from collections.abc import Callable, Set
 from functools import cached_property
 
 import numpy as np
 
+from rescorer.correction.noisy_channel.accents import accents_first_vowel, without_stray_accent
 from rescorer.correction.noisy_channel.error_model import MAX_LENGTH
 from rescorer.correction.noisy_channel.foreign import foreign_sentences, word_evidence
 from rescorer.correction.noisy_channel.lexicon import Lexicon
@@ -18,11 +19,7 @@ from rescorer.correction.noisy_channel.token_table import (
     after,
     before,
 )
-from rescorer.correction.noisy_channel.tokens import (
-    APOSTROPHES,
-    Tokens,
-    tokenize,
-)
+from rescorer.correction.noisy_channel.tokens import APOSTROPHES, Tokens
 from rescorer.decoding.lattice import NO_WORD
 from rescorer.ngram.words.vocabulary import UNK
 from rescorer.runtime.arrays import Array
@@ -31,6 +28,7 @@ _QUOTES = frozenset("\"'“”")
 _ITEM_NUMBER = re.compile(r"\(?\d{1,3}[.)]|#+|>+")
 _SHORTEST_NAME = 5
 _MOST_CARELESS = 0.1
+_CLAUSE = 12  # The orthography sees so many tokens on each side of a word.
 
 
 class Layout(TokenTable):
@@ -64,6 +62,8 @@ class Layout(TokenTable):
     """Whether the token and the next are words with one space between them, which may move."""
     repeated: Array
     """Whether the next token is the same word again."""
+    may_repeat: Array
+    """Whether it is, and the writer may have meant that."""
     clipped: Array
     """Whether the token is a non-word with an apostrophe after it, as `goin'` is."""
     may_be_name: Array
@@ -77,13 +77,15 @@ class Layout(TokenTable):
     """The entry of each word in the lexicon, or -1."""
     names: Array
     """Whether the word is used as a name or is written in capitals."""
+    accented: Array
+    """Whether the word was typed with an accent, which `words` leaves out."""
     guarded: Array
-    """Whether it is such a word and is known or short, so that only its apostrophes may change, or
-    it may become a word that it is often confused with."""
+    """Whether it is one of `names` and is known or short, so that only its apostrophes may change,
+    or it may become a word that it is often confused with."""
 
-    def __init__(self, text: str, lexicon: Lexicon, own: Set[str]) -> None:
+    def __init__(self, tokens: Tokens, lexicon: Lexicon, own: Set[str]) -> None:
         """Lay out a text. `own` has the user's words in lower case, which never change."""
-        self.tokens = tokens = tokenize(text)
+        self.tokens = tokens
         super().__init__(tokens)
         self._orthography = lexicon.orthography
         key_numbers = np.array([*map(lexicon.look_up, self._keys)], np.int64)
@@ -102,11 +104,13 @@ class Layout(TokenTable):
         name = self._names(capital, entries)
         plain = lower | (title & ~name)
         self.foreign = self._foreign(plain, key_numbers, lexicon)
-        self.clipped = self._clipped() & plain & ~listed & ~self.foreign
-        whole = ~(self._fragments(lexicon) | self.clipped | self.foreign)
+        clipped = self._clipped()
+        self.clipped = clipped & plain & ~listed & ~self.foreign
+        whole = ~(self._fragments(lexicon) | clipped | self.foreign)
 
         misfits = self._misfits(tokens.spaced)
         protected = (self._flags(lambda key: len(key) == 1) & ~misfits) | self._own(own, listed)
+        protected |= self._flags(self._orthography.is_term)
         editable = (plain | self._shouted(listed)) & whole & ~protected
         self.unknown = editable & ~listed & (entries["id"] == UNK)
         # A name or an acronym may change only if it is no known word.
@@ -115,13 +119,21 @@ class Layout(TokenTable):
         strange &= whole & ~protected & (entries["id"] == UNK)
         guarded = self._guarded(lexicon) & whole & ~(editable | protected | strange)
         self.may_be_name = strange | (guarded & title)
-        self._collect(editable | strange | guarded, strange, guarded)
+        accented = self._flags(lambda key: without_stray_accent(key, lexicon) != key)
+        accented &= lower & ~(self._broken() | clipped | self.foreign | protected)
+        self._collect(editable | strange | guarded | accented, strange, guarded, lexicon)
 
         loose = (lower | editable) & whole
         self.joinable = loose & after(loose & tokens.spaced & follows_word)
         self.repeated = self._repeated(loose | (plain & whole), tokens)
+        self.may_repeat = self._judged(self.repeated, 2, self._orthography.may_repeat)
         self.columns = self._context_features(capital, listed) | self._name_features(strange)
         self.columns["misfit"] = misfits
+        defensible = self._flags(self._orthography.defensible_words.__contains__)
+        self.columns["defensible"] = self._judged(defensible, 1, self._orthography.may_stand)
+        self.columns["rare"] = self._flags(self._orthography.is_rare) & ~listed
+        self.columns["accent"] = accented
+        self.columns["accent_first_vowel"] = accented & self._flags(accents_first_vowel)
         self.columns["guarded"] = guarded
         self.columns["guarded_name"] = guarded & entries["name"]
 
@@ -192,11 +204,14 @@ class Layout(TokenTable):
         These are words with foreign letters, the halves of a word that is hyphenated across lines,
         and single letters that are attached to another token.
         """
-        touches, letters = self._touches, lexicon.letters
+        letters = lexicon.letters
         foreign = self._flags(lambda key: len(key) > MAX_LENGTH or not letters.issuperset(key))
-        wrap = self._flags("-".__eq__) & touches & after(self._breaks)
-        affix = self._flags(lambda key: len(key) == 1) & touches  # As in word(s).
-        return foreign | after(wrap) | before(wrap) | affix
+        affix = self._flags(lambda key: len(key) == 1) & self._touches  # As in word(s).
+        return foreign | self._broken() | affix
+
+    def _broken(self) -> Array:
+        wrap = self._flags("-".__eq__) & self._touches & after(self._breaks)
+        return after(wrap) | before(wrap)
 
     def _own(self, own: Set[str], listed: Array) -> Array:
         """Mark the user's words, and the inflections of them that no dictionary has."""
@@ -228,7 +243,15 @@ class Layout(TokenTable):
         free = words & ~self._beside("-/")
         return free & is_same & after(free & again & ~self.cuts)
 
-    def _collect(self, wanted: Array, strange: Array, guarded: Array) -> None:
+    def _judged(self, asked: Array, length: int, test: Callable[[str, str, str], bool]) -> Array:
+        """Test each of these words with the clause around the `length` tokens that it starts."""
+        passed = np.zeros(len(asked), bool)
+        for node in np.flatnonzero(asked).tolist():
+            following = self.clause_after(node + length - 1, _CLAUSE)
+            passed[node] = test(self.clause_before(node, _CLAUSE), self.keys[node], following)
+        return passed
+
+    def _collect(self, wanted: Array, strange: Array, guarded: Array, lexicon: Lexicon) -> None:
         """Set `words`, the arrays beside it, and `word_of`, from the tokens that are `wanted`.
 
         A word that is a name in one place and not in another is listed twice, since the two uses
@@ -241,7 +264,8 @@ class Layout(TokenTable):
         firsts = np.flatnonzero(wanted)[firsts]
         self.word_of = np.full(len(wanted), -1)
         self.word_of[wanted] = inverse
-        self.words = self.keys[firsts].tolist()
+        self.words = [without_stray_accent(key, lexicon) for key in self.keys[firsts]]
+        self.accented = self.keys[firsts] != np.array(self.words, object)
         self.numbers, self.guarded = self.entries[firsts], guarded[firsts]
         self.names = strange[firsts] | self.guarded
 

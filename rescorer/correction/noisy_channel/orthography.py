@@ -28,6 +28,10 @@ class Orthography:
     """Words that `misfits` can judge by their neighbours."""
     repeatable_words: ClassVar[Set[str]] = frozenset()
     """Words that are often meant to come twice in a row."""
+    defensible_words: ClassVar[Set[str]] = frozenset()
+    """Words that `may_stand` can judge by their clause."""
+    is_plural_after: ClassVar[Mapping[str, bool]] = {}
+    """The determiners that show the number of the next noun, such as `each` and `both`."""
     variants: ClassVar[Mapping[str, str]] = {}
     """A map from regional spellings to the dictionary's. Neither is corrected to the other."""
 
@@ -92,6 +96,29 @@ class Orthography:
     def inflections(self, word: str) -> Iterable[str]:
         """List the other forms that a word may have. Those that the lexicon lacks are ignored."""
         return ()
+
+    def plurals(self, noun: str) -> Iterable[str]:
+        """List a noun's plurals, in a language with possessives such as `cat's` and `cats'`."""
+        return ()
+
+    def is_term(self, word: str) -> bool:
+        """Say whether a word is a technical term, which is never changed."""
+        return False
+
+    def is_rare(self, word: str) -> bool:
+        """Say whether a word that the lexicon lacks is a real one, although it may be a typo."""
+        return False
+
+    def may_repeat(self, before: str, word: str, after: str) -> bool:
+        """Say whether a word that comes twice may be meant to. One is then never deleted unasked.
+
+        `before` and `after` are the tokens of its clause on each side, with spaces between them.
+        """
+        return word in self.repeatable_words
+
+    def may_stand(self, before: str, word: str, after: str) -> bool:
+        """Say, as `may_repeat` does, whether one of `defensible_words` may be meant."""
+        return False
 
     def misfits(self, before: str, word: str, after: str) -> bool:
         """Say whether one of `agreeing_words` is surely wrong between two tokens.

@@ -1,11 +1,13 @@
 """Turns a text into a lattice of its words and of what each might have been meant as."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import chain
 
 import numpy as np
 
 from rescorer.correction.contracts import Proposals, Proposer
+from rescorer.correction.noisy_channel.accents import ENDING
 from rescorer.correction.noisy_channel.candidates import CandidateGenerator, Candidates
 from rescorer.correction.noisy_channel.context.fits import fits_of
 from rescorer.correction.noisy_channel.context.network import ContextNetwork
@@ -13,7 +15,9 @@ from rescorer.correction.noisy_channel.layout import Layout
 from rescorer.correction.noisy_channel.lexicon import Lexicon
 from rescorer.correction.noisy_channel.orthography import Orthography
 from rescorer.correction.noisy_channel.pairs import packed, pairs_within, unpacked
-from rescorer.correction.noisy_channel.tokens import folded, words_in
+from rescorer.correction.noisy_channel.possessives import number_features, with_plural_possessives
+from rescorer.correction.noisy_channel.run_ons import missing_spaces
+from rescorer.correction.noisy_channel.tokens import folded, tokenize, words_in
 from rescorer.correction.noisy_channel.word_pairs import pair_edits
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.errors import RescorerError
@@ -47,7 +51,7 @@ class Speller(Proposer):
             raise RescorerError(
                 f"The tokens of {model.name} are not words. Give a model of words first."
             )
-        self.only_homophones, self.network = only_homophones, network
+        self.model, self.only_homophones, self.network = model, only_homophones, network
         words = [part for word in words for part in words_in(word)]
         confusions = [[*map(folded, members)] for members in confusions]
         self.lexicon = Lexicon(model, orthography, [*chain.from_iterable(confusions), *words])
@@ -59,23 +63,49 @@ class Speller(Proposer):
         self._generator = CandidateGenerator(self.lexicon, weights, keys, only_homophones)
 
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
-        layout = Layout(text, self.lexicon, self._own_words)
+        respelled = partial(self._respelled, weights=weights)
+        spaces = missing_spaces(text, self.model, self.lexicon, respelled)
+        layout = Layout(tokenize(text, spaces), self.lexicon, self._own_words)
         found = self._generator.candidates(layout.words, layout.numbers)
         found.columns["to_own_word"] = self._to_own_words(found, layout)
         # A name is often one letter away from a word, but seldom by a swap.
         is_name = layout.names[found.owners]
         found.columns["name_swap"] = is_name & found.columns["non_word_swap"]
-        # The second part of a split is left out of this estimate, since the first may foretell it.
-        unigrams, typed = self.lexicon.unigrams, layout.numbers[found.owners]
-        odds = _weighted(found.columns, weights)
-        odds += weights["lm"] * (unigrams[found.first] - unigrams[typed])
+        odds = self._odds(found, layout.numbers, weights)
         allowed = (odds > _LEAST_ODDS) & ~(is_name & (found.second != NO_WORD))
         is_slight = found.columns["apostrophe_added"] | found.columns["apostrophe_dropped"]
         allowed &= ~layout.guarded[found.owners] | is_slight | found.columns["confusion"]
+        allowed &= ~self._may_be_cognates(found, layout)
         chosen = self._best_few(np.flatnonzero(allowed), odds, found.owners, layout.numbers)
+        singles = with_plural_possessives(found.select(chosen), layout, self.lexicon)
         pairs = pair_edits(layout, self.lexicon)
         pairs = pairs.select(np.full(len(pairs.owners), not self.only_homophones))
-        return _Proposals(self, layout, found.select(chosen), pairs, weights)
+        return _Proposals(self, layout, singles, pairs, weights)
+
+    def _odds(self, found: Candidates, numbers: Array, weights: Mapping[str, float]) -> Array:
+        """Estimate the log odds of each candidate against the typed word, by unigrams."""
+        # The second part of a split is left out, since the first may foretell it.
+        unigrams = self.lexicon.unigrams
+        gain = unigrams[found.first] - unigrams[numbers[found.owners]]
+        return _weighted(found.columns, weights) + weights["lm"] * gain
+
+    def _respelled(self, words: Sequence[str], weights: Mapping[str, float]) -> list[str]:
+        """Replace each non-word with its likeliest candidate, if it has any."""
+        lexicon, readings = self.lexicon, [*words]
+        numbers = np.array([*map(lexicon.look_up, words)], np.int64)
+        found = self._generator.candidates(words, numbers)
+        order = np.argsort(self._odds(found, numbers, weights))
+        for row in order[found.columns["non_word"][order]].tolist():  # The best comes last.
+            readings[found.owners[row]] = _text_of(found, row, lexicon)
+        return readings
+
+    def _may_be_cognates(self, found: Candidates, layout: Layout) -> Array:
+        """Mark the candidates for an accented word that are splits, or have another ending."""
+        marked = layout.accented[found.owners]
+        for row in np.flatnonzero(marked & (found.second == NO_WORD)).tolist():
+            typed = layout.words[found.owners[row]]
+            marked[row] = not self.lexicon.words[found.first[row]].endswith(typed[-ENDING:])
+        return marked
 
     def _to_own_words(self, found: Candidates, layout: Layout) -> Array:
         """Mark the candidates that turn a likely misspelling of a user's word into that word.
@@ -127,7 +157,11 @@ class _Proposals(Proposals):
         self.nodes, self._rows = nodes[order], rows[order]
         self.targets = self.nodes + 1 + (self._rows >= len(singles.owners))
 
-        self._fits = self._context_features(speller.network) if speller.network else {}
+        # These features depend on both the candidate and its place.
+        self._fits = number_features(
+            found, self._rows, self.nodes, layout, self._lexicon, speller.model
+        )
+        self._fits |= self._context_features(speller.network) if speller.network else {}
 
         # Each node has one more arc than edits, which is the first and keeps the token.
         arc_counts = 1 + np.bincount(self.nodes, minlength=len(layout.spans))
@@ -192,18 +226,32 @@ class _Proposals(Proposals):
         return columns | {name: column[nodes] for name, column in self._layout.columns.items()}
 
     def describe(self, edit: int) -> tuple[str, str]:
-        found, row, lexicon = self._found, self._rows[edit], self._lexicon
-        text = lexicon.words[found.first[row]]
-        text = lexicon.own.get(text, text)
-        if (second := found.second[row]) != NO_WORD:
-            text += f" {lexicon.words[second]}"
-        node, kind = self.nodes[edit], self._kinds[row]
-        if self._layout.columns["misfit"][node] and text in lexicon.orthography.agreeing_words:
-            kind = "agreement"
-        elif self._layout.may_be_name[node]:
-            is_usual = any(found.columns[name][row] for name in ("to_own_word", "confusion"))
-            kind = kind if is_usual else "name"
-        return self._layout.styled(node, text), kind
+        found, row, node = self._found, self._rows[edit], self.nodes[edit]
+        is_plural = found.columns["plural_possessive"][row]
+        text = self._layout.keys[node] + "'" if is_plural else _text_of(found, row, self._lexicon)
+        return self._layout.styled(node, text), self._kind(edit, text)
+
+    def _kind(self, edit: int, text: str) -> str:
+        row, node = self._rows[edit], self.nodes[edit]
+        own, place = self._found.columns, self._layout.columns
+        is_undecided = self._fits["possessive_undecided"][edit]
+        if is_undecided or own["doubled_repeatable"][row] or place["defensible"][node]:
+            return "ambiguous"
+        if place["misfit"][node] and text in self._lexicon.orthography.agreeing_words:
+            return "agreement"
+        if place["accent"][node]:
+            return "accent"
+        if self._layout.may_be_name[node] and not (
+            own["to_own_word"][row] or own["confusion"][row]
+        ):
+            return "capitals" if place["acronym"][node] else "name"
+        return self._kinds[row]
+
+
+def _text_of(found: Candidates, row: int, lexicon: Lexicon) -> str:
+    text = lexicon.words[found.first[row]]
+    text = lexicon.own.get(text, text)
+    return text if (second := found.second[row]) == NO_WORD else f"{text} {lexicon.words[second]}"
 
 
 def _occurrences(found: Candidates, layout: Layout) -> tuple[Array, Array]:
@@ -228,6 +276,7 @@ _KINDS = {
     "doubled": "doubled",
     "moved_space": "space",
     "moved_apostrophe": "apostrophe",
+    "plural_possessive": "apostrophe",
     "word_split": "split",
     "non_word_split": "split",
     "confusion": "homophone",

@@ -1,11 +1,13 @@
 """What can be told of a text's tokens without a lexicon, as an array for each question."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
 import numpy as np
 
 from rescorer.correction.noisy_channel.tokens import (
     APOSTROPHES,
+    CUTTING_MARKS,
     END_MARKS,
     Tokens,
     folded,
@@ -17,10 +19,11 @@ from rescorer.runtime.arrays import Array
 # The shapes of tokens. Those from LOWER on are words, in their several cases.
 MARK, OTHER, LOWER, CAPITAL, UPPER, MIXED = range(6)
 _LONGEST_WRAPPED_LINE = 130
+_CLAUSE_MARKS = frozenset(CUTTING_MARKS + END_MARKS)
 
 
 class TokenTable:
-    """The base of `Layout`. Its methods give an element for each token."""
+    """The base of `Layout`. Its private methods give an element for each token."""
 
     def __init__(self, tokens: Tokens) -> None:
         self.spans, self.sentences = tokens.spans, tokens.sentences
@@ -37,6 +40,15 @@ class TokenTable:
         # For each text, this counts how many more of its apostrophes are curly than straight.
         curly = np.array([token.count("’") - token.count("'") for token in self._texts])
         self._curly = np.bincount(self._owners, curly[self._types])
+
+    def clause_before(self, node: int, most: int) -> str:
+        """Return up to `most` tokens of a token's clause before it, with spaces between them."""
+        first = max(self.sentences[self._sentence[node]], node - most)
+        return " ".join(_up_to_a_mark(self.keys[first:node][::-1])[::-1])
+
+    def clause_after(self, node: int, most: int) -> str:
+        end = min(self.sentences[self._sentence[node] + 1], node + 1 + most)
+        return " ".join(_up_to_a_mark(self.keys[node + 1 : end]))
 
     def _flags(self, test: Callable[[str], object]) -> Array:
         """Return whether each token, in lower case, passes a test."""
@@ -77,6 +89,10 @@ class TokenTable:
         quote, touches = self._flags(lambda key: key in APOSTROPHES), self._touches
         quoting = self._so_far(quote & ~touches) > self._so_far(quote & touches)
         return after(quote & touches & ~quoting)
+
+
+def _up_to_a_mark(keys: Array) -> list[str]:
+    return [*takewhile(lambda key: key not in _CLAUSE_MARKS, keys)]
 
 
 def _shape(token: str) -> int:

@@ -1,6 +1,7 @@
 """Cuts text into words, punctuation marks, and tokens such as URLs that must be left alone."""
 
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import regex
 from rescorer.correction.contracts import TEXT_BREAK
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.text.sentences import sentence_spans
+from rescorer.text.splicing import spliced
 
 APOSTROPHES = "'’‘´"
 END_MARKS, CUTTING_MARKS = ".!?…", ",;:()[]—–|"
@@ -68,7 +70,12 @@ class Tokens(NamedTuple):
     """The number of the text that each token is in, where several are joined."""
 
 
-def tokenize(text: str) -> Tokens:
+def tokenize(text: str, missing_spaces: Sequence[int] = ()) -> Tokens:
+    """Cut up a text, as if it had a space at each of the sorted offsets `missing_spaces`."""
+    if missing_spaces:
+        tokens = tokenize(spliced(text, ((at, at, " ") for at in missing_spaces)))
+        added = np.add(missing_spaces, np.arange(len(missing_spaces)))
+        return tokens._replace(spans=tokens.spans - np.searchsorted(added, tokens.spans))
     pieces = _TOKEN.split(text)  # Gaps and tokens alternate, with a gap at either end.
     token_texts, gap_texts = pieces[1::2], pieces[:-1:2]
     spans = starts_of(np.fromiter(map(len, pieces), np.int64))[1:-1].reshape(-1, 2)

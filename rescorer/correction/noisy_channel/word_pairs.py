@@ -30,8 +30,7 @@ def pair_edits(layout: Layout, lexicon: Lexicon) -> Candidates:
     non_words = (~lexicon.entries["listed"][layout.entries[[nodes, nodes + 1]]]).sum(axis=0)
     frequency = lexicon.entries["frequency"][first] - RAREST
     columns["doubled_frequency"] = columns["doubled"] * (frequency - 12)
-    repeatable = [lexicon.numbers.get(word, -1) for word in lexicon.orthography.repeatable_words]
-    columns["doubled_repeatable"] = columns["doubled"] & np.isin(first, repeatable)
+    columns["doubled_repeatable"] = columns["doubled"] & layout.may_repeat[nodes]
     columns["moved_space_non_words"] = columns["moved_space"] * non_words
     return Candidates(nodes, first, second, columns)
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -84,6 +85,17 @@ def frequencies() -> dict[str, int]:
     """Return SymSpell's word counts, which are from Google Books and have British spellings."""
     rows = map(str.split, source_files()["symspellpy"].read_text("utf-8-sig").splitlines())
     return {word: int(count) for word, count in rows}
+
+
+@lru_cache(4096)
+def is_common(word: str) -> bool:
+    """Say whether `frequencies` has a word. For a few words this is quicker than parsing them."""
+    return f"\n{word} " in _counts_file()
+
+
+@cache
+def _counts_file() -> str:
+    return "\n" + source_files()["symspellpy"].read_text("utf-8-sig")
 
 
 def pronunciations() -> dict[str, list[str]]:

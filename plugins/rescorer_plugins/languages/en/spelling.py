@@ -1,18 +1,18 @@
 """The noisy channel, with what is known of English spelling."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from importlib.resources import files
 from itertools import chain
 from pathlib import Path
 from random import Random
+from typing import ClassVar
 
 import msgspec
 import numpy as np
 from jellyfish import metaphone
 
 from rescorer.plugin_api import NgramModel, NoisyChannel, Orthography, fingerprint
-from rescorer_plugins.languages.en import dictionaries, technical, word_forms
+from rescorer_plugins.languages.en import dictionaries, readings, technical, terms, word_forms
 from rescorer_plugins.languages.en.slips import with_homophones, with_typos
 
 CONTEXT_NETWORK = Path(__file__).with_name("en.context")
@@ -43,9 +43,11 @@ class EnglishOrthography(EnglishRules):
     variants = dictionaries.BRITISH
     foreign_words = dictionaries.FOREIGN_WORDS
     agreeing_words = frozenset({"a", "an", "of"})
-    repeatable_words = frozenset(
-        "blah bye do far ha had her long many much no really so that very way well yeah yes".split()
-    )
+    defensible_words = frozenset({"too", "off"})
+    is_plural_after: ClassVar[Mapping[str, bool]] = {
+        **dict.fromkeys("a an another each every one this".split(), False),
+        **dict.fromkeys("both few many several these those two three four five".split(), True),
+    }
 
     def identity(self) -> str:
         sources = *dictionaries.source_files().values(), technical.DICTIONARY
@@ -78,6 +80,22 @@ class EnglishOrthography(EnglishRules):
     def stems(self, word: str) -> Iterable[str]:
         return word_forms.stems(word)
 
+    def plurals(self, noun: str) -> Iterable[str]:
+        return word_forms.plurals(noun)
+
+    def is_term(self, word: str) -> bool:
+        # A common word, such as `retried`, may be a slip for another.
+        return terms.is_computing_term(word) and not dictionaries.is_common(word)
+
+    def is_rare(self, word: str) -> bool:
+        return word in terms.rare_words()
+
+    def may_repeat(self, before: str, word: str, after: str) -> bool:
+        return readings.may_repeat(before, word, after)
+
+    def may_stand(self, before: str, word: str, after: str) -> bool:
+        return readings.may_stand(before, word, after)
+
     def misfits(self, before: str, word: str, after: str) -> bool:
         if word == "of":
             return before.removesuffix("n't") in _MODALS and after not in ("course", "necessity")
@@ -103,10 +121,6 @@ def _is_english(model: NgramModel) -> bool:
     tokens = model.vocabulary.texts(np.argsort(-model.unigrams(), kind="stable")[:200])
     plain = (token.lower().replace("’", "'") for token in tokens)
     words = [word for word in plain if word.replace("'", "").isalpha() and word[0] != "'"]
-    return model.language.lower().startswith("en") and _count_listed(*words) > 0.7 * len(words)
-
-
-@lru_cache(16)
-def _count_listed(*words: str) -> int:
-    listed = dictionaries.source_files()["symspellpy"].read_text("utf-8-sig")
-    return sum(f"\n{word} " in listed or word == "the" for word in words)
+    if not model.language.lower().startswith("en"):
+        return False
+    return sum(map(dictionaries.is_common, words)) > 0.7 * len(words)

@@ -13,6 +13,17 @@ FOLDER = Path(__file__).with_name("technical_data")
 MODEL, DICTIONARY, RATIOS, WEIGHTS = (
     FOLDER / name for name in ("model.arpa.xz", "dictionary.txt", "ratios.json.xz", "weights.json")
 )
+# Errors are so rare in documents that most edits with a confidence under 0.65 are wrong.
+_THRESHOLDS = {
+    "threshold": 0.65,
+    "threshold:accent": 0.9,
+    "threshold:agreement": 0.5,
+    "threshold:ambiguous": 1.1,
+    "threshold:capitals": 0.9,
+    "threshold:doubled": 0.8,
+    "threshold:inflection": 0.95,
+    "threshold:name": 0.95,
+}
 
 
 class TechnicalProse(Domain):
@@ -20,7 +31,7 @@ class TechnicalProse(Domain):
     least_confident = 0.87
 
     def weights(self) -> Mapping[str, float]:
-        return msgspec.json.decode(WEIGHTS.read_bytes())
+        return {**msgspec.json.decode(WEIGHTS.read_bytes()), **_THRESHOLDS}
 
     def evidence(self, words: Mapping[str, int]) -> float:
         ratio_of = _ratios().get

@@ -1,7 +1,12 @@
-"""Words of computing, which general dictionaries lack and models of speech doubt."""
+"""Words of computing and rare words, which the lexicon lacks and models of speech doubt."""
 
+import lzma
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
+
+RARE_WORDS = Path(__file__).with_name("rare_words.txt.xz")
+"""benchmarks/build_rare_words.py makes this from SCOWL, whose notice is beside it."""
 
 _ENDINGS = "ed", "er", "ers", "ing"
 _SHORTEST_VERB = 6  # A shorter term with one of these endings is as likely to be a typo.
@@ -9,6 +14,11 @@ _SHORTEST_VERB = 6  # A shorter term with one of these endings is as likely to b
 
 def is_computing_term(word: str) -> bool:
     return word.lower().replace("’", "'").removesuffix("'s") in _forms()
+
+
+@cache
+def rare_words() -> frozenset[str]:
+    return frozenset(lzma.decompress(RARE_WORDS.read_bytes()).decode().split())
 
 
 @cache

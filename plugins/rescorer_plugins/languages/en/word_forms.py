@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from rescorer_plugins.languages.en.dictionaries import is_common
+
 _INFLECTION = re.compile(r"(.{3,}?)(?:'s|e?s|e?d|ing|ers?)")
+_AFTER_Y = re.compile(r"(.*)i(?:es|ed|ers?)")
+_ENDINGS = "ed", "ing", "er", "ers"
+_CONSONANT_Y = re.compile(r"[^aeiou]y$")
+_SHORT_VOWEL = re.compile(r"(?:[^aeiou]|qu)[aeiou][bdfgklmnprtvz]$")
+_ONE_SYLLABLE = re.compile(r"(?:qu|[^aeiouy])*[aeiou].")
 _SIBILANTS = "s", "x", "z", "ch", "sh"
 # These patterns match only the beginnings whose sound is certain, whether the word is spoken or
 # spelled out. So `SQL`, `historic` and `uid` match neither.
@@ -19,9 +26,13 @@ _CONSONANT_SOUND = re.compile(
 
 
 def stems(word: str) -> Iterator[str]:
-    """Yield the words that this one, in lower case, may be an inflection or a possessive of."""
-    if word.endswith(("ies", "ied")):
-        yield word[:-3] + "y"
+    """Yield the words of which this one is a rightly spelled inflection or possessive."""
+    return (stem for stem in _possible_stems(word) if word in _forms(stem))
+
+
+def _possible_stems(word: str) -> Iterator[str]:
+    if found := _AFTER_Y.fullmatch(word):
+        yield found[1] + "y"
     if found := _INFLECTION.fullmatch(word):
         yield (stem := found[1])
         if word[len(stem)] in "ei":
@@ -30,9 +41,42 @@ def stems(word: str) -> Iterator[str]:
                 yield stem[:-1]
 
 
+def _forms(stem: str) -> set[str]:
+    verb_forms = (form for ending in _ENDINGS for form in _with_ending(stem, ending))
+    return {f"{stem}'s", *plurals(stem), *verb_forms}
+
+
+def plurals(noun: str) -> list[str]:
+    if _CONSONANT_Y.search(noun):
+        return [noun[:-1] + "ies"]
+    if noun.endswith(("o", "ch")):  # Compare echoes with macros, and patches with epochs.
+        return _unrivalled(noun + "s", noun + "es")
+    return [noun + ("es" if noun.endswith(_SIBILANTS) else "s")]
+
+
+def _with_ending(stem: str, ending: str) -> list[str]:
+    """List the ways to add an ending that starts with a vowel."""
+    if _CONSONANT_Y.search(stem) and ending != "ing":
+        return [f"{stem[:-1]}i{ending}"]
+    if stem.endswith("e"):
+        is_sounded = ending == "ing" and stem.endswith(("ee", "oe", "ye"))
+        return [stem + ending if is_sounded else stem[:-1] + ending]
+    if not _SHORT_VOWEL.search(stem):
+        return [stem + ending]
+    # A consonant is doubled after a stressed vowel, and only in one syllable is the stress certain.
+    single = stem + ending
+    forms = _unrivalled(single, stem + stem[-1] + ending)
+    return [form for form in forms if form != single or not _ONE_SYLLABLE.fullmatch(stem)]
+
+
+def _unrivalled(*spellings: str) -> list[str]:
+    """Keep the common ones of some spellings, if any is. Beside `writing`, `writting` is a slip."""
+    return [*filter(is_common, spellings)] or [*spellings]
+
+
 def inflections(word: str) -> Iterator[str]:
     """Yield what a word would be as each form of a regular verb or noun. Many are not words."""
-    for stem in {word, *stems(word)}:
+    for stem in {word, *_possible_stems(word)}:
         if stem.endswith("y") and stem[-2:-1] not in "aeiou":
             yield from (stem, f"{stem[:-1]}ies", f"{stem[:-1]}ied", f"{stem}ing")
         else:
