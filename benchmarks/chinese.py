@@ -9,9 +9,10 @@ from Pinyin2Hanzi import DefaultDagParams, DefaultHmmParams, dag, simplify_pinyi
 from pypinyin import lazy_pinyin
 
 import rescorer
-from fit_chinese import HELD_OUT, SECOND_MODEL, pairs_of
+from fit_chinese import FIGURES, SECOND_MODEL, corrected, folds, pairs_of, strict
 from harness import Setup, medians, setup, table
 from rescorer.correction.tuning import Pair
+from rescorer_plugins.languages.zh.model import MIXED
 
 MODELS = {"`zh`": ["zh"], "`zh-mixed`": [], "With BERT": [SECOND_MODEL]}
 
@@ -25,7 +26,7 @@ def accuracies(pairs: Sequence[Pair], outputs: Sequence[str]) -> list[str]:
 
 def derived(bench: Setup) -> list[Pair]:
     """Clauses of CSCD-NS, which no model has seen, with the pinyin that pypinyin gives them."""
-    texts = (target for _, target in pairs_of(bench, "cscd-ns")[HELD_OUT:])
+    texts = (target for _, target in pairs_of(bench, "cscd-ns")[1_000:])
     pattern = r"(?:^|[，。])([一-龥]{6,16})(?=[，。？])"
     clauses = [clause for text in texts for clause in re.findall(pattern, text)][:2_500]
     return [(" ".join(lazy_pinyin(clause)), clause) for clause in clauses]
@@ -69,22 +70,16 @@ def pinyin(bench: Setup) -> None:
     )
 
 
-def strict(pairs: Sequence[Pair], models: list[str]) -> list[str]:
-    """A change is right only if it makes the whole sentence right."""
-    text = rescorer.correct("\n".join(source for source, _ in pairs), models, language="zh").text
-    rows = [(*pair, output) for pair, output in zip(pairs, text.split("\n"), strict=True)]
-    right = sum(output == target != source for source, target, output in rows)
-    proposed, wanted = (sum(row[0] != row[n] for row in rows) for n in (2, 1))
-    alarms = sum(source == target != output for source, target, output in rows)
-    ratios = [right / proposed, right / wanted, 2 * right / (proposed + wanted)]
-    return [f"{100 * ratio:.1f}" for ratio in (*ratios, alarms / (len(rows) - wanted))]
-
-
 def correction(bench: Setup) -> None:
-    pairs = pairs_of(bench, "cscd-ns")
-    rows = [["CSCD-NS", name, *strict(pairs[:HELD_OUT], m)] for name, m in MODELS.items()]
-    rows.append(["ECSpell", "`zh-mixed`", *strict(pairs_of(bench, "ecspell-official"), [])])
-    table(["Text", "Models", "Precision", "Recall", "F1", "Correct sentences changed"], rows)
+    """fit_chinese.py cross-validates `zh-mixed` on CSCD-NS. BERT is slow, so it gets one fold."""
+    pairs, rows = pairs_of(bench, "cscd-ns"), []
+    for name, models in {"`zh`": ["zh"], "With BERT": [MIXED, SECOND_MODEL]}.items():
+        corrector, fold = next(folds(pairs, {}, models))
+        [outputs] = corrected(corrector, fold, [corrector.weights[corrector.threshold_name]])
+        rows.append(["CSCD-NS", name, *strict(outputs)])
+    official = pairs_of(bench, "ecspell-official")
+    outputs = [(a, b, rescorer.correct(a, language="zh").text) for a, b in official]
+    table(["Text", "Models", *FIGURES], [*rows, ["ECSpell", "`zh-mixed`", *strict(outputs)]])
     text = "\n".join(source for source, _ in pairs)
     correct = partial(rescorer.correct, text, language="zh")
     seconds = medians({"correct": correct}, min(bench.runs, 3))

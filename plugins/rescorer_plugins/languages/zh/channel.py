@@ -13,6 +13,7 @@ from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.trie import OFFER
 
 _CONFUSION_COUNT = 20  # A pair from the user's confusion sets counts as seen this many times.
+_RARE = -10.0  # A character whose log frequency is below this is seldom typed by accident.
 _CODES = 0x110000
 _TWO_CHARACTERS = re.compile(scripts.COMMON_HAN * 2)
 
@@ -56,12 +57,13 @@ class Channel:
 
         # The trie needs each character's offers in rising order of `change`, so homophones lead.
         order = np.lexsort((~pairs["same_pinyin"], pairs["typed"]))
+        is_own = np.isin(keys, _keys_of(own))
         if only_homophones:
-            allowed = pairs["same_pinyin"] | np.isin(keys, _keys_of(own))
-            order = order[allowed[order]]
+            order = order[(pairs["same_pinyin"] | is_own)[order]]
         self.pairs = pairs[order]
         """A `PAIR` record for each pair, sorted by the typed character."""
         self._count, self._reverse = counts[order], reverse_counts[order]
+        self._is_own = is_own[order]
         self._typed = np.ascontiguousarray(self.pairs["typed"])
 
         # These count, by code point, how often a character was typed in error and was meant.
@@ -101,10 +103,13 @@ class Channel:
         return {name: pairs[name] for name in (PAIR.names or ())[2:]} | {
             "change": np.ones(len(pairs), np.float32),
             "pair_seen": np.log1p(self._count[numbers]),
+            "pair_known": self._count[numbers] > 0,
+            "own_pair": self._is_own[numbers],
             "pair_seen_reversed": np.log1p(self._reverse[numbers]),
             "typed_errors": np.log1p(self._mistyped[typed]),
             "meant_errors": np.log1p(self._missed[meant]),
             "typed_frequency": self._frequencies.take(typed, mode="clip") + 8,
+            "typed_rare": np.maximum(_RARE - self._frequencies.take(typed, mode="clip"), 0),
             "meant_frequency": self._frequencies.take(meant, mode="clip") + 8,
         }
 

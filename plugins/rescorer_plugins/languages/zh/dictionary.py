@@ -21,11 +21,13 @@ from rescorer.plugin_api import (
 )
 from rescorer_plugins.languages.zh import readings
 from rescorer_plugins.languages.zh.confusions import similar_characters
+from rescorer_plugins.languages.zh.model import word_tags
 from rescorer_plugins.languages.zh.trie import MAX_LENGTH, Trie
 
 # Raise this when the same sources should give a different dictionary.
-_RECIPE = 3
+_RECIPE = 4
 _WORD = re.compile(f"{scripts.HAN}{{1,{MAX_LENGTH}}}")
+_NAME_TAGS = {"nr", "nrfg", "nrt", "ns", "nt", "nz"}
 TONES = 5
 # A character that the model lacks has this log probability, however likely the model's `<unk>` is.
 UNKNOWN_CHARACTER = math.log(1e-9)
@@ -57,6 +59,8 @@ class Dictionary:
         """The word of each key of `by_sound`, and the log weight of that reading."""
         self.frequencies, self.similar = arrays["frequencies"], arrays["similar"]
         """Each character's log frequency by its code point, and the pairs that get mixed up."""
+        self.is_name = arrays["is_name"]
+        """Whether each of the model's words, by its id, is a proper noun."""
 
     def word(self, number: int) -> str:
         return self._text[self._starts[number] : self._starts[number + 1]]
@@ -95,6 +99,7 @@ def _build(model: NgramModel) -> Mapping[str, Array]:
         "ids": numbers[order],
         "unigrams": unigrams.astype(np.float32),
         "frequencies": frequencies,
+        "is_name": np.array([word_tags().get(word) in _NAME_TAGS for word in model.words()]),
         "similar": similar_characters(known, frequencies),
         **_named("character", Trie.of(codes, starts)),
         **_sounds(words, unigrams, known),

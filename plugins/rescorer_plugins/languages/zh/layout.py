@@ -19,8 +19,10 @@ _TOKEN = re.compile(
     + r"+|[A-Za-z0-9]+(?:\.\d+)?%?|\S"
 )
 _HAN = re.compile(scripts.HAN)
+_TERM = re.compile("[a-z][a-z0-9]|`")
 _KANA = re.compile(scripts.KANA)
 _SIMPLIFIED = np.sort(codes_of(simplified()))
+_CODE_BITS = 21
 _END_MARKS = "。！？!?"
 _WIDEST_WRAPPED = 130
 # A sentence is left alone if more than this share of its Chinese is outside GB 2312,
@@ -35,6 +37,7 @@ class ChineseLayout:
         spans = [match.span() for match in _TOKEN.finditer(text)]
         distinct: dict[str, int] = {}
         types = [distinct.setdefault(text[start:end], len(distinct)) for start, end in spans]
+        self.text = text
         self.spans = np.array(spans, np.int64).reshape(-1, 2)
         """The start and end offsets of each token."""
         self.texts = [*distinct]
@@ -61,6 +64,25 @@ class ChineseLayout:
     def among(self, characters: str) -> Array:
         """Mark the tokens that are one of these characters."""
         return np.isin(self.symbols, codes_of(characters))[self.types]
+
+    def counts_in_sentence(self, nodes: Array, *codes: Array) -> Array:
+        """Count how often each node's sentence has one or two given code points in a row."""
+        typed, sentence = self.symbols[self.types], self.sentence
+        known, wanted = sentence, sentence[nodes]
+        for n, column in enumerate(codes):
+            following = np.where(np.roll(sentence, -n) == sentence, np.roll(typed, -n), 0)
+            following[len(typed) - n :] = 0
+            known, wanted = known << _CODE_BITS | following, wanted << _CODE_BITS | column
+        known = np.sort(known)
+        counts = known.searchsorted(wanted, "right") - known.searchsorted(wanted, "left")
+        return counts * np.all(codes, axis=0)
+
+    def in_technical_line(self) -> Array:
+        """Mark the tokens whose line has code, or a Latin word that is no acronym."""
+        breaks = np.flatnonzero(codes_of(self.text) == ord("\n"))
+        lines = breaks.searchsorted(self.spans[:, 0])
+        is_term = np.array([bool(_TERM.search(text)) for text in self.texts], bool)[self.types]
+        return np.bincount(lines, is_term)[lines] > 0
 
     def in_title(self) -> Array:
         """Mark the tokens after a 《 that their sentence has not closed."""

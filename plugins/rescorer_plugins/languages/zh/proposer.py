@@ -20,8 +20,14 @@ from rescorer.plugin_api import (
     fits_of,
 )
 from rescorer_plugins.languages.zh.channel import Channel
-from rescorer_plugins.languages.zh.dictionary import UNKNOWN_CHARACTER, Dictionary, trie_of
+from rescorer_plugins.languages.zh.dictionary import (
+    UNKNOWN_CHARACTER,
+    Dictionary,
+    trie_of,
+)
+from rescorer_plugins.languages.zh.features import character_features, grammar_features
 from rescorer_plugins.languages.zh.layout import ChineseLayout
+from rescorer_plugins.languages.zh.misspellings import mends_misspelling
 from rescorer_plugins.languages.zh.segmentation import Segmentation
 from rescorer_plugins.languages.zh.traditional import SimplifiedView, as_simplified
 from rescorer_plugins.languages.zh.trie import MATCH, Offers, Trie
@@ -30,6 +36,7 @@ from rescorer_plugins.languages.zh.trie import MATCH, Offers, Trie
 _LEAST_ODDS = -10.5
 # A word of the user's that the model lacks has this log probability.
 _OWN_WORD = math.log(1e-6)
+_COMMON_WORD = math.log(1e-5)
 
 
 class Words(NamedTuple):
@@ -99,6 +106,7 @@ class ChineseSpeller(Proposer):
         # The characters of the user's own words never change.
         opened, closed = (np.bincount(s[typed.own], minlength=len(firsts) + 1) for s in spans)
         editable = layout.editable & ((opened - closed).cumsum()[:-1] == 0)
+        editable &= ~_is_taiwans(view, layout, typed.select(cut.words))
         offers = Offers(rows, firsts, np.where(editable, lasts, firsts + 1))
         changed = []
         for each in self._lists:
@@ -108,7 +116,7 @@ class ChineseSpeller(Proposer):
             likely = found.compress((found["place"] >= 0) & (odds > _LEAST_ODDS))
             changed.append(self._words(layout, each, likely))
         words = Words.joined(changed)
-        parts = self._channel, self._network
+        parts = self._dictionary, self._channel, self._network
         return _Proposals(view, layout, typed, cut, words, *parts, pairs, weights)
 
     def _typed(self, layout: ChineseLayout, offers: Offers) -> Words:
@@ -152,6 +160,7 @@ class _Proposals(Proposals):
         typed: Words,
         cut: Segmentation,
         changed: Words,
+        dictionary: Dictionary,
         channel: Channel,
         network: ContextNetwork | None,
         pairs: Array,
@@ -185,6 +194,8 @@ class _Proposals(Proposals):
         self.targets = matches["place"] + 1 + self._double
 
         self._fits = self._fit_gains(network, layout) if network else np.zeros(len(self.nodes))
+        self._is_name = dictionary.is_name
+        self._columns = self._judged(layout, cut, weights)
 
         arcs = Words.joined([typed, changed])
         edit_of_arc = np.append(np.full(len(typed.ids), -1), edit_of_word)
@@ -207,6 +218,30 @@ class _Proposals(Proposals):
         fits = fits_of(network, layout, spans, [*map(chr, codes.tolist())], which)
         return np.bincount(edits, fits.gain, len(self.nodes))
 
+    def _judged(
+        self, layout: ChineseLayout, cut: Segmentation, weights: Mapping[str, float]
+    ) -> dict[str, Array]:
+        """Return the features that are computed for all the edits at once."""
+        nodes, best, single = self.nodes, self._best.matches, ~self._double
+        first, last = (self._channel.pairs["meant"][each] for each in self._pairs)
+        # The 得 of a common word such as 觉得 is no particle.
+        ends_word = (best["start"] == nodes - 1) & (best["end"] == nodes + 1)
+        is_free = single & ~(ends_word & (self._best.unigrams > _COMMON_WORD))
+        grammar = grammar_features(
+            layout, cut, nodes, first, is_free & bool(weights["particle_odds"])
+        )
+        columns = character_features(layout, nodes, first, last * self._double, weights)
+        # The character model has learned its text's slips of function words, so it gets no say.
+        columns["characters"] *= grammar["particle_odds"] + grammar["zai_odds"] == 0
+        return (
+            columns
+            | grammar
+            | {
+                "misspelling": mends_misspelling(layout, cut, nodes, first) & single,
+                "traditional": self._view.is_traditional[layout.spans[nodes, 0]],
+            }
+        )
+
     def _arc_scores(self, arcs: Words, edit_of_arc: Array, weights: Mapping[str, float]) -> Array:
         """Add up each arc's channel score, its edit's context features and its share of `<unk>`."""
         columns = self._in_context(np.arange(len(self.nodes))).items()
@@ -222,7 +257,9 @@ class _Proposals(Proposals):
         lengths = typed["end"] - typed["start"]
         alone = np.append((lengths == 1) & self._han[:-1], False)
         rare = alone & (np.append(unigrams, 0) < -10)
-        return {
+        columns = {name: column[edits] for name, column in self._columns.items()}
+        size = np.log(np.maximum(self._lengths[self._sentence[nodes]], 10) / 40)
+        return columns | {
             "two_characters": self._double[edits],
             "unigram_gain": gains,
             "in_word": lengths[nodes] > 1,
@@ -242,7 +279,11 @@ class _Proposals(Proposals):
             "beside_rare": rare[best.matches["start"] - 1] | rare[best.matches["end"]],
             "context": self._fits[edits],
             "context_single": self._fits[edits] * (length == 1),
-            "sentence_length": np.log(np.maximum(self._lengths[self._sentence[nodes]], 10) / 40),
+            "sentence_length": size,
+            "in_word_of_short_text": (lengths[nodes] > 1) * np.maximum(-size, 0),
+            "in_name": (lengths[nodes] > 1) & self._is_name[self._typed.ids[nodes]],
+            "to_name": (length > 1) & self._is_name[best.ids],
+            "characters_single": columns["characters"] * alone[nodes] * (length == 1),
             "in_title": self._in_title[nodes],
             "numeral": self._is_numeral[nodes],
             "single_to_single": alone[nodes] & (length == 1),
@@ -266,6 +307,15 @@ class _Proposals(Proposals):
         kind = next((kind for name, kind in _KINDS.items() if pairs[name].all()), "real-word")
         meant = "".join(map(chr, pairs["meant"].tolist()))
         return self._view.written(int(self.spans[self.nodes[edit], 0]), meant), kind
+
+
+def _is_taiwans(view: SimplifiedView, layout: ChineseLayout, words: Words) -> Array:
+    """Mark the tokens of traditional text that are in a word, given the word of each.
+
+    The models know only the mainland's usage, to which Taiwan's choice of word looks like a slip.
+    """
+    offsets, in_word = layout.spans[:, 0], words.matches["end"] - words.matches["start"] > 1
+    return view.is_regional[offsets] | (view.is_traditional[offsets] & in_word)
 
 
 def _group_by_edit(changed: Words, gains: Array) -> tuple[Array, Array]:

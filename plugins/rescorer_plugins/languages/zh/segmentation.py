@@ -26,6 +26,10 @@ class Segmentation(NamedTuple):
         before, after, words = _viterbi(starts[order], ends[order], scores[order], tokens)
         return cls(before, after, order[words])
 
+    def starts(self) -> Array:
+        """Return the first token of each word on the best path."""
+        return np.flatnonzero(np.diff(self.words, prepend=-1))
+
     def gains(self, starts: Array, ends: Array, scores: Array) -> Array:
         """Return how much the best path through each given word beats the best segmentation."""
         return self.before[starts] + scores + self.after[ends] - self.before[-1]

@@ -33,13 +33,20 @@ class ChineseSpelling(CorrectionApplication):
 
     def model_for(self, given: Mapping[str, float]) -> str | None:
         """A tuned set of weights that gives the context network no say was tuned with `zh`."""
-        return "zh" if {"lm", "change"} <= given.keys() and not given.get("context") else None
+        return "zh" if _is_tuned(given) and not given.get("context") else None
 
     def adjusted_weights(self, model: NgramModel, given: Mapping[str, float]) -> dict[str, float]:
-        """Return the weights that were fitted with `zh` and no network, where they suit better."""
-        is_off = not given.get("context", True)
-        is_earlier = model.name == "zh" or self.model_for(given)
-        return _read("weights_for_zh.json") if is_off or is_earlier else {}
+        """Return the weights that were fitted with `zh` and no network, where they suit better.
+
+        Those weights, and any that a user tuned without the character model, were fitted to fewer
+        features than there are now. The other features then get no say.
+        """
+        for_zh = _read("weights_for_zh.json")
+        names = self.default_weights().keys() - for_zh.keys()
+        unused = {name: 0.0 for name in names if not name.startswith("edit:")}
+        if not given.get("context", True) or model.name == "zh" or self.model_for(given):
+            return for_zh | unused
+        return unused if _is_tuned(given) and "characters" not in given else {}
 
     def proposer(
         self,
@@ -71,6 +78,10 @@ class ChineseSpelling(CorrectionApplication):
             return text[:place] + random.choice(alike[text[place]]) + text[place + 1 :]
 
         return [*map(replaced, sentences)]
+
+
+def _is_tuned(given: Mapping[str, float]) -> bool:
+    return {"lm", "change"} <= given.keys()
 
 
 @cache
