@@ -1,7 +1,7 @@
 """Checks documents: it searches those that have changed, and judges what the search finds."""
 
 import hashlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -71,8 +71,9 @@ class Checker:
         language: str | None = None,
         doubtful: bool = False,
         strict: bool = False,
+        names: Set[str] = frozenset(),
     ) -> list[Review]:
-        """Check some documents of one project together, which is quicker than one by one."""
+        """Check some documents of one project together. Like its own names, `names` stay."""
         if any(len(document.text) > MAX_LENGTH for document in documents):
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
         prior, verdicts = self.search.prior(project), self._verdicts.get(documents)
@@ -85,17 +86,26 @@ class Checker:
         fresh, judge = iter(found), self._judge
         judge = judge._replace(strict=strict or judge.strict, doubtful=doubtful or judge.doubtful)
         return [
-            self._judged(document, kept or next(fresh), project, judge)
+            self._judged(document, kept or next(fresh), project, judge, names)
             for document, kept in zip(documents, verdicts, strict=True)
         ]
 
     def _judged(
-        self, document: Document, verdict: Verdict, project: Project | None, judge: Judge
+        self,
+        document: Document,
+        verdict: Verdict,
+        project: Project | None,
+        judge: Judge,
+        names: Set[str],
     ) -> Review:
         if not verdict.suspects:
             return Review([], verdict.checked_share)
         uses = uses_for(document, project)
-        suspects = vetted(verdict.suspects, document, lambda w: uses(w).names > 0, self._wishes)
+
+        def is_name(word: str) -> bool:
+            return word in names or uses(word).names > 0
+
+        suspects = vetted(verdict.suspects, document, is_name, self._wishes)
         findings = judge.findings(suspects, Evidence(uses, self.search.main.stems))
         return Review(self._wishes.unwaived(document, findings), verdict.checked_share)
 

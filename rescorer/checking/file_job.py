@@ -1,13 +1,15 @@
 """Checks many files. A file that fails does not stop the others."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from rescorer.checking.checker import Checker, checker_for
 from rescorer.checking.documents import Document, read_document
 from rescorer.checking.findings import Finding
+from rescorer.checking.names import names_of
 from rescorer.checking.project import Project
 from rescorer.checking.prose import MarkupError
 from rescorer.checking.walking import FoundFile
@@ -36,31 +38,39 @@ class Batch(NamedTuple):
 
     checker: Checker
     project: Project | None
+    names: Set[str]
+    """Further names in code. Files that have no project have at least those of each other."""
     files: list[Document | RescorerError]
 
 
 def check_files(files: Sequence[FoundFile], markup: Markup | None) -> Iterator[Result]:
     """Yield the result for each text file, or its error. An error in the settings is raised."""
-    with batched(files, markup) as batches:
-        for batch in batches:
-            yield from checked(batch)
+    for batch in batches(files, markup):
+        yield from checked(batch)
 
 
-@contextmanager
-def batched(files: Sequence[FoundFile], markup: Markup | None) -> Iterator[Iterator[Batch]]:
+def batches(files: Sequence[FoundFile], markup: Markup | None) -> Iterator[Batch]:
     """Read the files' projects, and then the files, a batch at a time."""
-
-    def batches() -> Iterator[Batch]:
-        for (settings, is_file), alike in groupby(files, lambda f: (f.settings, bool(f.real_path))):
-            project = projects.get(settings.project) if is_file and settings.project else None
-            for batch in _read(alike, markup):
-                yield Batch(checker_for(settings), project, batch)
-                advance(len(batch))
-
     roots = dict.fromkeys(file.settings.project for file in files if file.real_path)
     projects = {root: Project(root) for root in roots if root}
+    names = _names_in([f for f in files if f.real_path and not f.settings.project], markup)
     with progress("Checking", len(files)) as advance:
-        yield batches()
+        for (settings, is_file), alike in groupby(files, lambda f: (f.settings, bool(f.real_path))):
+            project = projects[settings.project] if is_file and settings.project else None
+            for batch in _read(alike, markup):
+                yield Batch(checker_for(settings), project, set() if project else names, batch)
+                advance(len(batch))
+
+
+def _names_in(files: Sequence[FoundFile], markup: Markup | None) -> set[str]:
+    names = set[str]()
+    for path, real_path, settings in files if len(files) > 1 else ():
+        with suppress(Exception):  # Checking the file will give its error.
+            if Path(path).is_file() and (
+                document := read_document(path, real_path, settings.encoding, markup)
+            ):
+                names.update(names_of(document.text, document.markup))
+    return names
 
 
 def _read(
@@ -90,7 +100,7 @@ def checked(batch: Batch) -> Iterator[Result]:
     """Check the files together, and yield their results in order. A failure is found by halving."""
     documents = [each for each in batch.files if isinstance(each, Document)]
     try:
-        reviews = iter(batch.checker.review(documents, batch.project))
+        reviews = iter(batch.checker.review(documents, batch.project, names=batch.names))
     except Exception as error:
         if not documents or (isinstance(error, RescorerError) and type(error) is not MarkupError):
             raise

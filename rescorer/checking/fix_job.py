@@ -11,7 +11,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from rescorer.checking.file_job import Batch, CheckedFile, Result, batched, checked
+from rescorer.checking.file_job import Batch, CheckedFile, Result, batches, checked
 from rescorer.checking.findings import Finding, fixed
 from rescorer.checking.walking import FoundFile
 from rescorer.errors import RescorerError
@@ -86,16 +86,15 @@ class Draft:
 
 def fix_files(files: Sequence[FoundFile], markup: Markup | None, saving: bool) -> Iterator[Result]:
     drafted = list[tuple[Batch, list[Draft]]]()
-    with batched(files, markup) as batches:
-        for batch in batches:
-            results = [*checked(batch)]
-            yield from (each for each in results if isinstance(each, RescorerError))
-            drafted.append((batch, [Draft(r) for r in results if isinstance(r, CheckedFile)]))
-        for _ in range(_MOST_ROUNDS):
-            if not sum(_revise(batch, drafts) for batch, drafts in drafted):
-                break
-            for batch, drafts in drafted:
-                _check_again(batch, drafts)
+    for batch in batches(files, markup):
+        results = [*checked(batch)]
+        yield from (each for each in results if isinstance(each, RescorerError))
+        drafted.append((batch, [Draft(each) for each in results if isinstance(each, CheckedFile)]))
+    for _ in range(_MOST_ROUNDS):
+        if not sum(_revise(batch, drafts) for batch, drafts in drafted):
+            break
+        for batch, drafts in drafted:
+            _check_again(batch, drafts)
     for _, drafts in drafted:
         yield from (draft.saved() if saving else draft.planned() for draft in drafts)
 

@@ -189,3 +189,10 @@ def test_an_output_may_be_a_file_of_the_project(cli):
     create({"a.md": "Take teh bus.", "b.md": "Old."})
     cli("correct", "a.md", "-o", "b.md")
     assert Path("b.md").read_text() == "Take the bus."
+
+
+def test_files_with_no_project_know_the_names_of_each_other(cli):
+    Path("a.md").write_text("We recieve teh data.")
+    Path("b.py").write_text("recieve = 1")
+    cli("check", ".", "--fix", status=1)
+    assert Path("a.md").read_text() == "We recieve the data."
