@@ -121,6 +121,11 @@ def test_a_listed_word_covers_only_its_rightly_spelled_forms(stem, right, wrong)
     assert [form for form in f"{right} {wrong}".split() if stem in stems(form)] == right.split()
 
 
+def test_listing_a_name_with_an_accent_makes_no_typos_of_loans():
+    text = "José met his fiancée and gonzález in the café."
+    assert rescorer.correct(text, words=["José"]).text == text
+
+
 def test_listing_a_word_hides_no_misspelling():
     text = "She is writting a letter."
     assert rescorer.correct(text, words=["writ"]).text == "She is writing a letter."

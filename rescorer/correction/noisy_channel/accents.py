@@ -22,13 +22,15 @@ def accents_first_vowel(word: str) -> bool:
 def without_stray_accent(word: str, lexicon: Lexicon) -> str:
     """Take an accent off a word if it may be a slip, and otherwise return the word as it is.
 
-    A known word with an accent that loans have, such as `sautéed` or `área`, is spelled as it was
-    borrowed.
+    A known name keeps its accent, and so does a known word with an accent that loans have, such as
+    `sautéed` or `área`.
     """
     letters = lexicon.letters
-    if letters.issuperset(word) or not letters.issuperset(word[-ENDING:]) or len(word) > MAX_LENGTH:
+    if letters.issuperset(word) or word in lexicon.numbers:
+        return word
+    if len(word) > MAX_LENGTH or not letters.issuperset(word[-ENDING:]):
         return word
     plain = unicodedata.normalize("NFD", word).replace(_ACUTE, "", 1)
-    is_known = lexicon.entries["listed"][lexicon.look_up(plain)]
-    is_loan = is_known and ("é" in word or accents_first_vowel(word))
+    entry = lexicon.entries[lexicon.look_up(plain)]
+    is_loan = entry["listed"] and (entry["name"] or "é" in word or accents_first_vowel(word))
     return plain if letters.issuperset(plain) and not is_loan else word

@@ -92,8 +92,8 @@ class Lexicon:
         """The phonetic key of each entry, from `Orthography.sound_of`."""
         self.spelled = Spelled.of(self.words.tolist()) if new else spelled
         """The words as flat arrays of code points."""
-        self.letters = frozenset(map(chr, np.flatnonzero(np.bincount(self.spelled.codes)).tolist()))
-        """Every character that occurs in some word."""
+        self.letters = frozenset(map(chr, np.flatnonzero(np.bincount(spelled.codes)).tolist()))
+        """The characters of the words, but for the user's: listing José makes no typo of café."""
         self.letter_costs = stored["letter_costs"]
         """Minus the log probabilities of a trigram model of the words' letters."""
         self.homophones: Array = stored["homophones"]

@@ -91,13 +91,13 @@ class Speller(Proposer):
 
     def _respelled(self, words: Sequence[str], weights: Mapping[str, float]) -> list[str]:
         """Replace each non-word with its likeliest candidate, if it has any."""
-        lexicon, readings = self.lexicon, [*words]
-        numbers = np.array([*map(lexicon.look_up, words)], np.int64)
-        found = self._generator.candidates(words, numbers)
-        order = np.argsort(self._odds(found, numbers, weights))
-        for row in order[found.columns["non_word"][order]].tolist():  # The best comes last.
-            readings[found.owners[row]] = _text_of(found, row, lexicon)
-        return readings
+        lexicon = self.lexicon
+        asked = [word for word in {*words} if not lexicon.entries["listed"][lexicon.look_up(word)]]
+        numbers = np.array([*map(lexicon.look_up, asked)], np.int64)
+        found = self._generator.candidates(asked, numbers)
+        rows = np.argsort(self._odds(found, numbers, weights), kind="stable").tolist()
+        best = {asked[found.owners[row]]: _text_of(found, row, lexicon) for row in rows}
+        return [best.get(word, word) for word in words]
 
     def _may_be_cognates(self, found: Candidates, layout: Layout) -> Array:
         """Mark the candidates for an accented word that are splits, or have another ending."""
@@ -237,7 +237,8 @@ class _Proposals(Proposals):
         is_undecided = self._fits["possessive_undecided"][edit]
         if is_undecided or own["doubled_repeatable"][row] or place["defensible"][node]:
             return "ambiguous"
-        if place["misfit"][node] and text in self._lexicon.orthography.agreeing_words:
+        is_agreeing = text in self._lexicon.orthography.agreeing_words and not own["doubled"][row]
+        if place["misfit"][node] and is_agreeing:
             return "agreement"
         if place["accent"][node]:
             return "accent"

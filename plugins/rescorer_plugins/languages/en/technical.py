@@ -16,7 +16,7 @@ MODEL, DICTIONARY, RATIOS, WEIGHTS = (
 # Errors are so rare in documents that most edits with a confidence under 0.65 are wrong.
 _THRESHOLDS = {
     "threshold": 0.65,
-    "threshold:accent": 0.9,
+    "threshold:accent": 0.8,
     "threshold:agreement": 0.5,
     "threshold:ambiguous": 1.1,
     "threshold:capitals": 0.9,
