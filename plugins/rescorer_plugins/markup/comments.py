@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rescorer.plugin_api import Passage, Piece
 from rescorer_plugins.markup.doubts import with_code_frozen
-from rescorer_plugins.markup.excerpts import dedented, lines_of, masked, tail, unhung
+from rescorer_plugins.markup.excerpts import dedented, indentation, lines_of, masked, tail, unhung
 from rescorer_plugins.markup.markdown import Markdown
 
 _OPENER = re.compile(r"/\*[*!]*<?|//[/!]*<?|#+:?")
@@ -38,7 +38,11 @@ _EXAMPLE = re.compile(
     r"|^\s*(?:Unordered o|O)utput:"  # Go compares this with what its example prints.
 )
 _EXAMPLE_END = re.compile(r"^\s*[@\\](?!example|code|verbatim)\w|</pre>")
-_INLINE_CODE = re.compile(r"\{@\w+(?:[^{}]|\{[^{}]*\})*\}|:[\w:]+:`[^`]+`|[@\\][acp] \w+")
+_INLINE_CODE = re.compile(
+    r"\{@\w+(?:[^{}]|\{[^{}]*\})*\}|(?<![\w:]):[\w:]+:`[^`]+`"
+    r"|[@\\](?:[acp]|ref|link|anchor|subpage|copydoc) \w+|\\f\$[^$]*\$|<c>[^<]*</c>"
+)
+_INTRODUCES_CODE = re.compile(r"(?:::|\b(?:usage|examples?|e\.g\.|run):)\s*+$", re.IGNORECASE)
 _PARAGRAPH_TAG = re.compile(r"\s*</?(?:p|ul|ol|li)>", re.IGNORECASE)
 
 
@@ -85,7 +89,12 @@ def _starred_lines(text: str, start: int, end: int) -> list[Piece]:
 def _prose_lines(lines: Iterable[Piece]) -> Iterator[Piece]:
     """Leave out code and tags. A blank line takes their place, so that it ends a paragraph."""
     in_example = in_doctest = False
+    introduction = None
     for line in lines:
+        if introduction and (line.text.isspace() or indentation(line) > indentation(introduction)):
+            yield Piece("\n", line.start)
+            continue
+        introduction = line if _INTRODUCES_CODE.search(line.text) else None
         in_doctest = not line.text.isspace() if in_doctest else line.text.lstrip()[:4] == ">>> "
         if in_example and _EXAMPLE_END.search(line.text):
             in_example = False

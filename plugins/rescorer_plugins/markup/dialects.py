@@ -61,8 +61,9 @@ _MAYBE_CODE = re.compile(
 def mask_dialects(document: str) -> Masked:
     page = Masked(document)
     mask_code(page)
+    braces = [*_braces(page.text)]  # The tags of templates are masked first, to be paired.
     mask_templates(page)
-    page.hide(_braces(page.text))
+    page.hide(braces)
     page.doubt(found.span() for found in _MAYBE_CODE.finditer(page.text))
     page.rewrite(_TAG, _as_html)
     for extension in _EXTENSIONS:

@@ -23,7 +23,8 @@ _COMMAND = re.compile(
     r"""
       (?: sudo|echo|printf|cd|ls|rm|cp|mv|ln|mkdir|rmdir|chmod|chown|grep|sed|awk|curl|wget|ssh|tar
         | git|docker|kubectl|npm|npx|yarn|pnpm|pip3?|conda|cargo|apt(?:-get)?|brew|systemctl|unset
-        | noinspection ) [ ]
+        | noinspection|[Uu]sage:|(?:CHECK|RUN)[\w-]*: ) [ ]
+    | (?:export|extern|compdef|region) [ ] \S+ \s*$
     | [a-z][\w.-]* (?:[ ][\w./-]+){0,2} [ ] (?: --?[A-Za-z] | "?\$[\w{(] | \|[ ] | && )
     | [!%][a-z] | [\w-]+ [-:] [ ]? (?:ignore|disable|enable|suppress|expect|allow)\b
     """,

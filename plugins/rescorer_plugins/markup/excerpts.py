@@ -23,7 +23,7 @@ def indentation(line: Piece) -> int:
 
 def dedented(lines: Sequence[Piece]) -> list[Piece]:
     """Remove the indentation that the lines share."""
-    shared = min((indentation(line) for line in lines if not line.text.isspace()), default=0)
+    shared = min((indentation(line) for line in lines if line.text.strip()), default=0)
     return [tail(line, min(shared, indentation(line))) for line in lines]
 
 

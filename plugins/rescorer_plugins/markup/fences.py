@@ -38,6 +38,7 @@ _OPTIONS = re.compile(
 # mkdocstrings has YAML below the name of the object to document.
 _INDENTED_OPTIONS = re.compile(r"\n[ \t]+[a-z_]+:(?=\s).*(?:\n(?:[ \t\r]*\n)*+[ \t]+\S.*)*")
 _LINE = re.compile(r"\n(?P<margin>[ \t>]*)(?P<text>.*)")
+_END_TAG = re.compile(r"\s*+</")
 _WORD = re.compile(r"[^\s`~>*+.)\d-][^\s`]*")
 _SCRIPT_TOKEN = re.compile(
     rf"{STRING}|{_TEMPLATE_LITERAL}|{SCRIPT_COMMENT}|(?<!\S)//.*"
@@ -103,7 +104,8 @@ class _Scanner:
     def _code(self, fence: re.Match[str]) -> _Edit:
         start, end = fence.start("marks"), _fence_end(self._text, fence)
         # After a tag the parser would miss this fence, and take the closing one for an opening.
-        if self._text.endswith((">\n", ">\r\n"), 0, fence.start()):
+        follows_tag = self._text.endswith((">\n", ">\r\n"), 0, fence.start())
+        if follows_tag and (fence["name"] or _END_TAG.match(self._text, end)):
             return start, end, BREAK
         return start, end, _WORD.sub(lambda word: MASK * len(word[0]), self._text[start:end])
 

@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 
 from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
 from rescorer_plugins.markup.doubts import with_names_frozen
-from rescorer_plugins.markup.masking import Masked
+from rescorer_plugins.markup.masking import MASK, Masked
 from rescorer_plugins.markup.templates import FRONT_MATTER, mask_templates
 
 CODE_TAGS = frozenset("code kbd samp tt var math".split())
@@ -29,6 +29,8 @@ _COMPONENT = re.compile(r"<(?:[A-Z]+[a-z]|\w+-)")
 _FRONT_MATTER = re.compile(FRONT_MATTER, re.MULTILINE)
 # These are expressions, and declarations at which the parser would give up.
 _CODE = re.compile(r"\{[^{}<>\n]*+\}|<!\[[^<>]*+>")
+# The parser would stop at a character reference that has no number.
+_NO_CHARACTER = re.compile(r"&(?=#)(?!#(?:[0-9]++|[xX][0-9a-fA-F]++)(?![a-fA-F]))")
 
 
 class Html(Markup):
@@ -50,7 +52,7 @@ def html_passages(text: str) -> list[Passage]:
     reader = _Reader(text)
     # The parser is not closed, since it would then search to the end from each unfinished tag.
     with suppress(AssertionError):  # It gives up at some malformed declarations.
-        reader.feed(text + "<p>")
+        reader.feed(_NO_CHARACTER.sub(MASK, text) + "<p>")
     reader.end_passage()
     return reader.found
 

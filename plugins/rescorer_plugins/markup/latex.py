@@ -49,8 +49,10 @@ _NEW_VERBATIM = re.compile(
     r"\\(?:lstnewenvironment|\w+VerbatimEnvironment|(?i:\w+tcblisting))\{(\w+)\}"
     r"|\\newminted\[(\w+)\]"
 )
+# A bracket in a formula may have no partner, so options cannot reach past the end of one.
+_IN_OPTIONS = r"(?:[^\[\]{}$%\\]|\\(?!begin|end)[A-Za-z])"
 _OPTIONS = re.compile(
-    r"(\\[A-Za-z]++\*?(?:\{[\w*]++\})?\[)((?:[^\[\]{}$%]|\{[^\[\]{}$%]*+\})++)(?=\])"
+    rf"(\\[A-Za-z]++\*?(?:\{{[\w*]++\}})?\[)((?:{_IN_OPTIONS}|\{{{_IN_OPTIONS}*+\}})++)(?=\])"
 )
 _NO_PROSE = re.compile(
     r"(equation|(fl)?align(at)?|gather|multline|eqnarray|(display)?math|array|\w*picture|tikz\w+"

@@ -13,7 +13,6 @@ from rescorer_plugins.markup.doubts import with_names_frozen
 from rescorer_plugins.markup.excerpts import (
     dedented,
     indentation,
-    lines_of,
     normal_label,
     tail,
     unhung,
@@ -22,6 +21,7 @@ from rescorer_plugins.markup.names import ADMONITION, CONTAINER
 from rescorer_plugins.markup.templates import TEMPLATE
 
 _MOST_NESTED = 100
+_LINE = re.compile(r"(?:[ \t\r]*+\n)++|.+\n?")  # A run of blank lines counts as one.
 # Each of these starts a block, which takes the indented lines below it.
 _MARKER = re.compile(
     r"""
@@ -75,7 +75,8 @@ class ReStructuredText(Markup):
 
     def passages(self, document: str) -> Iterator[Passage]:
         targets = {normal_label("".join(names)) for names in _REFERENCE.findall(document)}
-        for passage in with_names_frozen(_blocks(lines_of(document, 0, len(document)), 0)):
+        lines = [Piece(line[0], line.start()) for line in _LINE.finditer(document)]
+        for passage in with_names_frozen(_blocks(lines, 0)):
             # A fix to a title, a term or a link's text would break the references to it.
             texts = passage.text, *(piece.text for piece in passage.pieces)
             if targets and not targets.isdisjoint(map(normal_label, texts)):
@@ -87,14 +88,14 @@ def _blocks(lines: list[Piece], depth: int) -> Iterator[Passage]:
     """Read the lines of a document, or of a block without its indentation."""
     if depth > _MOST_NESTED:
         raise RescorerError("its markup is nested too deeply. Add it to `exclude`.")
-    n, is_literal = 0, False
-    while (n := _end(lines, n, _is_blank)) < len(lines):
+    end, is_literal = 0, False
+    while (n := _end(lines, end, _is_blank)) < len(lines):
         line, follows_colons, is_literal = lines[n], is_literal, False
         if indentation(line):
             end = _end(lines, n, _is_inside)
             if not follows_colons:
                 yield from _blocks(dedented(lines[n:end]), depth + 1)
-        elif follows_colons and _is_blank(lines[1]) and n == _end(lines, 1, _is_blank):
+        elif follows_colons and end == 1:
             return  # The code lost its indentation, since only the first line was outside it.
         elif follows_colons and not (line.text[0].isalnum() or _MARKER.match(line.text)):
             end = _end(lines, n, _is_filled)
@@ -115,14 +116,14 @@ def _blocks(lines: list[Piece], depth: int) -> Iterator[Passage]:
         elif _NOT_PROSE.match(line.text):
             end = _end(lines, n, _is_filled)
         else:
-            end = _end(lines, n + 1, _continues_paragraph)
+            is_alone = not n and line.text.rstrip().endswith("::")
+            end = n + 1 if is_alone else _end(lines, n + 1, _continues_paragraph)
             is_literal = lines[end - 1].text.rstrip().endswith("::")
             is_term = (
                 end == n + 1 < len(lines) and _is_filled(lines[end]) and _is_inside(lines[end])
             )
             if not (is_term and _NAME_OF_CODE.fullmatch(line.text.rstrip())):
                 yield _inline(lines[n:end])
-        n = end
 
 
 def _end(lines: list[Piece], n: int, belongs: Callable[[Piece], bool]) -> int:
@@ -161,11 +162,10 @@ def _underline(lines: list[Piece], n: int) -> str:
 
 
 def _table_end(lines: list[Piece], first: int) -> int:
-    """A simple table ends at a later border with a blank line below it."""
-    for n in range(first + 1, len(lines) - 1):
-        if _TABLE_BORDER.match(lines[n].text) and _is_blank(lines[n + 1]):
-            return n + 1
-    return _end(lines, first, _is_filled)
+    """A simple table ends at its second border, or at its third if a row follows the second."""
+    ends = (n + 1 for n in range(first + 1, len(lines)) if _TABLE_BORDER.match(lines[n].text))
+    end = next(ends, None) or _end(lines, first, _is_filled)
+    return next(ends, end) if end < len(lines) and _is_filled(lines[end]) else end
 
 
 def _marked(marker: re.Match[str], lines: list[Piece], depth: int) -> Iterable[Passage]:

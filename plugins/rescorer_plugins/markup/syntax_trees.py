@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from functools import cache
 from pkgutil import resolve_name
+from time import thread_time
 from typing import Any
 
 import numpy as np
 
 from rescorer import RescorerError
 
-_CHUNK = 4096
-_MOST_READINGS = 100
+_CHUNK = 512
+# A parse may take this much CPU time, which is many times what sound code needs.
+_SECONDS, _SECONDS_PER_BYTE = 2.0, 1e-5
 _MOST_LOOSE_TOKENS = 20_000
 
 
@@ -54,22 +56,20 @@ class SyntaxTree:
 def _parsed(grammar: str, data: bytes) -> Any:
     """Parse a text in linear time, or refuse it.
 
-    A lexer reads on to the end from each comment or string that is never closed. So it is fed in
-    chunks, and gets no more of them once it has read the text many times over.
+    Unclosed comments and long runs of errors take quadratic time. So the parser is fed in chunks,
+    and gets no more of them once its time is up.
     """
     from tree_sitter import Parser
 
-    chunks_left = _MOST_READINGS * (len(data) // _CHUNK + 10)
+    deadline = thread_time() + _SECONDS + _SECONDS_PER_BYTE * len(data)
 
     def read(offset: int, _point: Any) -> bytes:
-        nonlocal chunks_left
-        chunks_left -= 1
-        return data[offset : offset + _CHUNK] if chunks_left > 0 else b""
+        return data[offset : offset + _CHUNK] if thread_time() < deadline else b""
 
     tree = Parser(_language(grammar)).parse(read)
     # Unclosed brackets leave a flat list of tokens, over which a query takes quadratic time.
     errors = (node for node in (tree.root_node, *tree.root_node.children) if node.is_error)
-    if chunks_left <= 0 or any(node.child_count > _MOST_LOOSE_TOKENS for node in errors):
+    if thread_time() >= deadline or any(node.child_count > _MOST_LOOSE_TOKENS for node in errors):
         raise RescorerError("its code is too broken to parse. Add it to `exclude`.")
     return tree
 

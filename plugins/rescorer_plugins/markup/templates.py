@@ -16,6 +16,7 @@ FRONT_MATTER = (
 TEMPLATE = "|".join(
     [
         between(r"\{\{-? ?/\*", r"\*/ ?-?\}\}"),  # Hugo's comment may hold other tags.
+        r"\{\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}\}",  # This may hold objects.
         between(r"\{\{", r"\}\}"),
         between(r"\{%", r"%\}"),
         between(r"\{#(?![\w:.-]+[^{}\n#]*\})", r"#\}"),  # Markdown's {#id} opens no comment.

@@ -10,6 +10,8 @@ TEMPLATES = [
     "{% raw %}\nPROSE\n{% endraw %}",
     "{# the CODE of #}",
     "{{ " + "a " * 1500 + "CODE }}",
+    "PROSE {{ f({a: {b: 1}}) | g: CODE }} PROSE",
+    "<p>A &#b and &#c here. <b class='the CODE of'>PROSE</b></p>",
     "PROSE {{< var CODE >}} PROSE",
     "{{< figure\n  src = CODE\n\n  link = CODE >}}",
     "{{< highlight go >}}\nvar CODE int\n\nthe CODE\n{{< /highlight >}}",
@@ -56,6 +58,7 @@ MARKDOWN = [
     "{items.map((a) => {\n  // It's the CODE\n\n  return CODE\n})}",
     "{/* It's the CODE }\n\nthe CODE */}",
     '<A.B c="the CODE of"\n  d={() => CODE }\n\n  {...e} CODE\n>\n\nPROSE\n\n</A.B>',
+    "{a.map(() => <A b={{c: {d}}} /> || CODE )}",
     "<A b={`the CODE {\n\nthe CODE `} />",
     '<Tabs>\n<Tab value="the CODE of" title="the CODE of">\nPROSE\n</Tab>\n</Tabs>',
     "<CodeBlock>\n\nthe CODE\n\n</CodeBlock>",
@@ -151,6 +154,7 @@ LATEX = [
     "\\begin{theorem}[CODE]\nPROSE\n\\end{theorem}",
     "<<a>>=\nthe CODE\n@",
     "% the CODE",
+    "\\[ a \\in[0, CODE) \\] PROSE",
 ]
 COMMENTS = [
     "PROSE",
@@ -168,6 +172,9 @@ COMMENTS = [
     "tool --name CODE",
     "lint-ignore CODE rule",
     "tool: CODE",
+    "export CODE",
+    "Usage:\n  tool add CODE\nPROSE",
+    "See @ref CODE for more. PROSE",
     "PROSE\n\n    the CODE",
     ">>> a(b)\nthe CODE",
     "```\nthe CODE\n```",
@@ -180,6 +187,8 @@ _PYTHON = [
     'def a():\n    """PROSE\n\n    Args:\n        CODE (int): PROSE\n    """',
     'def a():\n    """PROSE\n\n    Try:\n\n        b = CODE\n\n    >>> a\n    the CODE\n    """',
     'def a():\n    """PROSE\n\n    See Also\n    --------\n    CODE, b\n    """',
+    'def a():\n    """Try this::\n        the CODE\n    """',
+    'def a():\n    """PROSE\n\n    A:\n        b\n\n          PROSE\n\n        """',
     'def a():\n    """Try this::\n\n        the CODE\n    """',
 ]
 MAGICS = [

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import count
 from pathlib import Path
 from random import Random
 
@@ -11,7 +12,7 @@ from fragments import BLOCKS, MARKDOWN
 from rescorer import RescorerError
 from rescorer.plugin_api import FROZEN, markup_named
 from rescorer.plugins.registry import registry
-from rescorer_plugins.markup import markdown
+from rescorer_plugins.markup import markdown, syntax_trees
 
 SENTENCE = "We recieve the data in a seperate file."
 # The corrector leaves a word alone if a digit or a sign of code touches it.
@@ -97,10 +98,15 @@ def test_deep_lists_are_refused():
             [*markup_named("rst").passages(text)]
 
 
-@pytest.mark.parametrize("unclosed", ["/* a ", "("])
-def test_code_that_would_take_quadratic_time_is_refused(unclosed):
+def test_a_parse_ends_when_its_time_is_up(monkeypatch):
+    monkeypatch.setattr(syntax_trees, "thread_time", count().__next__)
     with pytest.raises(RescorerError, match="too broken"):
-        [*markup_named("javascript").passages(unclosed * 30_000)]
+        [*markup_named("c").passages("/* a " * 2_000)]
+
+
+def test_very_many_unclosed_brackets_are_refused():
+    with pytest.raises(RescorerError, match="too broken"):
+        [*markup_named("javascript").passages("(" * 30_000)]
 
 
 @pytest.mark.parametrize(
