@@ -80,7 +80,7 @@ def test_the_pre_commit_hook(source, tmp_path, en):
     (project := tmp_path / "project").mkdir()
     (project / ".pre-commit-config.yaml").write_text(yaml.safe_dump(config))
     write(project / "a.md", ["Take teh bus."])
-    write(project / "a.py", ["teh = 1"])
+    write(project / "a.py", ["wrod = 1"])
     write(project / "requirements.txt", ["zzqxv"])
     committed(project)
     environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "home")}

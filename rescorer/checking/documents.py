@@ -23,7 +23,6 @@ _NOT_PROSE = re.compile(
 )
 # A file that is named directly is prose if it has no extension, unless it is named like these.
 _NAMED_PROSE = re.compile(r".*\.te?xt(\.gz|\.bz2|\.xz)?|(?!.*file\Z|build|configure)[^.]+")
-_TABLE = re.compile(r"\.[ct]sv(\.gz|\.bz2|\.xz)?\Z")
 _MARK_OF_CODE, _MOST_MARKS = re.compile(r"[{}=_$<\\]|\w\(|;\r?$", re.MULTILINE), 1 / 200
 
 
@@ -67,7 +66,7 @@ def is_usually_checked(path: str) -> bool:
 def reads_as_prose(document: Document) -> bool:
     """Say whether a file of an unknown kind, such as `essay.en`, shows no sign of being code."""
     name = _lower_name(document.path)
-    is_named_as_code = is_code(document.path) or _NOT_PROSE.fullmatch(name) or _TABLE.search(name)
+    is_named_as_code = is_code(document.path) or _NOT_PROSE.fullmatch(name)
     has_code = len(_MARK_OF_CODE.findall(document.text)) > _MOST_MARKS * len(document.text)
     return not (is_named_as_code or has_code or document.text.startswith("#!"))
 

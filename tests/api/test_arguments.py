@@ -52,6 +52,8 @@ def test_a_missing_file_among_real_ones_is_not_taken_for_text(missing):
 
 
 def test_one_unknown_word_is_no_sign_of_a_wrong_tokenizer(tiny, caplog):
+    tiny.score(["the red fox"])  # The first use may give a note on compiling.
+    caplog.clear()
     with caplog.at_level(logging.WARNING):
         for word in ("wolf", "red", "cat"):
             tiny.score([word])

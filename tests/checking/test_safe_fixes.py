@@ -108,7 +108,6 @@ def test_names_are_not_in_comments_or_sentences(source, names):
         ("a.rb", "puts recieve\n"),
         ("Makefile", "all: recieve\n"),
         ("a.yaml", "recieve: true\n"),
-        ("a.csv", "name, recieve\n"),
         ("a.unheard", "let recieve = f(1);\n"),
         ("script", "#!/usr/bin/perl\nprint recieve\n"),
     ],
@@ -120,7 +119,7 @@ def test_correct_only_suggests_in_code_and_data_that_it_cannot_parse(cli, name, 
     assert "receive" in cli("correct", name, "--markup", "text").out
 
 
-@pytest.mark.parametrize("name", ["essay", "test.en", "film.srt"])
+@pytest.mark.parametrize("name", ["essay", "test.en", "film.srt", "answers.csv"])
 def test_correct_takes_prose_under_any_name(cli, name):
     Path(name).write_text("1\n00:00:01,000 --> 00:00:02,000\nWe recieve it.\n")
     assert "receive" in cli("correct", name).out

@@ -16,15 +16,15 @@ from rescorer.experiment.page import differences
 from rescorer.io.axes import Axis
 from samples import EXAMPLES
 
-MARKUP = "=1+1 </script><img src=x onerror=alert(1)> \\input{x} 5% & a_b"
+RIGHT = "please put the kettle on and we can all have a cup of tea before we go to the station"
+MARKUP = f"=1+1 </script><img src=x onerror=alert(1)> \\input{{x}} 5% & a_b {RIGHT}"
 NAME = "=<b>own</b>"
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    right = "please put the kettle on"
-    item = {"reference": right, "candidates": [MARKUP, right]}
+    item = {"reference": RIGHT, "candidates": [MARKUP, RIGHT]}
     (folder / "lists.jsonl").write_text(json.dumps(item))
     models = {NAME: {"train": str(EXAMPLES / "everyday.txt"), "order": [1, 2, 3]}, "en": "en"}
     tasks = {

@@ -83,9 +83,10 @@ def test_a_backward_model_is_the_model_of_the_mirrored_text(corpus, lines):
 
 def test_a_backward_model_in_use(cli):
     cli("train", "-o", "m.rlm", "--backward", stdin="the red fox")
-    assert "convert --backward" in cli("convert", "m.rlm", "m.arpa").err
-    cli("convert", "m.arpa", "again.rlm", "--backward", "--tokenizer", "words")
-    for model in map(rescorer.load, ["m.rlm", "again.rlm"]):
+    cli("convert", "m.rlm", "m.arpa")
+    assert "convert --backward" in cli("convert", "m.rlm", "m.binary", "--to", "kenlm-trie").err
+    cli("convert", "m.binary", "again.rlm", "--backward", "--tokenizer", "words")
+    for model in map(rescorer.load, ["m.rlm", "m.arpa", "again.rlm"]):
         assert [token[:3] for token in model.explain("a fox")] == [
             ("fox", 2, 5),
             ("a", 0, 1),

@@ -42,7 +42,7 @@ class CandidateList(Struct):
     """The file and line that the list came from, for messages."""
     source: str | None = None
     """The source text, if the candidates are translations."""
-    confidence: float | None = None
+    confidence: float | None = 0.0
     """The probability that no candidate is better than the winner. Only tuning can tell it."""
     is_numbered: bool = False
     """Whether the id is the number, from 0, of a line of the decoder's input."""

@@ -145,7 +145,7 @@ class Application:
     say in a list unless it knows that candidate's language."""
     is_speech: ClassVar[bool] = False
     """Whether the texts were spoken, so that a model without digits scores numbers as words."""
-    untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE to gain more."
+    untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
     """The advice that follows the warning about untuned weights. None turns the warning off."""
     _not_for_lists: ClassVar[str | None] = None
     """If the application cannot rank candidate lists, the error for a user who tries."""

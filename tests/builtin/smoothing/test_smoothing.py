@@ -119,7 +119,9 @@ def test_stupid_backoff_has_no_perplexity_and_can_rank(cli, refused):
     cli("train", "-o", "m.rlm", "--smoothing", "stupid-backoff", stdin="red fox")
     assert "not probabilities" in refused("perplexity", "-m", "m.rlm", stdin="red fox")
     assert "not probabilities" in cli("info", "m.rlm").out
-    assert "not probabilities" in cli("convert", "m.rlm", "m.arpa").err
+    cli("convert", "m.rlm", "m.arpa")
+    assert "not probabilities" in refused("perplexity", "-m", "m.arpa", stdin="red fox")
+    assert "not probabilities" in cli("convert", "m.rlm", "m.binary", "--to", "kenlm-trie").err
     assert cli("rank", "fox red", "red fox", "-m", "m.rlm").out.startswith("0.000000\tred fox")
 
 
