@@ -51,3 +51,17 @@ def test_a_name_stands_for_one_class():
     files = [path for path in HOST if path.name not in ("schemas.py", "kenlm.py")]
     classes = (each.name for path in files for each in nodes(path, ast.ClassDef))
     assert [name for name, count in Counter(classes).items() if count > 1] == []
+
+
+def test_a_possessive_repeat_of_a_group_is_atomic():
+    """Before Python 3.11.5, as in Debian 12, `(?:ab)*+` keeps the `a` of a repeat that fails."""
+    token = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\((\?>)?|\)([*+?]\+|\{[\d,]*\}\+)?")
+    for path in MODULES.values():
+        for line in path.read_text().splitlines():
+            are_atomic = []
+            for found in token.finditer(line):
+                if found[0][0] == "(":
+                    are_atomic.append(bool(found[1]))
+                elif found[0][0] == ")":
+                    is_atomic = are_atomic and are_atomic.pop()
+                    assert is_atomic or not found[2], f"{path}: {line}"

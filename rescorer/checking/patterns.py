@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 
-_BRACKETS = r"\[(?P<negated>[!^]?+)(?P<members>\]?+(?:\[:[^]]*:\]|\\.|[^]\\])*+)\]"
+_BRACKETS = r"\[(?P<negated>[!^]?+)(?P<members>\]?+(?>\[:[^]]*:\]|\\.|[^]\\])*+)\]"
 _TOKEN = re.compile(rf"{_BRACKETS}|\\.|\*+|.", re.DOTALL)
 _MEMBER = re.compile(r"\[:([^]]*):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
-_TRIMMED = re.compile(r"(?:\\.|[^ ]| ++(?!\Z))*+", re.DOTALL)
+_TRIMMED = re.compile(r"(?>\\.|[^ ]| ++(?!\Z))*+", re.DOTALL)
 _CLASSES = {
     "alnum": "0-9A-Za-z",
     "alpha": "A-Za-z",

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 # A part of an address, a tag or a name in code is not counted as a word.
-_WORD = re.compile(r"(?<![\w.@\\<=])[^\W\d_]++(?:'[^\W\d_]++)*+(?![\w(=]|[.:]\w)")
+_WORD = re.compile(r"(?<![\w.@\\<=])[^\W\d_]++(?>'[^\W\d_]++)*+(?![\w(=]|[.:]\w)")
 # The everyday model wins a near tie, since it finds more errors in everyday text.
 _LEAD = 1.0
 # The texts around one count for at most this much, and this much more for each of its words.

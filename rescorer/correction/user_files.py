@@ -19,7 +19,7 @@ _TYPED_COLUMN, _MEANT_COLUMN = (
     )
 )
 _MOST_SLIPS = 3
-_QUOTED = re.compile(r'^"((?:[^"]|"")*+)"$')  # A cell in quotes, as a spreadsheet saves it.
+_QUOTED = re.compile(r'^"((?>[^"]|"")*+)"$')  # A cell in quotes, as a spreadsheet saves it.
 
 
 def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:

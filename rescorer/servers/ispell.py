@@ -11,7 +11,7 @@ from rescorer.checking.settings import CheckSettings, personal_dictionary
 from rescorer.io.streams import version_of
 from rescorer.io.word_lists import add_words, is_one_word, read_dictionary
 
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+(?:['’][\p{L}\p{M}]++)*+")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+(?>['’][\p{L}\p{M}]++)*+")
 # These commands choose TeX, nroff or a character set. They can be ignored, because the checker
 # leaves formatting commands alone in any mode.
 _MODES = "+-~"

@@ -14,7 +14,7 @@ _LANGUAGE = re.compile(r"\s*+(?:\{|[a-z][\w+#.-]*+\s*+(?:$|\{|\w++=))")
 _SIGN_OF_CODE = re.compile(
     r"[={}\\|]|</|;\s*$"  # Operators, braces, escapes, pipes, tags and the ends of statements
     r"|\w[(\[]|\w_\w"  # Calls, subscripts and names
-    r"|^[ >]*+\$ | --?[a-z]|^(?:> ?)*+(?:\t|  )",  # Prompts, options and indentation
+    r"|^[ >]*+\$ | --?[a-z]|^(?>> ?)*+(?:\t|  )",  # Prompts, options and indentation
     re.ASCII,
 )
 

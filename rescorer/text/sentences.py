@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rescorer.text.scripts import EAST_ASIAN, HAN
 
-PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*+\S.*)*+")
+PARAGRAPH = re.compile(r"\S.*(?>\n[^\S\n]*+\S.*)*+")
 """Matches a run of lines that are not blank."""
 
 # A title seldom ends a sentence. The other abbreviations end one if a capital follows.

@@ -17,14 +17,14 @@ from rescorer.io.axes import Axis
 from samples import EXAMPLES
 
 RIGHT = "please put the kettle on and we can all have a cup of tea before we go to the station"
-MARKUP = f"=1+1 </script><img src=x onerror=alert(1)> \\input{{x}} 5% & a_b {RIGHT}"
+MARKUP = "=1+1 </script><img src=x onerror=alert(1)> \\input{x} 5% & a_b"
 NAME = "=<b>own</b>"
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    item = {"reference": RIGHT, "candidates": [MARKUP, RIGHT]}
+    item = {"reference": RIGHT, "candidates": [f"{MARKUP} {RIGHT}", RIGHT]}
     (folder / "lists.jsonl").write_text(json.dumps(item))
     models = {NAME: {"train": str(EXAMPLES / "everyday.txt"), "order": [1, 2, 3]}, "en": "en"}
     tasks = {
@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
             "test": str(EXAMPLES / "nbest.jsonl"),
             "metrics": ["wer", "cer"],
         },
-        "<i>marked</i>": {"app": "translation", "test": "lists.jsonl"},
+        "<i>marked</i>": {"app": "translation", "test": "lists.jsonl", "consensus": False},
     }
     config = {"models": models, "tasks": tasks, "texts": {"t": str(EXAMPLES / "sentences.txt")}}
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
@@ -187,7 +187,7 @@ def test_markup_stays_text_in_the_tables(folder):
     def rows(name):
         return [*csv.DictReader((folder / name).read_text().splitlines())]
 
-    assert rows("examples.csv")[-1]["Before"] == f"'{MARKUP}"
+    assert rows("examples.csv")[-1]["Before"] == f"'{MARKUP} {RIGHT}"
     assert rows("results.csv")[2]["Model"] == f"'{NAME} order=1"
     assert r"\textbackslash{}input\{x\} 5\% \& a\_b" in (folder / "examples.tex").read_text()
     assert r"\</script\>\<img" in (folder / "examples.md").read_text()

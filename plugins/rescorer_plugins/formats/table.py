@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[-−]?\d[\d.,e+-]*")
 _LOWER_IS_BETTER = {"cost", "loss", "nll", "neg", "negative"}
 _DECIMAL_COMMA = re.compile(r"[-−]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2},\d{3}")
-_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_QUOTED = re.compile(r'"((?>[^"]|"")*+)"')
 
 
 class _Header(NamedTuple):

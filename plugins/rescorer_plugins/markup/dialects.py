@@ -19,7 +19,7 @@ _IN_BRACES = re.compile(
 _OPENS_BLOCK = re.compile(r"(?<![^\n={])\{|(?<=  )\{|\{(?=[ \t\r]*\n|[(\[{])")
 _ATTRIBUTE_VALUE = r""""[^"]*+"|'[^']*+'"""
 _TAG = re.compile(
-    rf"</?[A-Za-z][\w.-]*+(?:\s++[\w:@#.*{MASK}-]++(?:=(?:{_ATTRIBUTE_VALUE}|[^\s\"'<>]++))?)*+"
+    rf"</?[A-Za-z][\w.-]*+(?>\s++[\w:@#.*{MASK}-]++(?:=(?:{_ATTRIBUTE_VALUE}|[^\s\"'<>]++))?)*+"
     r"\s*+/?>(?![ \t]*[\w-]+=)"
 )
 _NOT_HTML = re.compile(rf"({_ATTRIBUTE_VALUE})|[:@#.*{MASK}]")
@@ -31,7 +31,7 @@ _DEFINITION = re.compile(
 )
 _LINK = re.compile(rf"(?P<text>{_LABEL}|\])(?P<target>\[[^\[\]^]{{0,999}}+\]|\([^()\n]*+\))?")
 _LINE_EXTENSIONS = (
-    r"(-+8<-+[ \t\r]*\n(?:(?![ \t]*-+8<).*\n)*+[ \t]*-+8<-+)",  # A block of snippets.
+    r"(-+8<-+[ \t\r]*\n(?>(?![ \t]*-+8<).*\n)*+[ \t]*-+8<-+)",  # A block of snippets.
     r"((?:;?-+8<-+|<<<|[!@]include|@import|\[!(?i:include|code))[ \[-].*)",  # An included file.
     r"(?:!!!|\?\?\?\+?|/{3,}) ?([\w-]+(?: [\w-]+)*)",  # The class of an admonition.
     r"(:(?:r?type|vartype)\b.*|:[a-z]+ [^:\n]+:)",  # The name of a field.
@@ -40,7 +40,7 @@ _LINE_EXTENSIONS = (
 )
 _INLINE_EXTENSIONS = (
     r"\[\[[^\[\]\n]++\]\](?!\()",  # A wiki's link.
-    r"%(?<!\S%)%(?:[^%]|%(?!%))++%%(?!\S)",  # Obsidian's comment.
+    r"%(?<!\S%)%(?>[^%]|%(?!%))++%%(?!\S)",  # Obsidian's comment.
     r"\[![\w|-]++\](?!\()",  # The kind of a callout.
     r":(?<![\w:/]:):?[a-z][\w+-]*+:?",  # An emoji, a symbol or an inline directive.
     r"\\[A-Za-z]++\[[^\[\]\n]*+\]",  # The options of a TeX macro.

@@ -12,12 +12,12 @@ from rescorer_plugins.markup.templates import FRONT_MATTER
 
 BREAK = "#"
 """An empty heading, which parts two paragraphs and has no text of its own."""
-MARGIN = r"(?:[ \t>]++|(?:[-+*:]|\d{1,9}[.)])[ \t])*+"
+MARGIN = r"(?>[ \t>]++|(?:[-+*:]|\d{1,9}[.)])[ \t])*+"
 """The marks of the quotations and list items that a line is in."""
-STRING = r"""(?<![\w\\])(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+STRING = r"""(?<![\w\\])(?:"(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+')"""
 SCRIPT_COMMENT = between(r"/\*", r"\*/")
 
-_TEMPLATE_LITERAL = r"(?<!\\)`(?:[^`\\]|\\(?s:.))*+`"
+_TEMPLATE_LITERAL = r"(?<!\\)`(?>[^`\\]|\\(?s:.))*+`"
 _IN_PARAGRAPH = r"\n(?![ \t>]*+(?:\r?\n|[-+*] |\d+[.)] |#+ |```|~~~|\|))"
 _TOKEN = re.compile(
     rf"(?P<metadata>{FRONT_MATTER})"
@@ -28,7 +28,7 @@ _TOKEN = re.compile(
     rf"|(?P<hidden>\{{\s*{_TEMPLATE_LITERAL}\s*\}}|\{{\s*{SCRIPT_COMMENT}\s*\}})"
     rf"|(?P<comment>{between('<!--', '-->')})"
     rf"|(?P<ticks>(?<![\\`])`++)"
-    rf"(?P<code>(?:[^`\n]++|{_IN_PARAGRAPH}|(?!(?P=ticks)(?!`))`++)++)(?P=ticks)",
+    rf"(?P<code>(?>[^`\n]++|{_IN_PARAGRAPH}|(?!(?P=ticks)(?!`))`++)++)(?P=ticks)",
     re.MULTILINE,
 )
 _OPTIONS = re.compile(
@@ -36,7 +36,7 @@ _OPTIONS = re.compile(
     r"|(?:\n(?P<margin>[ \t>]*):[\w-]+:.*(?:\n(?P=margin)[ \t]+\S.*)*)*"
 )
 # mkdocstrings has YAML below the name of the object to document.
-_INDENTED_OPTIONS = re.compile(r"\n[ \t]+[a-z_]+:(?=\s).*(?:\n(?:[ \t\r]*\n)*+[ \t]+\S.*)*")
+_INDENTED_OPTIONS = re.compile(r"\n[ \t]+[a-z_]+:(?=\s).*(?:\n(?>[ \t\r]*\n)*+[ \t]+\S.*)*")
 _LINE = re.compile(r"\n(?P<margin>[ \t>]*)(?P<text>.*)")
 _END_TAG = re.compile(r"\s*+</")
 _WORD = re.compile(r"[^\s`~>*+.)\d-][^\s`]*")

@@ -52,7 +52,7 @@ _NEW_VERBATIM = re.compile(
 # A bracket in a formula may have no partner, so options cannot reach past the end of one.
 _IN_OPTIONS = r"(?:[^\[\]{}$%\\]|\\(?!begin|end)[A-Za-z])"
 _OPTIONS = re.compile(
-    rf"(\\[A-Za-z]++\*?(?:\{{[\w*]++\}})?\[)((?:{_IN_OPTIONS}|\{{{_IN_OPTIONS}*+\}})++)(?=\])"
+    rf"(\\[A-Za-z]++\*?(?:\{{[\w*]++\}})?\[)((?>{_IN_OPTIONS}|\{{{_IN_OPTIONS}*+\}})++)(?=\])"
 )
 _NO_PROSE = re.compile(
     r"(equation|(fl)?align(at)?|gather|multline|eqnarray|(display)?math|array|\w*picture|tikz\w+"

@@ -73,4 +73,4 @@ def between(opener: str, closer: str) -> str:
 
     A match gives up at the next opener, so that a text of unclosed ones takes linear time.
     """
-    return rf"{opener}(?s:(?!{opener}|{closer}).)*+{closer}"
+    return rf"{opener}(?>(?!{opener}|{closer})(?s:.))*+{closer}"

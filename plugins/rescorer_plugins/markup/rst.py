@@ -21,7 +21,7 @@ from rescorer_plugins.markup.names import ADMONITION, CONTAINER
 from rescorer_plugins.markup.templates import TEMPLATE
 
 _MOST_NESTED = 100
-_LINE = re.compile(r"(?:[ \t\r]*+\n)++|.+\n?")  # A run of blank lines counts as one.
+_LINE = re.compile(r"(?>[ \t\r]*+\n)++|.+\n?")  # A run of blank lines counts as one.
 # Each of these starts a block, which takes the indented lines below it.
 _MARKER = re.compile(
     r"""
@@ -30,7 +30,7 @@ _MARKER = re.compile(
       | : (?P<field> [^\s:`]++ ) [^:`\n]*+ :
       | \.\. [ ]++ (?: (?P<directive> \w[\w:+.-]*? ) [ ]? :: | \[ [^\s\]]+ \] )
       | (?P<comment> \.\. | __ )
-      | --?\w[\w-]*+ (?:[ =][\w<>-]++)? (?:,[ ]--?\w[\w-]*+(?:[ =][\w<>-]++)?)*+ (?=[ ]{2}|\s*$)
+      | --?\w[\w-]*+ (?:[ =][\w<>-]++)? (?>,[ ]--?\w[\w-]*+(?:[ =][\w<>-]++)?)*+ (?=[ ]{2}|\s*$)
     ) (?:[ \t]++|(?=\s*$))
     """,
     re.VERBOSE,
@@ -51,7 +51,7 @@ _PROSE_FIELD = re.compile(
 _ROLE = r":[\w.+-]++(?::[\w.+-]++){0,3}:"
 _INLINE = re.compile(
     rf"""
-      ``(?:[^`]|`(?!`))++``+
+      ``(?>[^`]|`(?!`))++``+
     | (?<![\w`]) (?P<role>{_ROLE}|_)? ` (?P<text>[^`]++) ` (?P<suffix>{_ROLE}|__?)?
     | (?<![\w*\\]) (?P<stars>\*\*?) (?P<stressed>[^\s*][^*]*+) (?<!\s) (?P=stars) (?!\w)
     | (?<![\w|]) \| [^\s|][^|]*+ (?<!\s) \| _{{0,2}}

@@ -11,12 +11,12 @@ from rescorer_plugins.markup.names import ADMONITION, CODE, CONTAINER
 FRONT_MATTER = (
     r"\A(?P<rule>---|\+\+\+)[ \t\r]*\n(?:.*\n)*?(?:(?P=rule)|\.\.\.)[ \t\r]*$"
     r"|^---[ \t\r]*\n[a-z][\w-]*:(?=\s).*\n"
-    r"(?:(?:[ \t#\r]|- |[\w-]+:|$).*\n)*+(?:---|\.\.\.)[ \t\r]*$"
+    r"(?>(?:[ \t#\r]|- |[\w-]+:|$).*\n)*+(?:---|\.\.\.)[ \t\r]*$"
 )
 TEMPLATE = "|".join(
     [
         between(r"\{\{-? ?/\*", r"\*/ ?-?\}\}"),  # Hugo's comment may hold other tags.
-        r"\{\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}\}",  # This may hold objects.
+        r"\{\{(?>[^{}]++|\{(?>[^{}]++|\{[^{}]*+\})*+\})*+\}\}",  # This may hold objects.
         between(r"\{\{", r"\}\}"),
         between(r"\{%", r"%\}"),
         between(r"\{#(?![\w:.-]+[^{}\n#]*\})", r"#\}"),  # Markdown's {#id} opens no comment.
@@ -27,7 +27,7 @@ TEMPLATE = "|".join(
 """The tags of Liquid, Jinja, Handlebars, Hugo, Quarto, ERB and PHP."""
 _FORMULA = "|".join(
     [
-        r"\$\$(?:[^$\n]|\n(?![ \t\r]*\n))++\$\$",
+        r"\$\$(?>[^$\n]|\n(?![ \t\r]*\n))++\$\$",
         between(r"\\\(", r"\\\)"),
         between(r"\\\[(?=\s)", r"\\\]"),
     ]
@@ -39,7 +39,7 @@ _TEMPLATE_TAGS = (
     re.compile(r"\{\{[<%]\s*+(?P<end>/)?\s*(?P<name>\w[\w./-]*)"),
 )
 _ENVIRONMENT = re.compile(r"\\(?:begin|(?P<end>end))\{(?P<name>[\w*]+)\}")
-_ELEMENT = re.compile(r"<(?P<end>/)?(?P<name>[A-Za-z][\w.:-]*+)(?:=>|[^<>])*+(?<!/)>")
+_ELEMENT = re.compile(r"<(?P<end>/)?(?P<name>[A-Za-z][\w.:-]*+)(?>=>|[^<>])*+(?<!/)>")
 _WRAPS_THE_PAGE = re.compile(
     r"if\w*|unless|case|for|block|with|macro|call|raw|verbatim|autoescape|spaceless|cache|form"
     r"|(block)?trans(late)?|paginate|alert|callout|notice|(block)?quote|columns?|steps?|expand"

@@ -38,7 +38,7 @@ def _token(punctuation: bool) -> "regex.Pattern[str]":
     )
     mark = rf"|[\p{{P}}\p{{S}}{APOSTROPHES}]" if punctuation else ""
     return regex.compile(
-        rf"(?V1){base}{rest}(?:(?:{joiner}){rest})*+|{alone}\p{{M}}*+|{MARKER}{mark}"
+        rf"(?V1){base}{rest}(?>(?:{joiner}){rest})*+|{alone}\p{{M}}*+|{MARKER}{mark}"
     )
 
 

@@ -17,10 +17,10 @@ APOSTROPHES = "'’‘´"
 END_MARKS, CUTTING_MARKS = ".!?…", ",;:()[]—–|"
 _INVISIBLE = "\u00ad\u200b\u2060"  # These only say where a line may break.
 # A format character does not cut a word in two. Between tokens, it is passed over like a space.
-_LETTERS = r"(?:[\p{L}\p{M}]++|\p{Cf}++(?=\p{L}))*+"
+_LETTERS = r"(?>[\p{L}\p{M}]++|\p{Cf}++(?=\p{L}))*+"
 # A backtick stands for an apostrophe only where it cannot be opening some code.
 _APOSTROPHE = rf"(?:[{APOSTROPHES}]|(?<=n)`(?=t\b)|`(?=(?:[sdm]|ll|re|ve)\b(?![^`\n]*`)))"
-_WORD = rf"\p{{L}}{_LETTERS}(?:{_APOSTROPHE}[\p{{L}}\p{{M}}]++)*+"
+_WORD = rf"\p{{L}}{_LETTERS}(?>{_APOSTROPHE}[\p{{L}}\p{{M}}]++)*+"
 _TAG = (
     r"</?(?:[abipu]|br|d[dt]|div|em|h[1-6]|li|[ou]l|span|strong|t[dhr]|title)"
     r"(?:\s[^<>\n]{0,500}+)?/?>"
@@ -37,7 +37,7 @@ _IN_RUN = rf"(?:[^\s`<\]]|\](?!\()|(?!{_TAG}|<code>)<)"
 _TECHNICAL_RUN = (
     rf"(?<!\S(?<!>))(?!{_TWO_WORDS})"
     rf"(?=[(\"']?(?:--?|\.|__)\w|{_IN_RUN}*?(?!{_TAG}|<code>)(?:{_TECHNICAL})(?<!`))"
-    rf"(?:[^\s`<]|(?!{_TAG})<)++"
+    rf"(?>[^\s`<]|(?!{_TAG})<)++"
 )
 _TOKEN = regex.compile(
     rf"((?<!\S)[a-z]++(?!\S)|{_CODE}|{_TAG}|{_TECHNICAL_RUN}|{_WORD}|[^\s\p{{Cf}}])"

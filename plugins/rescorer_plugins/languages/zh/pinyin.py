@@ -26,9 +26,9 @@ from rescorer_plugins.languages.zh.trie import OFFER, Offers
 
 _TOKEN = regex.compile(
     r"(?:https?://|www\.|[\w.+-]{1,64}@)[!-~]+"
-    r"|(?P<run>(?:(?i:[ln]u:)|[\p{Latin}\p{M}]|(?<=[\p{Latin}\p{M}:])[0-5](?!\d))++)"
+    r"|(?P<run>(?>(?i:[ln]u:)|[\p{Latin}\p{M}]|(?<=[\p{Latin}\p{M}:])[0-5](?!\d))++)"
     r"(?:['’](?=\p{Latin}))?"
-    r"|\d++(?:[.,:]\d++)*+|\S"
+    r"|\d++(?>[.,:]\d++)*+|\S"
 )
 _WIDE = dict(zip(",.?!:;()", "，。？！：；（）", strict=True))
 _PER_WORD = -0.6
