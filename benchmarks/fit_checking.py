@@ -22,15 +22,12 @@ from rescorer.checking.prose import prose_of
 from rescorer.correction import tuning
 from rescorer.correction.corrector import Corrector
 from rescorer.correction.domains import normal_form
-from rescorer.correction.weights import KIND_THRESHOLD, THRESHOLD
 from rescorer_plugins.applications.spelling import Spelling
 from rescorer_plugins.languages.en import technical, word_forms
 
 # Errors are far rarer in documents than in this data, so each clean file counts so many times.
 CLEAN_COPIES = 4
 ROUNDS, STRENGTH = 2, 3.0
-# These are the thresholds of `correct`. A check is more cautious.
-CONFIDENT, CONFIDENT_IN_NAMES = 0.5, 0.95
 # The markup in which a sentence from a file of this kind is written.
 MARKUP = {".md": ".md", ".rs": ".md", ".rst": ".rst", ".py": ".rst", ".tex": ".tex"}
 EVIDENCE_FEATURES = [
@@ -41,6 +38,9 @@ EVIDENCE_FEATURES = [
 # The data has no word lists. Its clean files have true doubled words and wrong articles, which
 # would count against those edits. So these weights keep their values for everyday text.
 NOT_FITTED = {"to_own_word", "doubled", "doubled_frequency", "doubled_repeatable", "misfit"}
+# It has too few of these edits to fit.
+NOT_FITTED |= {"accent", "accent_first_vowel", "defensible", "rare"}
+NOT_FITTED |= {"possessive_number", "possessive_undecided", "plural_possessive"}
 
 
 class Corpus(NamedTuple):
@@ -117,10 +117,7 @@ def fitted(projects: Sequence[Corpus]) -> dict[str, float]:
         strengths = np.array([1e6 if name in NOT_FITTED else STRENGTH for name in examples.columns])
         weights = tuning.logistic_regression(examples, prior, strengths)
         corrector.weights |= {n: w for n, w in weights.items() if n not in EVIDENCE_FEATURES}
-    thresholds = {name: CONFIDENT for name in prior if name.startswith(THRESHOLD)}
-    thresholds[f"{KIND_THRESHOLD}name"] = CONFIDENT_IN_NAMES
-    thresholds[f"{KIND_THRESHOLD}inflection"] = CONFIDENT_IN_NAMES
-    return {n: w for n, w in weights.items() if n not in NOT_FITTED} | thresholds
+    return {n: w for n, w in weights.items() if n not in NOT_FITTED}
 
 
 def save(weights: Mapping[str, float], for_domain: Path, for_evidence: Path) -> None:

@@ -18,6 +18,7 @@ from rescorer.checking.vetting import Wishes, listed_words, vetted, with_persona
 from rescorer.correction.detection import can_be_told_apart
 from rescorer.correction.domains import normal_form
 from rescorer.correction.spec import CorrectorSpec
+from rescorer.correction.weights import AMBIGUOUS
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Language, Markup
@@ -122,7 +123,8 @@ def _threshold(
     """A check is more cautious than `correct`, since most of what it reads is right."""
     if chosen is not None:
         return chosen
-    of_kind = min(corrector.kind_thresholds.get(kind, 0), _NEARLY_CERTAIN)
+    of_kind = corrector.kind_thresholds.get(kind, 0)
+    of_kind = of_kind if kind == AMBIGUOUS else min(of_kind, _NEARLY_CERTAIN)
     return max(corrector.weights[corrector.threshold_name], least_confident, of_kind)
 
 

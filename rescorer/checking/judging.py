@@ -75,9 +75,15 @@ class Judge(NamedTuple):
         if suspect.is_non_word:
             if wrong >= LEAST_NON_WORD or (self.strict and suspect.edit.unknown):
                 return "non-word"
-        elif choices and confidence >= LEAST_LIKELY:
+        elif _share_of_best(choices) >= LEAST_LIKELY:
             return "likely"
         return "doubtful" if self.doubtful and wrong >= LEAST_DOUBTFUL else None
+
+
+def _share_of_best(choices: list[tuple[str, float]]) -> float:
+    """Add up the best replacement and those that only have its apostrophe in another place."""
+    letters = [normal_form(text).replace("'", "") for text, _ in choices]
+    return sum(choices[n][1] for n, own in enumerate(letters) if own == letters[0])
 
 
 def _weighed(suspect: Suspect, evidence: Evidence) -> list[tuple[str, float]]:

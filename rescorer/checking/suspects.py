@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rescorer.checking.batching import Batcher
-from rescorer.correction.contracts import Correction, Edit
+from rescorer.correction.contracts import Edit
 from rescorer.correction.domains import normal_form
 from rescorer.plugins.languages import installed_languages
 
@@ -25,6 +26,7 @@ Loaded = tuple["Corrector", Callable[[str], float]]
 
 _KEPT_LENGTH = 4_000_000  # The capacity of each cache of paragraphs, in characters.
 _SHORT = 2_000  # A longer request is not batched, since it would hold up the other threads.
+_GROUP_LENGTH = 1 << 16  # A search takes some 1,000 bytes for each character.
 _LEAST_CONFIDENCE = 0.06  # The project's evidence may raise so low a confidence.
 
 
@@ -34,6 +36,9 @@ class Suspect(Struct, frozen=True, array_like=True):
     edit: Edit
     threshold: float
     """The confidence that the edit needs."""
+    odds: float
+    """The log odds of the best replacement against the original. A confidence is rounded."""
+    is_non_word: bool
     is_term: bool
     """Whether the original is a term of computing, which dictionaries and models may lack."""
     room: int | None = None
@@ -57,10 +62,6 @@ class Suspect(Struct, frozen=True, array_like=True):
     def typed(self) -> str:
         return normal_form(" ".join(self.original.split()))
 
-    @property
-    def is_non_word(self) -> bool:
-        return self.edit.unknown or "non_word" in self.edit.features
-
     def changed_words(self) -> list[str]:
         """List the words that the edit would take out. A doubled word stays, so it is not one."""
         kept = normal_form(self.edit.replacement).split() or self.typed.split()
@@ -68,10 +69,9 @@ class Suspect(Struct, frozen=True, array_like=True):
 
     def log_odds(self) -> list[tuple[str, float]]:
         """List the replacements, best first, each with its log odds against the original."""
-        # A confidence is rounded, so the log odds of the best edit are taken from its parts.
-        odds, best = sum(self.edit.features.values()), self.edit.confidence
+        best = self.edit.confidence
         return [
-            (each.text, odds + (math.log(each.confidence / best) if n else 0))
+            (each.text, self.odds + (math.log(each.confidence / best) if n else 0))
             for n, each in enumerate(self.edit.alternatives)
         ]
 
@@ -124,16 +124,32 @@ class Searcher:
         # Technical prose borrows its terms from other languages, so those of all count.
         term_tests = [each.is_term for each in installed_languages()]
 
-        def suspects(correction: Correction) -> Iterator[Suspect]:
-            for edit in sorted(correction.edits + correction.suggestions, key=attrgetter("start")):
-                is_term = any(test(edit.original) for test in term_tests)
-                yield Suspect(edit, threshold_of(edit.kind), is_term)
+        def suspect(edit: Edit) -> Suspect:
+            odds, is_non_word = sum(edit.features.values()), "non_word" in edit.features
+            is_term = any(test(edit.original) for test in term_tests)
+            # What is remembered is never explained, and the features would be most of its size.
+            kept = replace(edit, features={}) if self._remembers else edit
+            return Suspect(
+                kept, threshold_of(edit.kind), odds, is_non_word or edit.unknown, is_term
+            )
 
-        corrections = corrector.correct_all(texts, min(_LEAST_CONFIDENCE, threshold_of("")))
-        return [
-            Searched([*suspects(each)], visible_length(text) - each.foreign)
-            for text, each in zip(texts, corrections, strict=True)
-        ]
+        found, least = [], min(_LEAST_CONFIDENCE, threshold_of(""))
+        for some in _in_groups(texts):
+            for text, each in zip(some, corrector.correct_all(some, least), strict=True):
+                edits = sorted(each.edits + each.suggestions, key=attrgetter("start"))
+                found.append(Searched([*map(suspect, edits)], visible_length(text) - each.foreign))
+        return found
+
+
+def _in_groups(texts: Sequence[str]) -> Iterator[list[str]]:
+    group, length = list[str](), 0
+    for text in texts:
+        if group and length + len(text) > _GROUP_LENGTH:
+            yield group
+            group, length = [], 0
+        group.append(text)
+        length += len(text)
+    yield group
 
 
 def visible_length(text: str) -> int:

@@ -94,6 +94,8 @@ def test_the_names_of_a_notebook_are_those_of_its_code():
         ('a("b c") // d\n/* e\nf */ g', "a g"),
         ('"""a\nb""" c', "c"),
         ("#define A 0x1f", "define a"),
+        ("a: 1\nb: it's all of what we say\nc = d", "a c d"),
+        ('"""\nand so we all say it"""\na', "a"),
         ("rm a/*; b", "rm a b"),
         ("fn a<'b>(c: &'b D)", "fn a b c d"),
     ],
@@ -195,3 +197,14 @@ def test_files_with_no_project_know_the_names_of_each_other(cli):
     Path("b.py").write_text("recieve = 1")
     cli("check", ".", "--fix", status=1)
     assert Path("a.md").read_text() == "We recieve the data."
+
+
+def test_a_heading_that_another_file_links_to_is_not_fixed(fix):
+    create({"a.md": "# We recieve teh data\n", "b.md": "See [this](a.md#we-recieve-teh-data).\n"})
+    fix("a.md")
+    assert "recieve" in Path("a.md").read_text()
+
+
+def test_a_possessive_of_either_number_is_reported_with_both():
+    [finding] = rescorer.check("the teachers lounge")
+    assert finding.level == "likely" and {*finding.replacements[:2]} == {"teacher's", "teachers'"}

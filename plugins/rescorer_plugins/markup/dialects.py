@@ -36,7 +36,7 @@ _LINE_EXTENSIONS = (
     r"(?:!!!|\?\?\?\+?|/{3,}) ?([\w-]+(?: [\w-]+)*)",  # The class of an admonition.
     r"(:(?:r?type|vartype)\b.*|:[a-z]+ [^:\n]+:)",  # The name of a field.
     r"(\(.*\)=)[ \t\r]*$",  # MyST's target.
-    r"([\w-]++:: .*)",  # A property in Obsidian or Logseq.
+    r"([a-z][\w-]*+:: .*)",  # A property in Obsidian or Logseq.
 )
 _INLINE_EXTENSIONS = (
     r"\[\[[^\[\]\n]++\]\](?!\()",  # A wiki's link.

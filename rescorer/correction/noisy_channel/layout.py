@@ -1,7 +1,7 @@
 """Decides which tokens of a text may change, and how each looks to the model."""
 
 import re
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from rescorer.correction.noisy_channel.token_table import (
     after,
     before,
 )
-from rescorer.correction.noisy_channel.tokens import APOSTROPHES, Tokens
+from rescorer.correction.noisy_channel.tokens import APOSTROPHES, Tokens, tokenize
 from rescorer.decoding.lattice import NO_WORD
 from rescorer.ngram.words.vocabulary import UNK
 from rescorer.runtime.arrays import Array
@@ -83,9 +83,14 @@ class Layout(TokenTable):
     """Whether it is one of `names` and is known or short, so that only its apostrophes may change,
     or it may become a word that it is often confused with."""
 
-    def __init__(self, tokens: Tokens, lexicon: Lexicon, own: Set[str]) -> None:
-        """Lay out a text. `own` has the user's words in lower case, which never change."""
-        self.tokens = tokens
+    def __init__(
+        self, text: str, lexicon: Lexicon, own: Set[str], spaces: Sequence[int] = ()
+    ) -> None:
+        """Lay out a text. `own` has the user's words in lower case, which never change.
+
+        The text is read as if it had a space at each of the offsets `spaces`.
+        """
+        self.tokens = tokens = tokenize(text, spaces)
         super().__init__(tokens)
         self._orthography = lexicon.orthography
         key_numbers = np.array([*map(lexicon.look_up, self._keys)], np.int64)

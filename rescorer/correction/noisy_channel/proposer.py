@@ -17,8 +17,9 @@ from rescorer.correction.noisy_channel.orthography import Orthography
 from rescorer.correction.noisy_channel.pairs import packed, pairs_within, unpacked
 from rescorer.correction.noisy_channel.possessives import number_features, with_plural_possessives
 from rescorer.correction.noisy_channel.run_ons import missing_spaces
-from rescorer.correction.noisy_channel.tokens import folded, tokenize, words_in
+from rescorer.correction.noisy_channel.tokens import folded, words_in
 from rescorer.correction.noisy_channel.word_pairs import pair_edits
+from rescorer.correction.weights import AMBIGUOUS
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
@@ -65,7 +66,7 @@ class Speller(Proposer):
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
         respelled = partial(self._respelled, weights=weights)
         spaces = missing_spaces(text, self.model, self.lexicon, respelled)
-        layout = Layout(tokenize(text, spaces), self.lexicon, self._own_words)
+        layout = Layout(text, self.lexicon, self._own_words, spaces)
         found = self._generator.candidates(layout.words, layout.numbers)
         found.columns["to_own_word"] = self._to_own_words(found, layout)
         # A name is often one letter away from a word, but seldom by a swap.
@@ -236,7 +237,7 @@ class _Proposals(Proposals):
         own, place = self._found.columns, self._layout.columns
         is_undecided = self._fits["possessive_undecided"][edit]
         if is_undecided or own["doubled_repeatable"][row] or place["defensible"][node]:
-            return "ambiguous"
+            return AMBIGUOUS
         is_agreeing = text in self._lexicon.orthography.agreeing_words and not own["doubled"][row]
         if place["misfit"][node] and is_agreeing:
             return "agreement"
