@@ -37,8 +37,8 @@ NOT_FITTED = OWN_WORD | {
     "particle_typed_unusual": -6.5,
     "particle_of_attribute": 3.0,
     "zai_odds": 0.9,
-    "zai_typed_usual": -0.5,
-    "zai_typed_unusual": -4.0,
+    "zai_typed_usual": -1.2,
+    "zai_typed_unusual": -5.0,
 }
 # These are added to the fitted weights. In other text than CSCD-NS, most wrong edits replace a real
 # word, or complete a long word that the dictionary happens to have.
