@@ -21,7 +21,7 @@ from rescorer.plugin_api import (
 )
 from rescorer_plugins.languages.zh import readings
 from rescorer_plugins.languages.zh.confusions import similar_characters
-from rescorer_plugins.languages.zh.model import word_tags
+from rescorer_plugins.languages.zh.jieba_words import word_tags
 from rescorer_plugins.languages.zh.trie import MAX_LENGTH, Trie
 
 # Raise this when the same sources should give a different dictionary.

@@ -15,7 +15,8 @@ from zlib import crc32
 import numpy as np
 
 from rescorer.plugin_api import Array, cached_arrays, fingerprint
-from rescorer_plugins.languages.zh.model import tagged_text, word_counts, word_tags
+from rescorer_plugins.languages.zh.jieba_words import word_counts, word_tags
+from rescorer_plugins.languages.zh.model import tagged_text
 from rescorer_plugins.languages.zh.segmentation import spaced
 
 PARTICLES, ZAI = "的地得", "在再"

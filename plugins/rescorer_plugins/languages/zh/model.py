@@ -1,9 +1,7 @@
 import lzma
 import re
-import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
 from typing import cast
 
@@ -17,6 +15,7 @@ from rescorer.plugin_api import (
     package_folder,
     scripts,
 )
+from rescorer_plugins.languages.zh.jieba_words import word_counts
 from rescorer_plugins.models.arpa import Arpa
 
 # Raise this when the same source files should give a different model.
@@ -92,24 +91,6 @@ def _build_mixed(paths: list[Path]) -> NgramModel:
     text.name, words.name, today.name = "snownlp", "jieba", "open_trigram"
     mixed = cast(NgramModel, rescorer.mix([text, words, today], _MIXED_SHARES))
     return mixed.configured(tokenizer="jieba:hmm=false", language="zh")
-
-
-@cache
-def word_counts() -> dict[str, int]:
-    """Return the counts of jieba's dictionary, in lower case."""
-    fields = _dictionary_fields()
-    return dict(zip(fields[::3], map(int, fields[1::3]), strict=True))
-
-
-@cache
-def word_tags() -> dict[str, str]:
-    """Return the part of speech of each word of jieba's dictionary."""
-    fields = _dictionary_fields()
-    return dict(zip(fields[::3], map(sys.intern, fields[2::3]), strict=True))
-
-
-def _dictionary_fields() -> list[str]:
-    return (package_folder("jieba", "zh") / "dict.txt").read_text("utf-8").lower().split()
 
 
 def trigram_of(paragraphs: Iterable[str]) -> NgramModel:
