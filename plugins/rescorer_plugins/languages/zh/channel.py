@@ -57,13 +57,12 @@ class Channel:
 
         # The trie needs each character's offers in rising order of `change`, so homophones lead.
         order = np.lexsort((~pairs["same_pinyin"], pairs["typed"]))
-        is_own = np.isin(keys, _keys_of(own))
         if only_homophones:
-            order = order[(pairs["same_pinyin"] | is_own)[order]]
+            allowed = pairs["same_pinyin"] | np.isin(keys, _keys_of(own))
+            order = order[allowed[order]]
         self.pairs = pairs[order]
         """A `PAIR` record for each pair, sorted by the typed character."""
         self._count, self._reverse = counts[order], reverse_counts[order]
-        self._is_own = is_own[order]
         self._typed = np.ascontiguousarray(self.pairs["typed"])
 
         # These count, by code point, how often a character was typed in error and was meant.
@@ -100,11 +99,13 @@ class Channel:
         """Return the features of the pairs at the given indices of `pairs`."""
         pairs = self.pairs[numbers]
         typed, meant = pairs["typed"], pairs["meant"]
+        # Only a habit of the user's own explains a frequent pair whose sounds differ.
+        sounds_alike = pairs["same_pinyin"] | pairs["fuzzy_pinyin"] | pairs["near_pinyin"]
         return {name: pairs[name] for name in (PAIR.names or ())[2:]} | {
             "change": np.ones(len(pairs), np.float32),
             "pair_seen": np.log1p(self._count[numbers]),
             "pair_known": self._count[numbers] > 0,
-            "own_pair": self._is_own[numbers],
+            "own_pair": (self._count[numbers] >= _CONFUSION_COUNT) & ~sounds_alike,
             "pair_seen_reversed": np.log1p(self._reverse[numbers]),
             "typed_errors": np.log1p(self._mistyped[typed]),
             "meant_errors": np.log1p(self._missed[meant]),

@@ -17,7 +17,7 @@ from rescorer_plugins.languages.zh.segmentation import Segmentation
 
 @cache
 def misspellings() -> dict[str, str]:
-    words = (files(__package__) / "misspellings.txt").read_text("utf-8").split()
+    words = (files(__package__) / "misspellings.tsv").read_text("utf-8").split()
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
