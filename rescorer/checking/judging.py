@@ -1,6 +1,7 @@
 """Weighs each suspect with what its project says, and decides whether and how to report it."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from rescorer.checking.project import Uses
 from rescorer.checking.suspects import Suspect
 from rescorer.checking.vetting import Stems
 from rescorer.correction.domains import normal_form
+from rescorer.text import scripts
 
 # A word is reported if the probability that it needs some fix reaches these.
 LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.65, 0.1
@@ -33,7 +35,9 @@ class Evidence(NamedTuple):
         meant_uses = min((self.uses(word).prose for word in meant.split()), default=0)
         if not is_non_word:
             ratio = math.log((1 + meant_uses) / max(own.prose, 1))
-            return {"word_ratio": ratio} if typed.isalpha() and meant.isalpha() else {}
+            # In a script without spaces, a character is counted only where it stands alone.
+            is_counted = (typed + meant).isalpha() and not re.search(scripts.UNSPACED, typed)
+            return {"word_ratio": ratio} if is_counted else {}
         forms = [self.uses(form) for form in (*self.stems(typed), typed + "s") if form != meant]
         return {
             "repeated": math.log(max(own.prose, 1)),
