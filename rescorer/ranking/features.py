@@ -2,14 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from string import digits
 from typing import NamedTuple
 
 import numpy as np
 
 from rescorer.errors import RescorerError
-from rescorer.ngram.scorer import TokenScorer
 from rescorer.plugins.contracts import Application, Feature, Scorer
 from rescorer.plugins.contracts.candidates import CandidateList, located
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, TokenScores
@@ -20,6 +17,7 @@ from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.notes import log
 
 _BATCH_CANDIDATES = 2_000  # A batch of this size stays in the processor's cache.
+_MAX_UNKNOWN, _FEW_TOKENS = 0.1, 200
 
 
 class FeatureBatch(NamedTuple):
@@ -54,7 +52,7 @@ class ModelFeature(Feature):
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
         texts: Sequence[str] = [c.text for item in lists for c in item.candidates]
-        if self._is_speech and not self._knows_digits:
+        if self._is_speech and not self._test.knows_digits:
             texts = spoken_forms(texts, self._model.language)
         with located(lists):
             scores = self._model.score_candidates(texts)
@@ -65,28 +63,27 @@ class ModelFeature(Feature):
             totals[is_foreign] = unknown[is_foreign] = 0
         return {f"lm:{self._label}": totals, f"oov:{self._label}": unknown}
 
-    @cached_property
-    def _knows_digits(self) -> bool:
-        return not isinstance(self._model, TokenScorer) or any(d in self._model for d in digits)
-
     def _foreign(
         self, lists: Sequence[CandidateList], scores: TokenScores, unknown: Array
     ) -> Array:
         """Say for each candidate whether its list is in a language that the model does not know.
 
         A list is judged by its first candidate. A few sentences of any language pass that test, so
-        if most lists of the first batch fail it, the whole input is foreign.
+        if most lists of the first batch fail it, the whole input is foreign. So it is if the model
+        lacks many of their words, as one of a small text does.
         """
         sizes = [len(item.candidates) for item in lists]
         firsts, texts = starts_of(sizes)[:-1], [item.candidates[0].text for item in lists]
         is_unspellable = (unknown[firsts] > 0) & self._test.has_new_letters(texts)
         is_foreign = self._test.is_costly(scores)[firsts] | is_unspellable
         if self._is_foreign_input is None:
-            self._is_foreign_input = bool(is_foreign.mean() > 0.5)
+            tokens = np.diff(scores.starts)[firsts].sum()
+            lacks_words = unknown[firsts].sum() > _MAX_UNKNOWN * max(tokens, _FEW_TOKENS)
+            self._is_foreign_input = bool(is_foreign.mean() > 0.5 or lacks_words)
             if self._is_foreign_input:
                 log.warning(
-                    "The model %s does not know the language of these lists, so it has no say. "
-                    "Give a model of their language with -m.",
+                    "The model %s does not know the language of these lists, or too few of its "
+                    "words, so it has no say. Give another with -m, or tune.",
                     self._label,
                 )
         return np.repeat(is_foreign | self._is_foreign_input, sizes)
@@ -105,7 +102,15 @@ def labelled(models: Iterable[Scorer]) -> dict[str, Scorer]:
 class Extractor:
     """Computes the features of one input: the named plugins', the rank, and each model's."""
 
-    def __init__(self, plugins: Sequence[str], models: Sequence[Feature], language: str) -> None:
+    def __init__(
+        self,
+        plugins: Sequence[str],
+        models: Sequence[Feature],
+        language: str,
+        with_model_only: Sequence[str] = (),
+    ) -> None:
+        """The columns `with_model_only` are 0 in a list where no model has a say."""
+        self._with_model_only = with_model_only
         self._features: list[Feature] = [registry().create("feature", name) for name in plugins]
         self._features += [RankFeature(), *models]
         for feature in self._features:
@@ -131,6 +136,9 @@ class Extractor:
                         "and one finite value for each candidate."
                     )
                 columns[name] = column
+        for name in columns.keys() & self._with_model_only:
+            scored = sum(abs(each) for key, each in columns.items() if key.startswith("lm:"))
+            columns[name] = columns[name] * (scored > 0)
         names = self._names = self._names or list(columns)
         if changed := columns.keys() ^ names:
             raise RescorerError(f"The feature {min(changed)!r} must be given for every list.")

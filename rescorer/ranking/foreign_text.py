@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from string import digits
 from typing import cast
 
 import numpy as np
 
+from rescorer.ngram.scorer import TokenScorer
 from rescorer.ngram.vocabulary_scorer import VocabularyScorer
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, TokenScores
@@ -15,11 +17,13 @@ from rescorer.text import scripts
 
 # An English trigram spends about 6 nats on a token of English, and 11 or more on French or German.
 _MAX_COST = 10
+# A model that lacks such a share of a text's words would trade right words for those that it has.
+_MAX_UNKNOWN = 0.25
 _HAN = re.compile(scripts.HAN)
 
 
 class ForeignText:
-    """Two tests of a text, either of which shows that a model cannot judge it."""
+    """Tests of a text, any of which shows that a model cannot judge it."""
 
     def __init__(self, model: Scorer) -> None:
         self._model = model
@@ -29,6 +33,15 @@ class ForeignText:
         shares = self._model.unknown_share * scores.unknown
         totals = scores.sums(np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR) + shares)
         return -totals > _MAX_COST * np.diff(scores.starts)
+
+    def lacks_words(self, texts: Sequence[str]) -> bool:
+        """Say whether the model lacks many of the words of some texts. One may be a name."""
+        unknown = cast(TokenScorer, self._model).score_batch(texts, False, False).unknown
+        return bool(unknown.sum() > max(1, _MAX_UNKNOWN * len(unknown)))
+
+    @cached_property
+    def knows_digits(self) -> bool:
+        return not isinstance(self._model, TokenScorer) or any(d in self._model for d in digits)
 
     def has_new_letters(self, texts: Sequence[str]) -> list[bool]:
         """Say for each text whether it has a letter beyond ASCII that no word of the model has."""

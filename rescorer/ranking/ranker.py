@@ -69,7 +69,8 @@ class Ranker:
 
     def extractor(self) -> Extractor:
         models = [ModelFeature(*m, self.application, self._is_tuned) for m in self.models.items()]
-        return Extractor(self._features, models, self._language)
+        with_model_only = () if self._is_tuned else self.application.with_model_only
+        return Extractor(self._features, models, self._language, with_model_only)
 
     def rank(
         self, lists: Iterable[CandidateList], extractor: Extractor | None = None

@@ -162,8 +162,8 @@ class SpeechDecoder:
         if not self._has_abstained:
             self._has_abstained = True
             log.warning(
-                "%s: the model %s does not know this language, so it has no say in such "
-                "utterances. Give a model of their language with -m.",
+                "%s: the model %s does not know this language or these words, so it has no say "
+                "in such utterances. Give another with -m, or tune.",
                 *(searched.utterance.where, next(iter(self.ranker.models))),
             )
         return without_language(searched.weights)

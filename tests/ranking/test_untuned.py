@@ -127,3 +127,30 @@ def test_chinese_lists_are_measured_by_character(en, is_file):
     summary = rescorer.rescore(lists).summary()
     assert (summary["lists"], summary["metric"], summary["rescored"]) == (2, "cer", 20)
     assert rescorer.fit(lists).summary()["metric"] == "cer"
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        [{"cost": 10}, {"cost": 25}],
+        [{"cost": 0.2}, {"cost": 0.4}],
+        [{"cost": 0}, {"cost": 15}, {"cost": 16}],
+        [{"cost": 10}, {"cost": 25}, {"cost": 24}],
+        [{"ac": -363, "lm": -26}, {"ac": -321, "lm": -30}, {"ac": -318, "lm": -32}],
+    ],
+)
+@pytest.mark.parametrize("model", ["en", "none"])
+def test_the_order_of_a_list_tells_what_its_scores_mean(en, scores, model):
+    texts = ["the cat sat", "the cap sat", "the cap sap"]
+    item = {"candidates": [{"text": t, "scores": s} for t, s in zip(texts, scores, strict=False)]}
+    assert next(rescorer.rescore([item], model)).candidates[0].text == "the cat sat"
+
+
+@pytest.mark.parametrize("corpus", [None, ["the red fox and a hen"]])
+def test_the_first_pass_stands_where_no_model_has_a_say(corpus):
+    def with_copies(item):
+        first, second = ({"text": each["text"]} for each in item["candidates"][:2])
+        return {"candidates": [first, second, second, second]}
+
+    model = rescorer.train(corpus) if corpus else "none"
+    assert rescorer.rescore(map(with_copies, LISTS), model).summary()["changed"] == 0

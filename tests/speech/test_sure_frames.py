@@ -207,3 +207,18 @@ def test_a_file_whose_name_is_not_utf8_gives_an_id(cli, en, format):
     np.save(name := "caf\udce9.npy", sure([4], len(LETTERS), 0))
     Path("vocab.json").write_text(json.dumps(LETTERS))
     assert "xe9" in cli("decode", name, "--output-format", format).out
+
+
+@pytest.mark.parametrize(
+    ("text", "corpus"),
+    [
+        ("call 911 now", None),
+        ("run kubectl on the nginx pod", None),
+        ("welcome to the conference call", ["wir gehen heute in die stadt"]),
+    ],
+)
+def test_a_model_has_no_say_in_words_that_it_cannot_judge(en, text, corpus):
+    labels = ["<pad>", *" abcdefghijklmnopqrstuvwxyz0123456789"]
+    frames = sure([*map(labels.index, text)], len(labels), 0, 0.9)
+    model = rescorer.train(corpus) if corpus else "en"
+    assert rescorer.decode(frames, labels, model, k=1)[0].text == text

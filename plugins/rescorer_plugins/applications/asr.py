@@ -22,6 +22,7 @@ class SpeechRecognition(Application):
         "oov": -0.28,
         "consensus": 0.15,
     }
+    with_model_only = ("copies",)
     has_first_pass = is_speech = True
 
     def metric(self, language: str) -> str:

@@ -62,17 +62,23 @@ class DroppedLetters(Feature):
 def _first_pass(lists: Sequence[CandidateList]) -> tuple[Array, Array, Array]:
     """Return the decoder's score of each candidate, the number of its list, and the lists' starts.
 
-    The score is the one named `first_pass`, or else the sum of all. A higher one is better.
+    A higher score is better. A decoder puts its choice first, which tells what its scores mean.
     """
-    named = (candidate.scores for item in lists for candidate in item.candidates)
+    named = [candidate.scores for item in lists for candidate in item.candidates]
     scores = np.array([s["first_pass"] if "first_pass" in s else sum(s.values()) for s in named])
     sizes = np.array([len(item.candidates) for item in lists])
     owners, starts = np.repeat(np.arange(len(lists)), sizes), starts_of(sizes)
-    # A decoder puts its choice first, so positive scores that only rise from there are costs.
+    first = scores[starts[:-1]]
+    lowest, highest = (each.reduceat(scores, starts[:-1]) for each in (np.minimum, np.maximum))
     falls = np.diff(scores, prepend=0) < 0
     falls[starts[:-1]] = False
-    are_costs = (sizes > 2) & (scores[starts[:-1]] > 0) & (np.bincount(owners, falls) == 0)
-    return np.where(are_costs[owners], -1.0, 1.0) * scores, owners, starts
+    only_rise = (np.bincount(owners, falls) == 0) & ~np.isclose(np.bincount(owners, scores), 1)
+    # Scores that start from their lowest are costs, unless they may be unsorted probabilities.
+    are_costs = (first == lowest) & (first >= 0) & ((highest >= 1) | only_rise)
+    # A sum that favours another candidate is not how the decoder weighed its parts.
+    is_sum = len(named[0]) > 1 and "first_pass" not in named[0]
+    signs = np.select([are_costs, (first < highest) & is_sum], [-1.0, 0.0], 1.0)
+    return signs[owners] * scores, owners, starts
 
 
 def _spreads(scores: Array, owners: Array, starts: Array) -> Array:

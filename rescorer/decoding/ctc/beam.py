@@ -53,7 +53,7 @@ class Pruning(NamedTuple):
     """A hypothesis is dropped if its score is this far below the best one's."""
     label_margin: float
     """A label is not tried if its log probability is this far below the best of its frame."""
-    sure: float = 1.0
+    sure: float = np.inf
     """A label with this log probability is taken as it is, unless a doubtful frame is near."""
 
 

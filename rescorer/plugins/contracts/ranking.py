@@ -145,6 +145,8 @@ class Application:
     say in a list unless it knows that candidate's language."""
     is_speech: ClassVar[bool] = False
     """Whether the texts were spoken, so that a model without digits scores numbers as words."""
+    with_model_only: ClassVar[Sequence[str]] = ()
+    """The features whose untuned weights do harm in a list where no model has a say."""
     untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
     """The advice that follows the warning about untuned weights. None turns the warning off."""
     _not_for_lists: ClassVar[str | None] = None

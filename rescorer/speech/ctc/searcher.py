@@ -2,7 +2,7 @@
 
 import math
 import re
-from itertools import chain, groupby, product
+from itertools import chain, product
 from threading import Lock
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ _WITHOUT_MODEL = {ACOUSTIC: 1.0, "lm": 0.0, "oov": 0.0, "length": 0.0, _SPELLING
 _DEFAULT_BOOST, _DEFAULT_WIDTH = 1.5, 200
 _MAX_WIDENING = 4
 _OPENING_FRAMES = 1_000  # An utterance's language is judged by so many of its first frames.
-_SURE_LETTER = math.log(0.9)
+_SURE_LETTER, _DOUBT = math.log(0.75), "\0"
 # Only tuning or a listed name may overrule a run of frames that are as sure as this.
 _SURE_FRAME = math.log(0.985)
 _MAX_RATIO = 1e6  # Beside a weight so many times heavier, the frames are lost in rounding.
@@ -120,18 +120,20 @@ class FrameSearcher(UtteranceSearcher):
         return [PrefixSearch(knowledge, self.model.tables, pruning) for pruning in prunings]
 
     def is_foreign(self, matching: Matching, frames: Array) -> bool:
-        """Say whether the greedy text of some frames is in a language that the model lacks."""
-        best = [label for label, _ in groupby(frames.argmax(axis=1).tolist())]
-        text = matching.written("".join(map(matching.shown.__getitem__, best)))
-        has_new_letters, labels_have_them = self._foreign_text.has_new_letters(
+        """Say whether the greedy text of some frames is one that the model cannot judge."""
+        text, sure_words = _greedy(matching, frames)
+        test = self._foreign_text
+        has_new_letters, labels_have_them = test.has_new_letters(
             [text, whole_characters("".join(matching.shown))]
         )
-        if has_new_letters or self._is_chosen:
-            return has_new_letters
-        # Speech that was heard badly is costly too, but then the frames show their doubt.
-        is_sure = frames.max(axis=1).sum() > _SURE_LETTER * len(text)
-        is_costly = self._foreign_text.is_costly(self.model.score_batch([text], True, True))[0]
-        return bool(is_costly and (is_sure or labels_have_them))
+        has_new_digits = any(map(str.isdigit, text)) and not test.knows_digits
+        # Speech that was heard badly has unknown words too, but then the frames show their doubt.
+        if has_new_letters or has_new_digits or test.lacks_words(sure_words):
+            return True
+        is_sure = len(sure_words) == len(text.split())
+        if self._is_chosen or not (is_sure or labels_have_them):
+            return False
+        return bool(test.is_costly(self.model.score_batch([text], True, True))[0])
 
     def must_find_blank(self, width: int) -> bool:
         """Say whether frames of this width have a blank with no label, at a place not yet known."""
@@ -146,6 +148,17 @@ class FrameSearcher(UtteranceSearcher):
                 texts = label_texts(self._labels, frames, where, blank, word_mark)
                 self._matchings[width] = match(tuple(texts), self.model, self.phrases)
         return self._matchings[width]
+
+
+def _greedy(matching: Matching, frames: Array) -> tuple[str, list[str]]:
+    """Return the text of the best label of each frame, and the words whose frames are all sure."""
+    best = frames.argmax(axis=1)
+    starts = np.flatnonzero(np.diff(best, prepend=-1))
+    is_sure = np.minimum.reduceat(frames.max(axis=1), starts) >= _SURE_LETTER
+    pieces = [matching.shown[label] for label in best[starts].tolist()]
+    marked = "".join(p if sure else p + _DOUBT for p, sure in zip(pieces, is_sure, strict=True))
+    sure_words = [word for word in matching.written(marked).split() if _DOUBT not in word]
+    return matching.written("".join(pieces)), sure_words
 
 
 class FrameReader:

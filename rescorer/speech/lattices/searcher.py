@@ -84,7 +84,7 @@ class LatticeSearcher(UtteranceSearcher):
 
     def search(self, utterance: Utterance, weights: Weights, request: Request) -> Found:
         lattice: WordLattice = utterance.content
-        may_abstain = request.is_untuned and weights["lm"] > 0 and not self._is_chosen
+        may_abstain = request.is_untuned and weights["lm"] > 0
         paths = {}
         if request.first_pass or may_abstain:
             [own_path] = (expanded := self._as_recognised(utterance)).paths(1)
@@ -101,8 +101,11 @@ class LatticeSearcher(UtteranceSearcher):
         )
 
     def _is_foreign(self, texts: list[str]) -> bool:
-        is_costly = self._foreign_text.is_costly(self._model.score_batch(texts, True, True))
-        return bool(is_costly[0] or self._foreign_text.has_new_letters(texts)[0])
+        test = self._foreign_text
+        if test.has_new_letters(texts)[0] or test.lacks_words(texts):
+            return True
+        is_costly = test.is_costly(self._model.score_batch(texts, True, True))[0]
+        return bool(is_costly and not self._is_chosen)
 
     def _as_recognised(self, utterance: Utterance) -> "_Expanded":
         """Weigh the paths as the recogniser did. Its posteriors stand in for absent scores."""
