@@ -200,8 +200,20 @@ def test_each_lattice_of_a_run_has_its_own_scales(cli, en):
     assert [each["candidates"][0]["text"][4:7] for each in together] == ["", "cad", "cat", "cad"]
 
 
-@pytest.mark.parametrize("mark", ["SENT-START", "SENT-END", "sil", "SIL", "sp", "<sil>(2)"])
-def test_marks_of_silence_are_no_words(cli, en, mark):
+@pytest.mark.parametrize("word", ["<unk>", "silk", "c++", "#metoo", "<"])
+def test_words_that_resemble_marks_stay(cli, en, word):
+    write("u.slf", chain_of(["the", word]))
+    assert decoded(cli, "u.slf")[0]["candidates"][0]["text"] == f"the {word}"
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        *("SENT-START", "SENT-END", "sil", "SIL", "sp", "<sil>(2)", "silB", "silE", "SP"),
+        *("<v-noise>", "{NOISE}", "<LAUGH>", "<COUGH>", "++UM++", "#nonterm:end", "#nonterm_bos"),
+    ],
+)
+def test_marks_of_silence_and_noise_are_no_words(cli, en, mark):
     write("u.slf", chain_of([mark, "the", "cat", mark]))
     assert decoded(cli, "u.slf")[0]["candidates"][0]["text"] == "the cat"
 

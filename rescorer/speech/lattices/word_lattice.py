@@ -14,10 +14,11 @@ from rescorer.runtime.arrays import Array
 MAX_ARCS = 2_000_000
 _MAX_SCORE = 1e30
 
-# These are the marks of silence, of noise, and of a sentence's ends.
+# These mark silence, noise, a sentence's ends and the parts of a grammar. Each corpus has its own
+# names for noises, but all put them in brackets. Only <unk> stands for a word that was spoken.
 _NOT_A_WORD = re.compile(
-    r"(?i:![a-z_]+|</?s>|sent[-_](start|end)|<(eps|sil|sp|noise|spoken_noise)>|\[\S+\]|\+\+\S+\+\+)"
-    r"|#\d+|sil|sp|SIL|SPN|NSN"
+    r"(?i:![a-z_]+|sent[-_](start|end)|(?!<unk>)<\S+>)|\[\S+\]|\{\S+\}|\+\S+\+"
+    r"|#\d+|#nonterm\S*|sil[BE]?|sp|SIL|SPN?|NSN"
 )
 _PRONUNCIATION = re.compile(r"(?<=.)\(\d+\)$")
 
