@@ -73,6 +73,34 @@ def spelled(pieces: Sequence[str], word_mark: str) -> list[str]:
     return [re.sub(r"\s+", " ", text_of(piece)) for piece in pieces]
 
 
+def detokenized(sequences: Sequence[Sequence[str]]) -> list[str]:
+    """Join each of some sequences of one tokenizer's pieces. Pieces with no marks are words."""
+    shared = _mark_shown([piece for pieces in sequences for piece in pieces])
+    # A sequence of a single word may show no mark, and then the other sequences tell it.
+    marks = [_mark_shown(pieces) or shared for pieces in sequences]
+    return [*map(_joined, sequences, marks)]
+
+
+def _mark_shown(pieces: Sequence[str]) -> str:
+    if (mark := find_word_mark(pieces)) in _MARKED:
+        return mark
+    if any(map(_FALLBACK_BYTE.fullmatch, pieces)):
+        return "▁"
+    # Letters beyond ASCII hardly ever make valid UTF-8 by chance, when they are read as bytes.
+    text = whole_characters("".join(spelled(pieces, "Ġ"))) if _are_bytes(pieces) else ""
+    return "" if text.isascii() or "\ufffd" in text else "Ġ"
+
+
+def _joined(pieces: Sequence[str], word_mark: str) -> str:
+    if not word_mark:
+        return " ".join(pieces)
+    # A special piece such as <unk> must not vanish. Some marks put a space around every word.
+    form = " {} " if word_mark in ("##", "@@", "</w>") else "{}"
+    pairs = zip(pieces, spelled(pieces, word_mark), strict=True)
+    texts = [form.format(piece) if is_special(piece) else text for piece, text in pairs]
+    return " ".join(whole_characters("".join(texts)).split())
+
+
 def whole_characters(text: str) -> str:
     """Join the bytes of some pieces into characters. A stray byte becomes U+FFFD."""
     return text if text.isascii() else as_utf8(text).decode(errors="replace")

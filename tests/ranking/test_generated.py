@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import rescorer
@@ -29,7 +30,33 @@ def test_every_tokenizer_of_whisper_gives_text_without_timestamps(transformers):
         assert texts([result], tokenizer) == [["Hello there. Bye."]]
 
 
-@pytest.mark.parametrize("language", ["fra_Latn", "fr_XX", "__fr__"])
+def test_whispers_prompt_is_no_text(transformers):
+    processor = transformers.AutoProcessor.from_pretrained(WHISPER)
+    ids = [*processor.get_prompt_ids("Glossary: Zorvik"), *processor.tokenizer.encode(" Call me.")]
+    for tokenizer in (processor, processor.tokenizer.backend_tokenizer):
+        assert texts({"sequences": np.array([ids])}, tokenizer) == [["Call me."]]
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "expected"),
+    [
+        (["▁山 <0xE9> <0xBA> <0x93>"], ["山麓"]),
+        (["山 <0xE9> <0xBA> <0x93>"], ["山麓"]),
+        (["[CLS] hel ##lo [UNK] , you [SEP]"], ["hello [UNK] , you"]),
+        (["Hel lo Ġcaf Ã© <|endoftext|>", "Hel lo"], ["Hello café", "Hello"]),
+        (["å± ±"], ["山"]),
+        (["hel@@ lo <unk> it &apos;s"], ["hello <unk> it 's"]),
+        (["hel lo</w> you</w>"], ["hello you"]),
+        (["</s> fra_Latn ▁a ▁ <unk> ▁b"], ["a <unk> b"]),
+        (["un café | čas", ""], ["un café | čas", ""]),
+    ],
+)
+def test_tokens_are_joined_by_their_marks(hypotheses, expected):
+    result = SimpleNamespace(hypotheses=[each.split() for each in hypotheses], scores=[])
+    assert texts([result]) == [expected]
+
+
+@pytest.mark.parametrize("language", ["fra_Latn", "fr_XX", "__fr__", ">>fr<<"])
 def test_the_name_of_the_target_language_is_no_text(language):
     result = SimpleNamespace(hypotheses=[[language, "▁Bon", "jour", "</s>"]], scores=[-0.1])
     assert texts([result]) == [["Bonjour"]]
@@ -44,7 +71,9 @@ def test_each_prompt_gets_a_list_without_the_prompt(transformers, search):
     options = {**prompts, **search, "num_return_sequences": 3, "max_new_tokens": 4}
     output = network.generate(**options, return_dict_in_generate=True, output_scores=True)
     new = [" ".join(text.split()) for text in tokenizer.batch_decode(output.sequences[:, 5:])]
-    assert texts(output, tokenizer) == [new[:3], new[3:]]
+    assert texts(output, tokenizer) == texts(dict(output), tokenizer) == [new[:3], new[3:]]
+    with pytest.raises(rescorer.RescorerError, match="where its prompts end"):
+        rescorer.lists_from({"sequences": output.sequences}, tokenizer, per_input=3)
     with pytest.raises(rescorer.RescorerError, match="return_dict_in_generate"):
         rescorer.lists_from(output.sequences, tokenizer)
 

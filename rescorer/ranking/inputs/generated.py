@@ -9,13 +9,16 @@ from typing import Any
 from rescorer.errors import ArgumentError, RescorerError, as_texts, check_count
 from rescorer.ranking.inputs.marks import plain
 from rescorer.runtime.notes import log
+from rescorer.text.pieces import detokenized
 
 _Beam = tuple[list[str], Sequence[float]]
 
 # Whisper's tokenizers do not all count its timestamps among the special tokens.
 _CONTROL_TOKEN = re.compile(r"<\|[\w.]+\|>")
-# NLLB, mBART and M2M-100 start a translation with the name of its language.
-_LANGUAGE_TOKEN = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}|__[a-z_A-Z]{2,8}__")
+_START = "<|startoftranscript|>"  # Whisper's prompt comes before this.
+_MARKER = re.compile(rf"</?s>|<pad>|\[(CLS|SEP|PAD)\]|{_CONTROL_TOKEN.pattern}")
+# NLLB, mBART, M2M-100 and Marian start a translation with the name of its language.
+_LANGUAGE_TOKEN = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}|__[a-z_A-Z]{2,8}__|>>\w+<<")
 _ASK_FOR_ALL = "Call generate with return_dict_in_generate=True and output_scores=True."
 
 
@@ -56,7 +59,7 @@ def _candidates(texts: list[str], scores: Sequence[float]) -> list[dict[str, Any
 
 def _beams(result: Any, tokenizer: Any, per_input: int | None) -> list[_Beam]:
     if hasattr(result, "hypotheses"):  # This is CTranslate2's translation, as tokens.
-        return [([_from_tokens(tokens, tokenizer) for tokens in result.hypotheses], result.scores)]
+        return [(_from_tokens(result.hypotheses, tokenizer), result.scores)]
     if hasattr(result, "sequences_ids"):  # This is from CTranslate2's Whisper or its generator.
         return [([_from_ids(ids, tokenizer) for ids in result.sequences_ids], result.scores)]
     if getattr(result, "ndim", 0) == 2:
@@ -66,7 +69,7 @@ def _beams(result: Any, tokenizer: Any, per_input: int | None) -> list[_Beam]:
             "lists_from takes the result of Hugging Face's generate, or a list of CTranslate2's "
             f"results, and not {type(result).__name__}."
         )
-    sequences, start = result["sequences"].tolist(), _prompt_length(result)
+    sequences, start = result["sequences"].tolist(), _prompt_length(result, tokenizer)
     texts = [_from_ids(ids[start:], tokenizer) for ids in sequences]
     scores = [] if result.get("sequences_scores") is None else result["sequences_scores"].tolist()
     if len(texts) > 1 and len({*texts}) == 1:
@@ -74,7 +77,8 @@ def _beams(result: Any, tokenizer: Any, per_input: int | None) -> list[_Beam]:
             "All the sequences are alike. Whisper's own generate repeats its best one: call "
             "transformers.GenerationMixin.generate(model, ...) instead."
         )
-    size = per_input or _beam_size(result, [ids[:start] for ids in sequences], scores)
+    prompts = [_from_ids(ids[:start], tokenizer) for ids in sequences]
+    size = per_input or _beam_size(result, prompts, scores)
     if len(texts) % size:
         raise RescorerError(
             f"{len(texts):,} sequences are not whole beams of {size}. Check per_input."
@@ -82,22 +86,29 @@ def _beams(result: Any, tokenizer: Any, per_input: int | None) -> list[_Beam]:
     return [(texts[n : n + size], scores[n : n + size]) for n in range(0, len(texts), size)]
 
 
-def _prompt_length(result: Mapping[str, Any]) -> int:
-    """Count the ids before the generated ones. Only a model without an encoder repeats a prompt."""
-    if "DecoderOnly" not in type(result).__name__:
+def _prompt_length(result: Mapping[str, Any], tokenizer: Any) -> int:
+    """Count the ids before the generated ones, unless they are known to be no prompt.
+
+    A model with an encoder reads its prompt there, so all that its decoder holds is its answer.
+    """
+    has_cross_attention = any(hasattr(each, "cross_attention_cache") for each in result.values())
+    if has_cross_attention or "EncoderDecoder" in type(result).__name__:
         return 0
     if result.get("beam_indices") is not None:
         return int(result["sequences"].shape[1] - result["beam_indices"].shape[1])
     if steps := result.get("scores") or result.get("logits"):
         return int(result["sequences"].shape[1] - len(steps))
+    is_bare = type(result) is dict and {*result} <= {"sequences", "sequences_scores"}
+    if is_bare and not _from_ids(result["sequences"][:, 0].tolist(), tokenizer):
+        return 0  # Each sequence starts with a special token, as a decoder's answer does.
     raise RescorerError(f"This output does not show where its prompts end. {_ASK_FOR_ALL}")
 
 
-def _beam_size(result: Mapping[str, Any], prompts: list[list[int]], scores: list[float]) -> int:
+def _beam_size(result: Mapping[str, Any], prompts: list[str], scores: list[float]) -> int:
     """Find the number of sequences for each input."""
     if result.get("beam_indices") is not None:  # All the beams of an input start from one.
         return min(len([*run]) for _, run in groupby(result["beam_indices"][:, 0].tolist()))
-    if prompts[0]:
+    if any(prompts):
         return min(len([*run]) for _, run in groupby(prompts))
     is_one_beam = scores and all(later <= score + 1e-4 for score, later in pairwise(scores))
     if is_one_beam or len(prompts) == 1:
@@ -111,6 +122,8 @@ def _from_ids(ids: Sequence[int], tokenizer: Any) -> str:
     tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # Processors and faster-whisper wrap it.
     if not hasattr(tokenizer, "decode"):
         raise ArgumentError("This output has ids, so lists_from needs the model's tokenizer.")
+    if hasattr(tokenizer, "token_to_id") and (start := tokenizer.token_to_id(_START)) in ids:
+        ids = ids[ids.index(start) :]
     takes_option = {"skip_special_tokens", "kwargs"} & {*signature(tokenizer.decode).parameters}
     text = (
         tokenizer.decode(ids, skip_special_tokens=True) if takes_option else tokenizer.decode(ids)
@@ -118,8 +131,13 @@ def _from_ids(ids: Sequence[int], tokenizer: Any) -> str:
     return " ".join(_CONTROL_TOKEN.sub(" ", text).split())
 
 
-def _from_tokens(tokens: Sequence[str], tokenizer: Any) -> str:
-    tokens = tokens[1:] if tokens and _LANGUAGE_TOKEN.fullmatch(tokens[0]) else tokens
+def _from_tokens(hypotheses: Sequence[Sequence[str]], tokenizer: Any) -> list[str]:
+    sequences = [*map(_without_markers, hypotheses)]
     if hasattr(tokenizer, "convert_tokens_to_ids"):
-        return _from_ids(tokenizer.convert_tokens_to_ids(tokens), tokenizer)
-    return plain(" ".join(tokens))
+        return [_from_ids(tokenizer.convert_tokens_to_ids(each), tokenizer) for each in sequences]
+    return [*map(plain, detokenized(sequences))]
+
+
+def _without_markers(tokens: Sequence[str]) -> list[str]:
+    kept = [token for token in tokens if not _MARKER.fullmatch(token)]
+    return kept[1:] if kept and _LANGUAGE_TOKEN.fullmatch(kept[0]) else kept
