@@ -157,9 +157,9 @@ def _of_language(ids: Mapping[Any, Any], name: str, language: str | None) -> Map
     """Pick one language from a vocabulary that has several, as that of MMS does."""
     if not (ids and all(isinstance(each, Mapping) for each in ids.values())):
         return ids
-    codes = [code for code in ids if language in (code, language_named(code))] if language else []
-    if codes := codes or [*ids] * (len(ids) == 1):
-        return ids[codes[0]]
+    for code, own in ids.items():
+        if len(ids) == 1 or (language and language in (code, language_named(code))):
+            return own
     raise RescorerError(
         f"{name}: there are labels for several languages. Pick one by its code there, such as "
         f"--lang {next(iter(ids))}.{near_match(language or '', ids)}"
@@ -184,7 +184,8 @@ def _from_lines(text: str, path: Path) -> list[str]:
         numbers = [float(number) for _, number in rows]
         if min(numbers) < 0:  # These are SentencePiece's scores.
             return [piece for piece, _ in rows]
-        if numbers == sorted(numbers, reverse=True) != [*range(len(numbers))][::-1]:
+        are_ids = sorted(numbers) == [*range(len(numbers))]
+        if not are_ids and numbers == sorted(numbers, reverse=True):  # These are fairseq's counts.
             return [*_FAIRSEQ_SPECIALS, *(piece for piece, _ in rows)]
     elif not (rows := _table(filled, _ID_FIRST)):
         return [line.strip() or line[:1] for line in lines]

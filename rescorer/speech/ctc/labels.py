@@ -12,9 +12,10 @@ from rescorer.text import scripts
 from rescorer.text.pieces import find_word_mark, is_special, spelled
 
 _BLANK_NAMES = re.compile(r"(?i)|[<[](pad|bla?n?k|eps|epsilon|b|ctc\w*)[]>]")
-# These are the blank only at either end of the labels, and only if no label has a blank's name.
+# These may be the blank, or else text.
 _PLAIN_BLANKS = {"_", "-", "*", "~", "ε", "ϵ", "∅", "blank"}
-_TELLING_FRAMES = 12
+# In so many frames, a true blank is not so many times rarer than a letter.
+_TELLING_FRAMES, _FAR_RARER = 12, 4
 
 
 def label_texts(
@@ -84,29 +85,31 @@ def _unlisted_blank(frames: Array, where: str, labels: LabelList, blank: int | s
 
 
 def _found_blank(pieces: list[str], labels: LabelList, frames: Array) -> int:
-    """Find the blank among the labels, and check it against the frames."""
+    """Let the frames choose among the possible blanks. A network favours its blank above all."""
     votes = np.bincount(frames.argmax(axis=1), minlength=len(pieces))
+    commonest = int(votes.argmax())
+    dominates = votes[commonest] > max(len(frames) / 3, 1)
     specials = [place for place, piece in enumerate(pieces) if is_special(piece)]
     named = [pieces.index(labels.blank)] if labels.blank in pieces else []
     named = named or [place for place in specials if _BLANK_NAMES.fullmatch(pieces[place])]
-    plain = [place for place in {0, len(pieces) - 1} if pieces[place] in _PLAIN_BLANKS]
-    if any(re.fullmatch("[αοι]", piece) for piece in pieces):  # Among Greek letters, ε is one.
-        plain = [place for place in plain if pieces[place] != "ε"]
-    places = named or sorted(plain, key=lambda place: -votes[place]) or specials
-    # A network chooses its blank far more often than any letter.
-    commonest = int(votes.argmax())
+    if votes[named].any():
+        return named[0]
+    # A plain mark must stand at either end of the labels, with no named rival, or else dominate.
+    places = [commonest] * int(dominates) + ([] if named else [0, len(pieces) - 1])
+    is_greek = any(re.fullmatch("[αοι]", piece) for piece in pieces)  # Then ε is a letter.
+    marks = _PLAIN_BLANKS - {"ε"} if is_greek else _PLAIN_BLANKS
+    possible = (named or specials) + [place for place in places if pieces[place] in marks]
+    blank = max(possible, key=lambda place: np.exp(frames[:, place]).sum(), default=None)
     is_letter = spelled(pieces, find_word_mark(pieces))[commonest].strip()
-    is_unused = len(frames) >= _TELLING_FRAMES and not votes[[*places[:1], *specials]].any()
-    if is_unused and is_letter and 3 * votes[commonest] > len(frames):
-        if pieces[commonest] in _PLAIN_BLANKS:
-            return commonest
-        places = []
-    if not places:
+    is_doubtful = len(frames) >= _TELLING_FRAMES and dominates and is_letter
+    if blank is None or (
+        is_doubtful and _FAR_RARER * votes[[blank, *specials]].max() < votes.max()
+    ):
         raise RescorerError(
             f"{labels.name}: it is not clear which label is the blank. Give --blank, perhaps as "
             f"--blank {commonest}, which is {quote(pieces[commonest])}."
         )
-    return places[0]
+    return blank
 
 
 def _check_word_mark(texts: list[str], name: str) -> None:
