@@ -5,21 +5,22 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, count
 
 from rescorer.errors import RescorerError, as_texts, at, quote
 from rescorer.io.lines import DEFAULT_ENCODING, read_chunks
 from rescorer.io.streams import FilePath, name_of
-from rescorer.plugins.languages import spoken_forms
+from rescorer.ngram.model import NgramModel
 from rescorer.speech.contracts import TimedWord
+from rescorer.speech.spoken_names import SpokenNames, with_marks_spoken
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.spacing import joined, words_or_characters
 
 MAX_PHRASES, MAX_LENGTH = 100_000, 200
 
 _COMMENT = re.compile(r"(^|\s)#.*")
-_INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_EDGES = re.compile(r"(\W*).*?(\W*)", re.DOTALL)
+_EDGES = re.compile(r"([^\w+#&@]*)(.*?)([^\w+#&@]*)", re.DOTALL)
+_PAUSE = re.compile(r"[.,;:!?…。，、；：！？](?![0-9A-Za-z])")
 _SEVERAL_FIELDS = re.compile(r"\S *\t|\w[,;]|:\s*-?\d")
 
 
@@ -46,19 +47,21 @@ def read_phrases(
     return phrases
 
 
-def spoken_variants(phrase: str, language: str) -> list[str]:
-    """Return the ways that a recogniser may write a phrase, such as `Q4` or `Q four`."""
-    variants = [phrase, _INNER_CAPITAL.sub(" ", phrase)]
-    return [*dict.fromkeys([*variants, *spoken_forms(variants, language)])]
-
-
 class ListedSpellings:
     """Puts the user's own spelling in place of each phrase that was found as it is spoken."""
 
-    def __init__(self, phrases: Sequence[str], language: str) -> None:
-        self.spoken = tuple(tuple(spoken_variants(phrase, language)) for phrase in phrases)
-        """The variants of each phrase, of which the first is the phrase itself."""
-        variants = [(variant, each[0]) for each in self.spoken for variant in each]
+    def __init__(
+        self, phrases: Sequence[str], language: str, model: NgramModel | None = None
+    ) -> None:
+        """`model` tells the common words of a language that has no default model."""
+        names = SpokenNames(language, model)
+        self.spoken = tuple(tuple(names.variants(phrase)) for phrase in phrases)
+        """The variants of each phrase."""
+        variants = [
+            (variant, phrase)
+            for phrase, each in zip(phrases, self.spoken, strict=True)
+            for variant in each
+        ]
         unaccented = [(_without_accents(variant), phrase) for variant, phrase in variants]
         self._listed = {tuple(_units(variant)): phrase for variant, phrase in unaccented + variants}
         self._longest = max(map(len, self._listed), default=0)
@@ -67,27 +70,37 @@ class ListedSpellings:
         """Replace the longest phrase at each place. Any marks around it stay."""
         units, result, start = [_units(word.word) for word in words], [], 0
         while start < len(words):
-            end, phrase = self._longest_at(units, start)
+            end, phrase = self._longest_at(words, units, start)
             result += _replaced(words[start:end], phrase) if phrase else [words[start]]
             start = end
         return result
 
-    def _longest_at(self, units: Sequence[list[str]], start: int) -> tuple[int, str | None]:
+    def _longest_at(
+        self, words: Sequence[TimedWord], units: Sequence[list[str]], start: int
+    ) -> tuple[int, str | None]:
         for end in range(min(start + self._longest, len(units)), start, -1):
             phrase = self._listed.get(tuple(chain(*units[start:end])))
             if phrase and units[start] and units[end - 1]:
-                return end, phrase
+                # The phrase is not there if a clause ends within it, as in "the team. Viewer 2".
+                _, inner, _ = _with_edges_apart(words[start:end])
+                if {*_PAUSE.findall(inner)} <= {*phrase}:
+                    return end, phrase
         return start + 1, None
 
 
+def _with_edges_apart(run: Sequence[TimedWord]) -> tuple[str, ...]:
+    """Return the marks before some words, the text between, and the marks after."""
+    return _EDGES.fullmatch(joined([word.word for word in run])).groups()  # type: ignore[union-attr]
+
+
 def _replaced(run: Sequence[TimedWord], phrase: str) -> list[TimedWord]:
-    """Give some words a phrase's spelling, unless it is all lower case and says nothing more."""
-    found = [word.word for word in run]
-    if phrase == phrase.lower() and _units(joined(found)) == _units(phrase):
+    """Give some words a phrase's spelling. A phrase in lower case takes no capital away."""
+    opening, inner, closing = _with_edges_apart(run)
+    if inner.lower() == phrase:
         return [*run]
-    opening, closing = _EDGES.fullmatch(joined(found)).groups()  # type: ignore[union-attr]
-    written = phrase if phrase.startswith(opening) else opening + phrase
-    written = written if phrase.endswith(closing) else written + closing
+    before = next(opening[:n] for n in count() if phrase.startswith(opening[n:]))
+    after = next(closing[n:] for n in count(len(closing), -1) if phrase.endswith(closing[:n]))
+    written = before + phrase + after  # A mark that is also the phrase's own is written once.
     if len(parts := words_or_characters(written)) == len(run):
         return [word._replace(word=part) for word, part in zip(run, parts, strict=True)]
     whole = TimedWord("", run[0].start, run[-1].end, min(word.log_odds for word in run))
@@ -99,7 +112,7 @@ def _without_accents(text: str) -> str:
 
 
 class PhraseCounter:
-    """Counts the phrases in texts, as whole words, whatever their case and punctuation."""
+    """Counts the phrases in texts, as whole words, whatever their case and silent marks."""
 
     def __init__(self, phrases: Sequence[str]) -> None:
         self._phrases = {tuple(_units(phrase)): phrase for phrase in phrases}
@@ -112,4 +125,4 @@ class PhraseCounter:
 
 
 def _units(text: str) -> list[str]:
-    return words_or_characters(without_punctuation(text.lower()))
+    return words_or_characters(without_punctuation(with_marks_spoken(text.lower())))

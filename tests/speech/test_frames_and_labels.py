@@ -3,6 +3,7 @@
 import json
 import pickle
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
@@ -105,6 +106,57 @@ def test_every_kind_of_labels(cli, name, text):
 
 def test_a_blank_without_a_label_may_be_last():
     assert rescorer.decode(np.roll(FRAMES, -1, axis=1), LETTERS[1:])[0].text == "the cat sat"
+
+
+@pytest.mark.parametrize("text", ["a", "a-b", "a well-known e-mail that we all know"])
+@pytest.mark.parametrize(
+    ("blank", "others"),
+    [("<s>", "</s> <unk>"), ("<unk>", ""), ("_", "<unk>"), ("_", "<s> *"), ("<pad>", "_")],
+)
+def test_the_frames_choose_among_the_possible_blanks(text, blank, others):
+    labels = [blank, *others.split(), " ", *ascii_lowercase, "-"]
+    frames = frames_of(text, labels)
+    for order in (slice(None), slice(None, None, -1)):
+        assert rescorer.decode(frames[:, order], labels[order], "none")[0].text == text
+
+
+@pytest.mark.parametrize("special", ["<unk>", "<pad>"])
+def test_a_few_frames_show_a_blank_amid_the_labels(special):
+    labels = ["_", " ", special, *ascii_lowercase]
+    frames = np.roll(frames_of("a cat", labels), -3, axis=1)
+    frames, labels = np.roll(frames, 1, axis=0), [*labels[3:], *labels[:3]]
+    assert rescorer.decode(frames, labels)[0].text == "a cat"
+
+
+def test_a_hyphen_is_not_taken_for_an_unknown_blank():
+    labels = ["0", " ", *ascii_lowercase, "-"]
+    with pytest.raises(RescorerError, match="--blank 0"):
+        rescorer.decode(frames_of("a well-known e-mail", labels), labels)
+
+
+@pytest.mark.parametrize(
+    ("text", "corpus"),
+    [
+        ("ISPANAK İZMİR", None),
+        ("ISPANAK İZMİR", "ıspanak izmir kar"),
+        ("ıspanak izmir", "ISPANAK İZMİR"),
+        ("ΟΔΟΣ ΕΝΑΣ", "οδος ενας δεν"),
+        ("οδός σας", "ΟΔΌΣ ΣΑΣ"),
+        ("die straße", "DIE STRASSE"),
+    ],
+)
+def test_labels_keep_a_case_that_cannot_be_folded_faithfully(text, corpus):
+    labels = ["<pad>", *sorted({*text})]
+    model = corpus and rescorer.train([corpus] * 3, tokenizer="whitespace")
+    best = rescorer.decode(frames_of(text, labels), labels, model)[0]
+    assert best.text == text == " ".join(word["word"] for word in best.words)
+
+
+def test_the_model_knows_a_word_with_a_final_sigma_in_capitals():
+    model, labels = rescorer.train(["ενας οδος", "νεα οδος"] * 3), ["<pad>", *" ΕΝΑΣΟΔ"]
+    frames = frames_of([*"ΕΝΑΣ ΟΔΟ", {"Ν": 0.9, "Σ": 0.1}], labels)
+    best = rescorer.decode(frames, labels, model)[0]
+    assert (best.text, best.scores["spelling"]) == ("ΕΝΑΣ ΟΔΟΣ", 0)
 
 
 def test_fairseqs_dictionary():

@@ -16,6 +16,7 @@ from rescorer.errors import RescorerError, quote
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import MARKERS, UNK
 from rescorer.runtime.notes import log
+from rescorer.speech.spoken_names import SPOKEN_MARK
 from rescorer.text import scripts
 from rescorer.text.pieces import find_word_mark, spelled, whole_characters
 from rescorer.text.spacing import joined, words_or_characters
@@ -57,6 +58,8 @@ def match(
     letters, unigrams = "".join(labels), model.unigrams()
     single_case = letters in (letters.lower(), letters.upper())
     fold = _case_of(tokens, single_case) if tokens else str
+    is_faithful = all(_folds_faithfully(letter, fold) for letter in {*letters})
+    fold = fold if is_faithful else _caseless
     dropped = {ord(c): " " for c in {*letters} if _is_dropped(c, tokenize)}
     matched = [fold(label).translate(dropped) for label in labels]
     if " " not in "".join(probe):  # Otherwise a mark before each character would cut up words.
@@ -75,8 +78,9 @@ def match(
     phrases = _spellable_phrases(listed, lambda text: fold(text).translate(dropped), alphabet)
     unknown = [word for phrase in phrases for word in phrase.split() if not of_pieces]
     all_ids = dict.fromkeys(unknown, UNK) | ids
-    # Labels keep their capitals only if the model's tokenizer will fold them when it scores a text.
-    keeps_case = not single_case and tokenize([_PROBE.upper()]) == tokenize([_PROBE])
+    # Labels keep their case if folding would misspell, or if the model's tokenizer folds it anyway.
+    tokenizer_folds = tokenize([_PROBE.upper()]) == tokenize([_PROBE])
+    keeps_case = not is_faithful or (tokenizer_folds and not single_case)
     spellings = (
         () if keeps_case or of_pieces else ((w, tokens[n - len(MARKERS)]) for w, n in ids.items())
     )
@@ -100,6 +104,20 @@ def _case_of(tokens: Sequence[str], single_case: bool) -> Callable[[str], str]:
     return str if has_capitals and not single_case else str.lower
 
 
+def _folds_faithfully(letter: str, fold: Callable[[str], str]) -> bool:
+    """Say whether a letter has one counterpart in the other case, wherever it stands in a word.
+
+    German ß, Greek Σ and the dotted capital and dotless small i of Turkish do not.
+    """
+    folded, at_end = fold(letter), fold(f"a{letter}")[1:]
+    return folded == at_end and letter in (folded, folded.swapcase())
+
+
+def _caseless(text: str) -> str:
+    """Merge all letters that share a capital, dotted or not. This is for matching, not showing."""
+    return text.upper().casefold().replace("\N{COMBINING DOT ABOVE}", "")
+
+
 def _as_spoken(phrase: str, alphabet: Alphabet) -> str:
     """Drop the accents that the labels lack, and make a space of each mark that they lack."""
 
@@ -107,7 +125,7 @@ def _as_spoken(phrase: str, alphabet: Alphabet) -> str:
         for letter in (character, unicodedata.normalize("NFD", character)[0]):
             if alphabet.has(letter):
                 return letter
-        return " " if unicodedata.category(character)[0] == "P" and character != "&" else character
+        return " " if unicodedata.category(character)[0] == "P" else character
 
     return " ".join("".join(map(nearest, phrase)).split())
 
@@ -127,8 +145,13 @@ def _spellable_phrases(
     listed: Sequence[Sequence[str]], normalise: Callable[[str], str], alphabet: Alphabet
 ) -> list[str]:
     """Return the variants of the phrases that the labels can spell, and name a phrase with none."""
-    spoken = [[_as_spoken(normalise(variant), alphabet) for variant in each] for each in listed]
-    usable = [[text for text in each if text and all(map(alphabet.has, text))] for each in spoken]
+
+    def spelling(variant: str) -> str:
+        text = _as_spoken(normalise(variant), alphabet)
+        keeps_marks = SPOKEN_MARK.findall(text) == SPOKEN_MARK.findall(variant)
+        return text if keeps_marks and all(map(alphabet.has, text)) else ""
+
+    usable = [[*filter(None, map(spelling, each))] for each in listed]
     if lost := [variants[0] for variants, kept in zip(listed, usable, strict=True) if not kept]:
         log.warning(
             "The labels cannot spell %s%s, so it is not boosted. Write it as it is spoken.",
