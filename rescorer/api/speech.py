@@ -112,7 +112,7 @@ class Decoder:
         self._load(language and language_named(language))
         self._metric = metric, ignore_case, ignore_punctuation
         self._given, self._calibration = _weights_of(weights)
-        self._spellings = ListedSpellings(phrases, self._language)
+        self._spellings = ListedSpellings(phrases, self._language, self._model)
         self._decoder: SpeechDecoder | None = None
         self._folder: Path | None = None
 

@@ -222,3 +222,11 @@ def test_a_model_has_no_say_in_words_that_it_cannot_judge(en, text, corpus):
     frames = sure([*map(labels.index, text)], len(labels), 0, 0.9)
     model = rescorer.train(corpus) if corpus else "en"
     assert rescorer.decode(frames, labels, model, k=1)[0].text == text
+
+
+def test_a_stream_waits_for_frames_that_show_the_blank(en):
+    labels = ["<s>", "|", *"awel", "-"]
+    stream = rescorer.Decoder(labels, "none").stream()
+    for frame in sure([*map(labels.index, "-a|well-a")], len(labels), 0):
+        stream.feed(frame)
+    assert stream.finish()[0].text == "-a well-a"

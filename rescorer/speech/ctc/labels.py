@@ -49,6 +49,10 @@ def label_texts(
     return texts
 
 
+def names_blank(labels: LabelList) -> bool:
+    return labels.blank in labels.pieces or any(map(_BLANK_NAMES.fullmatch, labels.pieces))
+
+
 def word_mark_for(labels: LabelList) -> str:
     """Return the word mark that the labels' source names, or else the one that they show."""
     if labels.word_mark and any(labels.word_mark in piece for piece in labels.pieces):

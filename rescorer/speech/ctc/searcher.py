@@ -29,7 +29,7 @@ from rescorer.speech.contracts import (
 )
 from rescorer.speech.ctc.frames import SCALES, log_probabilities
 from rescorer.speech.ctc.label_files import LabelList
-from rescorer.speech.ctc.labels import label_texts, word_mark_for
+from rescorer.speech.ctc.labels import label_texts, names_blank, word_mark_for
 from rescorer.speech.ctc.matching import Matching, match
 from rescorer.speech.ctc.timing import timed_words
 from rescorer.text import scripts
@@ -136,9 +136,10 @@ class FrameSearcher(UtteranceSearcher):
         return bool(test.is_costly(self.model.score_batch([text], True, True))[0])
 
     def must_find_blank(self, width: int) -> bool:
-        """Say whether frames of this width have a blank with no label, at a place not yet known."""
-        is_unlisted = width == len(self._labels.pieces) + 1
-        return is_unlisted and self.options.blank is None and width not in self._matchings
+        """Say whether only some frames of this width can show which column is the blank."""
+        if self.options.blank is not None or width in self._matchings:
+            return False
+        return width == len(self._labels.pieces) + 1 or not names_blank(self._labels)
 
     def matching(self, frames: Array, where: str) -> Matching:
         """Return the matching for frames of this width. The first such frames show their blank."""
