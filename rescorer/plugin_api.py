@@ -63,6 +63,7 @@ from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices, thread_count, thread_map
 from rescorer.text import scripts
+from rescorer.text.code_lines import is_command
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.numbers import in_words
 from rescorer.text.pieces import find_word_mark, spelled
@@ -160,6 +161,7 @@ __all__ = [
     "fits_of",
     "helper",
     "in_words",
+    "is_command",
     "katz_backoffs",
     "kernel",
     "log",

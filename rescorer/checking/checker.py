@@ -74,7 +74,7 @@ class Checker:
         strict: bool = False,
         names: Set[str] = frozenset(),
     ) -> list[Review]:
-        """Check some documents of one project together. Like its own names, `names` stay."""
+        """Check some documents of one project together. No word in `names` is ever fixed."""
         if any(len(document.text) > MAX_LENGTH for document in documents):
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
         prior, verdicts = self.search.prior(project), self._verdicts.get(documents)

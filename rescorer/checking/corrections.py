@@ -90,6 +90,8 @@ def _name_test(document: Document, project: Project | None) -> Callable[[str], b
 def _finding(suspect: Suspect, document: Document) -> Finding | None:
     edit = suspect.edit
     is_likely = edit.confidence >= min(LEAST_SUGGESTED, suspect.threshold)
+    # `check` passes over every term. But in everyday text a real word that is also a term, such as
+    # "retried", may be a slip, and `correct` is less cautious.
     is_right = suspect.is_term and suspect.is_non_word
     if is_right or edit.replacement in suspect.rejected or not (is_likely or edit.unknown):
         return None

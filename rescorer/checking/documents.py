@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from rescorer.checking.names import is_code
+from rescorer.checking.names import has_syntax
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING, check_encoding, decode_exactly, exact_codec
 from rescorer.io.streams import name_of, reading, version_of
@@ -23,6 +23,12 @@ _NOT_PROSE = re.compile(
 )
 # A file that is named directly is prose if it has no extension, unless it is named like these.
 _NAMED_PROSE = re.compile(r".*\.te?xt(\.gz|\.bz2|\.xz)?|(?!.*file\Z|build|configure)[^.]+")
+_TABLE = re.compile(r".*\.[ct]sv(\.gz|\.bz2|\.xz)?")
+_GENERATED = re.compile(
+    r"^\ufeff?[ \t]*+(?://|#|/?\*|<!--|%|\.\.).{0,200}?"
+    r"(?:@generated\b|generated.{0,200}do not edit)",
+    re.MULTILINE | re.IGNORECASE,
+)
 _MARK_OF_CODE, _MOST_MARKS = re.compile(r"[{}=_$<\\]|\w\(|;\r?$", re.MULTILINE), 1 / 200
 
 
@@ -46,6 +52,11 @@ class Document(NamedTuple):
         is_prose = _NAMED_PROSE.fullmatch(name) and not _NOT_PROSE.fullmatch(name)
         return bool(is_prose) and not self.text.startswith("#!")
 
+    @property
+    def is_generated(self) -> bool:
+        """Whether a comment at its top says that a program writes it, and so would undo a fix."""
+        return bool(_GENERATED.search(self.text, 0, _HEAD_BYTES))
+
 
 def markup_of(paths: Iterable[str], text: str = "") -> Markup | None:
     """Choose a markup by the first of a file's names that tells, or else by its first line."""
@@ -66,7 +77,9 @@ def is_usually_checked(path: str) -> bool:
 def reads_as_prose(document: Document) -> bool:
     """Say whether a file of an unknown kind, such as `essay.en`, shows no sign of being code."""
     name = _lower_name(document.path)
-    is_named_as_code = is_code(document.path) or _NOT_PROSE.fullmatch(name)
+    if _TABLE.fullmatch(name):  # Whoever names a table wants its cells corrected.
+        return True
+    is_named_as_code = has_syntax(document.path) or _NOT_PROSE.fullmatch(name)
     has_code = len(_MARK_OF_CODE.findall(document.text)) > _MOST_MARKS * len(document.text)
     return not (is_named_as_code or has_code or document.text.startswith("#!"))
 

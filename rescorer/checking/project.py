@@ -3,14 +3,21 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from rescorer.checking.documents import Document, is_usually_checked, read_document
-from rescorer.checking.names import is_code, names_in
+from rescorer.checking.documents import (
+    MAX_LENGTH,
+    Document,
+    is_usually_checked,
+    markup_of,
+    read_document,
+)
+from rescorer.checking.names import is_code, names_in, names_of
 from rescorer.checking.prose import Usage, prose_of
 from rescorer.checking.settings import CheckSettings, find_settings
 from rescorer.checking.walking import Walker
@@ -23,9 +30,13 @@ from rescorer.runtime import understudy
 from rescorer.runtime.overwriting import unguarded
 from rescorer.runtime.progress import progress
 
-# A larger file is most often generated. Of a larger project, only the first files are read.
+# A larger file is most often generated, so its words are no evidence.
+# Of a larger project, only the first files are read.
 _LARGEST_FILE, _MOST_BYTES = 1 << 20, 100 << 20
 _NOTHING = no_usage()
+# This goes before the path of a file of which only the names count. If the settings later take the
+# file in, its key changes, and so it is read again.
+_NAMES_ONLY = "names:"
 
 
 class Uses(NamedTuple):
@@ -91,14 +102,34 @@ class Project:
             self._drafts[path], self.uses = usage, cache(self._look_up)
 
     def _files(self, settings: CheckSettings) -> Iterator[tuple[str, FileVersion]]:
-        """Yield the path and version of each file to learn from, whatever `include` says."""
-        every_kind, room = replace(settings, include=("*",)), _MOST_BYTES
-        for file in Walker(lambda _: every_kind, skipping_unreadable=True).files([str(self._root)]):
-            is_read = is_usually_checked(file.path) or is_code(file.path)
-            version = version_of(file.path) if is_read else None
-            if file.real_path and version and version.size <= min(_LARGEST_FILE, room):
+        """Yield the key and version of each file to learn from, whatever `include` says.
+
+        A file that is excluded or large gives no evidence, but its names must still be spared.
+        """
+        found = wanted = self._walk(settings)
+        if settings.exclude or settings.borrowed:
+            found = wanted | self._walk(replace(settings, exclude=(), borrowed=()))
+        evidence, others = list[tuple[str, FileVersion]](), list[tuple[str, FileVersion]]()
+        for real_path, path in found.items():
+            is_read = is_usually_checked(path) or is_code(path)
+            may_be_script = "." not in path.rpartition(os.sep)[2]
+            if not (version := version_of(path) if is_read or may_be_script else None):
+                continue
+            if is_read and real_path in wanted and version.size <= _LARGEST_FILE:
+                evidence.append((real_path, version))
+            elif version.size <= (MAX_LENGTH if markup_of([path]) else _LARGEST_FILE):
+                others.append((_NAMES_ONLY + real_path, version))
+        room = _MOST_BYTES
+        for key, version in evidence + others:
+            if version.size <= room:
                 room -= version.size
-                yield file.real_path, version
+                yield key, version
+
+    def _walk(self, settings: CheckSettings) -> dict[str, str]:
+        """Map the real path of each file to its path in the project."""
+        every_kind = replace(settings, include=("*",))
+        files = Walker(lambda _: every_kind, skipping_unreadable=True).files([str(self._root)])
+        return {file.real_path: file.path for file in files if file.real_path}
 
     def _update(self, encoding: str) -> None:
         known = self._counts.versions()
@@ -106,7 +137,7 @@ class Project:
         with progress("Reading the project", len(changed)) as advance:
             for path in changed:
                 try:
-                    usage = self._read(path, encoding)
+                    usage = _read(path, encoding) if path in self._versions else _NOTHING
                 except (KeyboardInterrupt, SystemExit):  # The next run goes on from here.
                     self._counts.save(self._path)
                     raise
@@ -115,22 +146,31 @@ class Project:
         if changed:
             self._counts.save(self._path)
 
-    def _read(self, path: str, encoding: str) -> Usage:
-        """Count a file's words. One that cannot be read has none; checking it gives the error."""
-        try:
-            with unguarded():  # The user may name any other file of the project as an output.
-                document = read_document(path, path, encoding) if path in self._versions else None
-            return _usage(document) if document else _NOTHING
-        except RescorerError:
-            return _NOTHING
-
     def _look_up(self, word: str) -> Uses:
         counts = zip(self._counts.totals, self._unsaved, strict=True)
         return Uses(*(total.get(word, 0) + change.get(word, 0) for total, change in counts))
+
+
+def _read(key: str, encoding: str) -> Usage:
+    """Count a file's words. If it cannot be decoded or parsed, its names may still be told."""
+    path = key.removeprefix(_NAMES_ONLY)
+    for codec, count in (encoding, _usage if path == key else _names), ("latin-1", _names):
+        # Checking the file gives the error. The user may name any file of the project as an output.
+        with suppress(RescorerError), unguarded():
+            document = read_document(path, path, codec)
+            return count(document) if document else _NOTHING
+    return _NOTHING
 
 
 def _usage(document: Document) -> Usage:
     """Count a file's words. Of a program that no markup reads, only the names can be told."""
     if document.markup or is_usually_checked(document.real_path or ""):
         return prose_of(document.text, document.markup).usage
-    return Usage({}, {}, names_in(document.text))
+    return _names(document)
+
+
+def _names(document: Document) -> Usage:
+    text, path = document.text, document.real_path or ""
+    if not document.markup and (is_code(path) or text.startswith("#!")):
+        return Usage({}, {}, names_in(text, path))
+    return Usage({}, {}, names_of(text, document.markup))

@@ -51,14 +51,14 @@ def vetted(
     suspects: list[Suspect], document: Document, is_name: Callable[[str], bool], wishes: Wishes
 ) -> Iterator[Suspect]:
     """Drop the suspects that the user accepts, and freeze those whose fix could do harm."""
-    is_understood = document.is_understood
+    is_editable = document.is_understood and not document.is_generated
     for suspect in suspects:
         typed = suspect.typed
         forms = [typed, *wishes.stems(typed)] if suspect.is_non_word else [typed]
         if not wishes.accepted.isdisjoint(forms):
             continue
         # A fix to the prose would not rename what the prose speaks of.
-        may_fix = is_understood and not any(map(is_name, suspect.changed_words()))
+        may_fix = is_editable and not any(map(is_name, suspect.changed_words()))
         texts = (each.text for each in suspect.edit.alternatives)
         yield replace(
             suspect,

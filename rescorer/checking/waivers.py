@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from rescorer.checking.findings import Finding, message
 from rescorer.checking.other_checkers import cspell
 from rescorer.checking.other_checkers.borrowed import Borrowed, Regex, Unmatchable
-from rescorer.checking.other_checkers.matching import Span, Spans, names_of, unmatched
+from rescorer.checking.other_checkers.matching import Span, Spans, unmatched, words_around
 from rescorer.checking.positions import Positions
 from rescorer.correction.domains import normal_form
 from rescorer.runtime.notes import log
@@ -150,7 +150,7 @@ def _uncommented(document: str, findings: list[Finding], waivers: list[_Waiver])
     blocks = Spans([*spans, *((start, len(document)) for start in opened.values())])
 
     def is_waived(finding: Finding) -> bool:
-        names = {*map(normal_form, names_of(finding, document))}
+        names = {*map(normal_form, words_around(finding, document))}
         lines = {positions.position(offset)[0] for offset in (finding.start, finding.end)}
         is_listed = names & anywhere or any(names & on_line[line] for line in lines)
         return bool(is_listed or lines & whole_lines) or blocks.overlaps(finding)

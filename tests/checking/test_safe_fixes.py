@@ -13,6 +13,7 @@ from rescorer.checking.documents import Document
 from rescorer.checking.file_job import CheckedFile
 from rescorer.checking.findings import Finding
 from rescorer.checking.names import names_in
+from rescorer.checking.project import Project
 from rescorer.correction import excerpts
 
 FIXES = {
@@ -101,7 +102,7 @@ def test_the_names_of_a_notebook_are_those_of_its_code():
     ],
 )
 def test_names_are_not_in_comments_or_sentences(source, names):
-    assert {*names_in(source)} == {*names.split()}
+    assert {*names_in(source, "a.yaml")} == {*names.split()}
 
 
 @pytest.mark.parametrize(
@@ -110,18 +111,21 @@ def test_names_are_not_in_comments_or_sentences(source, names):
         ("a.rb", "puts recieve\n"),
         ("Makefile", "all: recieve\n"),
         ("a.yaml", "recieve: true\n"),
+        ("fr.po", 'msgid "We could not recieve the file"\nmsgstr ""\n'),
+        ("a.adoc", "Run it.\n\n----\nmake recieve\n----\n"),
+        ("a.org", "#+begin_src sh\nmake recieve\n#+end_src\n"),
         ("a.unheard", "let recieve = f(1);\n"),
         ("script", "#!/usr/bin/perl\nprint recieve\n"),
     ],
 )
 def test_correct_only_suggests_in_code_and_data_that_it_cannot_parse(cli, name, text):
-    Path(name).write_text(text)
+    Path(name).write_text(text := f"{text}\nWe recieve it.\n")
     assert "--markup text" in cli("correct", name, "--in-place").err
     assert Path(name).read_text() == text
     assert "receive" in cli("correct", name, "--markup", "text").out
 
 
-@pytest.mark.parametrize("name", ["essay", "test.en", "film.srt", "answers.csv"])
+@pytest.mark.parametrize("name", ["essay", "test.en", "film.srt", "answers.csv", "part.1"])
 def test_correct_takes_prose_under_any_name(cli, name):
     Path(name).write_text("1\n00:00:01,000 --> 00:00:02,000\nWe recieve it.\n")
     assert "receive" in cli("correct", name).out
@@ -208,3 +212,137 @@ def test_a_heading_that_another_file_links_to_is_not_fixed(fix):
 def test_a_possessive_of_either_number_is_reported_with_both():
     [finding] = rescorer.check("the teachers lounge")
     assert finding.level == "likely" and {*finding.replacements[:2]} == {"teacher's", "teachers'"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import foo\nrecieve = 1\nprint recieve",
+        "print(recieve + 1)",
+        "Host buidl\n    HostName buidl\n    User deploi",
+        "[metadata]\nname = recieve",
+        "    pip install recieve",
+        "    make recieve",
+        "Type this in the shell:\n  make recieve",
+        "$ make recieve",
+        'git commit -m "We recieve the data."',
+        ".. code-block:: text\n\n   We recieve the data.",
+    ],
+)
+def test_code_in_plain_text_stays_and_the_prose_beside_it_is_fixed(cli, code):
+    text = f"Take teh bus.\n\n{code}\n\nTake teh train.\n"
+    fixed = text.replace("teh", "the")
+    assert cli("correct", stdin=text).out == fixed
+    Path("script").write_text(text)
+    cli("check", "--fix", "script", status=None)
+    assert Path("script").read_text() == fixed
+
+
+def test_code_in_plain_text_is_reported():
+    [finding] = rescorer.check("name = recieve")
+    assert (finding.level, finding.replacements[0]) == ("non-word", "receive")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "recieve",
+        "    We recieve the data from\n    the server.",
+        "- the data that we\n  recieve\n- the other data\n- the rest",
+        "If x = 1, we recieve the file(s).",
+        "git is how we recieve the data.",
+    ],
+)
+def test_prose_is_not_taken_for_code(text):
+    assert rescorer.correct(text).text == text.replace("recieve", "receive")
+
+
+def test_a_table_that_is_named_is_corrected(cli):
+    Path("a.csv").write_text("user_id,note\n1,We recieve it.\n")
+    assert "receive" in cli("correct", "a.csv").out
+
+
+def notebook(code, output=""):
+    cell = {"cell_type": "code", "source": code, "outputs": [output]}
+    return json.dumps({"cells": [cell]})
+
+
+HIDDEN = {"src/a.py": "def recieve(): pass"}
+NAMING = {
+    "class": {"a.js": "export default class Recieve extends Base {}"},
+    "java": {"A.java": "public final class Recieve extends Base implements Runnable\n{}"},
+    "sql": {"a.sql": "create table if not exists recieve\n(id int);"},
+    "division": {"a.py": "x = n // recieve"},
+    "division in a notebook": {"a.ipynb": notebook("x = n // recieve")},
+    "decrement": {"a.c": "int f() { return n-- > recieve; }"},
+    "macro": {"a.c": "#  define recieve 1"},
+    "argument": {"a.sh": "run -- recieve"},
+    "excluded": HIDDEN | {"rescorer.toml": 'exclude = ["src/"]'},
+    "skipped": HIDDEN | {".codespellrc": "[codespell]\nskip = src"},
+    "large": {"a.ipynb": notebook("recieve = 1", "0" * 2**20)},
+    "latin-1": {"a.c": "/* caf\xe9 */ int recieve;"},
+    "script": {"tool": "#!/bin/sh\nrecieve() { :; }"},
+    "perl": {"tool": "#!/usr/bin/perl\nsub recieve {}"},
+    "vue": {"a.vue": "<script>\nexport default class Recieve extends Base {\n}</script>"},
+    "svelte": {"a.svelte": "<script>let recieve</script>"},
+    "astro": {"a.astro": "---\nconst recieve = 1\n---"},
+    "env": {".env.example": "RECIEVE=1"},
+    "definition": {"b.md": "[ref]: a.md#we-recieve"},
+    "href": {"b.html": '<a href="a.md#we-recieve">This</a>'},
+    "wiki": {"b.md": "[[a#We recieve it]]"},
+    "sphinx": {"b.rst": "See :ref:`this <a:We recieve it>`."},
+}
+
+
+@pytest.mark.parametrize("case", NAMING)
+def test_a_name_or_a_link_anywhere_in_the_project_spares_its_word(cli, case):
+    create({"a.md": "We recieve teh data."})
+    for name, text in NAMING[case].items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text, "latin-1")
+    cli("correct", "a.md", "--in-place")
+    assert Path("a.md").read_text() == "We recieve the data."
+
+
+def test_an_excluded_file_is_evidence_only_once_it_is_taken_in():
+    create({"a.py": "# The waker.\nwaker = 1", "rescorer.toml": 'exclude = ["a.py"]'})
+    assert Project(Path.cwd()).uses("waker") == (0, 0, 1)
+    create({"rescorer.toml": ""})
+    assert Project(Path.cwd()).uses("waker") == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.go", "// Code generated by protoc. DO NOT EDIT.\npackage a\n// We recieve the data.\n"),
+        ("a.js", "/**\n * @generated\n */\n// We recieve the data.\n"),
+        ("a.rs", "fn a() {} //~ ERROR cannot recieve the data\n"),
+        ("a.rs", "fn a() {}\n//~^ cannot recieve the data\n"),
+        ("a.py", 'def p_call(p):\n    """call : we recieve the data"""\n'),
+    ],
+)
+def test_a_comment_that_a_program_reads_or_writes_is_only_reported(cli, name, text):
+    create({name: text})
+    cli("correct", name, "--in-place")
+    result = cli("check", "--fix", name, status=None)
+    assert Path(name).read_text() == text
+    assert "recieve" in result.out
+
+
+@pytest.mark.parametrize(
+    "hooks",
+    [
+        "{id: codespell, files: ^docs/}",
+        "{id: codespell, files: ^docs/}, {id: codespell, files: py$}",
+        "{id: codespell, args: [--config, docs/rc]}",
+        "{id: codespell, args: [--toml=docs/a.toml]}",
+    ],
+)
+def test_the_files_and_the_settings_of_a_hook_are_kept_to(cli, hooks):
+    Path("docs").mkdir()
+    files = {"a.md": "Take teh bus.", "docs/b.md": "Take teh bus."}
+    files["docs/rc"] = "[codespell]\nskip = a.md"
+    files["docs/a.toml"] = '[tool.codespell]\nskip = "a.md"'
+    create(files | {".pre-commit-config.yaml": f"repos: [{{hooks: [{hooks}]}}]"})
+    cli("check", "--fix", ".")
+    assert "teh" in Path("a.md").read_text() and "teh" not in Path("docs/b.md").read_text()

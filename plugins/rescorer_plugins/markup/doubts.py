@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
-from rescorer.plugin_api import FROZEN, OPAQUE, Passage, Piece
+from rescorer.plugin_api import FROZEN, OPAQUE, Passage, Piece, is_command
 from rescorer_plugins.markup.masking import Span
 
 _WORD = r"[A-Za-z][A-Za-z-]*+"
@@ -19,13 +19,11 @@ _LINE = re.compile(r"\S.*")
 _STRING = re.compile(r"""(?<!\w)(?:"[^"]*+"|'[^']*+')""")
 _PLAIN_WORD = re.compile(rf"\(?({OPAQUE}|https?://\S+|[A-Za-z]+(?:['-][A-Za-z]+)*)([,.;:!?)]*)")
 _SENTENCE = re.compile(r"[A-Z][a-z']*(?:(?:,? [A-Za-z]+\b){2}|\s*$)|.*\w[.!?]\s*$|.*[^\W\x00-\x7f]")
-_COMMAND = re.compile(
+# These lines are read by a linter, by a compiler's tests, or by IPython.
+_DIRECTIVE = re.compile(
     r"""
-      (?: sudo|echo|printf|cd|ls|rm|cp|mv|ln|mkdir|rmdir|chmod|chown|grep|sed|awk|curl|wget|ssh|tar
-        | git|docker|kubectl|npm|npx|yarn|pnpm|pip3?|conda|cargo|apt(?:-get)?|brew|systemctl|unset
-        | noinspection|[Uu]sage:|(?:CHECK|RUN)[\w-]*: ) [ ]
-    | (?:export|extern|compdef|region) [ ] \S+ \s*$
-    | [a-z][\w.-]* (?:[ ][\w./-]+){0,2} [ ] (?: --?[A-Za-z] | "?\$[\w{(] | \|[ ] | && )
+      (?: noinspection|[Uu]sage:|(?:CHECK|RUN)[\w-]*: ) [ ]
+    | (?:\[[\w,]+\])? ~[\^|v?]*+ [ ]? (?:ERROR|WARN|NOTE|HELP|SUGGESTION) | ~[\^|] | expected-[a-z]
     | [!%][a-z] | [\w-]+ [-:] [ ]? (?:ignore|disable|enable|suppress|expect|allow)\b
     """,
     re.VERBOSE,
@@ -49,7 +47,8 @@ def with_code_frozen(
     for passage in passages:
         spans = []
         for line in _LINE.finditer(passage.text):
-            if _COMMAND.match(line[0]) or not _reads_like_prose(line[0], is_keyword):
+            is_instruction = is_command(line[0]) or _DIRECTIVE.match(line[0])
+            if is_instruction or not _reads_like_prose(line[0], is_keyword):
                 spans.append(line.span())
             else:
                 names = _PARAMETER_OR_VALUE.finditer(passage.text, *line.span())

@@ -25,8 +25,10 @@ class Notebook(Markup):
     suffixes = (".ipynb",)
 
     def source_code(self, document: str) -> str:
+        kernel = markup_named(_kernel_language(document))
         cells = (cell for cell in json.loads(document)["cells"] if cell["cell_type"] == "code")
-        return "\n".join("".join(cell["source"]) for cell in cells)
+        code = "\n".join("".join(cell["source"]) for cell in cells)
+        return (kernel and kernel.source_code(code)) or code
 
     def passages(self, document: str) -> Iterator[Passage]:
         kernel = _kernel_language(document)

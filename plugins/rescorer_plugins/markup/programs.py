@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Markup, Passage, Piece
+from rescorer.plugin_api import FROZEN, Markup, Passage, Piece
 from rescorer_plugins.markup.comments import comment_passages
 from rescorer_plugins.markup.doubts import with_code_frozen
 from rescorer_plugins.markup.excerpts import body_of, masked
@@ -17,6 +17,7 @@ _INDENTATION, _MOST_INDENTATIONS = re.compile(r"^[ \t]+", re.MULTILINE), 300
 _COMMENT = re.compile("#.*")
 _COMMENT_LINES = re.compile(r"^[ \t]*+#.*+(?:\n\s*+#.*+)+", re.MULTILINE)
 _IMPORT_OF_C = re.compile(r'\s*(?:import\s*)?"C"')
+_RULE_OF_PLY = re.compile(r"def [tp]_\w+\((?:self, *)?\w+(?::[^,()]+)?\)")
 _DOCSTRINGS = "(expression_statement . (string) @found .)"
 # Docstrings mix their markup with Markdown's fences, doctests, and lists of arguments.
 _DOCSTRING_CODE = re.compile(
@@ -35,9 +36,11 @@ class Program(Markup):
     comments: ClassVar[str] = "(comment) @found"
     built_ins: ClassVar[Sequence[str]] = ()
     """The words that may stand beside a name in its code, though they are no keywords."""
+    false_comments: ClassVar[str] = "--|#"
+    """A pattern for its operators that would start a comment in another language."""
 
     def source_code(self, document: str) -> str:
-        return document
+        return re.sub(self.false_comments, " ", document)
 
     def passages(self, document: str) -> Iterator[Passage]:
         return self._passages(SyntaxTree(self.grammar, document))
@@ -58,6 +61,7 @@ class Python(Program):
     suffixes = ".py", ".pyi", ".pyw"
     aliases = ("python3",)
     grammar = "tree_sitter_python:language"
+    false_comments = "--|//"
 
     def passages(self, document: str) -> Iterator[Passage]:
         # The grammar crashes at some 500 levels, and Python itself allows 100.
@@ -82,7 +86,15 @@ class Python(Program):
                 passages = with_code_frozen(
                     ReStructuredText().passages(prose.text), tree.is_keyword
                 )
+                if _is_grammar_rule(tree, string):
+                    passages = (Passage(each.pieces, FROZEN) for each in passages)
                 yield from body.nested(prose.nested(passages))
+
+
+def _is_grammar_rule(tree: SyntaxTree, docstring: Any) -> bool:
+    """Say whether a docstring is that of a token or a production, which PLY reads as grammar."""
+    definition = docstring.parent.parent.parent
+    return bool(definition and _RULE_OF_PLY.match(tree.text, tree.span(definition)[0]))
 
 
 def _is_docstring(string: Any) -> bool:
@@ -183,4 +195,5 @@ class Shell(Program):
     suffixes = ".sh", ".bash"
     aliases = "sh", "bash", "dash", "shellscript"
     grammar = "tree_sitter_bash:language"
+    false_comments = r"--|//|/\*|(?<=[^\s#])#"
     built_ins = "alias bash cat eval exec kill make python read set sh source test touch".split()

@@ -35,12 +35,12 @@ def section(table: Table, folder: Path) -> Borrowed:
     )
 
 
-def sections_of_arguments(arguments: list[str], folder: Path) -> Iterator[Borrowed]:
+def options(arguments: list[str]) -> Iterator[tuple[str, str]]:
     """Read a command line, whose options are named as the keys of the settings are."""
     for argument, following in pairwise([*map(str, arguments), ""]):
         if option := _OPTION.fullmatch(argument):
             key = option[1] or _SHORT_OPTIONS.get(option[3], "")
-            yield section({key: option[2] or option[4] or following}, folder)
+            yield key, option[2] or option[4] or following
 
 
 class _Skip:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from configparser import ConfigParser
 from functools import lru_cache
 from pathlib import Path
@@ -113,7 +113,7 @@ class _SettingsReader:
             return
         content = self._content(path)
         if path.name == _HOOKS:
-            yield from _hooks(content, self._top)
+            yield from self._hooks(content)
         elif path.name in ("package.json", _EDITOR) or cspell.NAME.fullmatch(path.name):
             if content:
                 yield from cspell.sections(self._with_imports(path, content), self._top)
@@ -122,6 +122,29 @@ class _SettingsReader:
         for keys in typos.TABLES.get(path.name, ()):
             if (table := table_at(content, keys)) or not keys:
                 yield from typos.sections(table, self._top)
+
+    def _hooks(self, content: Table) -> Iterator[Borrowed]:
+        """Read what pre-commit keeps from the checkers' hooks, and the options that it gives."""
+        every = (hook for each in content.get("repos", ()) for hook in each.get("hooks", ()))
+        if not (hooks := [hook for hook in every if _CHECKER.match(hook["id"])]):
+            return
+        for tables in [content], hooks:
+            yield _outside([each.get("files", "") for each in tables], self._top)
+            for pattern in filter(None, (each.get("exclude") for each in tables)):
+                yield _skipping(self._top, re.compile(pattern).search)
+        for hook in (each for each in hooks if each["id"] == "codespell"):
+            for key, value in codespell.options(hook.get("args", [])):
+                if key in ("config", "toml"):
+                    yield self._codespell_file(self._top / value, f".{key}")
+                else:
+                    yield codespell.section({key: value}, self._top)
+
+    def _codespell_file(self, path: Path, suffix: str) -> Borrowed:
+        """Read a file that an option names. codespell passes over one that is missing."""
+        self.versions[path] = version = version_of(path)
+        content = _parsed(read_small(path, "Correct it") if version else "", suffix)
+        table = table_at(content, "tool.codespell") or table_at(content, "codespell")
+        return codespell.section(table, self._top)
 
     def _with_imports(self, path: Path, content: Table) -> dict[Path, Table]:
         tables = {path: content}
@@ -151,7 +174,7 @@ def _parsed(text: str, suffix: str) -> Any:
         import yaml
 
         return yaml.safe_load(text)
-    if suffix in ("", ".cfg"):
+    if suffix in ("", ".cfg", ".config"):
         parser = ConfigParser(interpolation=None)
         parser.read_string(text)
         return {name: dict(section) for name, section in parser.items()}
@@ -167,17 +190,11 @@ def _parsed(text: str, suffix: str) -> Any:
         return json5.loads(text)
 
 
-def _hooks(content: Table, top: Path) -> Iterator[Borrowed]:
-    """Read what pre-commit keeps from the checkers' hooks, and the options that it gives them."""
-    for hook in (hook for each in content.get("repos", ()) for hook in each.get("hooks", ())):
-        if _CHECKER.match(hook["id"]):
-            yield from (
-                _excluded(each["exclude"], top) for each in (content, hook) if each.get("exclude")
-            )
-        if hook["id"] == "codespell":
-            yield from codespell.sections_of_arguments(hook.get("args", []), top)
+def _skipping(top: Path, test: Callable[[str], object]) -> Borrowed:
+    """Skip the files, but never a folder, whose paths from the top pass a test."""
+    return Borrowed(skips=inside(top, lambda path: not path.endswith("/") and bool(test(path))))
 
 
-def _excluded(pattern: str, top: Path) -> Borrowed:
-    search = re.compile(pattern).search
-    return Borrowed(skips=inside(top, lambda path: not path.endswith("/") and bool(search(path))))
+def _outside(patterns: list[str], top: Path) -> Borrowed:
+    searches = [re.compile(pattern).search for pattern in patterns]
+    return _skipping(top, lambda path: not any(search(path) for search in searches))

@@ -31,7 +31,7 @@ class Spans:
         return self._reach[bisect_left(self._starts, finding.end)] > finding.start
 
 
-def names_of(finding: Finding, document: str) -> set[str]:
+def words_around(finding: Finding, document: str) -> set[str]:
     """Return a finding's text, and the whole of the identifier that it is a part of."""
     before = document[max(finding.start - _LONGEST_NAME, 0) : finding.start][::-1]
     after = document[finding.end : finding.end + _LONGEST_NAME]
@@ -58,7 +58,7 @@ def unmatched(
         finding
         for finding in findings
         if not unwanted.overlaps(finding) and (wanted.overlaps(finding) or not included)
-        if not any(map(is_ignored, names_of(finding, document)))
+        if not any(map(is_ignored, words_around(finding, document)))
     ]
 
 

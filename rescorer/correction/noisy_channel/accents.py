@@ -8,7 +8,7 @@ from rescorer.correction.noisy_channel.lexicon import Lexicon
 
 ENDING = 2
 """A foreign word differs from its cognate at the end, as `música` and `nación` do. A misspelling
-has so many of its last letters right."""
+has this many of its last letters right."""
 
 _ACUTE = "\u0301"  # Many keyboards give this accent when the key of the apostrophe is brushed.
 _FIRST_VOWEL = re.compile(f"[^aeiou]*[aeiou]{_ACUTE}")

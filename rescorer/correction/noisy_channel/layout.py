@@ -28,7 +28,7 @@ _QUOTES = frozenset("\"'“”")
 _ITEM_NUMBER = re.compile(r"\(?\d{1,3}[.)]|#+|>+")
 _SHORTEST_NAME = 5
 _MOST_CARELESS = 0.1
-_CLAUSE = 12  # The orthography sees so many tokens on each side of a word.
+_CLAUSE = 12  # The orthography sees this many tokens on each side of a word.
 
 
 class Layout(TokenTable):

@@ -16,7 +16,7 @@ from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import UNK
 from rescorer.runtime.arrays import Array
 
-_DECISIVE = math.log(9)  # The text decides if it makes one number so many times as likely.
+_DECISIVE = math.log(9)  # The text decides if it makes one number this many times as likely.
 _CERTAIN = math.log(999)
 
 
