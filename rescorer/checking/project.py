@@ -156,7 +156,7 @@ def _read(key: str, encoding: str) -> Usage:
     path = key.removeprefix(_NAMES_ONLY)
     for codec, count in (encoding, _usage if path == key else _names), ("latin-1", _names):
         # Checking the file gives the error. The user may name any file of the project as an output.
-        with suppress(RescorerError), unguarded():
+        with suppress(RescorerError, RecursionError), unguarded():
             document = read_document(path, path, codec)
             return count(document) if document else _NOTHING
     return _NOTHING

@@ -39,6 +39,15 @@ _NO_PARTICLE = re.compile(
 )
 _STARTS_CLAUSE = re.compile(rf"{_SUBJECT}|that\b|because\b")
 
+# These phrases can stand almost anywhere, even after the preposition that they start with.
+_ASIDE = re.compile(
+    r"(?:of course|for (?:example|instance|now)|at (?:all|least|first|once)|as (?:well|usual)"
+    r"|in (?:fact|general|particular)|to (?:begin|start) with)\b"
+)
+# Next to these words, `a` is more likely a letter that names something than an article.
+_BEFORE_LETTER = _words("let letter option variable")
+_AFTER_LETTER = _words("and are equals exceeds is or")
+
 _ADVERBIAL = re.compile(
     rf"(?:{_DETERMINER}|that|last|next|all|one|some) (?:\w+ ){{0,2}}"
     r"(?:time|moment|second|minute|hour|day|morning|afternoon|evening|night|week|weekend|month|year"
@@ -55,8 +64,12 @@ def may_repeat(before: str, word: str, after: str) -> bool:
     """Say whether a word may end one phrase and start the next, as in `what it is is a cache`."""
     if word in _EMPHATIC:
         return True
+    if before.endswith(" as") and word in ("is", "was"):  # The code as is is correct.
+        return True
     if not before or before.rpartition(" ")[2] in _CONJUNCTIONS:
         return False
+    if _ASIDE.match(f"{word} {after}"):
+        return True
     before = _NEW_CLAUSE.sub("", before)
     if word in _AUXILIARIES:
         is_framing = word in ("is", "was") and _STARTS_CLAUSE.match(after)  # The thing is is that
@@ -66,6 +79,11 @@ def may_repeat(before: str, word: str, after: str) -> bool:
     if word in _PARTICLES | _PREPOSITIONS:
         return bool(_ENDS_IN_PREPOSITION.search(before))
     return word in _OBJECTS
+
+
+def may_be_letter(before: str, after: str) -> bool:
+    """Say whether an `a` between two words may be a name, as in `let a equal 1`."""
+    return before in _BEFORE_LETTER or after in _AFTER_LETTER
 
 
 def may_stand(before: str, word: str, after: str) -> bool:

@@ -99,6 +99,8 @@ class EnglishOrthography(EnglishRules):
     def misfits(self, before: str, word: str, after: str) -> bool:
         if word == "of":
             return before.removesuffix("n't") in _MODALS and after not in ("course", "necessity")
+        if word == "a" and readings.may_be_letter(before, after):
+            return False
         return word_forms.article_for(after) not in (word, None)
 
 

@@ -37,6 +37,7 @@ _LEAST_ODDS = -10.5
 # A word of the user's that the model lacks has this log probability.
 _OWN_WORD = math.log(1e-6)
 _COMMON_WORD = math.log(1e-5)
+_SUFFIXES, _POSITIONS = "式型性化版级", "前后上下左右里外往"
 
 
 class Words(NamedTuple):
@@ -107,6 +108,7 @@ class ChineseSpeller(Proposer):
         opened, closed = (np.bincount(s[typed.own], minlength=len(firsts) + 1) for s in spans)
         editable = layout.editable & ((opened - closed).cumsum()[:-1] == 0)
         editable &= ~_is_taiwans(view, layout, typed.select(cut.words))
+        editable &= ~_may_stand(layout, typed.select(cut.words))
         offers = Offers(rows, firsts, np.where(editable, lasts, firsts + 1))
         changed = []
         for each in self._lists:
@@ -316,6 +318,19 @@ def _is_taiwans(view: SimplifiedView, layout: ChineseLayout, words: Words) -> Ar
     """
     offsets, in_word = layout.spans[:, 0], words.matches["end"] - words.matches["start"] > 1
     return view.is_regional[offsets] | (view.is_traditional[offsets] & in_word)
+
+
+def _may_stand(layout: ChineseLayout, words: Words) -> Array:
+    """Mark the characters that are grammatical where the models expect a commoner homophone.
+
+    A suffix such as 式 makes new words that no dictionary has. And 再 means "further" where it
+    starts a clause and a word of position follows, as in 再后面.
+    """
+    lengths = words.matches["end"] - words.matches["start"]
+    is_suffix = layout.among(_SUFFIXES) & (np.append(0, lengths)[:-1] > 1)
+    starts_clause = ~np.append(False, layout.han)[:-1]
+    is_further = layout.among("再") & starts_clause & np.append(layout.among(_POSITIONS), False)[1:]
+    return (lengths == 1) & is_suffix | is_further
 
 
 def _group_by_edit(changed: Words, gains: Array) -> tuple[Array, Array]:
