@@ -129,7 +129,7 @@ class _SettingsReader:
         if not (hooks := [hook for hook in every if _CHECKER.match(hook["id"])]):
             return
         for tables in [content], hooks:
-            if all(patterns := [each.get("files") for each in tables]):
+            if all(patterns := [each.get("files", "") for each in tables]):
                 yield _outside(patterns, self._top)
             for pattern in filter(None, (each.get("exclude") for each in tables)):
                 yield _skipping(self._top, re.compile(pattern).search)
