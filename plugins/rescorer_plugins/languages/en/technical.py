@@ -13,9 +13,9 @@ FOLDER = Path(__file__).with_name("technical_data")
 MODEL, DICTIONARY, RATIOS, WEIGHTS = (
     FOLDER / name for name in ("model.arpa.xz", "dictionary.txt", "ratios.json.xz", "weights.json")
 )
-# Errors are so rare in documents that most edits with a confidence under 0.65 are wrong.
+# Errors are so rare in documents that most edits with a confidence under 0.6 are wrong.
 _THRESHOLDS = {
-    "threshold": 0.65,
+    "threshold": 0.6,
     "threshold:accent": 0.8,
     "threshold:agreement": 0.5,
     "threshold:ambiguous": 1.1,
