@@ -52,7 +52,7 @@ class _Notes(logging.Handler):
         self._tell_once = lru_cache(1024)(tell)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._tell_once(f"note: {printable(record.getMessage())}")
+        self._tell_once(f"note: {record.getMessage()}")
 
 
 @contextmanager
