@@ -107,7 +107,7 @@ class Proposals(ABC):
 class Proposer(ABC):
     """Finds the possible edits of a text, and scores them without the language model's context."""
 
-    block_length: int = 1 << 17
+    block_length: int = 1 << 19
     """The corrector cuts a text into blocks of at most this many characters for `propose`."""
 
     @abstractmethod

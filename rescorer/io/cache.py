@@ -231,5 +231,5 @@ def _transaction(path: Path, action: Callable[["Connection"], T]) -> T:
         remove_outdated(path)
         make_private_file(path)
     with closing(sqlite3.connect(path, timeout=30)) as db, db:
-        db.execute("CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value)")
+        db.execute("CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value) WITHOUT ROWID")
         return action(db)

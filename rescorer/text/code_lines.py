@@ -18,8 +18,8 @@ _STATEMENT = re.compile(
     r"""
       (?:\$|>>>) [ ] [^\d\s] | \./\w
     | (?:(?:let|const|var|export|local|alias)[ ])? [A-Za-z_][\w.\[\]-]*+ [ \t]*+ [-+*|:?]?=
-    | (?:from[ ][\w.]++[ ])? import[ ][\w.]++ (?:,[ ]\w++)*+ (?:[ ]as[ ]\w++)? \s*$
-    | [A-Z][a-z]++ (?:[A-Z][a-z]++)++ [ \t]++ \S++ \s*$  # A setting, such as `HostName a`
+    | (?:from[ ][\w.]++[ ])? import[ ][\w.]++ (?>,[ ]\w++)*+ (?:[ ]as[ ]\w++)? \s*$
+    | [A-Z][a-z]++ (?>[A-Z][a-z]++)++ [ \t]++ \S++ \s*$  # A setting, such as `HostName a`
     """,
     re.VERBOSE,
 )

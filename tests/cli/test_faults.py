@@ -16,7 +16,9 @@ COLD = {"RESCORER_CACHE": "cache", "NUMBA_CACHE_DIR": "compiled"}
 
 
 def start(*arguments, variables=None, **options):
-    environment = os.environ | {"PYTHONUNBUFFERED": ""} | (variables or {})
+    # Under a limit on the size of files, Python would leave cut-off bytecode for the other tests.
+    usual = {"PYTHONUNBUFFERED": "", "PYTHONDONTWRITEBYTECODE": "1"}
+    environment = os.environ | usual | (variables or {})
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
     return subprocess.Popen([*PROGRAM, *map(str, arguments)], env=environment, **options)
 

@@ -12,6 +12,8 @@ from surface import PARTS
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.txt"))
 # A release has the example plugin only if that differs from the one before.
 WITH_PLUGINS = [release for release in RELEASES if (release / "plugin").exists()]
+# CHANGELOG.md has the upgrade step for each of these.
+WITHDRAWN = {"`rescore lists.jsonl -m model.rlm`.confidence"}
 
 
 @pytest.mark.parametrize("part", PARTS)
@@ -21,7 +23,7 @@ def test_every_fact_of_each_release_still_holds(part, en):
     lines = [line for r in RELEASES for line in (r / "surface.txt").read_text().splitlines()]
     released = {line.removeprefix(f"{part}: ") for line in lines if line.startswith(f"{part}: ")}
     assert released
-    assert sorted(released - {*PARTS[part]()}) == []
+    assert sorted(released - WITHDRAWN - {*PARTS[part]()}) == []
 
 
 @pytest.mark.parametrize("release", WITH_PLUGINS, ids=lambda folder: folder.name)

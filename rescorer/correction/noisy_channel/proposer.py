@@ -38,6 +38,8 @@ _LEAST_ODDS = -14.0
 class Speller(Proposer):
     """The proposer of the noisy channel. It scores candidates, and keeps each word's best few."""
 
+    block_length = 1 << 17  # A lattice takes some 1,000 bytes for each character.
+
     def __init__(
         self,
         model: NgramModel,
