@@ -16,7 +16,7 @@ import sys
 import warnings
 import zlib
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -126,7 +126,8 @@ def use_kenlm(path, other):
 def use_lists(path, model):
     ranked = [*rescorer.rescore(path.parts[0], model)]
     for name in ("jsonl", "moses", "kaldi", "trn", "text"):
-        registry().create("format", name).write(ranked, io.BytesIO())
+        with suppress(RescorerError):  # A format refuses what it could not read back.
+            registry().create("format", name).write(ranked, io.BytesIO())
 
 
 @contextmanager
