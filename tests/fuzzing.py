@@ -126,7 +126,7 @@ def use_kenlm(path, other):
 def use_lists(path, model):
     ranked = [*rescorer.rescore(path.parts[0], model)]
     for name in ("jsonl", "moses", "kaldi", "trn", "text"):
-        with suppress(RescorerError):  # A format refuses what it could not read back.
+        with suppress(rescorer.RescorerError):  # A format refuses what it could not read back.
             registry().create("format", name).write(ranked, io.BytesIO())
 
 
