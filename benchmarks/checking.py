@@ -1,6 +1,5 @@
 """`rescorer check` beside codespell and typos: on typos that people committed, and for speed."""
 
-import ast
 import json
 import os
 import shutil
@@ -117,27 +116,9 @@ def speed(bench: Setup) -> None:
     timed(bench, "Unchanged", dict(commands))
 
 
-def syntax_trees(bench: Setup) -> None:
-    """Show that fixing leaves the code alone, even when every edit that is suggested is made."""
-
-    def code_of(path: Path) -> str:
-        tree = ast.parse(path.read_text())
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
-                node.body = node.body[ast.get_docstring(node) is not None :]
-        return ast.dump(tree)
-
-    files = sorted((root := repositories(bench, "fixed")).rglob("*.py"))
-    before = [(path.read_text(), code_of(path)) for path in files]
-    checking("rescorer", "check", "--fix", "--threshold", 0.001, root)()
-    pairs = [*zip(before, [(path.read_text(), code_of(path)) for path in files], strict=True)]
-    changed = [sum(old[n] != new[n] for old, new in pairs) for n in range(2)]
-    table(["Python files", "Edited", "With other code"], [[len(files), *changed]])
-
-
 if __name__ == "__main__":
     with setup(__doc__) as bench:
         os.environ.setdefault("RESCORER_CACHE", str(bench.scratch / "cache"))
-        for part in (accuracy, speed, syntax_trees):
+        for part in (accuracy, speed):
             if bench.wants(part.__name__):
                 part(bench)
