@@ -17,7 +17,9 @@ from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.notes import log
 
 _BATCH_CANDIDATES = 2_000  # A batch of this size stays in the processor's cache.
-_MAX_UNKNOWN, _FEW_TOKENS = 0.1, 200
+# A model has no say in an input if it lacks this share of the words. A short input is counted as
+# if it had `_FEW_TOKENS`, so that a few names do not decide.
+_MAX_UNKNOWN_IN_INPUT, _FEW_TOKENS = 0.1, 200
 
 
 class FeatureBatch(NamedTuple):
@@ -78,7 +80,7 @@ class ModelFeature(Feature):
         is_foreign = self._test.is_costly(scores)[firsts] | is_unspellable
         if self._is_foreign_input is None:
             tokens = np.diff(scores.starts)[firsts].sum()
-            lacks_words = unknown[firsts].sum() > _MAX_UNKNOWN * max(tokens, _FEW_TOKENS)
+            lacks_words = unknown[firsts].sum() > _MAX_UNKNOWN_IN_INPUT * max(tokens, _FEW_TOKENS)
             self._is_foreign_input = bool(is_foreign.mean() > 0.5 or lacks_words)
             if self._is_foreign_input:
                 log.warning(

@@ -35,7 +35,6 @@ class Matching(NamedTuple):
     """The text that each label puts in the output."""
     forms: dict[str, str]
     """How words are written where the labels cannot show their capitals."""
-    single_case: bool
 
     def written(self, text: str) -> str:
         """Turn the shown texts of some labels, end to end, into a transcript."""
@@ -91,7 +90,6 @@ def match(
         build_phrases([f" {' '.join(words_or_characters(each))} " for each in phrases], alphabet),
         [*labels] if keeps_case else [*map(fold, labels)],
         {word: form for word, form in spellings if form != word},
-        single_case,
     )
 
 

@@ -44,7 +44,8 @@ _WITHOUT_MODEL = {ACOUSTIC: 1.0, "lm": 0.0, "oov": 0.0, "length": 0.0, _SPELLING
 _DEFAULT_BOOST, _DEFAULT_WIDTH = 1.5, 200
 _MAX_WIDENING = 4
 _OPENING_FRAMES = 1_000  # An utterance's language is judged by so many of its first frames.
-_SURE_LETTER, _DOUBT = math.log(0.75), "\0"
+_SURE_LETTER = math.log(0.75)  # A word was heard clearly if all its frames are as sure as this.
+_DOUBT = "\0"  # This marks the place of a less sure frame in a greedy text.
 # Only tuning or a listed name may overrule a run of frames that are as sure as this.
 _SURE_FRAME = math.log(0.985)
 _MAX_RATIO = 1e6  # Beside a weight so many times heavier, the frames are lost in rounding.
