@@ -22,7 +22,6 @@ from samples import program
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # torch's threads would spin while they wait for a core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-collect_ignore_glob = ["released/*/plugin"]  # Its tests are run once it is installed.
 set_hypothesis_home_dir(Path(__file__).parents[1] / ".hypothesis")
 settings.register_profile(
     "seeded",
