@@ -18,7 +18,7 @@ BIN = Path(sys.executable).parent
 WITH_WEIGHTS = """
 import pathlib, sys
 from rescorer.__main__ import main
-from rescorer.checking import judging
+from rescorer_plugins.spelling.checking import judging
 from rescorer_plugins.languages.en import technical
 technical.WEIGHTS, judging.WEIGHTS = (pathlib.Path(sys.argv.pop(1)) for _ in range(2))
 main()

@@ -14,16 +14,16 @@ import numpy as np
 
 from harness import Setup, setup
 from rescorer.api import load_ngrams
-from rescorer.checking import judging
-from rescorer.checking.documents import markup_of
-from rescorer.checking.judging import Evidence
-from rescorer.checking.project import Project, Uses
-from rescorer.checking.prose import prose_of
-from rescorer.correction import tuning
-from rescorer.correction.corrector import Corrector
-from rescorer.correction.domains import normal_form
-from rescorer_plugins.applications.spelling import Spelling
 from rescorer_plugins.languages.en import technical, word_forms
+from rescorer_plugins.spelling.applications import Spelling
+from rescorer_plugins.spelling.checking import judging
+from rescorer_plugins.spelling.checking.documents import markup_of
+from rescorer_plugins.spelling.checking.judging import Evidence
+from rescorer_plugins.spelling.checking.project import Project, Uses
+from rescorer_plugins.spelling.checking.prose import prose_of
+from rescorer_plugins.spelling.correction import tuning
+from rescorer_plugins.spelling.correction.corrector import Corrector
+from rescorer_plugins.spelling.correction.domains import normal_form
 
 # Errors are far rarer in documents than in this data, so each clean file counts so many times.
 CLEAN_COPIES = 4

@@ -12,12 +12,12 @@ from pathlib import Path
 from fit_checking import joined
 from harness import Setup, setup, table
 from rescorer.api import load, load_ngrams
-from rescorer.correction import tuning
-from rescorer.correction.corrector import Corrector, applied
-from rescorer.correction.weights import SECOND, without_edits
 from rescorer_plugins.languages.zh.channel import counted
 from rescorer_plugins.languages.zh.model import MIXED
 from rescorer_plugins.languages.zh.spelling import ChineseSpelling
+from rescorer_plugins.spelling.correction import tuning
+from rescorer_plugins.spelling.correction.corrector import Corrector, applied
+from rescorer_plugins.spelling.correction.weights import SECOND, without_edits
 
 SECOND_MODEL = "hf:google-bert/bert-base-chinese"
 FOLDS = 4

@@ -16,12 +16,12 @@ import numpy as np
 
 from harness import Setup, setup
 from rescorer.api import load, load_ngrams
-from rescorer.correction import tuning
-from rescorer.correction.corrector import Corrector
-from rescorer.correction.noisy_channel.proposer import CONTEXT
-from rescorer.correction.weights import EDIT, SECOND, without_edits
 from rescorer.plugins.contracts import Scorer
-from rescorer_plugins.applications.spelling import Spelling
+from rescorer_plugins.spelling.applications import Spelling
+from rescorer_plugins.spelling.correction import tuning
+from rescorer_plugins.spelling.correction.corrector import Corrector
+from rescorer_plugins.spelling.correction.weights import EDIT, SECOND, without_edits
+from rescorer_plugins.spelling.noisy_channel.proposer import CONTEXT
 
 SECOND_MODEL = "hf:HuggingFaceTB/SmolLM2-135M"
 WITH_ERRORS = ["ewt", "holbrook", "jfleg", "wiki-realword"]
@@ -39,7 +39,7 @@ NOT_FITTED = re.compile(
     r"to_own_word|non_word_swap|doubled.*|misfit|name.*|acronym|moved_.*"
     r"|accent.*|defensible|rare|possessive_.*|plural_possessive"
 )
-FOLDER = Path(str(files("rescorer.correction.noisy_channel")))
+FOLDER = Path(str(files("rescorer_plugins.spelling.noisy_channel")))
 EDIT_COSTS = Path(str(files("rescorer_plugins.languages.en") / "edit_costs.json"))
 
 Weights = dict[str, float]

@@ -9,8 +9,8 @@ from random import Random
 
 import lxml.html
 
-from rescorer.correction.noisy_channel.tokens import folded, is_mark, is_word, tokenize
 from rescorer.plugin_api import OPAQUE, markup_named
+from rescorer_plugins.spelling.noisy_channel.tokens import folded, is_mark, is_word, tokenize
 
 # Each package, with the pattern of its files that hold prose in English.
 PACKAGES = dict.fromkeys(

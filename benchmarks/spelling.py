@@ -12,10 +12,10 @@ from symspellpy import SymSpell, Verbosity
 import rescorer
 from fit_spelling import FOLDS, SECOND_MODEL, WITH_ERRORS, corrector_with, fitter, fold_of, pairs_of
 from harness import Setup, medians, run, setup, table
-from rescorer.correction import metrics
-from rescorer.correction.alignment import word_edits
-from rescorer.correction.corrector import Corrector
-from rescorer.correction.noisy_channel.proposer import CONTEXT
+from rescorer_plugins.spelling.correction import metrics
+from rescorer_plugins.spelling.correction.alignment import word_edits
+from rescorer_plugins.spelling.correction.corrector import Corrector
+from rescorer_plugins.spelling.noisy_channel.proposer import CONTEXT
 
 SETS = ["ewt", "holbrook", "jfleg", "homophones", "wiki-realword", "clean", "ewt-clean"]
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rescorer.api import check, correct, fit, load, mix, pinyin, prune, rank, rescore, tune
-    from rescorer.api.context import train_context
     from rescorer.api.history import trends
     from rescorer.api.preparing import prepare
     from rescorer.api.speech import Decoder, decode
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from rescorer.ngram.training import train
     from rescorer.plugins.hookspecs import hookimpl
     from rescorer.ranking.inputs.generated import lists_from
+    from rescorer_plugins.spelling.context_training import train_context
 
 __all__ = [
     "Decoder",

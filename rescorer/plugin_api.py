@@ -3,12 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rescorer.correction.contracts import (
-    TEXT_BREAK,
-    CorrectionApplication,
-    Proposals,
-    Proposer,
-)
 from rescorer.decoding.builder import LatticeBuilder
 from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
 from rescorer.decoding.search import arc_posteriors, best_paths
@@ -63,7 +57,6 @@ from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices, thread_count, thread_map
 from rescorer.text import scripts
-from rescorer.text.code_lines import is_command
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.numbers import in_words
 from rescorer.text.pieces import find_word_mark, spelled
@@ -71,16 +64,23 @@ from rescorer.text.sentences import sentence_spans
 from rescorer.text.spacing import words_or_characters
 from rescorer.text.writing import as_prose, written_form
 from rescorer.transliteration.contracts import ConversionApplication, Converter, Options
+from rescorer_plugins.spelling.correction.contracts import (
+    TEXT_BREAK,
+    CorrectionApplication,
+    Proposals,
+    Proposer,
+)
+from rescorer_plugins.spelling.markup.code_lines import is_command
 
 if TYPE_CHECKING:
-    from rescorer.correction.noisy_channel.application import NoisyChannel
-    from rescorer.correction.noisy_channel.context.fits import fits_of
-    from rescorer.correction.noisy_channel.context.network import ContextNetwork
-    from rescorer.correction.noisy_channel.deletion_index import DeletionIndex, Spelled
-    from rescorer.correction.noisy_channel.error_model import ErrorModel
-    from rescorer.correction.noisy_channel.layout import Layout
-    from rescorer.correction.noisy_channel.lexicon import Lexicon
-    from rescorer.correction.noisy_channel.orthography import Orthography
+    from rescorer_plugins.spelling.noisy_channel.application import NoisyChannel
+    from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
+    from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
+    from rescorer_plugins.spelling.noisy_channel.deletion_index import DeletionIndex, Spelled
+    from rescorer_plugins.spelling.noisy_channel.error_model import ErrorModel
+    from rescorer_plugins.spelling.noisy_channel.layout import Layout
+    from rescorer_plugins.spelling.noisy_channel.lexicon import Lexicon
+    from rescorer_plugins.spelling.noisy_channel.orthography import Orthography
 
 __all__ = [
     "CUT",
@@ -211,4 +211,6 @@ _NOISY_CHANNEL = {
 def __getattr__(name: str) -> Any:
     if name not in _NOISY_CHANNEL:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"rescorer.correction.noisy_channel.{_NOISY_CHANNEL[name]}"), name)
+    return getattr(
+        import_module(f"rescorer_plugins.spelling.noisy_channel.{_NOISY_CHANNEL[name]}"), name
+    )

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import rescorer
-from rescorer.correction.noisy_channel.tokens import tokenize
-from rescorer.correction.weights import read_corrector_weights
 from rescorer.plugin_api import fits_of
+from rescorer_plugins.spelling.correction.weights import read_corrector_weights
+from rescorer_plugins.spelling.noisy_channel.tokens import tokenize
 from samples import ROOT
 
 STORED = ROOT / "tests/stored"

@@ -51,7 +51,7 @@ def rescorer_trainers() -> dict[str, str]:
 def rescorer_models() -> dict[str, str]:
     # These are forms of the engine's own tables, and the host's own networks.
     binary = {
-        "context": "rescorer.correction.noisy_channel.context.source:ContextFile",
+        "context": "rescorer_plugins.spelling.noisy_channel.context.source:ContextFile",
         "neural": "rescorer.neural.source:NeuralFile",
         "compact": "rescorer.ngram.sources:Compact",
         "kenlm": "rescorer.ngram.sources:KenLm",
@@ -141,7 +141,9 @@ def rescorer_metrics() -> dict[str, str]:
             "bleu": "bleu:Bleu",
             "chrf": "chrf:Chrf",
         },
-    ) | {"f1": "rescorer.correction.metrics:F1"}  # The tuner of correctors shares this one.
+    ) | {
+        "f1": "rescorer_plugins.spelling.correction.metrics:F1"
+    }  # The tuner of correctors shares this one.
 
 
 @hookimpl
@@ -165,7 +167,7 @@ def rescorer_languages() -> dict[str, str]:
 @hookimpl
 def rescorer_markups() -> dict[str, str]:
     return _plugins(
-        "markup",
+        "spelling.markup",
         {
             "markdown": "markdown:Markdown",
             "mdx": "markdown:Mdx",

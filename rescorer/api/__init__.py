@@ -2,9 +2,9 @@
 
 from rescorer.api.models import load, load_ngrams, mix, prune
 from rescorer.api.ranking import rank, rescore
-from rescorer.api.texts import check, correct, pinyin
 from rescorer.api.tuning import fit, tune
 from rescorer.plugins.loading import Model, Models, load_models
+from rescorer_plugins.spelling.api import check, correct, pinyin
 
 __all__ = [
     "Model",

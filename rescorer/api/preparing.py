@@ -7,7 +7,6 @@ import numpy as np
 
 from rescorer.api.ranking import rescore
 from rescorer.api.speech import decode
-from rescorer.api.texts import correct
 from rescorer.errors import MissingExtra
 from rescorer.ngram.training import train
 from rescorer.plugins.contracts import Language
@@ -20,6 +19,7 @@ from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.transliteration.contracts import ConversionApplication
 from rescorer.transliteration.transliterator import load_transliterator
+from rescorer_plugins.spelling.api import correct
 
 _LINES = ["a b c", "a c b", "b a"]
 

@@ -52,11 +52,15 @@ def _search(model: NgramModel) -> None:
 
 
 def _spelling(model: NgramModel) -> None:
-    from rescorer.correction.corrector import Corrector
-    from rescorer.correction.noisy_channel.application import NoisyChannel
-    from rescorer.correction.noisy_channel.context.network import REACH, ContextNetwork, Layers
-    from rescorer.correction.noisy_channel.context.pieces import RESERVED
-    from rescorer.correction.noisy_channel.orthography import Orthography
+    from rescorer_plugins.spelling.correction.corrector import Corrector
+    from rescorer_plugins.spelling.noisy_channel.application import NoisyChannel
+    from rescorer_plugins.spelling.noisy_channel.context.network import (
+        REACH,
+        ContextNetwork,
+        Layers,
+    )
+    from rescorer_plugins.spelling.noisy_channel.context.pieces import RESERVED
+    from rescorer_plugins.spelling.noisy_channel.orthography import Orthography
 
     shapes = (len(RESERVED), 1), (2 * REACH, 1), (1, 1), (len(RESERVED), 1)
     network = ContextNetwork.quantised(RESERVED, Layers(*map(np.ones, shapes)), model.language)

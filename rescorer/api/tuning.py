@@ -5,12 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, BinaryIO, cast
 
-from rescorer.correction.contracts import CorrectionApplication
-from rescorer.correction.corrector import Corrector
-from rescorer.correction.loading import load_corrector
-from rescorer.correction.spec import CorrectorSpec
-from rescorer.correction.user_files import pairs_from
-from rescorer.correction.weights import CorrectorWeights, write_corrector_weights
 from rescorer.defaults import DEFAULT_LANGUAGE, FALSE_ALARMS, REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
@@ -29,6 +23,12 @@ from rescorer.ranking.overlap import Overlap
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.summary import Summary
 from rescorer.runtime.overwriting import current_guard, guarded
+from rescorer_plugins.spelling.correction.contracts import CorrectionApplication
+from rescorer_plugins.spelling.correction.corrector import Corrector
+from rescorer_plugins.spelling.correction.loading import load_corrector
+from rescorer_plugins.spelling.correction.spec import CorrectorSpec
+from rescorer_plugins.spelling.correction.user_files import pairs_from
+from rescorer_plugins.spelling.correction.weights import CorrectorWeights, write_corrector_weights
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -170,7 +170,7 @@ def _fit_corrector(
     regularisation: float,
     false_alarms: float,
 ) -> Fitted:
-    from rescorer.correction import tuning
+    from rescorer_plugins.spelling.correction import tuning
 
     if not false_alarms >= 0:
         raise RescorerError(f"--false-alarms is {false_alarms}. Give a percentage of 0 or more.")

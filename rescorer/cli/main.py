@@ -6,9 +6,7 @@ from typing import Annotated
 import typer
 
 from rescorer.cli import (
-    checking,
     console,
-    correcting,
     decoding,
     experiments,
     history,
@@ -19,7 +17,6 @@ from rescorer.cli import (
     querying,
     ranking,
     scoring,
-    serving,
     training,
     transforming,
 )
@@ -27,6 +24,7 @@ from rescorer.cli.guarding import BuiltInCommand, GuardedCommand
 from rescorer.errors import RescorerError
 from rescorer.plugins.registry import registry
 from rescorer.runtime.understudy import standing_by
+from rescorer_plugins.spelling.commands import checking, correcting, serving
 
 _COMMANDS: list[Callable[..., None]] = [
     ranking.rescore,

@@ -75,7 +75,7 @@ def _perplexities(models: dict[str, Any]) -> str:
 
 def accuracy_text(columns: Mapping[str, Mapping[str, float | None]]) -> str:
     """Lay out a corrector's figures, with a column for each set of them."""
-    from rescorer.correction.metrics import METRICS
+    from rescorer_plugins.spelling.correction.metrics import METRICS
 
     rows = [["%", *(name.capitalize() for name in columns)]]
     for key, metric in METRICS.items():

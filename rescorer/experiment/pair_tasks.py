@@ -7,12 +7,6 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from rescorer.correction import tuning
-from rescorer.correction.contracts import CorrectionApplication, Edit
-from rescorer.correction.corrector import Corrector
-from rescorer.correction.metrics import METRICS
-from rescorer.correction.tuning import Pair
-from rescorer.correction.weights import SECOND, without_edits
 from rescorer.decoding.models import search_models
 from rescorer.experiment import config
 from rescorer.experiment.steps import Facts
@@ -26,6 +20,12 @@ from rescorer.plugins.loading import has_default_model
 from rescorer.plugins.registry import registry
 from rescorer.transliteration.contracts import ConversionApplication
 from rescorer.transliteration.transliterator import Transliterator
+from rescorer_plugins.spelling.correction import tuning
+from rescorer_plugins.spelling.correction.contracts import CorrectionApplication, Edit
+from rescorer_plugins.spelling.correction.corrector import Corrector
+from rescorer_plugins.spelling.correction.metrics import METRICS
+from rescorer_plugins.spelling.correction.tuning import Pair
+from rescorer_plugins.spelling.correction.weights import SECOND, without_edits
 
 A = TypeVar("A", bound=Application)
 

@@ -5,9 +5,6 @@ from random import Random
 
 import msgspec
 
-from rescorer.correction.contracts import CorrectionApplication
-from rescorer.correction.tuning import Pair
-from rescorer.correction.user_files import read_pairs
 from rescorer.errors import RescorerError
 from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.held_out import HeldOutText
@@ -22,6 +19,9 @@ from rescorer.plugins.languages import primary_language
 from rescorer.plugins.registry import registry
 from rescorer.ranking.inputs.lists import read_lists
 from rescorer.transliteration.contracts import ConversionApplication
+from rescorer_plugins.spelling.correction.contracts import CorrectionApplication
+from rescorer_plugins.spelling.correction.tuning import Pair
+from rescorer_plugins.spelling.correction.user_files import read_pairs
 
 _FILES = "test references source tune tune_references tune_source".split()
 _TUNING = "tune", "split", "folds"

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from rescorer.plugins.contracts import Markup
-from rescorer.plugins.plain_text import PLAIN_TEXT
 from rescorer.plugins.registry import Registry, registry
+from rescorer_plugins.spelling.markup.plain_text import PLAIN_TEXT
 
 
 def markup_named(name: str) -> Markup | None:

@@ -5,10 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer.api import load
-from rescorer.correction.contracts import CorrectionApplication
-from rescorer.correction.corrector import Corrector
-from rescorer.correction.detection import LanguageDetector, can_be_told_apart
-from rescorer.correction.weights import SECOND, THRESHOLD
 from rescorer.decoding.models import search_models
 from rescorer.plugins.contracts import Application
 from rescorer.plugins.languages import (
@@ -26,6 +22,10 @@ from rescorer.testing.models import check_model, check_tokenizer
 from rescorer.testing.ranking import sample_lists
 from rescorer.transliteration.contracts import ConversionApplication
 from rescorer.transliteration.transliterator import Transliterator
+from rescorer_plugins.spelling.correction.contracts import CorrectionApplication
+from rescorer_plugins.spelling.correction.corrector import Corrector
+from rescorer_plugins.spelling.correction.detection import LanguageDetector, can_be_told_apart
+from rescorer_plugins.spelling.correction.weights import SECOND, THRESHOLD
 
 
 @errors_as_failures()

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from rescorer.checking import fix_job
 from rescorer.io import lines
 from rescorer.io.rewriting import rewriting
+from rescorer_plugins.spelling.checking import fix_job
 from samples import EXAMPLES, write
 
 

@@ -9,9 +9,9 @@ from fastapi.testclient import TestClient
 
 import rescorer
 from rescorer import testing
-from rescorer.checking import checker, corrections
-from rescorer.checking.settings import CheckSettings
-from rescorer.servers.http.server import application
+from rescorer_plugins.spelling.checking import checker, corrections
+from rescorer_plugins.spelling.checking.settings import CheckSettings
+from rescorer_plugins.spelling.servers.http.server import application
 from samples import EXAMPLES, write
 
 MIXED = """# Instalação

@@ -17,10 +17,10 @@ import yaml
 from distributed import Client
 
 import rescorer
-from rescorer.correction import excerpts
 from rescorer.ngram.counting import burrows_wheeler
 from rescorer.runtime import cluster
 from rescorer.runtime.notes import log
+from rescorer_plugins.spelling.correction import excerpts
 from samples import EXAMPLES, PROGRAM, hear_ctrl_c, write, zipf_corpus
 
 LISTS = EXAMPLES / "nbest.jsonl"

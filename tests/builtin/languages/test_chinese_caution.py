@@ -9,13 +9,13 @@ import pytest
 import yaml
 
 import rescorer
-from rescorer.correction.loading import load_corrector
-from rescorer.correction.spec import CorrectorSpec
 from rescorer_plugins.languages.zh.characters import character_gains, character_model
 from rescorer_plugins.languages.zh.dictionary import codes_of
 from rescorer_plugins.languages.zh.layout import ChineseLayout
 from rescorer_plugins.languages.zh.misspellings import misspellings
 from rescorer_plugins.languages.zh.spelling import ChineseSpelling
+from rescorer_plugins.spelling.correction.loading import load_corrector
+from rescorer_plugins.spelling.correction.spec import CorrectorSpec
 from samples import ROOT, write
 
 pytest.importorskip("pypinyin", reason="the extra zh is not installed")

@@ -1,0 +1,52 @@
+"""What a check reports."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from rescorer_plugins.spelling.splicing import spliced
+
+Level = Literal["confident", "non-word", "likely", "doubtful"]
+DESCRIPTIONS: dict[Level, str] = {
+    "confident": "A misspelling, with an edit that is confident enough to make.",
+    "non-word": "A word that is in no dictionary, with no confident edit.",
+    "likely": "A word that is probably the wrong one here, with no confident edit.",
+    "doubtful": "A word that may be the wrong one here.",
+}
+_MOST_NAMED = 3
+
+
+class Finding(Struct, frozen=True):
+    """A report on `original`, which is the code points from `start` to `end` of the document."""
+
+    start: int
+    end: int
+    original: str
+    replacements: tuple[str, ...]
+    """The possible replacements, best first. An unknown word may have none."""
+    level: Level
+    kind: str
+    confidence: float
+    """The confidence in the first replacement."""
+    message: str
+
+
+def message(original: str, replacements: Sequence[str], level: Level) -> str:
+    word = " ".join(original.split())
+    if replacements and not replacements[0]:
+        return f'"{word}" comes again on the next line.'
+    most = 1 if level == "confident" else _MOST_NAMED
+    named = " or ".join(f'"{choice}"' for choice in replacements[:most])
+    return {
+        "confident": f'"{word}" should be {named}.',
+        "non-word": f'"{word}" is not a known word.' + f" Did you mean {named}?" * bool(named),
+        "likely": f'"{word}" is probably {named}.',
+        "doubtful": f'"{word}" may be {named}.',
+    }[level]
+
+
+def fixed(document: str, findings: Iterable[Finding]) -> str:
+    """Return the document with its confident edits made."""
+    edits = ((f.start, f.end, f.replacements[0]) for f in findings if f.level == "confident")
+    return spliced(document, edits)

@@ -1,0 +1,118 @@
+"""Weighs each suspect with what its project says, and decides whether and how to report it."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from rescorer.text import scripts
+from rescorer_plugins.spelling.checking.findings import Finding, Level, message
+from rescorer_plugins.spelling.checking.project import Uses
+from rescorer_plugins.spelling.checking.suspects import Suspect
+from rescorer_plugins.spelling.checking.vetting import Stems
+from rescorer_plugins.spelling.correction.domains import normal_form
+
+# A word is reported if the probability that it needs some fix reaches these.
+LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.65, 0.1
+_LEAST_NAMED = 1e-3
+_NEAR = 3.0  # An edit within this of the best log odds gets evidence of its own.
+WEIGHTS = Path(__file__).with_name("evidence.json")
+
+
+class Evidence(NamedTuple):
+    """What a project says of words, which are given in lower case."""
+
+    uses: Callable[[str], Uses]
+    stems: Stems
+
+    def features(self, typed: str, meant: str, is_non_word: bool) -> dict[str, float]:
+        """Describe one edit. A word that occurs nowhere else gives no evidence."""
+        own = self.uses(typed)
+        meant_uses = min((self.uses(word).prose for word in meant.split()), default=0)
+        if not is_non_word:
+            ratio = math.log((1 + meant_uses) / max(own.prose, 1))
+            # In a script without spaces, a character is counted only where it stands alone.
+            is_counted = (typed + meant).isalpha() and not re.search(scripts.UNSPACED, typed)
+            return {"word_ratio": ratio} if is_counted else {}
+        forms = [self.uses(form) for form in (*self.stems(typed), typed + "s") if form != meant]
+        return {
+            "repeated": math.log(max(own.prose, 1)),
+            "in_code": own.code > 0,
+            "often_in_code": math.log(max(own.code, 1)),
+            "other_forms": math.log1p(sum(form.prose + form.code for form in forms)),
+            "meant_is_used": meant_uses > 0,
+            "meant_is_commoner": max(math.log(max(meant_uses, 1) / max(own.prose, 1)), 0),
+        }
+
+
+class Judge(NamedTuple):
+    own_words: Set[str]
+    """The user's words, in lower case. The corrector offers them, but never as a sure fix."""
+    strict: bool
+    doubtful: bool
+
+    def findings(self, suspects: Iterable[Suspect], evidence: Evidence) -> Iterator[Finding]:
+        for suspect in (each for each in suspects if not each.is_term):
+            choices = [
+                (text, share)
+                for n, (text, share) in enumerate(_weighed(suspect, evidence))
+                if text not in suspect.rejected and (n == 0 or share >= _LEAST_NAMED)
+            ]
+            if level := self._level(suspect, choices):
+                texts, confidence = tuple(t for t, _ in choices), choices[0][1] if choices else 0.0
+                place = suspect.start, suspect.end, suspect.original
+                said = message(suspect.original, texts, level)
+                yield Finding(*place, texts, level, suspect.edit.kind, round(confidence, 4), said)
+
+    def _level(self, suspect: Suspect, choices: list[tuple[str, float]]) -> Level | None:
+        best, confidence = choices[0] if choices else ("", 0.0)
+        may_be_plural = suspect.original == best + "s" and not best.endswith("s")
+        is_own = normal_form(best) in self.own_words
+        is_safe = suspect.has_room_for(best) and not (may_be_plural or is_own)
+        if choices and confidence >= suspect.threshold and is_safe:
+            return "confident"
+        wrong = sum(share for _, share in choices)
+        if suspect.is_non_word:
+            if wrong >= LEAST_NON_WORD or (self.strict and suspect.edit.unknown):
+                return "non-word"
+        elif _share_of_best(choices) >= LEAST_LIKELY:
+            return "likely"
+        return "doubtful" if self.doubtful and wrong >= LEAST_DOUBTFUL else None
+
+
+def _share_of_best(choices: list[tuple[str, float]]) -> float:
+    """Add up the best replacement and those that only have its apostrophe in another place."""
+    letters = [normal_form(text).replace("'", "") for text, _ in choices]
+    return sum(choices[n][1] for n, own in enumerate(letters) if own == letters[0])
+
+
+def _weighed(suspect: Suspect, evidence: Evidence) -> list[tuple[str, float]]:
+    """Return each replacement with its probability, best first."""
+    choices = suspect.log_odds()
+    contenders = (text for text, odds in choices if odds > choices[0][1] - _NEAR)
+    supports = [_support(suspect, text, evidence) for text in contenders]
+    # The project could hardly raise the other edits to the top, so they share the least support.
+    supports += [min(supports, default=0)] * (len(choices) - len(supports))
+    ratios = [
+        (text, math.exp(min(odds + support, 200)))
+        for (text, odds), support in zip(choices, supports, strict=True)
+    ]
+    total = 1 + sum(ratio for _, ratio in ratios)
+    return sorted(((text, ratio / total) for text, ratio in ratios), key=lambda pair: -pair[1])
+
+
+def _support(suspect: Suspect, replacement: str, evidence: Evidence) -> float:
+    """Return what the project adds to the log odds of an edit."""
+    features = evidence.features(suspect.typed, normal_form(replacement), suspect.is_non_word)
+    weights = _weights()
+    return sum([weights.get(name, 0.0) * value for name, value in features.items()])
+
+
+@cache
+def _weights() -> dict[str, float]:
+    """Return the weights that benchmarks/fit_checking.py fits."""
+    return msgspec.json.decode(WEIGHTS.read_bytes())

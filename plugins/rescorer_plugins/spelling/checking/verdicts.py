@@ -1,0 +1,75 @@
+"""Remembers the suspects of each file, so that the next run searches only the changed files."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import DecodeError, Struct, msgpack
+
+from rescorer.io.cache import KeyValueCache
+from rescorer.plugins.installation import installation_key
+from rescorer_plugins.spelling.checking.documents import Document
+from rescorer_plugins.spelling.checking.suspects import Suspect
+
+MOSTLY = 0.5
+"""A document counts as checked if this share of its prose is."""
+
+
+class DomainChoice(NamedTuple):
+    """Whether a document got the model of the language's second domain, and on what evidence."""
+
+    evidence: float
+    word_count: int
+    chosen: bool
+
+
+class Verdict(Struct, array_like=True):
+    """All that a check finds in a document before it asks the project."""
+
+    suspects: list[Suspect]
+    checked_share: float
+    """The share of the prose that is in a language that could be checked."""
+    foreign: int
+    """The number of characters, spaces aside, that a corrector took for another language."""
+    domain: DomainChoice
+
+
+class VerdictCache:
+    """Keeps one verdict for each file. `identity` must change with the corrector's settings."""
+
+    def __init__(self, identity: str) -> None:
+        self._identity = identity
+        self._stored = KeyValueCache("checked.sqlite")
+
+    def get(self, documents: Sequence[Document]) -> list[Verdict | None]:
+        keys = [_key(each) for each in documents if each.version]
+        stored = self._stored.get(keys) if keys else {}
+        return [self._decoded(each, stored.get(_key(each), b"")) for each in documents]
+
+    def put(self, documents: Sequence[Document], verdicts: Sequence[Verdict]) -> None:
+        """Keep the verdicts of files. One that is partly unchecked must give its notes again."""
+        items = {
+            _key(document): self._digest(document) + msgpack.encode(verdict)
+            for document, verdict in zip(documents, verdicts, strict=True)
+            if document.version and verdict.checked_share == 1
+        }
+        if items:
+            self._stored.put(items)
+
+    def _decoded(self, document: Document, value: bytes) -> Verdict | None:
+        if not (value and value.startswith(digest := self._digest(document))):
+            return None
+        try:
+            return msgpack.decode(value[len(digest) :], type=Verdict)
+        except DecodeError:
+            return None
+
+    def _digest(self, document: Document) -> bytes:
+        markup = document.markup.name if document.markup else ""
+        facts = f"{installation_key()} {self._identity} {markup} {document.text}"
+        return hashlib.sha256(facts.encode(errors="surrogatepass")).digest()
+
+
+def _key(document: Document) -> bytes:
+    return os.fsencode(document.real_path or "")

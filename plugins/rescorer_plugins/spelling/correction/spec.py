@@ -1,0 +1,62 @@
+"""What a user has named to make a corrector from."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from rescorer.errors import ArgumentError, as_texts, check_type
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import FilePath
+from rescorer.io.word_lists import read_dictionary
+from rescorer.plugins.loading import Model, Versioned, versioned
+from rescorer_plugins.spelling.correction.user_files import read_confusions
+from rescorer_plugins.spelling.correction.weights import read_corrector_weights
+
+Words = FilePath | Iterable[str]
+Confusions = FilePath | Iterable[Iterable[str]]
+
+
+class CorrectorSpec(NamedTuple):
+    """Everything that is needed to make a corrector.
+
+    A spec is the key of the cache of correctors. It holds the content of the user's files, models
+    aside, so that it can be sent to a worker that cannot see those files.
+    """
+
+    models: Versioned
+    app: str
+    weights: tuple[tuple[str, float], ...]
+    words: tuple[str, ...]
+    confusions: tuple[tuple[str, ...], ...]
+    language: str | None
+
+    @classmethod
+    def of(
+        cls,
+        models: Sequence[Model] = (),
+        app: str | None = None,
+        weights: Mapping[str, float] | FilePath | None = None,
+        words: Words = (),
+        confusions: Confusions = (),
+        language: str | None = None,
+        encoding: str = DEFAULT_ENCODING,
+    ) -> "CorrectorSpec":
+        if isinstance(weights, str | os.PathLike):
+            saved = read_corrector_weights(weights)
+            weights, app, language = saved.numbers, app or saved.app, language or saved.language
+        if isinstance(words, str | os.PathLike):
+            words = read_dictionary(words, encoding)
+        check_type("weights", weights, Mapping | None, "a file, or a mapping of names to numbers")
+        own, sets = tuple(as_texts("words", words)), confusion_sets(confusions, encoding)
+        numbers = tuple((weights or {}).items())
+        return cls(versioned(models), app or "spelling", numbers, own, sets, language)
+
+
+def confusion_sets(confusions: Confusions, encoding: str) -> tuple[tuple[str, ...], ...]:
+    if isinstance(confusions, str | os.PathLike):
+        confusions = read_confusions(confusions, encoding)
+    check_type("confusions", confusions, Iterable, "a file, or lists of words")
+    sets = [*confusions]
+    if any(isinstance(each, str) or not isinstance(each, Iterable) for each in sets):
+        raise ArgumentError('confusions takes lists of words, as in [["much", "many"]].')
+    return tuple(map(tuple, sets))

@@ -1,0 +1,40 @@
+"""The markup of a document that has none."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from rescorer.plugins.contracts.markup import FROZEN, Markup, Passage, Piece
+from rescorer.text.sentences import PARAGRAPH
+from rescorer_plugins.spelling.markup.code_fences import without_code
+from rescorer_plugins.spelling.markup.code_lines import which_are_code
+
+_INTRODUCES_CODE = re.compile(r"::\s*\Z|\A\.\. \w*code[\w-]*::")
+
+
+class PlainText(Markup):
+    name = "text"
+
+    def passages(self, document: str) -> Iterator[Passage]:
+        """Yield the paragraphs, without fenced code or the indented code that `::` introduces."""
+        in_code = False
+        for paragraph in PARAGRAPH.finditer(without_code(document)):
+            start = paragraph.start()
+            margin = document[document.rfind("\n", 0, start) + 1 : start]
+            if not (in_code and margin):
+                yield from _with_code_frozen(margin, paragraph[0], start)
+                in_code = bool(_INTRODUCES_CODE.search(paragraph[0]))
+
+
+def _with_code_frozen(margin: str, paragraph: str, start: int) -> Iterator[Passage]:
+    """Cut a paragraph into runs of prose and runs of what looks like code."""
+    first, *others = lines = paragraph.split("\n")
+    kinds = which_are_code([margin + first, *others])
+    for is_code, run in groupby(zip(kinds, lines, strict=True), itemgetter(0)):
+        text = "\n".join(line for _, line in run)
+        yield Passage([Piece(text, start)], FROZEN if is_code else None)
+        start += len(text) + 1
+
+
+PLAIN_TEXT = PlainText()
