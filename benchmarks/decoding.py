@@ -13,8 +13,8 @@ import numpy as np
 import rescorer
 from harness import Setup, measure, medians, run, setup, table
 from rescorer.runtime.arrays import Array
-from rescorer.speech.calibration import are_right, logistic_fit
-from rescorer.speech.ctc import timing
+from rescorer_plugins.speech.calibration import are_right, logistic_fit
+from rescorer_plugins.speech.ctc import timing
 
 SOURCES = "libri", "earn", "ocean"
 HOUR_FRAMES = 180_000

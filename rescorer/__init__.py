@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     from rescorer.api import check, correct, fit, load, mix, pinyin, prune, rank, rescore, tune
     from rescorer.api.history import trends
     from rescorer.api.preparing import prepare
-    from rescorer.api.speech import Decoder, decode
     from rescorer.errors import RescorerError
     from rescorer.experiment.evaluation import evaluate
     from rescorer.neural.training import train_neural
     from rescorer.ngram.training import train
     from rescorer.plugins.hookspecs import hookimpl
     from rescorer.ranking.inputs.generated import lists_from
+    from rescorer_plugins.speech.api import Decoder, decode
     from rescorer_plugins.spelling.context_training import train_context
 
 __all__ = [

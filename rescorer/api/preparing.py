@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from rescorer.api.ranking import rescore
-from rescorer.api.speech import decode
 from rescorer.errors import MissingExtra
 from rescorer.ngram.training import train
 from rescorer.plugins.contracts import Language
@@ -19,6 +18,7 @@ from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.transliteration.contracts import ConversionApplication
 from rescorer.transliteration.transliterator import load_transliterator
+from rescorer_plugins.speech.api import decode
 from rescorer_plugins.spelling.api import correct
 
 _LINES = ["a b c", "a c b", "b a"]

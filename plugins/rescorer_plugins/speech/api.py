@@ -1,0 +1,382 @@
+"""Decoding CTC output and lattices. See docs/decoding.md."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from numbers import Real
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from rescorer.decoding.models import empty_model, has_words, search_models
+from rescorer.defaults import CANDIDATES, DEFAULT_LANGUAGE, NO_MODEL, REGULARISATION
+from rescorer.errors import ArgumentError, RescorerError, as_texts, check_count, check_type
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import FilePath, paths_among, writing
+from rescorer.ngram.model import NgramModel
+from rescorer.ngram.piece_models import with_own_pieces
+from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.contracts.candidates import Candidate
+from rescorer.plugins.languages import language_by_script, language_named
+from rescorer.plugins.loading import (
+    Models,
+    Versioned,
+    has_default_model,
+    listed,
+    load_model,
+    versioned,
+)
+from rescorer.plugins.registry import registry
+from rescorer.plugins.specs import Spec
+from rescorer.ranking.ranker import Ranker
+from rescorer.ranking.weights_file import WeightsFile, read_weights, write_weights
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
+from rescorer.runtime.overwriting import guarded_method
+from rescorer.text.pieces import spelled, whole_characters
+from rescorer.text.scripts import has_script
+from rescorer_plugins.speech import inputs
+from rescorer_plugins.speech.calibration import Calibration
+from rescorer_plugins.speech.contracts import Utterance, UtteranceSearcher
+from rescorer_plugins.speech.ctc.frames import as_array, is_batch, matrices
+from rescorer_plugins.speech.ctc.label_files import LabelSource, file_in, read_labels
+from rescorer_plugins.speech.ctc.labels import word_mark_for
+from rescorer_plugins.speech.ctc.searcher import FrameOptions, FrameReader, FrameSearcher
+from rescorer_plugins.speech.decoder import (
+    SearchedUtterance,
+    Settings,
+    Speech,
+    SpeechDecoder,
+    summed,
+)
+from rescorer_plugins.speech.lattices.searcher import LatticeSearcher
+from rescorer_plugins.speech.lattices.word_lattice import WordLattice
+from rescorer_plugins.speech.listed_words import ListedSpellings, read_phrases
+
+MAX_BEAM, MAX_CANDIDATES = 100_000, 10_000
+_APPLICATION = "asr"
+_FRAMES_TO_FIND_BLANK = 50
+
+
+def decode(
+    emissions: Any,
+    labels: LabelSource | None = None,
+    models: Models = None,
+    *,
+    lengths: Sequence[int] | Any | None = None,
+    k: int = CANDIDATES,
+    **options: Any,
+) -> list[Candidate] | list[list[Candidate]]:
+    """Return the `k` best transcripts of one utterance, or such a list for each of several.
+
+    The `options` are those of `Decoder`.
+    """
+    return Decoder(labels, models, **options).decode(emissions, lengths=lengths, k=k)
+
+
+class Decoder:
+    """Decodes the output of one recogniser. The options are those of `rescorer decode`."""
+
+    @guarded_method
+    def __init__(
+        self,
+        labels: LabelSource | None = None,
+        models: Models = None,
+        *,
+        weights: Mapping[str, float] | FilePath | None = None,
+        words: FilePath | Iterable[str] | None = None,
+        beam: int | None = None,
+        blank: int | str | None = None,
+        word_mark: str | None = None,
+        scale: str | None = None,
+        frame_seconds: float | None = None,
+        acoustic_scale: float | None = None,
+        metric: Spec | None = None,
+        ignore_case: bool = False,
+        ignore_punctuation: bool = False,
+        language: str | None = None,
+        tokenizer: Spec | None = None,
+        encoding: str = DEFAULT_ENCODING,
+    ) -> None:
+        check_count("--beam", beam, MAX_BEAM)
+        for name, value in (
+            ("--frame-seconds", frame_seconds),
+            ("--acoustic-scale", acoustic_scale),
+        ):
+            check_type(name, value, Real | None, "a number")
+            if value is not None and not 0 < value < math.inf:
+                raise RescorerError(f"{name} is {value}. Give a number above 0.")
+        self._labels, self._beam, self._acoustic_scale = labels, beam, acoustic_scale
+        self._frames = FrameOptions(blank, word_mark, scale, frame_seconds)
+        self._reading = inputs.ReadOptions(
+            next(iter(paths_among([labels])), None), frame_seconds, encoding
+        )
+        phrases = read_phrases(words, encoding)
+        self._models, self._tokenizer, self._named_language = listed(models), tokenizer, language
+        self._load(language and language_named(language))
+        self._metric = metric, ignore_case, ignore_punctuation
+        self._given, self._calibration = _weights_of(weights)
+        self._spellings = ListedSpellings(phrases, self._language, self._model)
+        self._decoder: SpeechDecoder | None = None
+        self._folder: Path | None = None
+
+    def _load(self, language: str | None) -> None:
+        """Load the models. The search has none if the user or the language has none for it."""
+        named = [model for model in self._models if model != NO_MODEL]
+        wants_none = len(named) < len(self._models)
+        if not (wants_none or self._models or has_default_model(language or DEFAULT_LANGUAGE)):
+            log.warning("The language %s has no default model. Give one with -m.", language)
+            wants_none = True
+        if wants_none:
+            self._model, self._others = empty_model(), [*map(load_model, named)]
+        else:
+            self._model, self._others = _loaded(versioned(named), language, self._tokenizer)
+        self._is_chosen = len(self._others) < len(self._models)
+        self._language = language or self._model.language
+
+    @guarded_method
+    def decode(
+        self, emissions: Any, *, lengths: Sequence[int] | Any | None = None, k: int = CANDIDATES
+    ) -> list[Candidate] | list[list[Candidate]]:
+        """Decode a matrix, a batch, a list or dict of matrices, or files of frames or lattices."""
+        check_count("k", k, MAX_CANDIDATES)
+        utterances, is_one = self._utterances(emissions, lengths)
+        utterances, example = inputs.with_example(utterances)
+        if example is None:
+            return []
+        decoded = self._ready(example).decode(utterances, self._settings, k, False)
+        lists = [each.best(k) for each in decoded]
+        return lists[0] if is_one else lists
+
+    @guarded_method
+    def stream(self) -> "Stream":
+        """Start an utterance whose frames come piece by piece."""
+        return Stream(self._ready(Utterance("0", "the frames", None)), self._settings)
+
+    @guarded_method
+    def tune(
+        self,
+        emissions: Any,
+        references: Iterable[str] | FilePath,
+        *,
+        lengths: Sequence[int] | Any | None = None,
+        seed: int = 0,
+        regularisation: float = REGULARISATION,
+    ) -> dict[str, float]:
+        """Fit the weights and the confidences to some utterances, and return the weights.
+
+        `references` has a text for each utterance, or is the path of a file of them.
+        """
+        utterances = [*self._utterances(emissions, lengths)[0]]
+        if isinstance(references, str | os.PathLike):
+            utterances = [*inputs.with_references(utterances, [references], self._reading.encoding)]
+        else:
+            if isinstance(references, Mapping):
+                references = [references[each.id] for each in utterances if each.id in references]
+            if len(texts := as_texts("references", references)) != len(utterances) or not texts:
+                raise RescorerError(
+                    f"There are {len(utterances):,} utterances and {len(texts):,} references. Give "
+                    "one reference for each, and at least one."
+                )
+            utterances = [
+                u._replace(references=(t,)) for u, t in zip(utterances, texts, strict=True)
+            ]
+        return self._tune(utterances, seed, regularisation).weights
+
+    @guarded_method
+    def save(self, path: FilePath) -> None:
+        """Write the weights and the calibration, for `weights` and `--weights`."""
+        with writing(path) as stream:
+            self._write(stream)
+
+    def _write(self, stream: BinaryIO) -> None:
+        if not (weights := self._weights):
+            raise RescorerError("This decoder has no weights of its own. Call tune first.")
+        calibration = {f"confidence_{k}": v for k, v in self._calibration._asdict().items()}
+        write_weights(WeightsFile(weights, _APPLICATION, thresholds=calibration), stream)
+
+    def _tune(self, utterances: Sequence[Utterance], seed: int, regularisation: float) -> Settings:
+        example = inputs.with_example(utterances)[1] or utterances[0]
+        settings = self._ready(example).tune(utterances, seed, regularisation)
+        self._given, self._calibration = settings
+        return settings
+
+    @property
+    def _settings(self) -> Settings:
+        return Settings(self._given, self._calibration)
+
+    @property
+    def _weights(self) -> dict[str, float]:
+        """The given weights, with the first utterance's defaults once there has been one."""
+        return self._decoder.weights(self._given) if self._decoder else self._given
+
+    def _read(self, paths: Sequence[FilePath]) -> Iterator[Utterance]:
+        files = inputs.files_of(paths)
+        self._folder = Path(files[0]).parent
+        return inputs.read_utterances(files, self._reading)
+
+    def _utterances(self, given: Any, lengths: Any) -> tuple[Iterator[Utterance], bool]:
+        """Return the utterances of any input, and whether it is one and not a collection."""
+        given = getattr(given, "logits", given)  # This is the output of a Hugging Face network.
+        if paths := paths_among(given):
+            return self._read(paths), False
+        if isinstance(given, Iterator):
+            given = [*given]
+        if isinstance(given, Mapping):
+            named = {str(id): as_array(each, str(id)) for id, each in given.items()}
+        elif isinstance(given, list | tuple) and (not given or is_batch(given)):
+            named = {str(n): as_array(each, f"utterance {n}") for n, each in enumerate(given)}
+        else:
+            batch = matrices(array := as_array(given, "emissions"), lengths, "emissions")
+            places = (
+                ["emissions"] if array.ndim == 2 else map("utterance {}".format, range(len(batch)))
+            )
+            return map(Utterance, map(str, range(len(batch))), places, batch), array.ndim == 2
+        if lengths is not None:
+            raise ArgumentError("lengths is for a padded batch. Cut each of these arrays instead.")
+        return (_only(id, array) for id, array in named.items()), False
+
+    def _ready(self, first: Utterance) -> SpeechDecoder:
+        """Make the search that suits the first utterance."""
+        if self._decoder is None:
+            searcher = self._searcher(first)
+            metric, ignore_case, ignore_punctuation = self._metric
+            ranker = Ranker(
+                Speech(),
+                [self._model] * has_words(self._model) + self._others,
+                metric=metric
+                or registry().create("application", _APPLICATION).metric(self._language),
+                ignore_case=ignore_case or searcher.single_case,
+                ignore_punctuation=ignore_punctuation,
+                language=self._language,
+            )
+            self._decoder = SpeechDecoder(
+                searcher, ranker, searcher.defaults(first), self._spellings
+            )
+        return self._decoder
+
+    def _searcher(self, first: Utterance) -> UtteranceSearcher:
+        if isinstance(first.content, WordLattice):
+            if any((self._frames.blank is not None, self._frames.word_mark, self._frames.scale)):
+                raise RescorerError("--blank, --word-mark and --scale are only for CTC output.")
+            self._suit_model(first.content.vocabulary)
+            phrases = [variant for each in self._spellings.spoken for variant in each]
+            scale = self._acoustic_scale
+            return LatticeSearcher(self._model, self._is_chosen, phrases, self._beam, scale)
+        if self._acoustic_scale:
+            raise RescorerError("--acoustic-scale is for lattices. For CTC output, give --weights.")
+        labels = (
+            self._labels if self._labels is not None else self._folder and file_in(self._folder)
+        )
+        if labels is None:
+            raise RescorerError(
+                f"{first.where}: CTC output needs its labels. Give --labels with the network's "
+                "vocab.json, or with its name on Hugging Face."
+            )
+        found = read_labels(labels, self._reading.encoding, self._named_language)
+        self._suit_model(spelled(found.pieces, word_mark_for(found)), found.pieces)
+        spoken = self._spellings.spoken
+        return FrameSearcher(found, self._model, self._is_chosen, spoken, self._beam, self._frames)
+
+    def _suit_model(self, texts: Sequence[str], labels: Sequence[str] = ()) -> None:
+        """Fit the search's model to the texts that the input can spell.
+
+        Unless the user chose a model or a language, it is the default model of their script.
+        """
+        letters = whole_characters(" ".join({*"".join(texts)}))
+        if not (self._is_chosen or self._named_language or letters.isascii()):
+            if has_script(letters, (language := language_by_script(letters)).script):
+                self._load(language.code)
+            else:
+                log.warning("No default model knows the script of this input. Give one with -m.")
+                self._model = empty_model()
+        if not self._tokenizer:
+            self._model = _with_own_pieces(self._model, tuple(labels))
+
+
+class Stream:
+    """One utterance, whose frames come piece by piece. Only its transcript grows with it."""
+
+    def __init__(self, decoder: SpeechDecoder, settings: Settings) -> None:
+        if not isinstance(decoder.searcher, FrameSearcher):
+            raise RescorerError("This decoder has read lattices. Make another for frames.")
+        self._decoder, self._settings = decoder, settings
+        self._searcher, self._weights = decoder.searcher, decoder.weights(settings.weights)
+        self._reader = FrameReader(
+            self._searcher, summed(self._weights), decoder.request(settings, 1), "the stream"
+        )
+        self._held: list[Array] = []
+
+    def feed(self, frames: Any) -> None:
+        """Read the next frames, as a matrix with a row for each."""
+        array = as_array(getattr(frames, "logits", frames), "the stream")
+        if not array.size:
+            return
+        matrix = _only("the stream", array[None] if array.ndim == 1 else array).content
+        is_early = sum(map(len, self._held)) < _FRAMES_TO_FIND_BLANK
+        if is_early and self._searcher.must_find_blank(matrix.shape[1]):
+            self._held.append(matrix.copy())
+        else:
+            self._release()
+            self._reader.feed(matrix)
+
+    def _release(self) -> None:
+        """Search the first frames, which were held until there were enough to show the blank."""
+        held, self._held = self._held, []
+        if held:
+            self._reader.feed(np.vstack(held))
+
+    @property
+    def text(self) -> str:
+        """The best transcript so far. Later frames may still change its end."""
+        return self._reader.found(1).candidates[0].text
+
+    def finish(self, k: int = CANDIDATES) -> list[Candidate]:
+        """Return the `k` best transcripts of all the frames."""
+        check_count("k", k, MAX_CANDIDATES)
+        self._release()
+        found = self._reader.found(self._decoder.request(self._settings, k).most)
+        result = SearchedUtterance(Utterance("0", "the stream", None), found, self._weights)
+        return next(self._decoder.rank([result], self._settings.calibration)).best(k)
+
+
+def _only(id: str, array: Any) -> Utterance:
+    where = f"utterance {id}" if id.isdecimal() else id
+    if len(batch := matrices(array, None, where)) != 1:
+        raise RescorerError(f"{where}: this is a batch. Give one matrix of frames by labels.")
+    return Utterance(id, where, batch[0])
+
+
+def _loaded(
+    models: Versioned, language: str | None, tokenizer: Spec | None
+) -> tuple[NgramModel, list[Scorer]]:
+    if tokenizer:
+        return search_models([load_model(model, tokenizer) for model, _ in models], language)
+    return _kept(models, language)
+
+
+@lru_cache(maxsize=4)
+def _kept(models: Versioned, language: str | None) -> tuple[NgramModel, list[Scorer]]:
+    """Load models once, so that a later call finds the lexicon that was built for them."""
+    return search_models([model for model, _ in models], language)
+
+
+_with_own_pieces = lru_cache(maxsize=4)(with_own_pieces)
+
+
+def _weights_of(
+    given: Mapping[str, float] | FilePath | None,
+) -> tuple[dict[str, float], Calibration]:
+    if isinstance(given, str | os.PathLike):
+        saved = read_weights(given)
+        fitted = {
+            k: saved.thresholds.get(f"confidence_{k}", v)
+            for k, v in Calibration()._asdict().items()
+        }
+        return dict(saved.weights or {}), Calibration(**fitted)
+    check_type("weights", given, Mapping | None, "a dict, or the path of a weights file")
+    for weight in (given or {}).values():
+        check_type("weights", weight, Real, "a number for each name")
+    return dict(given or {}), Calibration()

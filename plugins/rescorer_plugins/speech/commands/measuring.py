@@ -1,0 +1,113 @@
+"""The command that measures transcripts against references."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rescorer.cli import console, options, ranking
+from rescorer.io.json_text import as_json
+from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.streams import uncompressed, writing
+from rescorer_plugins.speech.commands.decoding import Words
+
+_LINE_WIDTH = 95
+
+
+def measure(
+    reference: Annotated[
+        list[str],
+        Option(metavar="FILE", help="Kaldi text, trn, STM, CTM or plain lines. May be repeated."),
+    ],
+    transcripts: Annotated[
+        list[str] | None,
+        Argument(metavar="TRANSCRIPT...", help="Files like the references, or ranked lists."),
+    ] = None,
+    metric: Annotated[
+        str | None,
+        Option(metavar="NAME", help="wer, cer, bleu or chrf.  [default: wer; for Chinese, cer]"),
+    ] = None,
+    ignore_case: ranking.IgnoreCase = False,
+    ignore_punctuation: ranking.IgnorePunctuation = False,
+    ignore_fillers: Annotated[
+        bool, Option("--ignore-fillers", help="Leave out words such as uh and um.")
+    ] = False,
+    spell_numbers: Annotated[
+        bool, Option("--spell-numbers", help="Write numbers as words: 21 as twenty one.")
+    ] = False,
+    words: Words = None,
+    speakers: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Each id and its speaker.  [default: the start of the id]"),
+    ] = None,
+    alignments: Annotated[
+        bool, Option("--alignments", help="Show each utterance beside its reference.")
+    ] = False,
+    lang: Annotated[str | None, Option(metavar="CODE", help="The texts' language.")] = None,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="OUT", help="Where the report goes: .html is a page.")
+    ] = "-",
+    encoding: options.Encoding = DEFAULT_ENCODING,
+    json: options.Json = False,
+) -> None:
+    """Measure transcripts against references: WER, CER, BLEU or chrF."""
+    from rescorer_plugins.speech.measuring.figures import Leniency
+    from rescorer_plugins.speech.measuring.job import measured
+    from rescorer_plugins.speech.measuring.page import page
+
+    transcripts = transcripts or ["-"]
+    extension = uncompressed(output).suffix.lower()
+    is_page = extension in (".html", ".htm")
+    leniency = Leniency(ignore_case, ignore_punctuation, ignore_fillers, spell_numbers)
+    with writing(output) as stream:
+        figures, label = measured(
+            transcripts,
+            reference,
+            metric,
+            leniency,
+            words,
+            speakers,
+            lang,
+            encoding,
+            alignments or is_page,
+        )
+        if is_page:
+            report = page(figures, label)
+        else:
+            report = as_json(figures) if json or extension == ".json" else _as_text(figures, label)
+        stream.write(report.encode(errors="replace"))
+    if is_page and json:
+        console.write(as_json(figures))
+
+
+def _as_text(figures: dict[str, Any], label: str) -> str:
+    from rescorer_plugins.speech.measuring.tables import grids, with_errors
+
+    parts = []
+    for title, rows, text_columns in grids(figures, label):
+        align = ("<" * text_columns).ljust(len(rows[0]), ">")
+        parts.append(f"{title}\n{console.as_table(rows, align)}")
+    if "signature" in figures:
+        parts[0] += f"Signature: {figures['signature']}\n"
+    for transcript in figures["transcripts"]:
+        for id, pairs in with_errors(transcript).items():
+            parts.append(f"{id} in {transcript['name']}\n{''.join(_side_by_side(pairs))}")
+    return "\n".join(parts)
+
+
+def _side_by_side(pairs: Sequence[tuple[str, str]]) -> Iterator[str]:
+    """Lay out an alignment in columns, with S, D or I under each error, and wrap it."""
+    from rich.cells import cell_len, set_cell_size
+
+    lines = ["REF", "HYP", "   "]
+    for meant, found in pairs:
+        width = max(cell_len(meant), cell_len(found), 1)
+        if cell_len(lines[0]) + width > _LINE_WIDTH:
+            yield from (f"{line.rstrip()}\n" for line in lines)
+            lines = ["REF", "HYP", "   "]
+        mark = "" if meant == found else "S" if meant and found else "D" if meant else "I"
+        cells = meant or "*" * width, found or "*" * width, mark
+        lines = [
+            f"{line} {set_cell_size(cell, width)}" for line, cell in zip(lines, cells, strict=True)
+        ]
+    yield from (f"{line.rstrip()}\n" for line in lines)
