@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rescorer.api import check, correct, fit, load, mix, pinyin, prune, rank, rescore, tune
-    from rescorer.api.history import trends
     from rescorer.api.preparing import prepare
     from rescorer.errors import RescorerError
     from rescorer.experiment.evaluation import evaluate
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from rescorer.ranking.inputs.generated import lists_from
     from rescorer_plugins.speech.api import Decoder, decode
     from rescorer_plugins.spelling.context_training import train_context
+    from rescorer_plugins.trends.api import trends
 
 __all__ = [
     "Decoder",

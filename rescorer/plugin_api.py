@@ -63,7 +63,7 @@ from rescorer.text.pieces import find_word_mark, spelled
 from rescorer.text.sentences import sentence_spans
 from rescorer.text.spacing import words_or_characters
 from rescorer.text.writing import as_prose, written_form
-from rescorer.transliteration.contracts import ConversionApplication, Converter, Options
+from rescorer_plugins.pinyin.contracts import ConversionApplication, Converter, Options
 from rescorer_plugins.spelling.correction.contracts import (
     TEXT_BREAK,
     CorrectionApplication,

@@ -16,8 +16,8 @@ from rescorer.runtime import kernels
 from rescorer.runtime.executor import open_executor
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
-from rescorer.transliteration.contracts import ConversionApplication
-from rescorer.transliteration.transliterator import load_transliterator
+from rescorer_plugins.pinyin.contracts import ConversionApplication
+from rescorer_plugins.pinyin.transliterator import load_transliterator
 from rescorer_plugins.speech.api import decode
 from rescorer_plugins.spelling.api import correct
 

@@ -18,8 +18,8 @@ from rescorer.plugins.contracts import Application, Metric, Scorer
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.plugins.loading import has_default_model
 from rescorer.plugins.registry import registry
-from rescorer.transliteration.contracts import ConversionApplication
-from rescorer.transliteration.transliterator import Transliterator
+from rescorer_plugins.pinyin.contracts import ConversionApplication
+from rescorer_plugins.pinyin.transliterator import Transliterator
 from rescorer_plugins.spelling.correction import tuning
 from rescorer_plugins.spelling.correction.contracts import CorrectionApplication, Edit
 from rescorer_plugins.spelling.correction.corrector import Corrector

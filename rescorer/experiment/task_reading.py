@@ -18,7 +18,7 @@ from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.languages import primary_language
 from rescorer.plugins.registry import registry
 from rescorer.ranking.inputs.lists import read_lists
-from rescorer.transliteration.contracts import ConversionApplication
+from rescorer_plugins.pinyin.contracts import ConversionApplication
 from rescorer_plugins.spelling.correction.contracts import CorrectionApplication
 from rescorer_plugins.spelling.correction.tuning import Pair
 from rescorer_plugins.spelling.correction.user_files import read_pairs

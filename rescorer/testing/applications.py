@@ -20,8 +20,8 @@ from rescorer.ranking.ranker import Ranker
 from rescorer.testing.common import TEXTS, errors_as_failures, require
 from rescorer.testing.models import check_model, check_tokenizer
 from rescorer.testing.ranking import sample_lists
-from rescorer.transliteration.contracts import ConversionApplication
-from rescorer.transliteration.transliterator import Transliterator
+from rescorer_plugins.pinyin.contracts import ConversionApplication
+from rescorer_plugins.pinyin.transliterator import Transliterator
 from rescorer_plugins.spelling.correction.contracts import CorrectionApplication
 from rescorer_plugins.spelling.correction.corrector import Corrector
 from rescorer_plugins.spelling.correction.detection import LanguageDetector, can_be_told_apart

@@ -13,7 +13,7 @@ from rescorer.plugins.loading import (
     versioned,
 )
 from rescorer.plugins.markups import choose_markup
-from rescorer.transliteration.transliterator import load_transliterator
+from rescorer_plugins.pinyin.transliterator import load_transliterator
 from rescorer_plugins.spelling.correction.contracts import Correction
 from rescorer_plugins.spelling.correction.spec import Confusions, CorrectorSpec, Words
 

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 import rescorer
 from rescorer.plugin_api import starts_of
-from rescorer.transliteration.transliterator import load_transliterator
 from rescorer_plugins.languages.zh.dictionary import _composed_readings, trie_of
 from rescorer_plugins.languages.zh.jieba_words import word_counts
 from rescorer_plugins.languages.zh.readings import Readings
 from rescorer_plugins.languages.zh.segmentation import Segmentation, spaced
 from rescorer_plugins.languages.zh.trie import OFFER, Offers
+from rescorer_plugins.pinyin.transliterator import load_transliterator
 from rescorer_plugins.spelling.correction.loading import CorrectorSpec, load_corrector
 from samples import EXAMPLES, write, write_lists
 

@@ -30,7 +30,7 @@ def pinyin(
 
     from rescorer.plugins.corpora import read_corpus
     from rescorer.plugins.loading import versioned
-    from rescorer.transliteration.transliterator import load_transliterator
+    from rescorer_plugins.pinyin.transliterator import load_transliterator
 
     conversion = load_transliterator(
         "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(model or [])

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from rescorer.errors import RescorerError, at, quote
-from rescorer.history.documents import head_of
-from rescorer.history.patterns import ANY, Pattern, WordsAndMarks
-from rescorer.history.tally import PhraseTally
 from rescorer.io.lines import read_chunks
 from rescorer.io.streams import FilePath, name_of
+from rescorer_plugins.trends.documents import head_of
+from rescorer_plugins.trends.patterns import ANY, Pattern, WordsAndMarks
+from rescorer_plugins.trends.tally import PhraseTally
 
 _FIGURES_2012, _FIGURES_2020 = r"\d{1,4}\t\d+\t\d+", r"\d{1,4},\d+,\d+"
 _FIGURES = re.compile(rf"{_FIGURES_2012}|{_FIGURES_2020}(?:\t{_FIGURES_2020})*")

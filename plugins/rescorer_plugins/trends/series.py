@@ -8,9 +8,9 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from rescorer.history.google import written_out
-from rescorer.history.patterns import ANY, Pattern
-from rescorer.history.tally import PhraseTally, Year
+from rescorer_plugins.trends.google import written_out
+from rescorer_plugins.trends.patterns import ANY, Pattern
+from rescorer_plugins.trends.tally import PhraseTally, Year
 
 _PER = 1_000_000
 

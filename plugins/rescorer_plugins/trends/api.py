@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 
 from rescorer.errors import RescorerError, check_count, check_type, quote
-from rescorer.history.counting import count
-from rescorer.history.documents import EARLIEST_LIKELY
-from rescorer.history.patterns import WordsAndMarks, parsed_patterns
-from rescorer.history.series import Trends, series_of
-from rescorer.history.tally import PhraseTally
 from rescorer.io.lines import DEFAULT_ENCODING, check_encoding
 from rescorer.io.streams import FilePath
 from rescorer.plugins.contracts import Tokenizer
 from rescorer.plugins.specs import Spec
 from rescorer.runtime.notes import log
+from rescorer_plugins.trends.counting import count
+from rescorer_plugins.trends.documents import EARLIEST_LIKELY
+from rescorer_plugins.trends.patterns import WordsAndMarks, parsed_patterns
+from rescorer_plugins.trends.series import Trends, series_of
+from rescorer_plugins.trends.tally import PhraseTally
 
 _MOST_FILLERS, _MOST_SMOOTHING, _LAST_YEAR, _NAMED = 1_000, 100, 9_999, 10
 

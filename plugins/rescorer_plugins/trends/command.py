@@ -13,7 +13,7 @@ from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing
 
 if TYPE_CHECKING:
-    from rescorer.history.series import Trends
+    from rescorer_plugins.trends.series import Trends
 
 
 def trends(
@@ -60,7 +60,7 @@ def trends(
         encoding=encoding,
     )
     if output:
-        from rescorer.history.page import page
+        from rescorer_plugins.trends.page import page
 
         with writing(output) as stream:
             stream.write(page(found).encode(errors="replace"))

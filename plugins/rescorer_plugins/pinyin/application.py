@@ -21,8 +21,8 @@ from rescorer.plugin_api import (
 from rescorer_plugins.languages.en.dictionaries import frequencies
 from rescorer_plugins.languages.en.terms import is_computing_term
 from rescorer_plugins.languages.zh.dictionary import Dictionary
-from rescorer_plugins.languages.zh.syllables import Syllables
 from rescorer_plugins.languages.zh.trie import OFFER, Offers
+from rescorer_plugins.pinyin.syllables import Syllables
 
 _TOKEN = regex.compile(
     r"(?:https?://|www\.|[\w.+-]{1,64}@)[!-~]+"

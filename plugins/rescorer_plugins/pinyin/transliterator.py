@@ -15,7 +15,7 @@ from rescorer.plugins.registry import registry
 from rescorer.ranking.ranker import Ranker
 from rescorer.runtime.notes import log
 from rescorer.runtime.threads import slices
-from rescorer.transliteration.contracts import ConversionApplication
+from rescorer_plugins.pinyin.contracts import ConversionApplication
 
 MAX_TOP, MAX_LENGTH = 1_000, 10_000
 SEARCH = "search"

@@ -7,14 +7,14 @@ from itertools import filterfalse
 from pathlib import Path
 
 from rescorer.errors import RescorerError
-from rescorer.history import google
-from rescorer.history.documents import read_documents
-from rescorer.history.patterns import Pattern, count_words, spaced_text
-from rescorer.history.tally import PhraseTally, Year
 from rescorer.io.streams import FilePath, is_compressed, is_standard, uncompressed
 from rescorer.plugins.contracts import Tokenizer
 from rescorer.runtime.overwriting import unguarded
 from rescorer.runtime.progress import progress
+from rescorer_plugins.trends import google
+from rescorer_plugins.trends.documents import read_documents
+from rescorer_plugins.trends.patterns import Pattern, count_words, spaced_text
+from rescorer_plugins.trends.tally import PhraseTally, Year
 
 
 def count(

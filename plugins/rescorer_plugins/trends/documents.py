@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rescorer.errors import RescorerError, at
-from rescorer.history.fields import FieldChooser, is_header
-from rescorer.history.prose import markup_of_field, markup_of_file, prose
-from rescorer.history.tally import Year
 from rescorer.io.lines import MAX_LINE_LENGTH, read_chunks
 from rescorer.io.streams import FilePath, name_of, reading, uncompressed
 from rescorer.plugins.contracts import Markup
 from rescorer.runtime.notes import log
+from rescorer_plugins.trends.fields import FieldChooser, is_header
+from rescorer_plugins.trends.prose import markup_of_field, markup_of_file, prose
+from rescorer_plugins.trends.tally import Year
 
 TABLES, RECORDS = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
 _YEAR = r"(?P<year>1\d{3}|2[01]\d\d)"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import jinja2
 
-from rescorer.history.series import Trends
 from rescorer.io.axes import Axis
+from rescorer_plugins.trends.series import Trends
 
 # The plot is as wide as the window allows, so places across it are in thousandths. Heights are
 # in pixels.
@@ -47,7 +47,7 @@ def page(trends: Trends) -> str:
         style = f"c{n % _COLOURS}" + " dashed" * (n // _COLOURS % 2)
         lines.append(Line(phrase, labels[n], label_ys[n], style, runs, dots))
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("rescorer.history"),
+        loader=jinja2.PackageLoader("rescorer_plugins.trends"),
         autoescape=True,
         trim_blocks=True,
         undefined=jinja2.StrictUndefined,

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from rescorer.history.patterns import Pattern
+from rescorer_plugins.trends.patterns import Pattern
 
 Year = int | None
 """None is the year of the documents that have no date."""
