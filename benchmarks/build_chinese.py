@@ -17,7 +17,7 @@ import rescorer
 from harness import Setup, run, setup
 from manuals import unpacked
 from rescorer.api import load_ngrams
-from rescorer.plugin_api import scripts
+from rescorer.text import scripts
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.model import MIXED, OPEN_TRIGRAM, trigram_of
 from rescorer_plugins.languages.zh.spelling import CONTEXT_NETWORK

@@ -11,8 +11,8 @@ from pypinyin import lazy_pinyin
 import rescorer
 from fit_chinese import FIGURES, SECOND_MODEL, corrected, folds, pairs_of, strict
 from harness import Setup, medians, setup, table
+from rescorer.io.pairs import Pair
 from rescorer_plugins.languages.zh.model import MIXED
-from rescorer_plugins.spelling.correction.tuning import Pair
 
 MODELS = {"`zh`": ["zh"], "`zh-mixed`": [], "With BERT": [SECOND_MODEL]}
 

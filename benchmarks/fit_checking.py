@@ -14,6 +14,7 @@ import numpy as np
 
 from harness import Setup, setup
 from rescorer.api import load_ngrams
+from rescorer.io.pairs import Pair
 from rescorer_plugins.languages.en import technical, word_forms
 from rescorer_plugins.spelling.applications import Spelling
 from rescorer_plugins.spelling.checking import judging
@@ -47,8 +48,8 @@ class Corpus(NamedTuple):
     """One project, as a folder that also has a file for each sentence with a typo."""
 
     folder: Path
-    typos: list[tuning.Pair]
-    clean: list[tuning.Pair]
+    typos: list[Pair]
+    clean: list[Pair]
 
 
 def passages(text: str, name: str) -> list[str]:
@@ -67,7 +68,7 @@ def corpora(bench: Setup) -> Iterator[Corpus]:
         shutil.copytree(source, folder, copy_function=shutil.copyfile)
         texts = [path for path in sorted(folder.rglob("*")) if path.is_file()]
         clean = [(text, text) for path in texts for text in passages(path.read_text(), path.name)]
-        typos: list[tuning.Pair] = []
+        typos: list[Pair] = []
         folder.chmod(0o755)
         for n, (pair, (project, _, path, *_)) in enumerate(zip(*rows, strict=True)):
             if project == source.name:

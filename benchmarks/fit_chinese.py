@@ -12,6 +12,7 @@ from pathlib import Path
 from fit_checking import joined
 from harness import Setup, setup, table
 from rescorer.api import load, load_ngrams
+from rescorer.io.pairs import Pair
 from rescorer_plugins.languages.zh.channel import counted
 from rescorer_plugins.languages.zh.model import MIXED
 from rescorer_plugins.languages.zh.spelling import ChineseSpelling
@@ -54,14 +55,14 @@ class Blank(ChineseSpelling):
         return without_edits(super().default_weights())
 
 
-def pairs_of(bench: Setup, name: str) -> list[tuning.Pair]:
+def pairs_of(bench: Setup, name: str) -> list[Pair]:
     lines = (bench.data / f"zh/{name}.tsv").read_text("utf-8").splitlines()
     return [(a, b) for a, b in (line.split("\t") for line in lines)]
 
 
 def folds(
-    pairs: Sequence[tuning.Pair], weights: Mapping[str, float], models: Sequence[str] = (MIXED,)
-) -> Iterator[tuple[Corrector, Sequence[tuning.Pair]]]:
+    pairs: Sequence[Pair], weights: Mapping[str, float], models: Sequence[str] = (MIXED,)
+) -> Iterator[tuple[Corrector, Sequence[Pair]]]:
     """Give each fold the error counts of the other folds. Its own would seem infallible."""
     model, scorers = load_ngrams(models[0]), [*map(load, models[1:])]
     for fold in range(FOLDS):
@@ -70,7 +71,7 @@ def folds(
 
 
 def corrected(
-    corrector: Corrector, pairs: Sequence[tuning.Pair], thresholds: Sequence[float]
+    corrector: Corrector, pairs: Sequence[Pair], thresholds: Sequence[float]
 ) -> list[list[Row]]:
     """Return the pairs with their outputs, for each threshold."""
     results = corrector.correct_all([source for source, _ in pairs], min(thresholds))
@@ -87,7 +88,7 @@ def strict(rows: Sequence[Row]) -> list[str]:
     return [f"{100 * ratio:.1f}" for ratio in (*ratios, alarms / (len(rows) - wanted))]
 
 
-def first_pass(pairs: Sequence[tuning.Pair]) -> dict[str, float]:
+def first_pass(pairs: Sequence[Pair]) -> dict[str, float]:
     """Fit the weights, and print what each fold gets with weights that the others gave."""
     present = Blank().default_weights()
     start = present | {name: present[name] - shift for name, shift in CAUTION.items()}
@@ -107,7 +108,7 @@ def first_pass(pairs: Sequence[tuning.Pair]) -> dict[str, float]:
     return fitted(examples)
 
 
-def second_pass(pairs: Sequence[tuning.Pair], weights: Mapping[str, float]) -> dict[str, float]:
+def second_pass(pairs: Sequence[Pair], weights: Mapping[str, float]) -> dict[str, float]:
     """BERT is slow, so one fold serves. The threshold stays as it is."""
     fitted = tuning.fit_weights(*next(folds(pairs, weights, [MIXED, SECOND_MODEL])), strength=1.0)
     return {**weights, **fitted} | {SECOND + name: w for name, w in OWN_WORD.items()}

@@ -16,6 +16,7 @@ import numpy as np
 
 from harness import Setup, setup
 from rescorer.api import load, load_ngrams
+from rescorer.io.pairs import Pair
 from rescorer.plugins.contracts import Scorer
 from rescorer_plugins.spelling.applications import Spelling
 from rescorer_plugins.spelling.correction import tuning
@@ -45,12 +46,12 @@ EDIT_COSTS = Path(str(files("rescorer_plugins.languages.en") / "edit_costs.json"
 Weights = dict[str, float]
 
 
-def pairs_of(bench: Setup, *names: str) -> list[tuning.Pair]:
+def pairs_of(bench: Setup, *names: str) -> list[Pair]:
     texts = ((bench.data / f"spelling/{name}.tsv").read_text() for name in names)
     return [(a, b) for text in texts for a, b in (line.split("\t") for line in text.splitlines())]
 
 
-def fold_of(pair: tuning.Pair) -> int:
+def fold_of(pair: Pair) -> int:
     """Go by the correct text, so that a sentence has one fold in all the files that have it."""
     return zlib.crc32("".join(filter(str.isalpha, pair[1].lower())).encode()) % FOLDS
 

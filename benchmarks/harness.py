@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 import time
+import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -60,7 +61,17 @@ class Setup(NamedTuple):
             archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
             with tarfile.open(fileobj=io.BytesIO(archive)) as files:
                 files.extractall(source, filter="data")
+            _write_metadata(source)
         return source
+
+
+def _write_metadata(source: Path) -> None:
+    """Give a version its own entry points, which hide the installed ones on its import path."""
+    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
+    points = "".join(f"{k} = {v}\n" for k, v in project["entry-points"]["rescorer"].items())
+    (folder := source / "rescorer-0.dist-info").mkdir()
+    (folder / "METADATA").write_text("Name: rescorer\nVersion: 0\n")
+    (folder / "entry_points.txt").write_text(f"[rescorer]\n{points}")
 
 
 def import_path(source: Path) -> str:

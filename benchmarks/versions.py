@@ -86,7 +86,7 @@ def jobs(bench: Setup, own: Path) -> dict[str, Callable[[], object]]:
         "`correct`, with SmolLM2": second_pass,
         "`pinyin`, with no model built": first_pinyin,
         "`check`, after an edit": lambda: [
-            rescorer.check(f"{document} {next(edits)}", markdown=True) for _ in range(30)
+            rescorer.check(f"{document} {next(edits)}", markup="markdown") for _ in range(30)
         ],
         "`correct`, Chinese": lambda: _edits(rescorer.correct("\n".join(chinese[:300]), "zh")),
         "`pinyin`, each sentence": lambda: [rescorer.pinyin(s)[0].text for s in syllables[:300]],

@@ -60,9 +60,5 @@ def main(*command: str) -> NoReturn:
     sys.exit(status)
 
 
-def ispell_main() -> NoReturn:
-    main("ispell")
-
-
 if __name__ == "__main__":
     main()

@@ -15,6 +15,5 @@ FALSE_ALARMS = 2.0
 """The percentage of correct sentences that a tuned corrector may change."""
 CANDIDATES = 10
 """The length of the lists that decoding gives."""
-CONTEXT_EPOCHS = 3
 NEURAL_EPOCHS = 20
 MAX_EPOCHS = 1_000

@@ -42,8 +42,22 @@ def test_the_host_names_no_language_but_its_default_and_no_plugin_of_one():
         for node in nodes(path, ast.Constant)
         if isinstance(node.value, str) and named.search(node.value)
     ]
-    # Labels may come from the hub, under the same name as the network that has them.
-    assert found == [("defaults.py", "en"), ("label_files.py", "hf:")]
+    assert found == [("defaults.py", "en")]
+
+
+def test_the_host_names_no_application_outside_its_two_front_doors():
+    named = re.compile(
+        r"\b(asr|speech|translation|pinyin|hanzi|trends|homophones)\b|\Aspelling\Z|app spelling"
+        r"|rescorer_plugins\.|(`|rescorer )(check|correct|decode|ispell|lsp|measure|serve)\b"
+    )
+    found = [
+        (path.name, node.value)
+        for path in HOST
+        if path not in (MODULES["rescorer"], MODULES["rescorer.plugin_api"])
+        for node in nodes(path, ast.Constant)
+        if isinstance(node.value, str) and named.search(node.value)
+    ]
+    assert found == []
 
 
 def test_a_name_stands_for_one_class():

@@ -247,8 +247,8 @@ def test_the_samples_of_files():
     model = rescorer.train(write("c.txt", [code_block("training.md", "")]), counts=True, order=2)
     assert model.predict("red", 1)[0].word == "fox"
     waived = code_block("checking.md", "markdown")
-    assert not rescorer.check(waived, markdown=True)
-    assert len(rescorer.check(re.sub("<!--.*-->", "", waived), markdown=True)) == 3
+    assert not rescorer.check(waived, markup="markdown")
+    assert len(rescorer.check(re.sub("<!--.*-->", "", waived), markup="markdown")) == 3
 
 
 def test_the_sample_config(cli):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import rescorer
-from rescorer.plugin_api import fits_of
 from rescorer_plugins.spelling.correction.weights import read_corrector_weights
+from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
 from rescorer_plugins.spelling.noisy_channel.tokens import tokenize
 from samples import ROOT
 

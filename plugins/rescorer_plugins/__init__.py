@@ -1,10 +1,18 @@
-"""The built-in plugins. They are found through the same entry point as anyone's."""
+"""The built-in plugins. They are found through the same entry points as anyone's.
+
+This module offers those that all applications share. Each application's folder offers its own.
+"""
 
 from rescorer import hookimpl
 
 
-def _plugins(package: str, targets: dict[str, str]) -> dict[str, str]:
-    return {name: f"{__name__}.{package}.{target}" for name, target in targets.items()}
+def inside(package: str, targets: dict[str, str]) -> dict[str, str]:
+    """Complete targets of the form `module:attribute` with the name of their package."""
+    return {name: f"{package}.{target}" for name, target in targets.items()}
+
+
+def _plugins(folder: str, targets: dict[str, str]) -> dict[str, str]:
+    return inside(f"{__name__}.{folder}", targets)
 
 
 @hookimpl
@@ -51,7 +59,6 @@ def rescorer_trainers() -> dict[str, str]:
 def rescorer_models() -> dict[str, str]:
     # These are forms of the engine's own tables, and the host's own networks.
     binary = {
-        "context": "rescorer_plugins.spelling.noisy_channel.context.source:ContextFile",
         "neural": "rescorer.neural.source:NeuralFile",
         "compact": "rescorer.ngram.sources:Compact",
         "kenlm": "rescorer.ngram.sources:KenLm",
@@ -141,49 +148,14 @@ def rescorer_metrics() -> dict[str, str]:
             "bleu": "bleu:Bleu",
             "chrf": "chrf:Chrf",
         },
-    ) | {
-        "f1": "rescorer_plugins.spelling.correction.metrics:F1"
-    }  # The tuner of correctors shares this one.
+    )
 
 
 @hookimpl
-def rescorer_applications() -> dict[str, str]:
-    return _plugins(
-        "applications",
-        {
-            "asr": "asr:SpeechRecognition",
-            "translation": "translation:Translation",
-            "spelling": "spelling:Spelling",
-            "homophones": "spelling:Homophones",
-        },
-    ) | _plugins("languages", {"pinyin": "zh.pinyin:Pinyin"})
+def rescorer_tasks() -> dict[str, str]:
+    return {"lists": "rescorer.experiment.list_task:ListTask"}
 
 
 @hookimpl
 def rescorer_languages() -> dict[str, str]:
     return _plugins("languages", {"en": "en:English", "zh": "zh:Chinese"})
-
-
-@hookimpl
-def rescorer_markups() -> dict[str, str]:
-    return _plugins(
-        "spelling.markup",
-        {
-            "markdown": "markdown:Markdown",
-            "mdx": "markdown:Mdx",
-            "rst": "rst:ReStructuredText",
-            "latex": "latex:Latex",
-            "html": "html:Html",
-            "notebook": "notebook:Notebook",
-            "python": "programs:Python",
-            "javascript": "programs:JavaScript",
-            "typescript": "programs:TypeScript",
-            "tsx": "programs:Tsx",
-            "go": "programs:Go",
-            "rust": "programs:Rust",
-            "c": "programs:C",
-            "cpp": "programs:Cpp",
-            "java": "programs:Java",
-            "shell": "programs:Shell",
-        },
-    )

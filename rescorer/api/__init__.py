@@ -4,19 +4,15 @@ from rescorer.api.models import load, load_ngrams, mix, prune
 from rescorer.api.ranking import rank, rescore
 from rescorer.api.tuning import fit, tune
 from rescorer.plugins.loading import Model, Models, load_models
-from rescorer_plugins.spelling.api import check, correct, pinyin
 
 __all__ = [
     "Model",
     "Models",
-    "check",
-    "correct",
     "fit",
     "load",
     "load_models",
     "load_ngrams",
     "mix",
-    "pinyin",
     "prune",
     "rank",
     "rescore",

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from rescorer.api.tuning import Fitted
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError, as_texts
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath, paths_among
 from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
+from rescorer.plugins.contracts.fitted import Fitted
 from rescorer.plugins.loading import (
     Models,
     load_models,

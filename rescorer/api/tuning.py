@@ -1,62 +1,30 @@
-"""Fitting weights: those of a ranker to candidate lists, or those of a corrector to pairs."""
+"""Fits the weights of a ranker to candidate lists, or has an application's tuner fit its own."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any, BinaryIO, cast
 
-from rescorer.defaults import DEFAULT_LANGUAGE, FALSE_ALARMS, REGULARISATION
+from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.streams import FilePath, writing
-from rescorer.plugins.contracts import Metric
+from rescorer.io.streams import FilePath
 from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.contracts.fitted import Fitted
 from rescorer.plugins.loading import (
     Models,
-    listed,
 )
 from rescorer.plugins.registry import registry
-from rescorer.plugins.specs import Spec
+from rescorer.plugins.specs import Spec, default_options
 from rescorer.ranking.inputs.lists import Lists, read_lists
 from rescorer.ranking.models import ranking_models
 from rescorer.ranking.overlap import Overlap
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.summary import Summary
-from rescorer.runtime.overwriting import current_guard, guarded
-from rescorer_plugins.spelling.correction.contracts import CorrectionApplication
-from rescorer_plugins.spelling.correction.corrector import Corrector
-from rescorer_plugins.spelling.correction.loading import load_corrector
-from rescorer_plugins.spelling.correction.spec import CorrectorSpec
-from rescorer_plugins.spelling.correction.user_files import pairs_from
-from rescorer_plugins.spelling.correction.weights import CorrectorWeights, write_corrector_weights
+from rescorer.ranking.summary_text import summary_text
+from rescorer.runtime.overwriting import guarded
 
 Pairs = Iterable[tuple[str, str]]
-
-_FOR_CORRECTORS = {"app", "language", "regularisation", "false_alarms", "encoding"}
-
-
-class Fitted:
-    """Weights, with a summary of how they do and a way to save them."""
-
-    def __init__(
-        self,
-        weights: dict[str, float],
-        summary: Callable[[], dict[str, Any]],
-        write: Callable[[BinaryIO], None],
-        metric: Metric | None = None,
-        app: str | None = None,
-        tuned_on: str | None = None,
-    ) -> None:
-        self._guard = current_guard()
-        self.app, self.tuned_on = app, tuned_on
-        self.weights, self.summary, self.write = weights, cache(summary), write
-        self.metric = metric
-        """The metric that a ranker was tuned for. A corrector's summary has several."""
-
-    def save(self, path: FilePath) -> None:
-        """Write a weights file, for the commands' --weights and the functions' `weights`."""
-        with guarded(self._guard), writing(path) as stream:
-            self.write(stream)
 
 
 def tune(
@@ -75,7 +43,7 @@ def tune(
     keep_marks: bool = False,
     encoding: str = DEFAULT_ENCODING,
 ) -> dict[str, float]:
-    """Return just the weights of `fit`, to pass to `rescore` or to `correct`."""
+    """Return just the weights of `fit`, to pass to a function as its `weights`."""
     return fit(**locals()).weights
 
 
@@ -104,12 +72,10 @@ def fit(
 
     With an `app` that corrects text, the data is pairs of what was typed and what was meant.
     """
-    arguments = dict(locals())
+    options = {name: value for name, value in locals().items() if name not in ("lists", "models")}
     with guarded():
-        if app and isinstance(registry().create("application", app), CorrectionApplication):
-            _refuse_options_for_lists(arguments)
-            spec = CorrectorSpec.of(listed(models), app, language=language)
-            return _fit_corrector(spec, lists, encoding, regularisation, false_alarms)
+        if app and (tuner := _tuner_of(app)):
+            return tuner(lists, models, **_options_for(tuner, options))
         given = read_lists(cast(Lists, lists), format, references, source, encoding, keep_marks)
         app, scorers = app or given.application, ranking_models(models, tokenizer, language)
         if not (language or models):
@@ -126,11 +92,20 @@ def fit(
         return _fit_ranker(ranker, app, given.lists(), folds, seed, regularisation)
 
 
-def _refuse_options_for_lists(arguments: Mapping[str, Any]) -> None:
-    for name, default in (fit.__kwdefaults__ or {}).items():
-        if name not in _FOR_CORRECTORS and arguments[name] not in (default, []):
-            option = "--reference" if name == "references" else f"--{name.replace('_', '-')}"
-            raise RescorerError(f"{option} is for candidate lists, not a corrector. Leave it out.")
+def _tuner_of(app: str) -> Callable[..., Fitted] | None:
+    _, application, _ = registry().choose("application", app)
+    tuner = registry().entries("tuner").get(application.task)
+    return tuner.load() if tuner else None
+
+
+def _options_for(tuner: Callable[..., Fitted], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that a tuner takes, and refuse any other that the user has set."""
+    taken, defaults = default_options(tuner), default_options(fit)
+    for name, value in options.items():
+        if name not in taken and value not in (defaults[name], []):
+            flag = "--reference" if name == "references" else f"--{name.replace('_', '-')}"
+            raise RescorerError(f"{flag} is not for --app {options['app']}. Leave it out.")
+    return {name: value for name, value in options.items() if name in taken}
 
 
 def _fit_ranker(
@@ -160,26 +135,5 @@ def _fit_ranker(
 
         write_weights(WeightsFile(weights, app, overlap.tuned_on), stream)
 
-    return Fitted(weights, summary, write, ranker.metric, app, overlap.tuned_on)
-
-
-def _fit_corrector(
-    spec: CorrectorSpec,
-    given: object,
-    encoding: str,
-    regularisation: float,
-    false_alarms: float,
-) -> Fitted:
-    from rescorer_plugins.spelling.correction import tuning
-
-    if not false_alarms >= 0:
-        raise RescorerError(f"--false-alarms is {false_alarms}. Give a percentage of 0 or more.")
-
-    def build(weights: Mapping[str, float]) -> Corrector:
-        return load_corrector(spec._replace(weights=tuple(weights.items())))
-
-    weights, figures = tuning.tune(build, pairs_from(given, encoding), regularisation, false_alarms)
-    language = build({}).language
-    tuned = CorrectorWeights(weights, spec.app, None if language == DEFAULT_LANGUAGE else language)
-    write = partial(write_corrector_weights, tuned)
-    return Fitted(weights, lambda: figures, write, app=spec.app)
+    describe = partial(summary_text, metric=ranker.metric.label)
+    return Fitted(weights, summary, describe, write, app, overlap.tuned_on)

@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
@@ -34,14 +34,6 @@ def tell(message: str) -> None:
     """
     with suppress(OSError):
         print(*map(log_line, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
-
-
-def as_table(rows: Sequence[Sequence[str]], align: str) -> str:
-    """Lay out rows in columns. `align` has a character for each column: < or >."""
-    rows = [[*map(printable, row)] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    cells = (zip(row, align, widths, strict=True) for row in rows)
-    return "".join("  ".join(f"{c:{a}{w}}" for c, a, w in row).rstrip() + "\n" for row in cells)
 
 
 class _Notes(logging.Handler):

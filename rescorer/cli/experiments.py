@@ -1,6 +1,7 @@
 """Commands for experiments."""
 
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,7 +11,9 @@ from rescorer.cli import console, options
 from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.streams import writing
+from rescorer.plugins.registry import registry
 from rescorer.runtime.overwriting import announce_outputs
+from rescorer.text.columns import as_table
 
 Config = Annotated[str, Argument(metavar="CONFIG", help="The experiment's file.")]
 
@@ -31,7 +34,7 @@ def evaluate(
         console.write(as_json(report))
         return
     table = tables.results(report, 0)
-    lines = [console.as_table(table.texts(), table.alignment()).rstrip()]
+    lines = [as_table(table.texts(), table.alignment()).rstrip()]
     lines += [tables.LEGEND] * bool(report["tasks"]) + [""]
     for name, task in report["tasks"].items():
         if task["best"] is not None:
@@ -57,6 +60,8 @@ def init(config: Config = "config.yaml") -> None:
     announce_outputs([config, schema_file])
     with writing(config) as stream:
         stream.write((files("rescorer.experiment") / "templates/config.yaml").read_bytes())
+        for _, application in registry().load_all("application"):
+            stream.write(indent(application.sample_task, "  ").encode())
     if config != "-":
         with writing(schema_file) as stream:
             stream.write(as_json(schema(), indent=1).encode())

@@ -1,75 +1,33 @@
 """The program: its commands, and how it ends."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from rescorer.cli import (
-    console,
-    decoding,
-    experiments,
-    history,
-    measuring,
-    pinyin,
-    plugins,
-    preparing,
-    querying,
-    ranking,
-    scoring,
-    training,
-    transforming,
-)
+from rescorer.cli import console
 from rescorer.cli.guarding import BuiltInCommand, GuardedCommand
 from rescorer.errors import RescorerError
 from rescorer.plugins.registry import registry
-from rescorer.runtime.understudy import standing_by
-from rescorer_plugins.spelling.commands import checking, correcting, serving
+from rescorer.version import __version__
 
-_COMMANDS: list[Callable[..., None]] = [
-    ranking.rescore,
-    ranking.rank,
-    decoding.decode,
-    measuring.measure,
-    correcting.correct,
-    checking.check,
-    pinyin.pinyin,
-    ranking.tune,
-    experiments.evaluate,
-    experiments.init,
-    training.train,
-    scoring.score,
-    scoring.perplexity,
-    transforming.mix,
-    transforming.prune,
-    transforming.convert,
-    querying.predict,
-    querying.generate,
-    querying.ngrams,
-    history.trends,
-    querying.info,
-    serving.lsp,
-    serving.ispell,
-    serving.serve,
-    plugins.plugins,
-    preparing.prepare,
-]
-
-# With empty caches, a second process runs these of `api.rehearsals` beside a command.
-_REHEARSALS = {
-    "rescore": ["scoring", "tuning"],
-    "tune": ["scoring", "tuning"],
-    "correct": ["search", "spelling"],
-    "check": ["reading", "spelling"],
-    "evaluate": ["search", "spelling", "training", "scoring", "tuning"],
+# The host's own commands, each with its module. Applications give theirs through a hook.
+_MODULES = {
+    **dict.fromkeys(["rescore", "rank", "tune"], "ranking"),
+    **dict.fromkeys(["evaluate", "init"], "experiments"),
+    "train": "training",
+    **dict.fromkeys(["score", "perplexity"], "scoring"),
+    **dict.fromkeys(["mix", "prune", "convert"], "transforming"),
+    **dict.fromkeys(["predict", "generate", "ngrams", "info"], "querying"),
+    "plugins": "plugins",
+    "prepare": "preparing",
 }
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        console.write(f"rescorer {version('rescorer')}\n")
+        console.write(f"rescorer {__version__}\n")
         raise typer.Exit
 
 
@@ -86,7 +44,25 @@ def _options(
     """
 
 
-def _application() -> typer.Typer:
+def _commands(chosen: str) -> Iterator[tuple[str, Callable[..., None], bool]]:
+    """Yield the name and function of a command, and whether it is built in.
+
+    Only the chosen command is imported. If there is none of that name, all are, for the help.
+    """
+    offered = registry().entries("command")
+    for name in offered.keys() & _MODULES.keys():
+        raise RescorerError(f"{offered[name]} has the name of one of rescorer's own. Rename it.")
+    if chosen in offered:
+        yield chosen, offered[chosen].load(), offered[chosen].is_built_in
+        return
+    for name in [chosen] if chosen in _MODULES else _MODULES:
+        yield name, getattr(import_module(f"rescorer.cli.{_MODULES[name]}"), name), True
+    if chosen not in _MODULES:
+        for entry, command in registry().load_all("command"):
+            yield entry.name, command, entry.is_built_in
+
+
+def application(chosen: str = "") -> typer.Typer:
     app = typer.Typer(
         callback=_options,
         no_args_is_help=True,
@@ -95,20 +71,16 @@ def _application() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    commands = {command.__name__: command for command in _COMMANDS}
-    for entry, command in registry().load_all("command"):
-        if commands.setdefault(entry.name, command) is not command:
-            raise RescorerError(f"{entry} has the name of one of rescorer's own. Rename it.")
-    for name, command in commands.items():
-        app.command(name, cls=BuiltInCommand if command in _COMMANDS else GuardedCommand)(command)
+    for name, command, is_built_in in _commands(chosen):
+        app.command(name, cls=BuiltInCommand if is_built_in else GuardedCommand)(command)
     return app
 
 
 def run(arguments: list[str]) -> int:
     """Run a command and return its exit status."""
-    with console.attached(), standing_by(_REHEARSALS.get("".join(arguments[:1]), [])):
+    with console.attached():
         try:
-            _application()(arguments, prog_name="rescorer")
+            application(next(iter(arguments), ""))(arguments, prog_name="rescorer")
         except RescorerError as error:
             console.tell(f"error: {error}")
             return 2

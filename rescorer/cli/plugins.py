@@ -4,12 +4,15 @@ from rescorer.cli import console, options
 from rescorer.io.json_text import as_json
 from rescorer.plugins.registry import KINDS, registry
 from rescorer.plugins.specs import default_options, format_spec
+from rescorer.text.columns import as_table
+
+_CHOSEN_BY_USERS = [*(kind for kind in KINDS if KINDS[kind] and kind != "task"), "command"]
 
 
 def plugins(json: options.Json = False) -> None:
     """List the installed plugins and their options."""
     found, text = [], ""
-    for kind in KINDS:
+    for kind in _CHOSEN_BY_USERS:
         rows = []
         for entry, plugin in registry().load_all(kind):
             description = (plugin.__doc__ or "").strip().partition("\n")[0]
@@ -24,10 +27,10 @@ def plugins(json: options.Json = False) -> None:
                     "options": shown,
                 }
             )
-            outside = not entry.provider.startswith("rescorer_plugins")
-            rows.append((f"  {entry.name}", description + f" [from {entry.provider}]" * outside))
+            provider = "" if entry.is_built_in else f" [from {entry.provider}]"
+            rows.append((f"  {entry.name}", description + provider))
             if shown:
                 rows.append(("", format_spec(entry.name, shown)))
         if rows:
-            text += f"{kind.capitalize()}s\n{console.as_table(rows, '<<')}\n"
+            text += f"{kind.capitalize()}s\n{as_table(rows, '<<')}\n"
     console.write(as_json({"plugins": found}) if json else text[:-1])

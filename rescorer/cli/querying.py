@@ -9,6 +9,7 @@ from rescorer.cli import console, options
 from rescorer.defaults import DEFAULT_MODEL
 from rescorer.errors import check_count
 from rescorer.io.json_text import as_json
+from rescorer.text.columns import as_table
 
 Top = Annotated[int, Option("--top", "-n", metavar="N", help="How many to show.")]
 All = Annotated[bool, Option("--all", help="Show them all.")]
@@ -125,7 +126,7 @@ def info(
     if verify:
         facts["verified"] = is_verified
         rows.append(("Checksum", "correct" if is_verified else "none in this format"))
-    console.write(as_json(facts) if json else console.as_table(rows, "<<"))
+    console.write(as_json(facts) if json else as_table(rows, "<<"))
 
 
 def _neural_rows(facts: dict[str, Any]) -> list[tuple[str, str]]:

@@ -6,21 +6,23 @@ from typer import Argument, Option
 
 import rescorer
 from rescorer.cli import console, options
-from rescorer.cli.summary import corrector_summary_text, summary_text
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing
+from rescorer.ranking.summary_text import summary_text
 
 App = Annotated[
     str | None,
-    Option(metavar="NAME", help="asr or translation: it picks the features.  [default: by format]"),
+    Option(
+        metavar="NAME", help="See `rescorer plugins`. It picks the features.  [default: by format]"
+    ),
 ]
 Consensus = Annotated[
     bool | None,
     Option(
         "--consensus/--no-consensus",
-        help="Use agreement with the other candidates.  [default: for translation]",
+        help="Use agreement with the other candidates.  [default: by application]",
         show_default=False,
     ),
 ]
@@ -41,7 +43,7 @@ References = Annotated[
         metavar="FILE", help="References: Kaldi text, trn, or a line for each. May be repeated."
     ),
 ]
-Source = Annotated[str | None, Option(metavar="FILE", help="What was translated, in such a file.")]
+Source = Annotated[str | None, Option(metavar="FILE", help="The source texts, in such a file.")]
 Format = Annotated[
     str | None, Option(metavar="NAME", help="The format of the lists.  [default: recognised]")
 ]
@@ -164,7 +166,7 @@ def tune(
 ) -> None:
     """Fit weights to lists with references, or a corrector to pairs.
 
-    With --app spelling or homophones, DEV has lines of what was typed, a tab, and what was meant.
+    With an --app that corrects text, DEV has lines of what was typed, a tab, and what was meant.
     """
     dev, reference = dev or ["-"], reference or []
     # The output is opened first, so that a wrong path is found before the work.
@@ -191,12 +193,7 @@ def tune(
         )
         summary = fitted.summary()
         fitted.write(stream)
-    if json:
-        show(as_json(summary), output)
-    elif fitted.metric:
-        show(summary_text(summary, fitted.metric.label), output)
-    else:
-        show(corrector_summary_text(summary), output)
+    show(as_json(summary) if json else fitted.describe(summary), output)
 
 
 def rank(

@@ -12,6 +12,7 @@ from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.runtime.overwriting import announce_outputs
+from rescorer.text.columns import as_table
 
 if TYPE_CHECKING:
     from rescorer.plugins.contracts import Scorer
@@ -70,7 +71,7 @@ def _explanation(tokens: list["ScoredToken"]) -> str:
         )
         for token in tokens
     ]
-    return console.as_table(rows, "><<<")
+    return as_table(rows, "><<<")
 
 
 def perplexity(
@@ -106,7 +107,7 @@ def perplexity(
         ),
         ("Log probability", f"{result.log_probability:.4f} (natural log)"),
     ]
-    console.write(as_json(result.as_dict()) if json else console.as_table(rows, "<<"))
+    console.write(as_json(result.as_dict()) if json else as_table(rows, "<<"))
 
 
 def _carrying_state(scorer: "Scorer") -> Callable[..., "Perplexity"]:

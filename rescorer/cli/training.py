@@ -1,9 +1,8 @@
 """The command that trains a model."""
 
-from collections.abc import Mapping
-from inspect import signature
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -18,7 +17,6 @@ from rescorer.cli.saving import (
     write_ngrams,
 )
 from rescorer.defaults import (
-    CONTEXT_EPOCHS,
     DEFAULT_LANGUAGE,
     DEFAULT_ORDER,
     DEFAULT_SMOOTHING,
@@ -28,16 +26,10 @@ from rescorer.errors import RescorerError, near_match
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing
 from rescorer.plugins.registry import registry
-from rescorer.plugins.specs import parse_spec
+from rescorer.plugins.specs import default_options, parse_spec
 
-_FOR_ALL = {"output", "text", "lang", "split_sentences", "encoding", "architecture"}
-_FOR_WORDS = {"tokenizer", "vocabulary", "min_count", "max_words", "backward", "held_out"}
-_FOR_NEURAL = _FOR_WORDS | {"epochs", "seed"}
-_FOR_OTHERS = {
-    "ngram": _FOR_WORDS
-    | {"order", "smoothing", "closed", "prune", "counts", "memory", "cluster", "to", "bits"},
-    "context": {"confusions", "epochs"},
-}
+_NGRAM = "ngram"
+_FUNCTION_PREFIX = "train_"  # An application adds an architecture by a function with such a name.
 
 
 def train(
@@ -98,102 +90,79 @@ def train(
         str,
         Option(
             metavar="NAME",
-            help="ngram, feedforward, lstm, or context for a corrector's network. With any "
-            "options, as in lstm:size=400.",
+            help="ngram, feedforward, lstm, or an application's own. With any options, as in "
+            "lstm:size=400.",
         ),
-    ] = "ngram",
+    ] = _NGRAM,
     confusions: Annotated[
         str | None,
-        Option(metavar="FILE", help="For context: words that get mixed up, a set a line."),
+        Option(
+            metavar="FILE", help="For a corrector's network: words that get mixed up, a set a line."
+        ),
     ] = None,
     epochs: Annotated[
         int | None,
         Option(
             metavar="N",
-            help=f"For a network: the most passes over the text.  [default: {NEURAL_EPOCHS}; "
-            f"for context, {CONTEXT_EPOCHS}]",
+            help=f"For a network: the most passes over the text.  [default: {NEURAL_EPOCHS}, "
+            "or the application's own]",
         ),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="For a neural model: the random seed.")] = 0,
 ) -> None:
-    """Train an n-gram model, a neural model or a context network on text."""
-    _check_architecture(architecture, locals())
-    texts = text or ["-"]
-    if any(name.isdecimal() and not Path(name).exists() for name in texts):
+    """Train an n-gram model, a neural model or an application's network on text."""
+    given, files = dict(locals()), [Path(name) for name in text or ["-"]]
+    if any(str(file).isdecimal() and not file.exists() for file in files):
         raise RescorerError("A number is given as a file. Write counts with commas: --prune 0,1,1.")
-    if architecture == "context":
-        if Path(output).suffix != ".context":
-            raise RescorerError(f"{output}: end the name of a context network in .context.")
-        with writing(output) as stream:
-            rescorer.train_context(
-                [Path(name) for name in texts],
-                language=lang,
-                confusions=confusions or (),
-                epochs=CONTEXT_EPOCHS if epochs is None else epochs,
-                split_sentences=split_sentences,
-                encoding=encoding,
-            ).write(stream)
-        return
-    if architecture != "ngram":
-        checkpoint = Path(f"{output}.checkpoint")
-        model = write_neural(
-            output,
-            lambda: rescorer.train_neural(
-                [Path(name) for name in texts],
-                architecture,
-                held_out=held_out,
-                epochs=NEURAL_EPOCHS if epochs is None else epochs,
-                seed=seed,
-                checkpoint=checkpoint,
-                tokenizer=tokenizer,
-                language=lang,
-                vocabulary=vocabulary,
-                min_count=min_count,
-                max_words=max_words,
-                backward=backward,
-                split_sentences=split_sentences,
-                encoding=encoding,
-            ),
-        )
-        checkpoint.unlink(missing_ok=True)
+    if architecture == _NGRAM:
+        keywords = _keywords(rescorer.train, given, "to", "bits")
+        write_ngrams(output, lambda: rescorer.train(files, **keywords), to, bits)
+    elif parse_spec(architecture)[0] in registry().entries("trainer"):
+        keywords = _keywords(rescorer.train_neural, given)
+        keywords |= {"architecture": architecture, "checkpoint": Path(f"{output}.checkpoint")}
+        model = write_neural(output, lambda: rescorer.train_neural(files, **keywords))
+        keywords["checkpoint"].unlink(missing_ok=True)
         [part] = model.info()["parts"]
         console.tell(f"Wrote {output}, with the weights of epoch {part['epochs']}.")
-        return
-    write_ngrams(
-        output,
-        lambda: rescorer.train(
-            [Path(name) for name in texts],
-            order=order,
-            smoothing=smoothing,
-            tokenizer=tokenizer,
-            language=lang,
-            vocabulary=vocabulary,
-            min_count=min_count,
-            max_words=max_words,
-            closed=closed,
-            backward=backward,
-            prune=prune,
-            held_out=held_out,
-            counts=counts,
-            split_sentences=split_sentences,
-            encoding=encoding,
-            memory=memory,
-            cluster=cluster,
-        ),
-        to,
-        bits,
-    )
+    else:
+        function = _application_function(architecture)
+        keywords = _keywords(function, given)
+        if Path(output).suffix != f".{architecture}":
+            raise RescorerError(
+                f"{output}: end the name of a {architecture} network in .{architecture}."
+            )
+        with writing(output) as stream:
+            function(files, **keywords).write(stream)
 
 
-def _check_architecture(name: str, given: Mapping[str, object]) -> None:
-    """Refuse an unknown architecture, and any option of `train` that it would ignore."""
-    if name not in _FOR_OTHERS and parse_spec(name)[0] not in registry().entries("trainer"):
-        known = [*_FOR_OTHERS, *registry().entries("trainer")]
+def _application_function(architecture: str) -> Callable[..., Any]:
+    """Return the function by which an application trains an architecture, or refuse the name."""
+    offered = {
+        name.removeprefix(_FUNCTION_PREFIX): entry
+        for name, entry in registry().entries("function").items()
+        if name.startswith(_FUNCTION_PREFIX)
+    }
+    if architecture not in offered:
+        known = [_NGRAM, *offered, *registry().entries("trainer")]
         raise RescorerError(
-            f"--architecture is {name!r}.{near_match(name, known)} Choose from {', '.join(known)}."
+            f"--architecture is {architecture!r}.{near_match(architecture, known)} "
+            f"Choose from {', '.join(known)}."
         )
-    taken = _FOR_ALL | _FOR_OTHERS.get(name, _FOR_NEURAL)
-    for option, parameter in signature(train).parameters.items():
-        if option not in taken and given[option] != parameter.default:
-            flag = option.replace("_", "-")
-            raise RescorerError(f"--{flag} is not for --architecture {name}. Leave it out.")
+    return offered[architecture].load()
+
+
+def _keywords(function: Callable[..., Any], given: Mapping[str, Any], *also: str) -> dict[str, Any]:
+    """Return the options that the user has set, as keywords, and refuse any that would be ignored.
+
+    `also` names the options that the command uses itself for this architecture.
+    """
+    keywords, taken = {}, default_options(function)
+    for name, default in default_options(train).items():
+        if given[name] != default and name not in ("output", "text", "architecture", *also):
+            if (keyword := "language" if name == "lang" else name) not in taken:
+                raise RescorerError(
+                    f"--{name.replace('_', '-')} is not for --architecture "
+                    f"{given['architecture']}. Leave it out."
+                )
+            keywords[keyword] = given[name]
+    return keywords

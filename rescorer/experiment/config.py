@@ -78,7 +78,7 @@ class TaskConfig(ConfigSection):
     consensus: Annotated[bool | None, _about("Use agreement with the other candidates.")] = None
     format: Annotated[str | None, _about("That of the lists. By default it is recognised.")] = None
     references: Annotated[Files | None, _about("For test, if its lists have none.")] = None
-    source: Annotated[str | None, _about("What was translated, for test.")] = None
+    source: Annotated[str | None, _about("The source texts of test.")] = None
     tune_references: Files | None = None
     tune_source: str | None = None
 

@@ -1,4 +1,4 @@
-"""A task whose items are candidate lists, as in speech recognition and translation."""
+"""A task whose items are candidate lists."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -7,11 +7,10 @@ import numpy as np
 
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
-from rescorer.experiment import config
-from rescorer.experiment.steps import Facts
+from rescorer.experiment.steps import digest
 from rescorer.experiment.task import Outcome, Outputs, Task
-from rescorer.plugins.contracts import Application, Scorer
-from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.experiment.task_data import TUNING_KEYS, TaskData
+from rescorer.plugins.contracts import Scorer
 from rescorer.ranking.features import ModelFeature, list_batches
 from rescorer.ranking.mert import first_best
 from rescorer.ranking.ranker import Ranker
@@ -23,25 +22,31 @@ _LABEL = "model"
 
 
 class ListTask(Task):
-    def __init__(
-        self,
-        entry: config.TaskConfig,
-        facts: Facts,
-        application: Application,
-        tuning: list[CandidateList],
-        testing: list[CandidateList],
-        language: str,
-        seed: int,
-    ) -> None:
-        super().__init__(entry, facts, len(tuning), len(testing), seed)
+    keys = TUNING_KEYS | {
+        "metrics",
+        "consensus",
+        "format",
+        "references",
+        "source",
+        "tune_references",
+        "tune_source",
+    }
+
+    def __init__(self, data: TaskData) -> None:
+        tuning, testing, entry = data.lists("tune"), data.lists("test"), data.entry
+        super().__init__(data, len(tuning), len(testing))
         self._lists = tuning + testing
+        # Some formats read the files beside the one that is named, so its hash is not enough.
+        self.facts["lists"] = digest([(x.candidates, x.references, x.source) for x in self._lists])
         for item in self._lists:
             if not item.references:
                 raise RescorerError(f"{item.where}: no reference. Add one, or name `references`.")
         self.references = [item.references for item in self._lists]
         self._texts = [candidate.text for item in self._lists for candidate in item.candidates]
         self._rankers = [
-            Ranker(application, [], metric=name, language=language, consensus=entry.consensus)
+            Ranker(
+                self.application, [], metric=name, language=self.language, consensus=entry.consensus
+            )
             for name in entry.metrics or [None]  # type: ignore[list-item]
         ]
         names = entry.metrics or [self._rankers[0].metric_name]
@@ -69,7 +74,7 @@ class ListTask(Task):
 
     def _fitted(self, lists: TuningSet, models: Mapping[str, Scorer]) -> list[dict[str, float]]:
         """Return the weights of each fold."""
-        defaults = with_unknown_shares(self._rankers[0].application.weights, models)
+        defaults = with_unknown_shares(self.application.weights, models)
         return [
             lists.select(tuning).fit(defaults, self.seed, REGULARISATION)
             if len(tuning)
@@ -87,7 +92,7 @@ class ListTask(Task):
 
     def run(self, model: Scorer, without_model: Outputs | None) -> Outcome:
         is_tuned = len(self.folds[0][0]) > 0
-        feature = ModelFeature(_LABEL, model, self._rankers[0].application, is_tuned)
+        feature = ModelFeature(_LABEL, model, self.application, is_tuned)
         columns = [*map(feature.columns, list_batches(self._lists))]
         lists = self._common.with_columns(
             {name: np.concatenate([part[name] for part in columns]) for name in columns[0]}

@@ -15,7 +15,7 @@ from rescorer.experiment import charts, tables
 from rescorer.experiment.analysis import SIGNIFICANT, Report
 from rescorer.experiment.running import Run
 from rescorer.experiment.task import Example
-from rescorer_plugins.spelling.correction.alignment import WORD
+from rescorer.text.spacing import WORD
 
 Plots = Mapping[str, Mapping[str | None, tuple[str, Markup]]]
 """For each task, the file's name and the SVG of its plot for each text, and for None of weights."""

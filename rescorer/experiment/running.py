@@ -15,7 +15,7 @@ from rescorer.experiment.held_out import Figures, HeldOutText, Profile, Seen
 from rescorer.experiment.recipes import Loaded, Recipe, Text, Trained
 from rescorer.experiment.steps import Facts, Steps, digest, kept
 from rescorer.experiment.task import Outcome, Outputs, Task
-from rescorer.experiment.task_reading import read_task
+from rescorer.experiment.task_data import TaskData
 from rescorer.experiment.vocabulary import share_vocabulary
 from rescorer.io.lines import check_encoding
 from rescorer.ngram.model import NgramModel
@@ -73,8 +73,11 @@ class Experiment:
             with file.located("texts", name):
                 text = Text(file.paths(files, "texts", name), config.encoding)
                 self.texts[name] = HeldOutText.of(text)
-        self.tasks: dict[str, Task] = {name: read_task(file, name) for name in config.tasks}
-        for name, task in self.tasks.items():
+        self.tasks: dict[str, Task] = {}
+        for name in config.tasks:
+            data = TaskData(file, name)
+            with file.located("tasks", name):
+                self.tasks[name] = task = data.task(data)
             lines = [line for n in task.tested for line in task.references[n]]
             if references_of(name) in self.texts:
                 raise file.error(

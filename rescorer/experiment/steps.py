@@ -13,35 +13,26 @@ import msgspec
 from rescorer.errors import RescorerError
 from rescorer.io.cache import fingerprint
 from rescorer.io.streams import reading, writing
-from rescorer.plugins.registry import registry
+from rescorer.plugins.installation import code_key
 from rescorer.runtime.checksums import verified, with_checksum
+from rescorer.runtime.keys import cache_key
 from rescorer.runtime.overwriting import unguarded
+from rescorer.version import __version__
 
 T = TypeVar("T")
 Facts = dict[str, Any]
-
-_BUILT_IN = "rescorer_plugins"
-_RECIPE = 2  # Raise this when the same inputs should give other results.
 
 
 @cache
 def versions() -> dict[str, str]:
     """Return the versions of rescorer, of each package with plugins, and of sacrebleu."""
     packages = {point.dist.name for point in entry_points(group="rescorer") if point.dist}
-    return {name: version(name) for name in ("rescorer", *sorted(packages), "sacrebleu")}
-
-
-def _plugin_code() -> str:
-    """Hash the code of other people's plugins, which may be edited and keep its version."""
-    sources = [path for path in map(Path, registry().sources()) if path.name != _BUILT_IN]
-    return content_hash(
-        file
-        for path in sources
-        for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])
-    )
+    others = [*sorted(packages - {"rescorer"}), "sacrebleu"]
+    return {"rescorer": __version__} | {name: version(name) for name in others}
 
 
 def digest(value: object) -> str:
+    """Hash a value for a signature. Unlike a cache's key, this is the same in every version."""
     return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]
 
 
@@ -73,12 +64,10 @@ class Steps:
     """A folder of cached results."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._plugins = folder, _plugin_code()
+        self._folder, self._code = folder, code_key()
 
     def path(self, kind: str, inputs: object, suffix: str) -> Path:
-        return (
-            self._folder / f"{kind}-{digest([inputs, versions(), self._plugins, _RECIPE])}{suffix}"
-        )
+        return self._folder / f"{kind}-{cache_key(digest(inputs), versions(), self._code)}{suffix}"
 
     def result(self, kind: type[T], inputs: object, compute: Callable[[], T]) -> T:
         """Return the cached result for these inputs, or else compute it and cache it.

@@ -1,14 +1,14 @@
 """What the tasks of an experiment share: their parts for tuning and testing, and their results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Set
+from typing import ClassVar
 
 import numpy as np
 from msgspec import Struct
 
 from rescorer.errors import RescorerError
-from rescorer.experiment import config
-from rescorer.experiment.steps import Facts
+from rescorer.experiment.task_data import TaskData
 from rescorer.plugins.contracts import Metric, Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.ranking.tuning import cross_validation
@@ -65,8 +65,13 @@ class Task(ABC):
     """A task's items and metrics, and the division of its items for tuning and testing.
 
     Items are numbered from 0. Any items from the `tune` files come first, and then the `test`
-    items.
+    items. The host makes a task by calling its class with a `TaskData`.
     """
+
+    _plugin_kind = "task"
+
+    keys: ClassVar[Set[str]] = frozenset()
+    """The keys of a config's task that it takes, beside `app` and `test`. Others are refused."""
 
     metrics: dict[str, Metric]
     """The metrics by name. The first is the main one."""
@@ -77,10 +82,11 @@ class Task(ABC):
     tested: list[int]
     """The numbers of the test items of all folds, in the order in which outputs list them."""
 
-    def __init__(
-        self, entry: config.TaskConfig, facts: Facts, tuning: int, testing: int, seed: int
-    ) -> None:
-        self.entry, self.facts, self.seed = entry, facts, seed
+    def __init__(self, data: TaskData, tuning: int, testing: int) -> None:
+        """Divide the items, given the numbers of those from the `tune` and the `test` files."""
+        entry, seed = data.entry, data.seed
+        self.entry, self.facts, self.seed = entry, data.facts, seed
+        self.application, self.language = data.application, data.language
         every = np.arange(tuning + testing)
         if entry.split:
             tuning = round(entry.split * testing)

@@ -3,7 +3,7 @@
 import re
 
 _ARCHIVE = "an archive. Unpack it, and give the text files inside."
-_AUDIO = "audio. Give the text that a speech recogniser makes of it."
+_AUDIO = "audio. Give the text that a recogniser makes of it."
 _DOCUMENT = "a document or a spreadsheet. Export it as plain text or CSV."
 _DATA = "binary data. Export it as text, with the program that wrote it."
 _KINDS = {

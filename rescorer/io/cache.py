@@ -1,12 +1,12 @@
 """The user's cache folder, for files that are slow to build."""
 
-import glob
 import hashlib
 import os
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from rescorer.errors import RescorerError
 from rescorer.io.privacy import make_private_file, make_private_folder
 from rescorer.io.streams import FilePath, version_of, writing
-from rescorer.runtime import understudy
 from rescorer.runtime.checksums import is_intact, verified, with_checksum
+from rescorer.runtime.keys import cache_key
 from rescorer.runtime.notes import log
 from rescorer.runtime.overwriting import announce_input, unguarded
 from rescorer.runtime.progress import progress
@@ -33,7 +33,7 @@ _LARGE_BYTES = 1 << 20
 _CLOCK_TICK_NS = 2 * 10**9
 # Damage can show as any other error of SQLite, such as a missing column or a read-only file.
 _NO_DAMAGE = "SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN"
-_VERSIONED = re.compile(r"(?P<kind>.+?)-(?P<recipe>\d{1,4})-[0-9a-f-]{16,}\.\w+(\.lock)?")
+_KEYED = re.compile(r".+-[0-9a-f]{16}\.\w+(\.lock)?")
 
 
 def cache_folder() -> Path:
@@ -89,7 +89,6 @@ def cached(
 
     from filelock import FileLock
 
-    understudy.call()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(f"{path}.lock").acquire()
@@ -100,7 +99,7 @@ def cached(
         with suppress(Exception):
             return load(path)
         value = build()
-        remove_outdated(path)
+        _remove_unused(path)
         try:
             with unguarded():  # A damaged file of this name may have been read.
                 save(value, path)
@@ -111,30 +110,41 @@ def cached(
     return load(path)
 
 
-def remove_outdated(new: Path) -> None:
-    """Remove the files of the cache that a new one, named `KIND-RECIPE-KEY`, has made needless.
+def keyed_name(kind: str, build: Callable[[], object], *facts: object) -> str:
+    """Name a file after what it is built from: these facts, and the code in the builder's folder.
 
-    Those are the files of its kind with an earlier recipe. One with another key may belong to
-    another installation or model, so it goes only once it has long been unused.
+    A fact that is a `Path` stands for the file's content.
     """
-    if not (own := _VERSIONED.fullmatch(new.name)):
-        return
-    for path in new.parent.glob(f"{glob.escape(own['kind'])}-*"):
-        if (other := _VERSIONED.fullmatch(path.name)) and other["kind"] == own["kind"]:
-            is_earlier = int(other["recipe"]) < int(own["recipe"])
-            if not path.name.startswith(new.name):
-                remove_if_unused(path, 0 if is_earlier else UNUSED_DAYS)
+    contents = (fingerprint(fact) if isinstance(fact, Path) else fact for fact in facts)
+    return f"{kind}-{cache_key(_code_beside(build.__code__.co_filename), *contents)}"
 
 
-def remove_if_unused(path: Path, days: float = UNUSED_DAYS) -> None:
+@cache
+def _code_beside(file: str) -> str:
+    return cache_key(*(path.read_bytes() for path in sorted(Path(file).parent.glob("*.py"))))
+
+
+def _remove_unused(new: Path) -> None:
+    """Before a file is added, remove the others with keys that have long been unused.
+
+    A file with another key is not always stale: it may belong to another installation or model.
+    """
+    for path in new.parent.glob("*"):
+        if _KEYED.fullmatch(path.name) and not path.name.startswith(new.name):
+            remove_if_unused(path)
+
+
+def remove_if_unused(path: Path) -> None:
     with suppress(OSError):
         status = path.stat()
-        if not days or time.time() - max(status.st_atime, status.st_mtime) > days * 86_400:
+        if time.time() - max(status.st_atime, status.st_mtime) > UNUSED_DAYS * 86_400:
             path.unlink()
 
 
-def cached_arrays(name: str, build: Callable[[], Mapping[str, "Array"]]) -> Mapping[str, "Array"]:
-    """Load named arrays of numbers from the cache, building them as `cached` does.
+def cached_arrays(
+    kind: str, build: Callable[[], Mapping[str, "Array"]], *facts: object
+) -> Mapping[str, "Array"]:
+    """Load named arrays of numbers that are built from some facts, as `keyed_name` takes them.
 
     The file has the names and then each array, in the form of .npy, and a checksum of it all.
     """
@@ -154,7 +164,7 @@ def cached_arrays(name: str, build: Callable[[], Mapping[str, "Array"]]) -> Mapp
                 raise RescorerError(f"{path}: the file is damaged. Run this again.")
             return {key: np.load(file) for key in np.load(file).tolist()}
 
-    return cached(f"{name}.arrays", build, save, load)
+    return cached(f"{keyed_name(kind, build, *facts)}.arrays", build, save, load)
 
 
 def _remove_if_empty(path: Path) -> None:
@@ -228,7 +238,7 @@ def _transaction(path: Path, action: Callable[["Connection"], T]) -> T:
 
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        remove_outdated(path)
+        _remove_unused(path)
         make_private_file(path)
     with closing(sqlite3.connect(path, timeout=30)) as db, db:
         db.execute("CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value) WITHOUT ROWID")

@@ -13,6 +13,7 @@ from rescorer.ngram.mapping import FileGuard
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.interface import Tables
 from rescorer.ngram.words.string_index import StringIndex
+from rescorer.runtime.keys import cache_key
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices
@@ -76,7 +77,7 @@ class ChecksummedContent(Content):
         # Unlike the time of modification, the time of change cannot be set back.
         status = self.guard.status
         facts = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, self.identity
-        version = repr(facts).encode()
+        version = cache_key(*facts).encode()
         if passed.get([key]).get(key) != version:
             if status.st_size > _SLOW_BYTES:
                 log.warning(

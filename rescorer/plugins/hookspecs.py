@@ -67,3 +67,45 @@ def rescorer_markups() -> Plugins:
 @hookspec
 def rescorer_commands() -> Plugins:
     """Return functions, by name, for typer to turn into commands."""
+
+
+@hookspec
+def rescorer_functions() -> Plugins:
+    """Return functions or classes, by the name that they get in the module `rescorer`."""
+
+
+@hookspec
+def rescorer_tasks() -> Plugins:
+    """Return subclasses of `Task`, by the name that an application gives as its `task`."""
+
+
+@hookspec
+def rescorer_tuners() -> Plugins:
+    """Return the functions that do the work of `fit`, by the name of the task that they tune.
+
+    Each takes the data and the models, and returns a `Fitted`. Its keywords are those of `fit`'s
+    options that it uses, and the others are refused.
+    """
+
+
+@hookspec
+def rescorer_warm_ups() -> Plugins:
+    """Return small jobs for `prepare`, as functions without arguments, under any names."""
+
+
+@hookspec
+def rescorer_contract_tests() -> Plugins:
+    """Return further tests for `check_application` and `check_language`, under any names.
+
+    Each is called with the plugin, the model or None, and some texts. It raises `AssertionError` if
+    the plugin is of a kind that it knows, and breaks that kind's contract.
+    """
+
+
+@hookspec
+def rescorer_refusals() -> Plugins:
+    """Return the kinds of file that users mistake for candidate lists.
+
+    Each key says what the file is and what to do with it, and completes "this is". Its value is a
+    list of regular expressions in bytes, any of which finds that kind in the start of a file.
+    """

@@ -1,33 +1,47 @@
-"""Tells whether the installed code has changed, for the caches of its results."""
+"""The facts about the installed code, for the caches of results that all of it may affect."""
 
-import hashlib
 import os
 import site
 from collections.abc import Iterator
 from functools import lru_cache
 
 from rescorer.plugins.registry import Registry, registry
+from rescorer.runtime.keys import cache_key
+
+_SOURCE = ".py", ".json", ".txt"
 
 
-def installation_key() -> str:
-    """Return a key that changes when any package is installed, or a plugin's file is edited."""
-    return _key(registry())
+def code_key() -> str:
+    """Return a key that changes with the code of the host and of any package of plugins."""
+    return _code_key(registry())
 
 
 @lru_cache(1)
-def _key(plugins: Registry) -> str:
-    # Installing, upgrading or removing a package changes the time of the folder that it is in.
-    folders = [*site.getsitepackages(), site.getusersitepackages()]
-    times = [os.stat(folder).st_mtime_ns for folder in filter(os.path.isdir, folders)]
-    for source in (os.path.dirname(os.path.dirname(__file__)), *plugins.sources()):
-        times += _times(source)
-    return hashlib.sha256(repr(times).encode()).hexdigest()[:16]
+def _code_key(plugins: Registry) -> str:
+    host = os.path.dirname(os.path.dirname(__file__))
+    return cache_key(*(fact for path in (host, *plugins.sources()) for fact in _contents(path)))
 
 
-def _times(path: str) -> Iterator[int]:
-    """Yield the time of a file, or of each file in a package."""
-    if not os.path.isdir(path):
-        yield os.stat(path).st_mtime_ns
+def _contents(path: str) -> Iterator[bytes | int]:
+    """Yield the content of each source file. Models are too large to read, and give their sizes."""
+    if path.endswith(_SOURCE):
+        with open(path, "rb", buffering=0) as file:
+            yield file.read()
+    elif not os.path.isdir(path):
+        yield os.path.getsize(path)
     elif not path.endswith("__pycache__"):
         for name in sorted(os.listdir(path)):
-            yield from _times(os.path.join(path, name))
+            yield from _contents(os.path.join(path, name))
+
+
+def installation_key() -> str:
+    """Return a key that also changes when any library is installed, upgraded or removed."""
+    return cache_key(code_key(), _libraries())
+
+
+@lru_cache(1)
+def _libraries() -> str:
+    """The folder of a package's metadata has the package's name and version in its own."""
+    folders = filter(os.path.isdir, [*site.getsitepackages(), site.getusersitepackages()])
+    names = (name for folder in folders for name in os.listdir(folder))
+    return cache_key(sorted(name for name in names if name.endswith("-info")))

@@ -21,6 +21,7 @@ from rescorer.plugins.contracts import ModelSource, Scorer
 from rescorer.plugins.languages import find_language
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, default_options
+from rescorer.runtime.keys import remembered
 from rescorer.runtime.notes import log
 from rescorer.runtime.overwriting import announce_input, unguarded
 
@@ -114,6 +115,16 @@ def versioned(models: Sequence[Model]) -> Versioned:
     # A path is made absolute, so that it stays a path even if some model has the same name.
     named = (m if isinstance(m, Scorer | str) else str(Path(m).absolute()) for m in models)
     return tuple((m, None if isinstance(m, Scorer) else version_of(m)) for m in named)
+
+
+def shared_models(models: Versioned) -> list[Scorer]:
+    """Load models through the cache in memory. The caller must not change them."""
+    return [_shared_model(model, version) for model, version in models]
+
+
+@remembered
+def _shared_model(model: Model, version: Hashable) -> Scorer:
+    return load_model(model)
 
 
 def named_model(name: str, resolve: Callable[[str], Path]) -> str | None:

@@ -29,8 +29,15 @@ KINDS = {
     "application": "Application",
     "language": "Language",
     "markup": "Markup",
+    "task": "Task",
     "command": None,
+    "function": None,
+    "tuner": None,
+    "warm_up": None,
+    "contract_test": None,
+    "refusal": None,
 }
+BUILT_IN = "rescorer_plugins"
 
 
 class Entry(NamedTuple):
@@ -43,6 +50,10 @@ class Entry(NamedTuple):
 
     def __str__(self) -> str:
         return f"The {self.kind} {self.name!r} from {self.provider}"
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.provider.partition(".")[0] == BUILT_IN
 
     def load(self) -> Any:
         """Import the plugin if necessary, check it against its contract, and return it."""
@@ -92,7 +103,7 @@ class Registry:
     def sources(self) -> list[str]:
         """Return the folder of each package that offers plugins, or the file of a lone module."""
         names = (name.partition(":")[0] for name, _ in self._manager.list_name_plugin())
-        tops = [vars(sys.modules[name.partition(".")[0]]) for name in sorted(names)]
+        tops = [vars(sys.modules[top]) for top in sorted({n.partition(".")[0] for n in names})]
         return [path for top in tops for path in top.get("__path__") or [top["__file__"]]]
 
     def entries(self, kind: str) -> Mapping[str, Entry]:
@@ -121,20 +132,24 @@ class Registry:
 
     def choose(self, kind: str, spec: Spec) -> tuple[str, Any, dict[str, Any]]:
         """Return the name, the class and the checked options of the plugin that a spec names."""
-        entries = self.entries(kind)
         name, given = parse_spec(spec)
-        if name not in entries:
-            raise RescorerError(
-                f"There is no {kind} {name!r}.{near_match(name, entries)} "
-                f"Choose from {', '.join(entries)}, or install the plugin that offers it."
-            )
-        plugin = entries[name].load()
+        plugin = self.load(kind, name)
         return name, plugin, checked_options(plugin, given, f"The {kind} {name}")
 
     def create(self, kind: str, spec: Spec) -> Any:
         name, plugin, options = self.choose(kind, spec)
         with self.entries(kind)[name].blamed():
             return plugin(**options)
+
+    def load(self, kind: str, name: str) -> Any:
+        """Return the class or the function that has a name, and do not call it."""
+        entries = self.entries(kind)
+        if name not in entries:
+            raise RescorerError(
+                f"There is no {kind} {name!r}.{near_match(name, entries)} "
+                f"Choose from {', '.join(entries)}, or install the plugin that offers it."
+            )
+        return entries[name].load()
 
     def load_all(self, kind: str) -> Iterator[tuple[Entry, Any]]:
         """Yield every plugin of a kind that loads, and warn once of each that does not."""

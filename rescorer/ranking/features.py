@@ -47,14 +47,14 @@ class ModelFeature(Feature):
     """A model's log probability, and the number of words that it does not know."""
 
     def __init__(self, label: str, model: Scorer, application: Application, is_tuned: bool) -> None:
-        self._label, self._model, self._is_speech = label, model, application.is_speech
+        self._label, self._model, self._is_spoken = label, model, application.is_spoken
         self._may_abstain = application.has_first_pass and not is_tuned
         self._test = ForeignText(model)
         self._is_foreign_input: bool | None = None
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
         texts: Sequence[str] = [c.text for item in lists for c in item.candidates]
-        if self._is_speech and not self._test.knows_digits:
+        if self._is_spoken and not self._test.knows_digits:
             texts = spoken_forms(texts, self._model.language)
         with located(lists):
             scores = self._model.score_candidates(texts)

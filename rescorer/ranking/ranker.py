@@ -43,7 +43,7 @@ class Ranker:
         language: str | None = None,
         consensus: bool | None = None,
     ) -> None:
-        if refusal := application._not_for_lists:
+        if refusal := application.refusal_of_lists:
             raise RescorerError(refusal)
         self.application, self.models, self.weights = application, labelled(models), weights
         self._is_tuned = weights is not None

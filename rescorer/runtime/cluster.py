@@ -22,6 +22,7 @@ from rescorer.errors import RescorerError
 from rescorer.runtime.extras import require
 from rescorer.runtime.notes import log
 from rescorer.runtime.threads import thread_count
+from rescorer.version import __version__
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -213,16 +214,17 @@ def _local(distributed: Any) -> Any:
 def _check_versions(client: Any) -> None:
     """Raise an error unless the scheduler and every worker have this version of rescorer."""
 
-    def installed() -> list[str]:
-        from importlib.metadata import distributions
+    def installed() -> str | None:
+        from importlib import import_module, util
 
-        return [package.version for package in distributions(name="rescorer")][:1]
+        package = util.find_spec("rescorer") and import_module("rescorer")
+        return getattr(package, "__version__", None)
 
     found = {"The scheduler": client.run_on_scheduler(installed)}
     found |= {f"The worker {k}": v for k, v in client.run(installed, on_error="ignore").items()}
     for name, version in found.items():
-        if version != installed():
-            raise RescorerError(f"{name} lacks this version of rescorer. Install it there.")
+        if version != __version__:
+            raise RescorerError(f"{name} lacks rescorer {__version__}. Install it there.")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from rescorer.plugins.contracts import Feature, Format, Metric
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
+from rescorer.ranking.inputs.lists import application_of
 from rescorer.testing.common import TEXTS, errors_as_failures, require
 
 
@@ -67,7 +68,7 @@ def check_format(format: Spec, sample: FilePath | None = None) -> None:
     reads, writes = type(plugin).read is not Format.read, type(plugin).write is not Format.write
     require(reads or writes, "a format must define read or write")
     require(sample is not None or not reads, "this format reads, so give a file of it as sample")
-    registry().choose("application", plugin.application)
+    registry().choose("application", application_of(plugin))
     with tempfile.TemporaryDirectory() as folder:
         try:
             require(not plugin.matches(Source(folder)), "it must not match an empty folder")

@@ -8,6 +8,9 @@ from rescorer.text import scripts
 UNIT = re.compile(scripts.UNSPACED + "|" + scripts.none_of(scripts.UNSPACED, r"\s") + "+")
 """A word, or one Chinese or Japanese character."""
 
+WORD = re.compile(scripts.EAST_ASIAN + "|" + scripts.none_of(scripts.EAST_ASIAN, r"\s") + "+")
+"""As `UNIT`, but East Asian punctuation stands alone too. Differences are counted in these."""
+
 _NEEDLESS_SPACE = re.compile(f"(?<={scripts.UNSPACED}) (?={scripts.UNSPACED})")
 
 

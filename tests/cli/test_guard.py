@@ -14,12 +14,12 @@ import typer
 
 import rescorer
 from rescorer.cli.guarding import is_output, names_files
-from rescorer.cli.main import _application
+from rescorer.cli.main import application
 from rescorer.io.streams import writing
 from samples import EXAMPLES, PROGRAM, write
 from speech_samples import LETTERS, SLF, WORDS, kaldi_compact, said
 
-COMMANDS = typer.main.get_command(_application()).commands
+COMMANDS = typer.main.get_command(application()).commands
 OUTPUTS = [(name, p) for name, command in COMMANDS.items() for p in command.params if is_output(p)]
 # For each command, some jobs with the files that they read although no argument is their name.
 JOBS = {

@@ -9,7 +9,8 @@ from fastapi.testclient import TestClient
 
 import rescorer
 from rescorer import testing
-from rescorer_plugins.spelling.checking import checker, corrections
+from rescorer.runtime.keys import forget_models
+from rescorer_plugins.spelling.checking import checker
 from rescorer_plugins.spelling.checking.settings import CheckSettings
 from rescorer_plugins.spelling.servers.http.server import application
 from samples import EXAMPLES, write
@@ -37,16 +38,11 @@ def fixed(*changes):
     return text
 
 
-def forget_the_languages():
-    for cached in (checker._checker, corrections._search_for):
-        cached.cache_clear()
-
-
 @pytest.fixture(autouse=True)
 def _fresh_checkers(en):
-    forget_the_languages()
+    forget_models()
     yield
-    forget_the_languages()
+    forget_models()
 
 
 @pytest.fixture
@@ -97,7 +93,7 @@ def test_english_is_corrected_as_it_is_without_the_plugin(request):
     )
     before = rescorer.correct(text), rescorer.check(text, doubtful=True)
     request.getfixturevalue("portuguese")
-    forget_the_languages()
+    forget_models()
     assert (
         before[0].edits and (rescorer.correct(text), rescorer.check(text, doubtful=True)) == before
     )
@@ -133,7 +129,7 @@ def test_tuned_weights_know_their_language(portuguese):
         .replacement
         == "janela"
     )
-    found = rescorer.check(MIXED, markdown=True, config=write("c.toml", ['weights = "w.yaml"']))
+    found = rescorer.check(MIXED, markup="markdown", config=write("c.toml", ['weights = "w.yaml"']))
     assert [f.original for f in found if f.level == "confident"] == ["teh", "comand"]
 
 
@@ -165,7 +161,7 @@ def test_serve(portuguese):
         assert {"name": "Portuguese", "code": "pt", "longCode": "pt"} in client.get(
             "/v2/languages"
         ).json()
-        answer = client.post("/correct", json={"text": MIXED, "markdown": True}).json()
+        answer = client.post("/correct", json={"text": MIXED, "markup": "markdown"}).json()
         assert answer["text"] == fixed(PORTUGUESE, ENGLISH)
         assert client.post("/score", json={"sentences": ["o trem já saiu"]}).json()["model"] == "pt"
         answer = client.post("/v2/check", data={"text": "Ela nao veio.", "language": "auto"}).json()

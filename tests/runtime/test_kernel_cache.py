@@ -10,7 +10,7 @@ import pytest
 
 KERNEL = """
 import outer
-from rescorer.plugin_api import kernel
+from rescorer.runtime.kernels import kernel
 
 @kernel
 def answer(box):
@@ -36,7 +36,7 @@ def step(box):
     return scaled(opened(box)) + OFFSET
 """
 INNER = """
-from rescorer.plugin_api import helper
+from rescorer.runtime.kernels import helper
 
 OFFSET = 100
 

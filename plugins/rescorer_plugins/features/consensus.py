@@ -5,7 +5,9 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from rescorer.plugin_api import Array, CandidateList, Feature, progress, slices, words_or_characters
+from rescorer.plugin_api import Array, CandidateList, Feature, progress
+from rescorer.runtime.threads import slices
+from rescorer.text.spacing import words_or_characters
 from rescorer_plugins.metrics.chrf import f_score, pairwise_statistics
 
 _MAX_VOTERS = 200  # This bound keeps the time linear in the length of a list.

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.plugin_api import Array, CandidateList, Feature, spoken_forms, starts_of
+from rescorer.plugin_api import Array, CandidateList, Feature
+from rescorer.plugins.languages import spoken_forms
+from rescorer.runtime.arrays import starts_of
 
 _LEADERS = 10  # The spread of a list is measured among this many of its best scores.
 _MAX_RATIO = 4  # A list's unit is within this factor of its spread.

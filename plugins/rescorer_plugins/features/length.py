@@ -3,7 +3,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Array, CandidateList, Feature, split_lines, words_or_characters
+from rescorer.ngram.words.fields import split_lines
+from rescorer.plugin_api import Array, CandidateList, Feature
+from rescorer.text.spacing import words_or_characters
 
 
 class Length(Feature):

@@ -4,7 +4,8 @@ from itertools import groupby
 from pathlib import Path
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, Source, Transcripts, quote
+from rescorer.plugin_api import CandidateList, Format, Source, quote
+from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer_plugins.formats.rows import Row, grouped, number
 
 _TENSOR = re.compile(r"tensor\(([^,)]*).*\)")  # A device may follow the number.

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, RecordParser, Source
+from rescorer.plugin_api import CandidateList, Format, Source
+from rescorer.ranking.inputs.records import RecordParser
 from rescorer_plugins.formats.rows import number
 
 _LINE = re.compile(r"([STHDP])-(\d{1,18})(?:\t|\s*\Z)(.*)")

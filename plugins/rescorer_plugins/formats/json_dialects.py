@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 from msgspec import Struct, ValidationError, convert
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, RecordParser, Source, log, quote
+from rescorer.plugin_api import CandidateList, Format, Source, log, quote
+from rescorer.ranking.inputs.records import RecordParser
 from rescorer_plugins.formats.json_values import is_json, json_values
 
 Record = dict[str, Any]

@@ -3,13 +3,15 @@ from typing import BinaryIO
 
 import msgspec
 
-from rescorer.plugin_api import CandidateList, Format, RecordParser, Source
+from rescorer.plugin_api import CandidateList, Format, Source
+from rescorer.ranking.inputs.records import RecordParser
 from rescorer_plugins.formats.json_values import is_json, is_json_lines, json_values
 
 
 class JsonLines(Format):
     """Our own: one JSON object a line, each with its candidates."""
 
+    application = "asr"
     priority = -1
 
     def __init__(self) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated, BinaryIO
 from msgspec import Meta
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, Source, Transcript, Transcripts, log, quote
+from rescorer.plugin_api import CandidateList, Format, Source, log, quote
+from rescorer.ranking.inputs.transcripts import Transcript, Transcripts
 from rescorer_plugins.formats.rows import Row, grouped, id_of, number, one_line
 
 _KEY = re.compile(r"(\S+)-([1-9]\d{0,8})(?!\S)")

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, Source, Transcripts, log, quote
+from rescorer.plugin_api import CandidateList, Format, Source, log, quote
+from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer_plugins.formats.rows import Row, grouped, id_of, one_line
 
 _COST = re.compile(r"\S+-\d+\s+-?\d[\d.e+-]*")

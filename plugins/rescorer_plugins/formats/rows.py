@@ -7,7 +7,8 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from rescorer import RescorerError
-from rescorer.plugin_api import MAX_CANDIDATES, CandidateList, RecordParser, quote
+from rescorer.plugin_api import CandidateList, quote
+from rescorer.ranking.inputs.records import MAX_CANDIDATES, RecordParser
 
 _UNEQUAL_BEAMS = "Give unequal or unsorted beams as a table with the columns id, text and score."
 

@@ -9,7 +9,8 @@ from typing import BinaryIO, ClassVar
 from msgspec import Struct, ValidationError, convert
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, as_prose, log
+from rescorer.plugin_api import CandidateList, Format, log
+from rescorer.text.writing import as_prose
 from rescorer_plugins.formats.rows import id_of
 
 # A subtitle has at most two lines, and ends at a pause or after some seconds.

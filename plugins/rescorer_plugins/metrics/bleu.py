@@ -6,7 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
-from rescorer.plugin_api import Array, Metric, log, primary_language, scripts
+from rescorer.plugin_api import Array, Metric, log
+from rescorer.plugins.languages import primary_language
+from rescorer.text import scripts
 from rescorer_plugins.metrics.signature import signature_of
 
 _ORDER = 4

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.plugin_api import Array, Metric, kernel, starts_of
+from rescorer.plugin_api import Array, Metric
+from rescorer.runtime.arrays import starts_of
+from rescorer.runtime.kernels import kernel
 from rescorer_plugins.metrics.signature import signature_of
 
 _ORDER = 6

@@ -10,18 +10,12 @@ import regex
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from rescorer.plugin_api import (
-    Array,
-    Candidate,
-    CandidateList,
-    Metric,
-    StringIndex,
-    log,
-    scripts,
-    split_lines,
-    starts_of,
-    without_punctuation,
-)
+from rescorer.ngram.words.fields import split_lines
+from rescorer.ngram.words.string_index import StringIndex
+from rescorer.plugin_api import Array, Candidate, CandidateList, Metric, log
+from rescorer.runtime.arrays import starts_of
+from rescorer.text import scripts
+from rescorer.text.normalising import without_punctuation
 
 _UNSPACED = rf"(?:[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]|{scripts.WIDE_MARKS})"
 _SEGMENTING_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")

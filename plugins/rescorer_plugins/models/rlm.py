@@ -1,6 +1,7 @@
 from typing import BinaryIO
 
-from rescorer.plugin_api import RLM_MAGIC, ModelSource, NgramModel
+from rescorer.ngram.model_file import MAGIC as RLM_MAGIC
+from rescorer.plugin_api import ModelSource, NgramModel
 
 
 class Rlm(ModelSource):

@@ -6,15 +6,10 @@ from typing import Any
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.plugin_api import (
-    MAX_ORDER,
-    Array,
-    Listing,
-    ModelSource,
-    NgramModel,
-    new_vocabulary,
-    reading,
-)
+from rescorer.ngram.tables.interface import MAX_ORDER
+from rescorer.ngram.tables.listing import Listing
+from rescorer.ngram.words.vocabulary import new_vocabulary
+from rescorer.plugin_api import Array, ModelSource, NgramModel, reading
 
 _MAGIC = b"Trie Language Model"
 _TO_NATURAL_LOG = np.float32(math.log(1.0001))

@@ -7,21 +7,16 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import regex
 
-from rescorer.plugin_api import (
-    EOS,
-    Array,
-    ConversionApplication,
-    Converter,
-    LatticeBuilder,
-    NgramModel,
-    Options,
-    as_prose,
-    starts_of,
-)
+from rescorer.decoding.builder import LatticeBuilder
+from rescorer.ngram.model import NgramModel
+from rescorer.ngram.words.vocabulary import EOS
+from rescorer.runtime.arrays import Array, starts_of
+from rescorer.text.writing import as_prose
 from rescorer_plugins.languages.en.dictionaries import frequencies
 from rescorer_plugins.languages.en.terms import is_computing_term
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.trie import OFFER, Offers
+from rescorer_plugins.pinyin.contracts import ConversionApplication, Converter, Options
 from rescorer_plugins.pinyin.syllables import Syllables
 
 _TOKEN = regex.compile(

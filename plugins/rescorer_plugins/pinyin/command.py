@@ -29,12 +29,9 @@ def pinyin(
     import msgspec
 
     from rescorer.plugins.corpora import read_corpus
-    from rescorer.plugins.loading import versioned
-    from rescorer_plugins.pinyin.transliterator import load_transliterator
+    from rescorer_plugins.pinyin.api import transliterator_for
 
-    conversion = load_transliterator(
-        "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(model or [])
-    )
+    conversion = transliterator_for(model or None, fuzzy)
     if output == "-":
         console.results_are_streaming()
     with writing(output) as stream:

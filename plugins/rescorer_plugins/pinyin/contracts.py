@@ -35,6 +35,8 @@ class ConversionApplication(Application, ABC):
     feature `score:search`, which `weights` can weigh against the models of a second pass.
     """
 
+    task = "conversion"
+
     language: ClassVar[str]
     """The code of the output's language. Its default model is used if no n-gram model is given."""
 

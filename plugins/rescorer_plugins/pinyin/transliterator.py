@@ -1,18 +1,18 @@
 """Converts texts by searching an application's lattice, with an optional second pass."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from rescorer.decoding.models import search_models
 from rescorer.decoding.search import lazy_best_paths
 from rescorer.decoding.state_graph import Beam
-from rescorer.errors import RescorerError, TextError, check_count, quote
+from rescorer.errors import TextError, check_count, quote
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
-from rescorer.plugins.loading import Versioned
+from rescorer.plugins.loading import Versioned, shared_models
 from rescorer.plugins.registry import registry
 from rescorer.ranking.ranker import Ranker
+from rescorer.runtime.keys import remembered
 from rescorer.runtime.notes import log
 from rescorer.runtime.threads import slices
 from rescorer_plugins.pinyin.contracts import ConversionApplication
@@ -104,11 +104,7 @@ def _wide(wanted: int) -> Beam:
     return Beam(min(max(2 * wanted, Beam().width), 64), Beam().margin + 4)
 
 
-@lru_cache(maxsize=4)
+@remembered
 def load_transliterator(app: str, models: Versioned) -> Transliterator:
     application = registry().create("application", app)
-    if not isinstance(application, ConversionApplication):
-        raise RescorerError(f"The application {app} converts nothing. Choose pinyin.")
-    return Transliterator(
-        application, *search_models([model for model, _ in models], application.language)
-    )
+    return Transliterator(application, *search_models(shared_models(models), application.language))

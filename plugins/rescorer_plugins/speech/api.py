@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -26,6 +25,7 @@ from rescorer.plugins.loading import (
     has_default_model,
     listed,
     load_model,
+    shared_models,
     versioned,
 )
 from rescorer.plugins.registry import registry
@@ -33,6 +33,7 @@ from rescorer.plugins.specs import Spec
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.weights_file import WeightsFile, read_weights, write_weights
 from rescorer.runtime.arrays import Array
+from rescorer.runtime.keys import remembered
 from rescorer.runtime.notes import log
 from rescorer.runtime.overwriting import guarded_method
 from rescorer.text.pieces import spelled, whole_characters
@@ -357,13 +358,13 @@ def _loaded(
     return _kept(models, language)
 
 
-@lru_cache(maxsize=4)
+@remembered
 def _kept(models: Versioned, language: str | None) -> tuple[NgramModel, list[Scorer]]:
     """Load models once, so that a later call finds the lexicon that was built for them."""
-    return search_models([model for model, _ in models], language)
+    return search_models(shared_models(models), language)
 
 
-_with_own_pieces = lru_cache(maxsize=4)(with_own_pieces)
+_with_own_pieces = remembered(with_own_pieces)
 
 
 def _weights_of(
@@ -380,3 +381,8 @@ def _weights_of(
     for weight in (given or {}).values():
         check_type("weights", weight, Real, "a number for each name")
     return dict(given or {}), Calibration()
+
+
+def warm_up() -> None:
+    labels = ["<pad>", "|", "a", "b"]
+    decode(-4 * (1 - np.eye(len(labels))), labels)

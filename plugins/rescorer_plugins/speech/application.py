@@ -1,7 +1,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from rescorer.plugin_api import Application, primary_language
+from rescorer.plugins.contracts import Application
+from rescorer.plugins.languages import primary_language
 
 _WRITTEN_WITHOUT_SPACES = {"zh", "zho", "cmn", "yue", "ja", "th", "lo", "km", "my"}
 
@@ -22,8 +23,13 @@ class SpeechRecognition(Application):
         "oov": -0.28,
         "consensus": 0.15,
     }
+    sample_task = """\
+# asr:
+#   tune: dev.jsonl           # Candidate lists with references.
+#   test: test.jsonl
+"""
     with_model_only = ("copies",)
-    has_first_pass = is_speech = True
+    has_first_pass = is_spoken = True
 
     def metric(self, language: str) -> str:
         return "cer" if primary_language(language) in _WRITTEN_WITHOUT_SPACES else "wer"

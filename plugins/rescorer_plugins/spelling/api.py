@@ -1,21 +1,21 @@
-"""Correcting, checking and converting text."""
+"""The functions `correct` and `check`. See docs/python.md."""
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
-from rescorer.errors import as_texts, check_text
+from rescorer.errors import MissingExtra, as_texts, check_text
 from rescorer.io.streams import FilePath
-from rescorer.plugins.contracts.candidates import Candidate
+from rescorer.plugins.languages import installed_languages
 from rescorer.plugins.loading import (
     Models,
+    has_default_model,
     listed,
-    versioned,
 )
-from rescorer.plugins.markups import choose_markup
-from rescorer_plugins.pinyin.transliterator import load_transliterator
 from rescorer_plugins.spelling.correction.contracts import Correction
 from rescorer_plugins.spelling.correction.spec import Confusions, CorrectorSpec, Words
+from rescorer_plugins.spelling.markup.plain_text import choose_markup
 
 if TYPE_CHECKING:
     from rescorer_plugins.spelling.checking.findings import Finding
@@ -46,7 +46,6 @@ def check(
     text: str,
     models: Models = None,
     *,
-    markdown: bool = False,
     markup: str | None = None,
     strict: bool | None = None,
     language: str | None = None,
@@ -74,16 +73,14 @@ def check(
         dictionaries=files,
         words=own,
     )
-    return checker_for(settings).check(text, markup=choose_markup(markup, markdown))
+    return checker_for(settings).check(text, markup=choose_markup(markup))
 
 
-def pinyin(
-    text: str, models: Models = None, *, top: int = 1, fuzzy: bool = False
-) -> list[Candidate]:
-    """Return the likeliest Chinese sentences for some pinyin, best first."""
-    check_text("pinyin", text)
-    conversion = load_transliterator(
-        "pinyin:fuzzy=true" if fuzzy else "pinyin", versioned(listed(models))
-    )
-    [candidates] = conversion.convert([text], top)
-    return candidates
+def warm_up() -> None:
+    """Correct each language's sample with each of its default models."""
+    for language in installed_languages():
+        if has_default_model(language.code):
+            with suppress(MissingExtra):  # The host reports that for the language's model.
+                correct(language.sample, language=language.code)
+                if domain := language.domain():
+                    correct(language.sample, domain.model, language=language.code)

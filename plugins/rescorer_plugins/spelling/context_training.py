@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rescorer.defaults import CONTEXT_EPOCHS, DEFAULT_LANGUAGE, MAX_EPOCHS
+from rescorer.defaults import DEFAULT_LANGUAGE, MAX_EPOCHS
 from rescorer.errors import RescorerError, check_count, check_type
 from rescorer.io.corpus import Corpus
 from rescorer.io.lines import DEFAULT_ENCODING
@@ -21,7 +21,7 @@ def train_context(
     *,
     language: str = DEFAULT_LANGUAGE,
     confusions: Confusions = (),
-    epochs: int = CONTEXT_EPOCHS,
+    epochs: int = 3,
     split_sentences: bool = False,
     encoding: str = DEFAULT_ENCODING,
 ) -> ContextNetwork:

@@ -2,7 +2,8 @@ from collections.abc import Sequence
 
 import regex
 
-from rescorer.plugin_api import Token, scripts
+from rescorer.plugin_api import Token
+from rescorer.text import scripts
 from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.markers import KeepingMarkers
 from rescorer_plugins.tokenizers.writing import APOSTROPHES, normal_form

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Token, reading, require
+from rescorer.plugin_api import Token, reading
+from rescorer.runtime.extras import require
 from rescorer_plugins.tokenizers.markers import KeepingMarkers
 
 _WHITE_SPACE = re.compile(r"\s", re.ASCII)

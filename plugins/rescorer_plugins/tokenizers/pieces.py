@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from rescorer import RescorerError
-from rescorer.plugin_api import LOG_PROBABILITY_FLOOR, Token, find_word_mark, spelled
+from rescorer.plugin_api import LOG_PROBABILITY_FLOOR, Token
+from rescorer.text.pieces import find_word_mark, spelled
 from rescorer_plugins.tokenizers.markers import KeepingMarkers
 
 _WORD = re.compile(r"\S+")

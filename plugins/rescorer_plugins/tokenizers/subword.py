@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Token, log, reading, require
+from rescorer.plugin_api import Token, log, reading
+from rescorer.runtime.extras import require
 from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.markers import MARKER, KeepingMarkers
 

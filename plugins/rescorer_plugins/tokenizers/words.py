@@ -3,7 +3,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from rescorer.plugin_api import Token, as_prose
+from rescorer.plugin_api import Token
+from rescorer.text.writing import as_prose
 from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.writing import (
     APOSTROPHES,

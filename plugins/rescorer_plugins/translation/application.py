@@ -12,6 +12,12 @@ class Translation(Application):
     # The decoder and the consensus decide, and fluency settles what they leave close.
     weights: ClassVar[Mapping[str, float]] = {"margin": 2.0, "consensus": 0.3, "lm": 0.01}
     has_first_pass = True
+    sample_task = """\
+# translation:
+#   test: lists.jsonl
+#   folds: 5                  # Cross-validate.
+#   metrics: [bleu, chrf]
+"""
 
     def metric(self, language: str) -> str:
         return "bleu"

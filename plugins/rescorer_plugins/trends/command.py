@@ -11,6 +11,7 @@ from rescorer.errors import RescorerError
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing
+from rescorer.text.columns import as_table
 
 if TYPE_CHECKING:
     from rescorer_plugins.trends.series import Trends
@@ -79,4 +80,4 @@ def _table(found: "Trends") -> str:
     if found.undated:
         rows.append(["No date", *(f"({count:,})" for count in found.undated_counts.values())])
     legend = f"{found.unit()}, with the count in brackets.\n" * bool(found.per_million)
-    return console.as_table(rows, "<" + ">" * len(found.counts)) + legend
+    return as_table(rows, "<" + ">" * len(found.counts)) + legend

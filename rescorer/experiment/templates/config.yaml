@@ -22,17 +22,4 @@ models:
 texts:                          # Held-out text, for perplexity.
   test: test.txt
 
-tasks:
-  homophones:                   # The name is the application, unless `app` gives one.
-    test: test.txt
-    synthetic: 0.5              # Put an error into half of these clean sentences.
-  # spelling:
-  #   test: pairs.tsv           # What was typed, a tab, and what was meant.
-  #   split: 0.5                # Tune on a random half.
-  # asr:
-  #   tune: dev.jsonl           # Candidate lists with references.
-  #   test: test.jsonl
-  # translation:
-  #   test: lists.jsonl
-  #   folds: 5                  # Cross-validate.
-  #   metrics: [bleu, chrf]
+tasks:                          # A name is an application, unless `app` gives one.

@@ -23,7 +23,7 @@ class Candidate(Struct):
 
     @property
     def words(self) -> list[dict[str, Any]]:
-        """Each `word`, with its `start`, `end` and `confidence`, if the text came from `decode`."""
+        """Each `word`, with its `start`, `end` and `confidence`, if the text has times."""
         words: list[dict[str, Any]] = self.fields.get("words", [])
         return words
 
@@ -41,7 +41,7 @@ class CandidateList(Struct):
     where: str = "the given list"
     """The file and line that the list came from, for messages."""
     source: str | None = None
-    """The source text, if the candidates are translations."""
+    """The text that the candidates were made from, such as a sentence in another language."""
     confidence: float | None = 0.0
     """The probability that no candidate is better than the winner. Only tuning can tell it."""
     is_numbered: bool = False

@@ -16,7 +16,7 @@ class Domain(ABC):
     model: str
     """The name of the model."""
     least_confident: float = 0.7
-    """The lowest confidence threshold that `check` uses with this model, by default."""
+    """The lowest confidence threshold that a checker uses with this model, by default."""
 
     @abstractmethod
     def weights(self) -> Mapping[str, float]:
@@ -66,19 +66,19 @@ class Language:
     most common words in the sentence or, failing that, in the text around it.
     """
     corrected_unasked: ClassVar[bool] = True
-    """Whether `correct` edits this language even when the user names no language and no model."""
+    """Whether a corrector edits this language even when the user names no language and no model."""
     least_confident: ClassVar[float] = 0.7
-    """The lowest confidence threshold that `check` uses by default. It is needed because documents
+    """The lowest confidence threshold that a checker uses by default. It is needed since documents
     have far fewer errors than the texts that a corrector's own threshold is fitted to."""
     sample: ClassVar[str] = "lorem ipsum"
-    """A sentence with a misspelling. A server corrects it on starting, so that no request has to
+    """A sentence with a wrong word. A server corrects it on starting, so that no request has to
     wait for the corrector to load."""
 
     fillers: ClassVar[Set[str]] = frozenset()
-    """The sounds of hesitation, in lower case, which `measure --ignore-fillers` leaves out."""
+    """The sounds of hesitation, in lower case, which an error rate may leave out."""
 
     def spell_numbers(self, text: str) -> str:
-        """Write a text's numbers as they are spoken, for `measure --spell-numbers`."""
+        """Write a text's numbers as they are spoken."""
         return spell_numbers(text, self.code)
 
     def count_words(self, text: str) -> int:
@@ -88,8 +88,8 @@ class Language:
     def corrector(self, only_homophones: bool) -> Application | None:
         """Make the language's `CorrectionApplication`, or return None to use the built-in one.
 
-        The application serves as `homophones` if `only_homophones` is true, and otherwise as
-        `spelling`. The built-in one is a noisy channel that works from the model's words alone.
+        If the argument is true, it may only swap words that sound alike or are often confused. The
+        built-in corrector is a noisy channel that works from the model's words alone.
         """
         return None
 
@@ -105,5 +105,5 @@ class Language:
         return ()
 
     def is_term(self, word: str) -> bool:
-        """Say whether a word is a technical term, which `check` must never report."""
+        """Say whether a word is a technical term, which a checker must never report."""
         return False

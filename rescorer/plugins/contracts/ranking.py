@@ -12,6 +12,9 @@ from rescorer.io.source import Source
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.runtime.arrays import Array
 
+LISTS = "lists"
+"""The task of the applications that rank candidate lists."""
+
 
 class Feature(ABC):
     """A source of numbers that describe candidates, for the ranker to weight.
@@ -38,8 +41,8 @@ class Format:
 
     _plugin_kind = "format"
 
-    application: ClassVar[str] = "asr"
-    """The application for lists in this format, unless the user names one."""
+    application: ClassVar[str | None] = None
+    """The application for these lists, unless the user names one. None means that of `jsonl`."""
     numbered: ClassVar[bool] = False
     """Whether a list's id is the number, from 0, of its line in the decoder's input."""
     priority: int = 0
@@ -126,9 +129,15 @@ class Metric(ABC):
 
 
 class Application:
-    """The features, default weights and metric of one task, such as speech recognition."""
+    """A use of language models. By default it ranks lists, with these features and weights."""
 
     _plugin_kind = "application"
+
+    task: ClassVar[str] = LISTS
+    """The name of the task plugin that evaluates it in an experiment, and of its tuner."""
+
+    sample_task: ClassVar[str] = ""
+    """The lines that `rescorer init` writes for it under `tasks`, in YAML."""
 
     features: ClassVar[Sequence[str]] = ()
     """The feature plugins to use. Each model adds `lm:NAME` and `oov:NAME` to their columns."""
@@ -143,13 +152,13 @@ class Application:
     has_first_pass: ClassVar[bool] = False
     """Whether a list's first candidate is a decoder's choice. Without tuning, a model then has no
     say in a list unless it knows that candidate's language."""
-    is_speech: ClassVar[bool] = False
+    is_spoken: ClassVar[bool] = False
     """Whether the texts were spoken, so that a model without digits scores numbers as words."""
     with_model_only: ClassVar[Sequence[str]] = ()
     """The features whose untuned weights do harm in a list where no model has a say."""
     untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
     """The advice that follows the warning about untuned weights. None turns the warning off."""
-    _not_for_lists: ClassVar[str | None] = None
+    refusal_of_lists: ClassVar[str | None] = None
     """If the application cannot rank candidate lists, the error for a user who tries."""
 
     def metric(self, language: str) -> str:

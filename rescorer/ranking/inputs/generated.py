@@ -17,7 +17,7 @@ _Beam = tuple[list[str], Sequence[float]]
 _CONTROL_TOKEN = re.compile(r"<\|[\w.]+\|>")
 _START = "<|startoftranscript|>"  # Whisper's prompt comes before this.
 _MARKER = re.compile(rf"</?s>|<pad>|\[(CLS|SEP|PAD)\]|{_CONTROL_TOKEN.pattern}")
-# NLLB, mBART, M2M-100 and Marian start a translation with the name of its language.
+# NLLB, mBART, M2M-100 and Marian start an output with the name of its language.
 _LANGUAGE_TOKEN = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}|__[a-z_A-Z]{2,8}__|>>\w+<<")
 _ASK_FOR_ALL = "Call generate with return_dict_in_generate=True and output_scores=True."
 
@@ -58,7 +58,7 @@ def _candidates(texts: list[str], scores: Sequence[float]) -> list[dict[str, Any
 
 
 def _beams(result: Any, tokenizer: Any, per_input: int | None) -> list[_Beam]:
-    if hasattr(result, "hypotheses"):  # This is CTranslate2's translation, as tokens.
+    if hasattr(result, "hypotheses"):  # This is CTranslate2's `TranslationResult`, as tokens.
         return [(_from_tokens(result.hypotheses, tokenizer), result.scores)]
     if hasattr(result, "sequences_ids"):  # This is from CTranslate2's Whisper or its generator.
         return [([_from_ids(ids, tokenizer) for ids in result.sequences_ids], result.scores)]

@@ -26,24 +26,6 @@ from rescorer.runtime.notes import log
 
 Lists = FilePath | Sequence[FilePath] | Iterable[dict[str, Any]]
 
-_FROM_KALDI = "a Kaldi lattice. Give it to `rescorer decode`."
-_FROM_HTK = "an HTK lattice. Give it to `rescorer decode`."
-_FROM_CTC = "an array of numbers, such as CTC output. Give it to `rescorer decode`."
-_FROM_CTM = (
-    "a CTM file, which has the times of one transcript's words. Have the recogniser write N-best "
-    "lists, or give each system's transcripts as a file with a line for each utterance."
-)
-# These patterns recognise the files that users are likely to mistake for candidate lists.
-_NOT_LISTS = {
-    rb"(?m)^(\d+[ \t]+){2}(\S+[ \t]+){1,2}[\d.e+-]+,[\d.e+-]+(,[\d_]*)?\s*\n\d": _FROM_KALDI,
-    rb"\A\S+ (\0B)?\xd6\xfd\xb2\x7e": _FROM_KALDI,
-    rb"(?m)^(N|NODES)=\d+\s+(L|LINKS)=\d+": _FROM_HTK,
-    rb"\A(\x93NUMPY|\s*(\[\s*){2,3}-?\d)": _FROM_CTC,
-    rb'(?s)\A(PK\x03\x04.{26}\S*\.npy|....\0{4}\{")': _FROM_CTC,  # These are .npz and safetensors.
-    rb"\A(;;.*\n)*(\S+ \S+( \d+\.\d+){2} \S+( [\d.]+)? ?\r?\n){2}": _FROM_CTM,
-}
-
-
 Part = Callable[[], Iterator[CandidateList]]
 
 
@@ -89,7 +71,7 @@ def read_lists(
         chosen, sources = _open(cast(Sequence[FilePath], lists), format, encoding)
         if not (references or source) and all(map(chosen.is_by_line, sources)):
             parts = (partial(_read, chosen, p, keep_marks) for s in sources for p in s.parts())
-            return Input(parts, chosen.application, divided=True)
+            return Input(parts, application_of(chosen), divided=True)
         for path in filter(None, (*references, source)):
             places = Path(path).resolve(), Path(path).resolve().parent
             if _is_plain_text(chosen) and any(p.resolve() in places for p in sources[0].paths):
@@ -102,9 +84,12 @@ def read_lists(
         files = [Source(path, encoding=encoding) for path in references]
         translated = Source(source, encoding=encoding) if source else None
         items = with_texts(items, files, translated, chosen.numbered)
-    return Input(
-        iter([lambda: items if keep_marks else map(without_marks, items)]), chosen.application
-    )
+    cleaned = items if keep_marks else map(without_marks, items)
+    return Input(iter([lambda: cleaned]), application_of(chosen))
+
+
+def application_of(format: Format) -> str:
+    return format.application or registry().load("format", "jsonl").application
 
 
 def _is_plain_text(format: Format) -> bool:
@@ -166,9 +151,9 @@ def _diagnose(source: Source) -> str:
 
 def _refuse_other_files(name: str, head: bytes) -> None:
     refuse_model(name, head)
-    for pattern, problem in _NOT_LISTS.items():
-        if re.search(pattern, head[:8192]):
-            raise RescorerError(f"{name}: this is {problem}")
+    for entry, patterns in registry().load_all("refusal"):
+        if any(re.search(pattern, head[:8192]) for pattern in patterns):
+            raise RescorerError(f"{name}: this is {entry.name}")
 
 
 def _not_empty(format: Format, source: Source) -> Iterator[CandidateList]:

@@ -16,7 +16,6 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
-from rescorer.runtime import understudy
 from rescorer.runtime.checksums import is_intact, with_checksum
 from rescorer.runtime.kernels.digest import kernel_digest
 from rescorer.runtime.notes import log
@@ -97,7 +96,6 @@ class _Cache(FunctionCache):
             return loaded
         from filelock import FileLock
 
-        understudy.call()
         self._is_claimed = False
         try:
             lock = FileLock(Path(self.cache_path, f"{self._name}.lock"), _PATIENCE_SECONDS)

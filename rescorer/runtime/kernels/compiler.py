@@ -1,7 +1,6 @@
 # mypy: disable-error-code="misc, untyped-decorator"
 """The numba side of kernels: compiling, and the machine code of the intrinsics."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -15,6 +14,7 @@ from numba.extending import intrinsic, overload, register_jitable
 from rescorer.runtime.kernels.code_cache import attach_cache
 from rescorer.runtime.kernels.helpers import HELPERS, OPERATIONS
 from rescorer.runtime.kernels.intrinsics import choose, load_uint64, prefetch
+from rescorer.runtime.keys import cache_key
 from rescorer.runtime.notes import log
 
 # fastmath is off because it assumes finite numbers, and scores can be minus infinity.
@@ -50,7 +50,7 @@ event.register("numba:compile", _notice)
 @cache
 def _own_digest() -> str:
     """Hash this file, which has the compiler's options and the code of the intrinsics."""
-    return hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
+    return cache_key(Path(__file__).read_bytes())
 
 
 def dispatcher(function: Callable[..., Any], quick: bool = False) -> Any:

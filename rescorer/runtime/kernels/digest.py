@@ -4,7 +4,6 @@ numba looks only at the kernel's own file. It would go on using code that has an
 a helper, or an old value of a constant, from another file compiled into it.
 """
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, ModuleType
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rescorer.runtime.kernels.helpers import HELPERS, OPERATIONS
+from rescorer.runtime.keys import cache_key
 
 _CONSTANTS = int, float, str, bytes, tuple, np.generic, np.dtype
 
@@ -21,20 +21,21 @@ def kernel_digest(kernel: Callable[..., Any], classes: Sequence[type]) -> str:
 
     `classes` are those of the kernel's arguments, which choose the implementations of operations.
     """
-    digest, functions = hashlib.sha256(), [kernel]
+    facts: list[object] = []
+    functions = [kernel]
     for function in functions:  # The list grows as helpers are found.
         blocks = [*_code_blocks(function.__code__)]
-        digest.update(repr([function.__defaults__, *map(_instructions, blocks)]).encode())
+        facts += [function.__defaults__, *map(_instructions, blocks)]
         for value in _globals_used(function, blocks):
             if isinstance(value, np.ndarray):
-                digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
+                facts += [value.dtype, value.shape, value.tobytes()]
             elif isinstance(value, _CONSTANTS):
-                digest.update(repr(value).encode())
+                facts.append(value)
             elif value in OPERATIONS:
                 functions += [f for f in map(value.dispatch, classes) if f not in functions]
             elif value in HELPERS and value not in functions:
                 functions.append(value)
-    return digest.hexdigest()
+    return cache_key(*facts)
 
 
 def _code_blocks(code: CodeType) -> Iterator[CodeType]:

@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rescorer
-from rescorer.plugin_api import starts_of
+from rescorer.runtime.arrays import starts_of
+from rescorer.runtime.keys import forget_models
 from rescorer_plugins.languages.zh.dictionary import _composed_readings, trie_of
 from rescorer_plugins.languages.zh.jieba_words import word_counts
 from rescorer_plugins.languages.zh.readings import Readings
 from rescorer_plugins.languages.zh.segmentation import Segmentation, spaced
 from rescorer_plugins.languages.zh.trie import OFFER, Offers
-from rescorer_plugins.pinyin.transliterator import load_transliterator
 from rescorer_plugins.spelling.correction.loading import CorrectorSpec, load_corrector
 from samples import EXAMPLES, write, write_lists
 
@@ -135,7 +135,7 @@ def test_fuzzy_sounds_are_an_option():
 
 
 def test_the_pinyin_command(cli, refused):
-    load_transliterator.cache_clear()  # Each gives its note once.
+    forget_models()  # Each gives its note once.
     result = cli("pinyin", stdin="ni hao, Python 3!\n\nbei jing\n")
     assert result.out == "你好，Python 3！\n\n北京\n" and "'Python'" in result.err
     lines = cli("pinyin", "-k", 3, stdin="bei jing\n").out.split()

@@ -2,14 +2,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rescorer import RescorerError
-from rescorer.plugin_api import ModelSource, NgramModel, cached, fingerprint, log
+from rescorer.ngram.caching import cached_model
+from rescorer.plugin_api import ModelSource, NgramModel, log
 from rescorer_plugins.languages.en import technical
 from rescorer_plugins.languages.en.technical import TechnicalProse
 from rescorer_plugins.models.arpa import Arpa
 from rescorer_plugins.models.sphinx import read_sphinx
-
-# Raise this when the same source file should give a different model.
-_RECIPE = 1
 
 
 class EnglishModel(ModelSource):
@@ -27,8 +25,7 @@ class EnglishModel(ModelSource):
             log.warning("Building the model en from the pocketsphinx package, on first use only.")
             return read_sphinx(str(path)).configured(tokenizer="words", language="en")
 
-        name = f"en-{_RECIPE}-{fingerprint(path)}.rlm"
-        return cached(name, build, NgramModel.save, NgramModel.read)
+        return cached_model("en", build, path)
 
 
 def _source_file() -> Path:
@@ -57,5 +54,4 @@ class TechnicalModel(ModelSource):
             manuals = Arpa().load(str(technical.MODEL))
             return manuals.configured(tokenizer="words:punctuation=true", language="en")
 
-        name = f"{self.usage}-{_RECIPE}-{fingerprint(technical.MODEL)}.rlm"
-        return cached(name, build, NgramModel.save, NgramModel.read)
+        return cached_model(self.usage, build, technical.MODEL)

@@ -2,7 +2,7 @@
 
 import re
 
-from rescorer.plugin_api import in_words
+from rescorer.text.numbers import in_words
 
 FILLERS = frozenset("ah eh er erm hm hmm mhm mm mmm uh uhm um umm".split())
 

@@ -8,7 +8,8 @@ and those words become the arcs of a lattice.
 from collections.abc import Mapping
 from typing import ClassVar
 
-from rescorer.plugin_api import CorrectionApplication, Language, scripts
+from rescorer.plugin_api import CorrectionApplication, Language
+from rescorer.text import scripts
 
 
 class Chinese(Language):

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Array, scripts, starts_of
+from rescorer.plugin_api import Array
+from rescorer.runtime.arrays import starts_of
+from rescorer.text import scripts
 from rescorer_plugins.languages.zh.confusions import PAIR
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.trie import OFFER

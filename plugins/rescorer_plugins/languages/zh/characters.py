@@ -1,25 +1,24 @@
 """A trigram model of characters, whose view of a change does not depend on a cut into words."""
 
 import re
-from functools import cache
 
 import numpy as np
 
 import rescorer
-from rescorer.plugin_api import Array, NgramModel, cached, fingerprint, starts_of
+from rescorer.ngram.caching import cached_model
+from rescorer.plugin_api import Array, NgramModel
+from rescorer.runtime.arrays import starts_of
+from rescorer.runtime.keys import remembered
 from rescorer_plugins.languages.zh.layout import ChineseLayout
 from rescorer_plugins.languages.zh.model import OPEN_TRIGRAM, old_text, open_phrases, tagged_text
 
-# Raise this when the same source files should give a different model.
-_RECIPE = 1
 _ORDER = 3
 _TOKEN = re.compile(r"[a-z0-9]+|\S")
 
 
-@cache
+@remembered
 def character_model() -> NgramModel:
-    name = f"zh-characters-{_RECIPE}-{fingerprint(tagged_text())}-{fingerprint(OPEN_TRIGRAM)}.rlm"
-    return cached(name, _build, NgramModel.save, NgramModel.read)
+    return cached_model("zh-characters", _build, tagged_text(), OPEN_TRIGRAM)
 
 
 def _build() -> NgramModel:

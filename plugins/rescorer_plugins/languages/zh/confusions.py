@@ -6,7 +6,8 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-from rescorer.plugin_api import Array, require
+from rescorer.plugin_api import Array
+from rescorer.runtime.extras import require
 from rescorer_plugins.languages.zh.readings import Readings, fuzzy, simplified
 
 PAIR = np.dtype(

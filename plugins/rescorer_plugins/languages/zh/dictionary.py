@@ -7,25 +7,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.plugin_api import (
-    LOG_PROBABILITY_FLOOR,
-    UNK,
-    Array,
-    NgramModel,
-    cached_arrays,
-    fingerprint,
-    log,
-    scripts,
-    starts_of,
-    vocabulary_key,
-)
+from rescorer.io.cache import cached_arrays
+from rescorer.ngram.caching import vocabulary_facts
+from rescorer.plugin_api import LOG_PROBABILITY_FLOOR, UNK, Array, NgramModel, log
+from rescorer.runtime.arrays import starts_of
+from rescorer.text import scripts
 from rescorer_plugins.languages.zh import readings
 from rescorer_plugins.languages.zh.confusions import similar_characters
 from rescorer_plugins.languages.zh.jieba_words import word_tags
 from rescorer_plugins.languages.zh.trie import MAX_LENGTH, Trie
 
-# Raise this when the same sources should give a different dictionary.
-_RECIPE = 4
 _WORD = re.compile(f"{scripts.HAN}{{1,{MAX_LENGTH}}}")
 _NAME_TAGS = {"nr", "nrfg", "nrt", "ns", "nt", "nz"}
 TONES = 5
@@ -39,9 +30,8 @@ class Dictionary:
     """The Chinese words of a model and all of GB 2312, numbered from the likeliest down."""
 
     def __init__(self, model: NgramModel) -> None:
-        sources = " ".join(map(fingerprint, readings.source_files())).encode()
-        key = vocabulary_key(model, sources + model.unigrams().tobytes())
-        arrays = cached_arrays(f"dictionary-{_RECIPE}-{key}", lambda: _build(model))
+        facts = *vocabulary_facts(model), model.unigrams().tobytes(), *readings.source_files()
+        arrays = cached_arrays("dictionary", lambda: _build(model), *facts)
         self._model, self._text = model, arrays["codes"].tobytes().decode("utf-32-le")
         self._starts, self.ids, self.unigrams = arrays["starts"], arrays["ids"], arrays["unigrams"]
         self.shares = self.unigrams - np.maximum(model.unigrams(), LOG_PROBABILITY_FLOOR)[self.ids]

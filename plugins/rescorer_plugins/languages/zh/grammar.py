@@ -14,7 +14,8 @@ from zlib import crc32
 
 import numpy as np
 
-from rescorer.plugin_api import Array, cached_arrays, fingerprint
+from rescorer.io.cache import cached_arrays
+from rescorer.plugin_api import Array
 from rescorer_plugins.languages.zh.jieba_words import word_counts, word_tags
 from rescorer_plugins.languages.zh.model import tagged_text
 from rescorer_plugins.languages.zh.segmentation import spaced
@@ -24,8 +25,6 @@ FUNCTION_WORDS = PARTICLES + ZAI
 REACH = 8
 """The number of words that the classifier sees on each side."""
 
-# Raise this when the same text should give a different classifier.
-_RECIPE = 2
 _BUCKETS = 1 << 18
 _EPOCHS, _BATCH, _RATE = 6, 256, 0.15
 _LEAST_COUNT = 3  # The tags of a rarer word would tell only how it was used that once.
@@ -56,7 +55,7 @@ class GrammarClassifier:
 
 @cache
 def grammar_classifier() -> GrammarClassifier:
-    arrays = cached_arrays(f"zh-grammar-{_RECIPE}-{fingerprint(tagged_text())}", _build)
+    arrays = cached_arrays("zh-grammar", _build, tagged_text())
     words, classes = (str(arrays[name]).split() for name in ("words", "classes"))
     return GrammarClassifier(dict(zip(words, classes, strict=True)), arrays["weights"])
 

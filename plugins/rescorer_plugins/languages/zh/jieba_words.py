@@ -3,7 +3,7 @@
 import sys
 from functools import cache
 
-from rescorer.plugin_api import package_folder
+from rescorer.runtime.extras import package_folder
 
 
 @cache

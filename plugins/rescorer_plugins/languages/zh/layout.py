@@ -8,7 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rescorer.plugin_api import Array, scripts, sentence_spans
+from rescorer.plugin_api import Array
+from rescorer.text import scripts
+from rescorer.text.sentences import sentence_spans
 from rescorer_plugins.languages.zh.dictionary import codes_of
 from rescorer_plugins.languages.zh.readings import simplified
 from rescorer_plugins.languages.zh.traditional import PARAGRAPH

@@ -12,12 +12,10 @@ from rescorer.plugin_api import (
     NO_WORD,
     UNK,
     Array,
-    ContextNetwork,
     LatticeBuilder,
     NgramModel,
     Proposals,
     Proposer,
-    fits_of,
 )
 from rescorer_plugins.languages.zh.channel import Channel
 from rescorer_plugins.languages.zh.dictionary import (
@@ -31,6 +29,8 @@ from rescorer_plugins.languages.zh.misspellings import mends_misspelling
 from rescorer_plugins.languages.zh.segmentation import Segmentation
 from rescorer_plugins.languages.zh.traditional import SimplifiedView, as_simplified
 from rescorer_plugins.languages.zh.trie import MATCH, Offers, Trie
+from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
+from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
 
 # A change reaches the search only if its log odds against the text, by unigrams, are above this.
 _LEAST_ODDS = -10.5

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from rescorer.plugin_api import package_folder
+from rescorer.runtime.extras import package_folder
 
 Reading = tuple[str, ...]
 """Syllables such as `lv4`. The neutral tone is 5."""

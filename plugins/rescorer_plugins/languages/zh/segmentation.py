@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.plugin_api import Array, kernel
+from rescorer.plugin_api import Array
+from rescorer.runtime.kernels import kernel
 from rescorer_plugins.languages.zh.dictionary import codes_of, trie_of
 from rescorer_plugins.languages.zh.trie import OFFER, Offers
 

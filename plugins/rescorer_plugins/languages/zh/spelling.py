@@ -1,6 +1,5 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from random import Random
@@ -9,11 +8,13 @@ from typing import cast
 import msgspec
 
 import rescorer
-from rescorer.plugin_api import ContextNetwork, CorrectionApplication, NgramModel, Proposer
+from rescorer.plugin_api import CorrectionApplication, NgramModel, Proposer
+from rescorer.runtime.keys import remembered
 from rescorer_plugins.languages.zh.channel import counted
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.proposer import ChineseSpeller
 from rescorer_plugins.languages.zh.traditional import as_simplified
+from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
 
 CONTEXT_NETWORK = Path(__file__).with_name("zh.context")
 """benchmarks/build_chinese.py trains this."""
@@ -84,7 +85,7 @@ def _is_tuned(given: Mapping[str, float]) -> bool:
     return {"lm", "change"} <= given.keys()
 
 
-@cache
+@remembered
 def _network() -> ContextNetwork:
     return ContextNetwork.read(CONTEXT_NETWORK)
 

@@ -5,16 +5,11 @@ from functools import cache, cached_property
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import (
-    Token,
-    Tokenizer,
-    as_prose,
-    at,
-    name_of,
-    quote,
-    read_chunks,
-    scripts,
-)
+from rescorer.io.lines import read_chunks
+from rescorer.io.streams import name_of
+from rescorer.plugin_api import Token, Tokenizer, at, quote
+from rescorer.text import scripts
+from rescorer.text.writing import as_prose
 from rescorer_plugins.tokenizers.writing import MARKER, normal_form
 
 # jieba's time grows with the square of a run's length, so a long one is taken in parts.

@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from rescorer.plugin_api import Array, require, scripts, sentence_spans
+from rescorer.plugin_api import Array
+from rescorer.runtime.extras import require
+from rescorer.text import scripts
+from rescorer.text.sentences import sentence_spans
 from rescorer_plugins.languages.zh.readings import simplified
 
 PARAGRAPH = re.compile(r"(?:^.*\S.*\n?)+", re.MULTILINE)

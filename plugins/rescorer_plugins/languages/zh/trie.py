@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.plugin_api import Array, build_trie_of, kernel, slices, thread_map
+from rescorer.decoding.tries import build_trie_of
+from rescorer.plugin_api import Array
+from rescorer.runtime.kernels import kernel
+from rescorer.runtime.threads import slices, thread_map
 
 MAX_LENGTH = 8
 _MAX_CHANGE = 2

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from rescorer.plugin_api import Array, Fields
+from rescorer.ngram.words.fields import Fields
+from rescorer.plugin_api import Array
 
 LOG_ZERO = -99.0
 _MAX_LOG = 100.0  # A back-off weight of 99.999 stands for one that is undefined.

@@ -9,21 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.plugin_api import (
-    MAX_ORDER,
-    Array,
-    Fields,
-    Listing,
-    NgramModel,
-    StringIndex,
-    at,
-    log,
-    new_vocabulary,
-    quote,
-    read_chunks,
-    split_text,
-    thread_map,
-)
+from rescorer.io.lines import read_chunks
+from rescorer.ngram.tables.interface import MAX_ORDER
+from rescorer.ngram.tables.listing import Listing
+from rescorer.ngram.words.fields import Fields, split_text
+from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.vocabulary import new_vocabulary
+from rescorer.plugin_api import Array, NgramModel, at, log, quote
+from rescorer.runtime.threads import thread_map
 from rescorer_plugins.models.arpa.numbers import parse_logs
 
 _MARK = re.compile(r"\n[ \t]*\\(data\\|\d{1,9}-grams:|end\\)[ \t]*(?=\n)", re.IGNORECASE)

@@ -6,17 +6,10 @@ from typing import BinaryIO
 import numpy as np
 
 from rescorer import RescorerError
-from rescorer.plugin_api import (
-    UNK,
-    Array,
-    Listing,
-    NgramModel,
-    kernel,
-    progress,
-    quote,
-    slices,
-    thread_map,
-)
+from rescorer.ngram.tables.listing import Listing
+from rescorer.plugin_api import UNK, Array, NgramModel, progress, quote
+from rescorer.runtime.kernels import kernel
+from rescorer.runtime.threads import slices, thread_map
 from rescorer_plugins.models.arpa.numbers import to_base_10
 
 SETTINGS_MARK = b"# rescorer: "

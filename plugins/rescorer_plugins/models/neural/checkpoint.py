@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import fingerprint, require, torch_device
+from rescorer.plugin_api import fingerprint
+from rescorer.runtime.devices import torch_device
+from rescorer.runtime.extras import require
 
 _REMEDY = "Give hf: with the name of a language model on the hub, or with its folder"
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from rescorer.plugin_api import Array, Prediction, log, progress, top_indices
+from rescorer.plugin_api import Array, Prediction, log, progress
+from rescorer.runtime.arrays import top_indices
 from rescorer_plugins.models.neural.causal import Causal
 
 _CACHE_NAMES = "cache", "past_key_values"  # Earlier versions of transformers use the second.

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from rescorer.plugin_api import Array, starts_of
+from rescorer.plugin_api import Array
+from rescorer.runtime.arrays import starts_of
 from rescorer_plugins.models.neural.network import Network
 
 

@@ -12,19 +12,20 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from rescorer import RescorerError
+from rescorer.io.cache import KeyValueCache
 from rescorer.plugin_api import (
     LOG_PROBABILITY_FLOOR,
     Array,
-    KeyValueCache,
     Prediction,
     ScoredToken,
     Scorer,
     TokenScores,
     progress,
-    slices,
-    starts_of,
-    written_form,
 )
+from rescorer.runtime.arrays import starts_of
+from rescorer.runtime.keys import cache_key
+from rescorer.runtime.threads import slices
+from rescorer.text.writing import written_form
 from rescorer_plugins.models.neural.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
@@ -32,8 +33,6 @@ if TYPE_CHECKING:
     from rescorer_plugins.models.neural.masked import Masked
     from rescorer_plugins.models.neural.network import Network
 
-# Raise this when the same model and text should give other scores.
-_RECIPE = 2
 _SAVED_TOGETHER = 500
 # A key's kind is `eos` for a whole text, which a masked model never has. These are for spans.
 _OF_SPAN = {True: 1, False: 2}
@@ -44,8 +43,8 @@ class NeuralScorer(Scorer):
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint, self._lock = checkpoint, threading.Lock()
         self.masked, self.normalised = checkpoint.masked, not checkpoint.masked
-        self.identity = hashlib.sha256(f"{_RECIPE} {checkpoint.identity}".encode()).hexdigest()[:16]
-        self._cache = KeyValueCache(f"scores-{_RECIPE}-{self.identity}.sqlite")
+        self.identity = cache_key(checkpoint.identity)
+        self._cache = KeyValueCache(f"scores-{self.identity}.sqlite")
 
     @cached_property
     def _network(self) -> "Network":

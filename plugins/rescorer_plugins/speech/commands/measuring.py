@@ -9,6 +9,7 @@ from rescorer.cli import console, options, ranking
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import uncompressed, writing
+from rescorer.text.columns import as_table
 from rescorer_plugins.speech.commands.decoding import Words
 
 _LINE_WIDTH = 95
@@ -86,7 +87,7 @@ def _as_text(figures: dict[str, Any], label: str) -> str:
     parts = []
     for title, rows, text_columns in grids(figures, label):
         align = ("<" * text_columns).ljust(len(rows[0]), ">")
-        parts.append(f"{title}\n{console.as_table(rows, align)}")
+        parts.append(f"{title}\n{as_table(rows, align)}")
     if "signature" in figures:
         parts[0] += f"Signature: {figures['signature']}\n"
     for transcript in figures["transcripts"]:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from rescorer.errors import RescorerError, quote
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import MARKERS, UNK
+from rescorer.runtime.keys import remembered
 from rescorer.runtime.notes import log
 from rescorer.text import scripts
 from rescorer.text.pieces import find_word_mark, spelled, whole_characters
@@ -42,7 +42,7 @@ class Matching(NamedTuple):
         return joined([self.forms.get(word, word) for word in words] if self.forms else words)
 
 
-@lru_cache(maxsize=4)
+@remembered
 def match(
     labels: tuple[str, ...], model: NgramModel, listed: tuple[tuple[str, ...], ...]
 ) -> Matching:

@@ -1,8 +1,7 @@
 """Checks documents: it searches those that have changed, and judges what the search finds."""
 
-import hashlib
 from collections.abc import Hashable, Sequence, Set
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Language, Markup
 from rescorer.plugins.languages import find_language, installed_languages
 from rescorer.plugins.loading import has_default_model, versioned
+from rescorer.runtime.keys import cache_key, remembered
 from rescorer_plugins.spelling.checking.documents import MAX_LENGTH, Document
 from rescorer_plugins.spelling.checking.findings import Finding
 from rescorer_plugins.spelling.checking.judging import Evidence, Judge
@@ -119,7 +119,7 @@ class Checker:
         """Sum up everything of the user's that can change the suspects of a text."""
         models = [(model.name, model.language, model.identity) for model in self.search.given]
         facts = models, self.languages, self.settings.threshold, self.search.spec
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+        return cache_key(*facts)
 
 
 def _threshold(
@@ -160,6 +160,6 @@ def checker_for(settings: CheckSettings) -> Checker:
     return _checker(settings, versioned([*settings.models, *files, *borrowed]))
 
 
-@lru_cache(4)
+@remembered
 def _checker(settings: CheckSettings, versions: Hashable) -> Checker:
     return Checker(settings)

@@ -1,7 +1,7 @@
 """The pipeline with the thresholds and the output of `correct`."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache, partial
+from functools import partial
 from numbers import Real
 
 from rescorer.defaults import DEFAULT_LANGUAGE
@@ -11,6 +11,7 @@ from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Language
 from rescorer.plugins.languages import find_language, installed_languages
 from rescorer.plugins.loading import has_default_model
+from rescorer.runtime.keys import remembered
 from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.findings import Finding, Level
@@ -43,7 +44,7 @@ def search_for(spec: CorrectorSpec, threshold: float | None) -> DocumentSearch:
     return _search_for(spec, threshold)
 
 
-@lru_cache(4)
+@remembered
 def _search_for(spec: CorrectorSpec, threshold: float | None) -> DocumentSearch:
     """If the user has named a language or a model, only that language is corrected."""
     models = zip(given_models(spec), model_languages(spec), strict=True)

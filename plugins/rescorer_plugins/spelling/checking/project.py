@@ -14,7 +14,6 @@ from rescorer.errors import RescorerError
 from rescorer.io.cache import cache_folder, remove_if_unused
 from rescorer.io.streams import FileVersion, version_of
 from rescorer.plugins.installation import installation_key
-from rescorer.runtime import understudy
 from rescorer.runtime.overwriting import unguarded
 from rescorer.runtime.progress import progress
 from rescorer_plugins.spelling.checking.documents import (
@@ -69,8 +68,6 @@ class Project:
         name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         self._path = cache_folder() / "projects" / f"{name}.counts"
         if not os.path.exists(self._path):  # noqa: PTH110
-            if not self._path.parent.exists():  # The other caches are most likely empty too.
-                understudy.call()
             for path in self._path.parent.glob("*"):
                 remove_if_unused(path)
         self._counts = WordCounts("")

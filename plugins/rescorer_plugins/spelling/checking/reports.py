@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from importlib.metadata import version
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ import msgspec
 from rescorer.errors import log_line, printable
 from rescorer.io.json_text import as_json
 from rescorer.io.word_lists import is_one_word
+from rescorer.version import __version__
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.findings import DESCRIPTIONS, Finding, Level, fixed
 from rescorer_plugins.spelling.checking.positions import Positions
@@ -95,7 +95,7 @@ def _json(checked: Checked) -> Iterator[str]:
 def _sarif(checked: Checked) -> Iterator[str]:
     rules = [*map(_sarif_rule, DESCRIPTIONS)]
     run = {
-        "tool": {"driver": {"name": "rescorer", "version": version("rescorer"), "rules": rules}},
+        "tool": {"driver": {"name": "rescorer", "version": __version__, "rules": rules}},
         "columnKind": "utf16CodeUnits",
         "results": [_sarif_result(*each) for each in _placed(checked, "utf-16")],
     }

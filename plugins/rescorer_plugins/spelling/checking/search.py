@@ -1,14 +1,14 @@
 """Finds the suspects of documents: it parses them, and gives their prose to the correctors."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rescorer.errors import MissingExtra
 from rescorer.plugins.contracts import Language, Scorer
 from rescorer.plugins.languages import primary_language
-from rescorer.plugins.loading import Model, default_model, load_model, versioned
+from rescorer.plugins.loading import default_model, shared_models, versioned
 from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.plans import Part, Plan, SearcherKey, run_together
@@ -59,7 +59,7 @@ class DocumentSearch:
 
     def models(self, language: str) -> list[Scorer]:
         """Return the models that were given for one of the languages, or else its default."""
-        return self._given_for(language) or [_kept_model(default_model(language), None)]
+        return self._given_for(language) or shared_models(versioned([default_model(language)]))
 
     def prepare(self) -> None:
         """Load and compile now what the first search would, and raise any error in the settings."""
@@ -134,7 +134,7 @@ class DocumentSearch:
 
 
 def given_models(spec: CorrectorSpec) -> list[Scorer]:
-    return [_kept_model(*model) for model in spec.models]
+    return shared_models(spec.models)
 
 
 def model_languages(spec: CorrectorSpec) -> list[str]:
@@ -143,9 +143,3 @@ def model_languages(spec: CorrectorSpec) -> list[str]:
     from rescorer.decoding.models import language_of
 
     return [*map(language_of, given_models(spec))]
-
-
-@lru_cache(8)
-def _kept_model(model: Model, version: Hashable) -> Scorer:
-    """Load a model once for all searches. A new `version` of its file makes it load again."""
-    return load_model(model)

@@ -1,6 +1,5 @@
 """Remembers the suspects of each file, so that the next run searches only the changed files."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from msgspec import DecodeError, Struct, msgpack
 
 from rescorer.io.cache import KeyValueCache
 from rescorer.plugins.installation import installation_key
+from rescorer.runtime.keys import cache_key
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.suspects import Suspect
 
@@ -67,8 +67,8 @@ class VerdictCache:
 
     def _digest(self, document: Document) -> bytes:
         markup = document.markup.name if document.markup else ""
-        facts = f"{installation_key()} {self._identity} {markup} {document.text}"
-        return hashlib.sha256(facts.encode(errors="surrogatepass")).digest()
+        text = document.text.encode(errors="surrogatepass")
+        return cache_key(installation_key(), self._identity, markup, text).encode()
 
 
 def _key(document: Document) -> bytes:

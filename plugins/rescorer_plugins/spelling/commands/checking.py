@@ -62,7 +62,6 @@ def check(
     markup: Annotated[
         str | None, Option(metavar="NAME", help="Read every file as this, such as rst or python.")
     ] = None,
-    markdown: Annotated[bool, Option("--markdown", help="The same as --markup markdown.")] = False,
     only_included: Annotated[
         bool, Option("--only-included", help="Apply `include` to named files too, as for a hook.")
     ] = False,
@@ -74,11 +73,11 @@ def check(
     encoding: Annotated[str | None, Option(metavar="NAME", help="That of the files.")] = None,
 ) -> None:
     """Report misspellings in files and folders. The exit status is 1 if there are any."""
-    from rescorer.plugins.markups import choose_markup
     from rescorer_plugins.spelling.checking.file_job import check_files
     from rescorer_plugins.spelling.checking.fix_job import fix_files
     from rescorer_plugins.spelling.checking.reports import REPORTS, diffs, unknown_words
     from rescorer_plugins.spelling.checking.walking import Walker
+    from rescorer_plugins.spelling.markup.plain_text import choose_markup
 
     if json and format.lower() not in ("text", "json"):
         raise RescorerError("Give only one of --json and --format.")
@@ -104,7 +103,7 @@ def check(
     )
     walker = Walker(settings_of)
     files, tally = [*walker.files(paths, only_included)], Counter[str]()
-    chosen = choose_markup(markup, markdown)
+    chosen = choose_markup(markup)
     results = fix_files(files, chosen, saving=fix) if fix or diff else check_files(files, chosen)
     for text in report(_tallied(results, tally)):
         console.results_are_streaming()

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from rescorer.cli import console, options
-from rescorer.cli.summary import accuracy_text
 from rescorer.errors import RescorerError, printable
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING, exact_codec
@@ -59,14 +58,15 @@ def correct(
     """Correct spelling and homophones in context. All else stays byte for byte."""
     import msgspec
 
-    from rescorer.plugins.markups import choose_markup
     from rescorer_plugins.spelling.checking.correction_job import (
         accuracy,
         correct_file,
         write_through,
     )
     from rescorer_plugins.spelling.correction import reports
+    from rescorer_plugins.spelling.correction.metrics import accuracy_text
     from rescorer_plugins.spelling.correction.spec import CorrectorSpec
+    from rescorer_plugins.spelling.markup.plain_text import choose_markup
 
     if diff + explain + (json or bool(reference)) > 1:
         raise RescorerError("Give only one of --diff, --explain, and --json or --reference.")

@@ -1,6 +1,5 @@
 """Finds the edits that turn one text into another, in whole words or East Asian characters."""
 
-import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache
@@ -9,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from rescorer.text.scripts import EAST_ASIAN, none_of
+from rescorer.text.spacing import WORD
 
-WORD = re.compile(EAST_ASIAN + "|" + none_of(EAST_ASIAN, r"\s") + "+")
 # Each shape is the number of words that an edit removes, and the number that it puts in.
 _SHAPES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 0), (0, 1))
 _MAX_STRETCH = 100

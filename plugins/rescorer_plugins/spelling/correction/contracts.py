@@ -119,10 +119,15 @@ class Proposer(ABC):
         """
 
 
+class ContextModel(Scorer):
+    """A model that judges edits by the words around them, and is no part of a second pass."""
+
+
 class CorrectionApplication(Application, ABC):
     """An application whose candidates are edits to a text."""
 
-    _not_for_lists = "This application corrects text. Use `rescorer correct`."
+    task = "correction"
+    refusal_of_lists = "This application corrects text. Use `rescorer correct`."
 
     def metric(self, language: str) -> str:
         return "f1"
@@ -151,7 +156,7 @@ class CorrectionApplication(Application, ABC):
         """Name the model that the user's weights were tuned with, unless that is the default."""
         return None
 
-    def with_context(self, network: Scorer) -> "CorrectionApplication":
+    def with_context(self, network: ContextModel) -> "CorrectionApplication":
         """Return the application with the user's context network in place of its own."""
         raise RescorerError(f"This corrector takes no context network. Leave out {network.name}.")
 

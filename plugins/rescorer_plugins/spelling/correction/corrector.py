@@ -25,6 +25,7 @@ from rescorer_plugins.spelling.correction.choices import Choices
 from rescorer_plugins.spelling.correction.contracts import (
     TEXT_BREAK,
     Alternative,
+    ContextModel,
     Correction,
     CorrectionApplication,
     Edit,
@@ -33,7 +34,6 @@ from rescorer_plugins.spelling.correction.contracts import (
 )
 from rescorer_plugins.spelling.correction.excerpts import batches
 from rescorer_plugins.spelling.correction.weights import EDIT, KIND_THRESHOLD, SECOND, THRESHOLD
-from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
 from rescorer_plugins.spelling.splicing import spliced
 
 LEAST_SUGGESTED = 0.1
@@ -72,7 +72,7 @@ class Corrector:
     ) -> None:
         self.language = primary_language(language or model.language)
         application = application.for_language(self.language)
-        if networks := [other for other in others if isinstance(other, ContextNetwork)]:
+        if networks := [other for other in others if isinstance(other, ContextModel)]:
             application = application.with_context(_only_network(networks, self.language))
         self.application, self.model = application, model
         self.others = [other for other in others if other not in networks]
@@ -216,7 +216,7 @@ class Corrector:
         yield from _unknown_words_without_edits(text, proposals, choices)
 
 
-def _only_network(networks: Sequence[ContextNetwork], language: str) -> ContextNetwork:
+def _only_network(networks: Sequence[ContextModel], language: str) -> ContextModel:
     network, *more = networks
     if more:
         raise RescorerError(f"{network.name} and {more[0].name} are context networks. Give one.")

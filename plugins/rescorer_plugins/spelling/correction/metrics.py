@@ -1,7 +1,7 @@
 """Precision, recall and F1 over edits, and the share of correct sentences that get changed."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from rescorer.plugins.contracts import Metric
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.runtime.arrays import Array
+from rescorer.text.columns import as_table
 from rescorer_plugins.spelling.correction.alignment import word_edits
 
 
@@ -137,3 +138,14 @@ def figures(rows: Iterable[Sequence[int]] | Array) -> Figures:
     counts = EditCounts(*table.sum(axis=0).astype(int).tolist())
     ratios = {name: metric.ratio(counts) for name, metric in METRICS.items()}
     return {name: 100 * a / b if b else None for name, (a, b) in ratios.items()} | counts._asdict()
+
+
+def accuracy_text(columns: Mapping[str, Figures]) -> str:
+    """Lay out a corrector's figures, with a column for each set of them."""
+    rows = [["%", *(name.capitalize() for name in columns)]]
+    for key, metric in METRICS.items():
+        cells = (
+            "-" if column[key] is None else f"{column[key]:.1f}" for column in columns.values()
+        )
+        rows.append([metric.label.removesuffix(" (%)"), *cells])
+    return as_table(rows, "<" + ">" * len(columns))

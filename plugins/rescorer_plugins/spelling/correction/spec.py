@@ -1,15 +1,16 @@
 """What a user has named to make a corrector from."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rescorer.errors import ArgumentError, as_texts, check_type
+from rescorer.errors import ArgumentError, RescorerError, as_texts, check_type, quote
 from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.source import Source
 from rescorer.io.streams import FilePath
 from rescorer.io.word_lists import read_dictionary
 from rescorer.plugins.loading import Model, Versioned, versioned
-from rescorer_plugins.spelling.correction.user_files import read_confusions
 from rescorer_plugins.spelling.correction.weights import read_corrector_weights
 
 Words = FilePath | Iterable[str]
@@ -60,3 +61,19 @@ def confusion_sets(confusions: Confusions, encoding: str) -> tuple[tuple[str, ..
     if any(isinstance(each, str) or not isinstance(each, Iterable) for each in sets):
         raise ArgumentError('confusions takes lists of words, as in [["much", "many"]].')
     return tuple(map(tuple, sets))
+
+
+def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
+    """Read sets of words that get mixed up, one set a line. A # starts a comment."""
+    sets = []
+    for where, line in Source(path, encoding=encoding).lines():
+        cells = re.split(r"[\t,;/|，、；]", line.partition("#")[0].replace('"', "").strip())
+        words = [word for cell in cells for word in cell.split()]
+        if len(cells) > 1 and any(len(cell.split()) > 1 for cell in cells):
+            raise RescorerError(f"{where}: {quote(line)} has a phrase. Give single words.")
+        if len(words) == 1:
+            raise RescorerError(
+                f"{where}: {quote(line)} is one word. Put those that get confused on one line."
+            )
+        sets += [words] * bool(words)
+    return sets

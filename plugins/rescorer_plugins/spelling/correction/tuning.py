@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
+from rescorer.io.pairs import Pair
 from rescorer.runtime.arrays import Array
+from rescorer.text.spacing import WORD
 from rescorer_plugins.spelling.correction import metrics
-from rescorer_plugins.spelling.correction.alignment import WORD, word_edits
+from rescorer_plugins.spelling.correction.alignment import word_edits
 from rescorer_plugins.spelling.correction.choices import softmax
 from rescorer_plugins.spelling.correction.contracts import Alternative, Edit
 from rescorer_plugins.spelling.correction.corrector import Analysis, Corrector, applied
 from rescorer_plugins.spelling.correction.domains import normal_form
 from rescorer_plugins.spelling.correction.weights import SECOND
-
-Pair = tuple[str, str]
 
 _PRIOR_STRENGTH = 10  # The precision of the Gaussian prior, for each unit of regularisation.
 _BETWEEN = "\n\n"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from rescorer.plugin_api import Passage, Piece
+from rescorer.plugins.contracts.markup import Passage, Piece
 from rescorer_plugins.spelling.markup.doubts import with_code_frozen
 from rescorer_plugins.spelling.markup.excerpts import (
     dedented,

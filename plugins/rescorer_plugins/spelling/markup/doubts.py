@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
-from rescorer.plugin_api import FROZEN, OPAQUE, Passage, Piece, is_command
+from rescorer.plugins.contracts.markup import FROZEN, OPAQUE, Passage, Piece
+from rescorer_plugins.spelling.markup.code_lines import is_command
 from rescorer_plugins.spelling.markup.masking import Span
 
 _WORD = r"[A-Za-z][A-Za-z-]*+"

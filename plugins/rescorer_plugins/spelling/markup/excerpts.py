@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rescorer.plugin_api import OPAQUE, Passage, Piece
+from rescorer.plugins.contracts.markup import OPAQUE, Passage, Piece
 
 _LINE = re.compile(r".*\n|.+")
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 from html import unescape
 from html.parser import HTMLParser
 
-from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
+from rescorer.plugins.contracts import Markup
+from rescorer.plugins.contracts.markup import FROZEN, OPAQUE, Passage, Piece
 from rescorer_plugins.spelling.markup.doubts import with_names_frozen
 from rescorer_plugins.spelling.markup.masking import MASK, Masked
 from rescorer_plugins.spelling.markup.templates import FRONT_MATTER, mask_templates

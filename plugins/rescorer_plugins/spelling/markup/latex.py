@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
+from rescorer.plugins.contracts import Markup
+from rescorer.plugins.contracts.markup import FROZEN, OPAQUE, Passage, Piece
 from rescorer_plugins.spelling.markup.doubts import with_names_frozen
 
 _STYLES = frozenset(

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
-from rescorer.plugin_api import FROZEN, OPAQUE, Markup, Passage, Piece
+from rescorer.plugins.contracts import Markup
+from rescorer.plugins.contracts.markup import FROZEN, OPAQUE, Passage, Piece
 from rescorer_plugins.spelling.markup.dialects import mask_dialects
 from rescorer_plugins.spelling.markup.doubts import with_names_frozen
 from rescorer_plugins.spelling.markup.excerpts import dedented, lines_of

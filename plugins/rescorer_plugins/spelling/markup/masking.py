@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 
-from rescorer.plugin_api import FROZEN, Passage
+from rescorer.plugins.contracts.markup import FROZEN, Passage
 from rescorer_plugins.spelling.markup.excerpts import masked
 
 MASK = "\x1a"

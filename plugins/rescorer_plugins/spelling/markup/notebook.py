@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from rescorer import RescorerError
-from rescorer.plugin_api import Markup, Passage, Piece, markup_named
+from rescorer.plugins.contracts import Markup
+from rescorer.plugins.contracts.markup import Passage, Piece
+from rescorer.plugins.markups import markup_named
 from rescorer_plugins.spelling.markup.syntax_trees import SyntaxTree
 
 _RUN = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\.|[^\\]+")

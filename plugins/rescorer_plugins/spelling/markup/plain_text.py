@@ -6,6 +6,8 @@ from itertools import groupby
 from operator import itemgetter
 
 from rescorer.plugins.contracts.markup import FROZEN, Markup, Passage, Piece
+from rescorer.plugins.markups import markup_named
+from rescorer.plugins.registry import registry
 from rescorer.text.sentences import PARAGRAPH
 from rescorer_plugins.spelling.markup.code_fences import without_code
 from rescorer_plugins.spelling.markup.code_lines import which_are_code
@@ -38,3 +40,12 @@ def _with_code_frozen(margin: str, paragraph: str, start: int) -> Iterator[Passa
 
 
 PLAIN_TEXT = PlainText()
+
+
+def choose_markup(name: str | None) -> Markup | None:
+    """Return the markup that a user asks for, if any, and refuse a name that none has."""
+    if not name:
+        return None
+    if name.lower() == PLAIN_TEXT.name:
+        return PLAIN_TEXT
+    return markup_named(name.lower()) or registry().create("markup", name)

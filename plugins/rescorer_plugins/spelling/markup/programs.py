@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from rescorer import RescorerError
-from rescorer.plugin_api import FROZEN, Markup, Passage, Piece
+from rescorer.plugins.contracts import Markup
+from rescorer.plugins.contracts.markup import FROZEN, Passage, Piece
 from rescorer_plugins.spelling.markup.comments import comment_passages
 from rescorer_plugins.spelling.markup.doubts import with_code_frozen
 from rescorer_plugins.spelling.markup.excerpts import body_of, masked

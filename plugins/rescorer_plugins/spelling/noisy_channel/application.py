@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from functools import cache
 from importlib.resources import files
 from typing import cast
 
@@ -10,15 +9,19 @@ import msgspec
 
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
-from rescorer.plugins.contracts import Scorer
-from rescorer_plugins.spelling.correction.contracts import CorrectionApplication, Proposer
+from rescorer.runtime.keys import remembered
+from rescorer_plugins.spelling.correction.contracts import (
+    ContextModel,
+    CorrectionApplication,
+    Proposer,
+)
 from rescorer_plugins.spelling.correction.weights import EDIT
 from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
 from rescorer_plugins.spelling.noisy_channel.error_model import learn_costs
 from rescorer_plugins.spelling.noisy_channel.orthography import Orthography
 from rescorer_plugins.spelling.noisy_channel.proposer import CONTEXT, Speller
 
-_own_network = cache(ContextNetwork.read)
+_own_network = remembered(ContextNetwork.read)
 
 
 class NoisyChannel(CorrectionApplication):
@@ -68,7 +71,7 @@ class NoisyChannel(CorrectionApplication):
             return _shared_weights(with_context=False)
         return {}
 
-    def with_context(self, network: Scorer) -> "NoisyChannel":
+    def with_context(self, network: ContextModel) -> "NoisyChannel":
         other = copy(self)
         other._network = cast(ContextNetwork, network)
         return other

@@ -10,11 +10,12 @@ import numpy as np
 from rescorer.decoding.lattice import CUT
 from rescorer.errors import RescorerError
 from rescorer.io.cache import cache_folder, cached_arrays
-from rescorer.ngram.cache_keys import vocabulary_key
+from rescorer.ngram.caching import vocabulary_facts
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import UNK
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, UNKNOWN_WORD
 from rescorer.runtime.arrays import Array
+from rescorer.runtime.keys import cache_key
 from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.noisy_channel.deletion_index import DeletionIndex, Spelled
 from rescorer_plugins.spelling.noisy_channel.error_model import MAX_LENGTH
@@ -23,8 +24,6 @@ from rescorer_plugins.spelling.noisy_channel.orthography import Orthography
 from rescorer_plugins.spelling.noisy_channel.pairs import pairs_within
 from rescorer_plugins.spelling.noisy_channel.tokens import CUTTING_MARKS, folded, is_word
 
-# Raise this when the same sources should give a different lexicon.
-_RECIPE = 2
 RAREST = math.log(1e-8)
 _FLATTENING = 0.7
 ENTRY = np.dtype(
@@ -172,12 +171,11 @@ _latest: dict[Path, _Stored] = {}
 def _stored(model: NgramModel, orthography: Orthography) -> _Stored:
     """Fetch the lexicon's arrays from the cache, where models with one vocabulary share them."""
     kind = type(orthography)
-    sources = f"{kind.__module__} {kind.__qualname__} {orthography.identity()}"
-    name = f"lexicon-{_RECIPE}-{vocabulary_key(model, sources.encode())}"
-    if stored := _latest.get(key := cache_folder() / name):
+    facts = kind.__module__, kind.__qualname__, orthography.identity(), *vocabulary_facts(model)
+    if stored := _latest.get(key := cache_folder() / cache_key(*facts)):
         return stored
     _latest.clear()
-    arrays = cached_arrays(name, lambda: _build(model, orthography))
+    arrays = cached_arrays("lexicon", lambda: _build(model, orthography), *facts)
     words, sounds = (str(arrays[part].data, "utf-8").split("\n") for part in ("words", "sounds"))
     numbers = dict(zip(words, range(len(words)), strict=True))
     texts = np.array(words, object), np.array(sounds, object)

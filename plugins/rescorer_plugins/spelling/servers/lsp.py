@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +15,7 @@ from pygls.uris import to_fs_path
 from rescorer.errors import RescorerError
 from rescorer.io.word_lists import add_words, is_one_word
 from rescorer.runtime.notes import log
+from rescorer.version import __version__
 
 if TYPE_CHECKING:
     from rescorer_plugins.spelling.checking.findings import Finding
@@ -65,7 +65,7 @@ class Server(LanguageServer):
     """The open documents, which are checked one at a time on a worker thread."""
 
     def __init__(self, settings_of: Callable[[Path], "CheckSettings"]) -> None:
-        super().__init__("rescorer", version("rescorer"), protocol_cls=_Protocol)
+        super().__init__("rescorer", __version__, protocol_cls=_Protocol)
         self._settings_of = settings_of
         self._buffers: dict[str, _Buffer] = {}
         self._stale: set[str] = set()

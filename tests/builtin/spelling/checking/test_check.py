@@ -112,7 +112,7 @@ def test_terms_of_computing_are_words():
     ],
 )
 def test_markdown_that_is_not_prose(text):
-    assert words(text, markdown=True) == []
+    assert words(text, markup="markdown") == []
 
 
 @pytest.mark.parametrize(
@@ -132,13 +132,13 @@ def test_markdown_that_is_not_prose(text):
     ],
 )
 def test_markdown_that_is_prose(text):
-    assert words(text, markdown=True) == ["teh"]
+    assert words(text, markup="markdown") == ["teh"]
 
 
 @given(st.lists(st.sampled_from([*"\n\n\r\t *_`[]()<>|-#&;\\!$^:é🙂\0\ud800", "teh", "\n\n"])))
 def test_the_words_of_any_markdown_keep_their_places(parts):
     text = "".join(parts)
-    assert {*words(text, markdown=True)} <= {"teh" * n for n in range(9)}
+    assert {*words(text, markup="markdown")} <= {"teh" * n for n in range(9)}
 
 
 def test_a_comment_waives_a_line():
@@ -146,7 +146,7 @@ def test_a_comment_waives_a_line():
         "Take teh bus. <!-- rescorer: ignore -->\n\n<!-- rescorer: ignore-next-line -->\n"
         "Take teh bus.\nMy freind is here."
     )
-    assert words(text) == words(text, markdown=True) == ["freind"]
+    assert words(text) == words(text, markup="markdown") == ["freind"]
 
 
 def test_texts_that_share_a_search_do_not_affect_each_other():
@@ -392,7 +392,7 @@ def test_a_hook_checks_the_files_that_a_walk_would(cli):
 
 
 def test_a_waiver_that_is_quoted_as_code_waives_nothing():
-    assert words(f"{WRONG} Write `<!-- rescorer: ignore -->` there.", markdown=True) == ["teh"]
+    assert words(f"{WRONG} Write `<!-- rescorer: ignore -->` there.", markup="markdown") == ["teh"]
 
 
 def test_word_lists_are_not_misread(refused):

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import rescorer
-from rescorer_plugins.spelling.checking import checker, project
+from rescorer.runtime.keys import forget_models
+from rescorer_plugins.spelling.checking import project
 from rescorer_plugins.spelling.correction.corrector import Corrector
 from samples import damaged_copies, git
 
@@ -65,7 +66,7 @@ def test_only_changed_files_are_read_and_searched_again(found, monkeypatch):
     monkeypatch.setattr(
         Corrector, "correct_all", lambda *a: searched.extend(a[1]) or original[1](*a)
     )
-    checker._checker.cache_clear()  # This is what a new process would lack.
+    forget_models()  # This is what a new process would lack.
     create({"b.md": "Something else."})
     assert found(".") == before
     assert [Path(path).name for path in read] == ["b.md"] and searched == ["Something else."]
@@ -161,4 +162,4 @@ def test_a_fault_in_another_checkers_settings_is_only_a_note(cli):
 )
 def test_the_comments_of_every_checker(template, kept):
     text = template.format(*["Take teh bus, and recieve the parcel."] * 2)
-    assert len(rescorer.check(text, markdown=True)) == kept
+    assert len(rescorer.check(text, markup="markdown")) == kept

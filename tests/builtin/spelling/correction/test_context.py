@@ -8,9 +8,10 @@ import pytest
 
 import rescorer
 from rescorer import RescorerError
-from rescorer.plugin_api import Orthography, fits_of
+from rescorer.plugin_api import Orthography
 from rescorer_plugins.spelling.correction.loading import CorrectorSpec, load_corrector
 from rescorer_plugins.spelling.noisy_channel.context import examples, training
+from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
 from rescorer_plugins.spelling.noisy_channel.context.network import windows_of
 from rescorer_plugins.spelling.noisy_channel.context.pieces import embedded
 from rescorer_plugins.spelling.noisy_channel.tokens import tokenize

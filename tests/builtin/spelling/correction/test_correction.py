@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
 import rescorer
+from rescorer.io.pairs import read_pairs
 from rescorer_plugins.spelling.correction import metrics
 from rescorer_plugins.spelling.correction.alignment import word_edits
-from rescorer_plugins.spelling.correction.user_files import read_pairs
 from rescorer_plugins.spelling.noisy_channel.deletion_index import DeletionIndex, Spelled
 from rescorer_plugins.spelling.noisy_channel.error_model import ErrorModel, learn_costs
 from samples import EXAMPLES, write

@@ -37,7 +37,7 @@ def test_english_beside_it_is_still_corrected():
 def test_the_headings_of_a_foreign_document_are_left_alone():
     text = f"# Votre compte\n\n{FOREIGN[0]}\n\nCordialement,\nVotre conseiller\n"
     assert rescorer.correct(text).text == text
-    assert rescorer.check(text, markdown=True, strict=True) == []
+    assert rescorer.check(text, markup="markdown", strict=True) == []
 
 
 def test_bad_spelling_and_jargon_are_not_another_language():

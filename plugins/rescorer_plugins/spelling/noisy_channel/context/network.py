@@ -15,9 +15,9 @@ import safetensors.numpy
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, name_of, reading, writing
-from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.loading import check_replaceable
 from rescorer.runtime.arrays import Array
+from rescorer_plugins.spelling.correction.contracts import ContextModel
 from rescorer_plugins.spelling.noisy_channel.context.pieces import RESERVED, PieceIndex
 
 REACH = 4
@@ -44,7 +44,7 @@ class _Description(msgspec.Struct):
     checksum: int
 
 
-class ContextNetwork(Scorer):
+class ContextNetwork(ContextModel):
     """A network whose numbers are whole, in 8 bits.
 
     Sums of whole numbers are exact in any order, so a fit does not depend on the rest of its batch.

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from functools import partial
-from importlib.metadata import version
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
@@ -18,6 +17,7 @@ from rescorer.plugins.contracts.markup import Passage, Piece
 from rescorer.plugins.languages import find_language
 from rescorer.runtime.cancellation import stop_if_cancelled
 from rescorer.text.sentences import sentence_spans
+from rescorer.version import __version__
 from rescorer_plugins.spelling.checking.checker import Checker
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.findings import DESCRIPTIONS, Finding, Level
@@ -37,7 +37,7 @@ _MOST_PARAMETERS = 1_000
 _UNSUPPORTED = {"name": "NoopLanguage", "code": "zz"}
 _SOFTWARE = {
     "name": "rescorer",
-    "version": version("rescorer"),
+    "version": __version__,
     "buildDate": "",
     "apiVersion": 1,
     "premium": False,

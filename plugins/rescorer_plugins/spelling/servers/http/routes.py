@@ -12,12 +12,12 @@ from rescorer import api
 from rescorer.errors import RescorerError, quote
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.languages import primary_language
-from rescorer.plugins.markups import choose_markup
 from rescorer.runtime.cancellation import stop_if_cancelled
 from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.checking.checker import Checker
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.findings import fixed
+from rescorer_plugins.spelling.markup.plain_text import choose_markup
 from rescorer_plugins.spelling.servers.http.lanes import Lanes
 from rescorer_plugins.spelling.servers.http.schemas import (
     Candidate,
@@ -127,7 +127,7 @@ def _rank(checker: Checker, request: SentencesRequest) -> bytes:
 
 def _correct(checker: Checker, request: TextRequest) -> bytes:
     language = served(checker, request.language)
-    markup = choose_markup(None, request.markdown)
+    markup = choose_markup(request.markup)
     document = Document(request.text, markup)
     [(found, share)] = checker.review([document], None, language, request.doubtful, request.strict)
     findings = [*map(Finding.model_validate, found)]

@@ -35,7 +35,7 @@ class SentencesRequest(_Request):
 
 class TextRequest(_Request):
     text: Text
-    markdown: bool = False
+    markup: str | None = Field(None, max_length=40, description="Such as markdown or python.")
     doubtful: bool = Field(False, description="Also suggest the doubtful words.")
     strict: bool = Field(True, description="Whether every unknown word is a suggestion.")
 

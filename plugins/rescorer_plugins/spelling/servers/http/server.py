@@ -5,7 +5,6 @@ import ipaddress
 import socket
 import sys
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -19,6 +18,7 @@ from starlette.requests import ClientDisconnect
 from rescorer.errors import RescorerError
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import show_progress
+from rescorer.version import __version__
 from rescorer_plugins.spelling.checking.checker import Checker
 from rescorer_plugins.spelling.servers.http import languagetool, page, routes
 from rescorer_plugins.spelling.servers.http.lanes import Lanes
@@ -70,7 +70,7 @@ def run(
 
 def application(checker: Checker, hosts: Sequence[str], origins: Sequence[str]) -> FastAPI:
     # The pages that FastAPI draws from the schema would load scripts from the internet.
-    app = FastAPI(title="rescorer", version=version("rescorer"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="rescorer", version=__version__, docs_url=None, redoc_url=None)
     scoring, checking = Lanes(), Lanes(_BATCHED_REQUESTS)
     app.include_router(routes.router(checker, scoring, checking))
     app.include_router(languagetool.router(checker, checking))

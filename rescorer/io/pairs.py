@@ -1,7 +1,7 @@
-"""Users' files for correction: sets of confused words, and pairs to tune on."""
+"""Reads pairs of a text as it was typed and as it was meant."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import OSA
 
@@ -9,43 +9,36 @@ from rescorer.errors import RescorerError, quote
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, paths_among
 
-_TYPED_COLUMN, _MEANT_COLUMN = (
-    re.compile(rf"({names})([ _-]?(text|sentence|word|spelling))?s?", re.IGNORECASE)
-    for names in (
+Pair = tuple[str, str]
+
+
+class Columns(NamedTuple):
+    """Regular expressions for the names that a header may give to the two columns."""
+
+    typed: str = (
         "source|src|input|original|wrong|typed|typo|misspell(ing|ed)|misspelt|error|mistake"
-        "|incorrect|noisy|before|pinyin",
-        "target|tgt|output|ref(erence)?|right|meant|intended|expected|correct(ion|ed)?|fixed|gold"
-        "|clean|after|characters|hanzi",
+        "|incorrect|noisy|before"
     )
-)
+    meant: str = (
+        "target|tgt|output|ref(erence)?|right|meant|intended|expected|correct(ion|ed)?|fixed|gold"
+        "|clean|after"
+    )
+
+
+COLUMNS = Columns()
+_NAME_ENDING = "([ _-]?(text|sentence|word|spelling))?s?"
 _MOST_SLIPS = 3
 _QUOTED = re.compile(r'^"((?>[^"]|"")*+)"$')  # A cell in quotes, as a spreadsheet saves it.
 
 
-def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
-    """Read sets of words that get mixed up, one set a line. A # starts a comment."""
-    sets = []
-    for where, line in Source(path, encoding=encoding).lines():
-        cells = re.split(r"[\t,;/|，、；]", line.partition("#")[0].replace('"', "").strip())
-        words = [word for cell in cells for word in cell.split()]
-        if len(cells) > 1 and any(len(cell.split()) > 1 for cell in cells):
-            raise RescorerError(f"{where}: {quote(line)} has a phrase. Give single words.")
-        if len(words) == 1:
-            raise RescorerError(
-                f"{where}: {quote(line)} is one word. Put those that get confused on one line."
-            )
-        sets += [words] * bool(words)
-    return sets
-
-
-def read_pairs(path: FilePath, encoding: str) -> list[tuple[str, str]]:
+def read_pairs(path: FilePath, encoding: str, names: Columns = COLUMNS) -> list[Pair]:
     """Read lines of a typed text, a tab and the meant text. A header may give another order."""
-    pairs, source = list[tuple[str, str]](), Source(path, encoding=encoding)
+    pairs, source = list[Pair](), Source(path, encoding=encoding)
     header, width, columns = None, 2, (0, 1)
     for where, line in source.lines():
         cells = [" ".join(cell.split()) for cell in line.rstrip().split("\t")]
         cells = [_QUOTED.sub(lambda found: found[1].replace('""', '"'), cell) for cell in cells]
-        if not (pairs or header) and (named := _named_columns(cells, where)):
+        if not (pairs or header) and (named := _named_columns(cells, names, where)):
             header, width, columns = cells, len(cells), named
         if cells == header:
             continue
@@ -60,11 +53,11 @@ def read_pairs(path: FilePath, encoding: str) -> list[tuple[str, str]]:
     return pairs
 
 
-def _named_columns(cells: list[str], where: str) -> tuple[int, int] | None:
+def _named_columns(cells: list[str], names: Columns, where: str) -> tuple[int, int] | None:
     """Return the columns of the typed text and the meant text, if these cells are a header."""
     typed, meant = (
-        [n for n, cell in enumerate(cells) if name.fullmatch(cell)]
-        for name in (_TYPED_COLUMN, _MEANT_COLUMN)
+        [n for n, cell in enumerate(cells) if re.fullmatch(f"(?i)({name}){_NAME_ENDING}", cell)]
+        for name in names
     )
     if len(typed) > 1 and not meant:  # Beside `typo`, the `original` is the text that was meant.
         typed = [n for n in typed if not cells[n].lower().startswith(("original", "source"))]
@@ -74,12 +67,12 @@ def _named_columns(cells: list[str], where: str) -> tuple[int, int] | None:
     if not (typed and meant):
         return None
     if rivals := next((found for found in (typed, meant) if len(found) > 1), None):
-        names = " and ".join(cells[n] for n in rivals)
-        raise RescorerError(f"{where}: the columns {names} mean the same. Rename one.")
+        both = " and ".join(cells[n] for n in rivals)
+        raise RescorerError(f"{where}: the columns {both} mean the same. Rename one.")
     return typed[0], meant[0]
 
 
-def pairs_from(given: Any, encoding: str) -> list[tuple[str, str]]:
+def pairs_from(given: Any, encoding: str) -> list[Pair]:
     """Read the pairs of a file or of several, or check the pairs that a Python caller gives."""
     if paths := paths_among(given):
         return [pair for path in paths for pair in read_pairs(path, encoding)]

@@ -1,9 +1,8 @@
-"""The summaries of rescoring, tuning and correction, as text."""
+"""The summary of rescoring or tuning, as text."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from rescorer.cli.console import as_table
+from rescorer.text.columns import as_table
 
 _ROWS = {
     "first_pass": "First pass",
@@ -71,22 +70,3 @@ def _perplexities(models: dict[str, Any]) -> str:
         for label, model in models.items()
     ]
     return as_table([heading, *rows], "<>>>")
-
-
-def accuracy_text(columns: Mapping[str, Mapping[str, float | None]]) -> str:
-    """Lay out a corrector's figures, with a column for each set of them."""
-    from rescorer_plugins.spelling.correction.metrics import METRICS
-
-    rows = [["%", *(name.capitalize() for name in columns)]]
-    for key, metric in METRICS.items():
-        cells = (
-            "-" if column[key] is None else f"{column[key]:.1f}" for column in columns.values()
-        )
-        rows.append([metric.label.removesuffix(" (%)"), *cells])
-    return as_table(rows, "<" + ">" * len(columns))
-
-
-def corrector_summary_text(summary: dict[str, Any]) -> str:
-    if not summary:
-        return "These are words alone, so only the error model is fitted.\n"
-    return accuracy_text(summary) + "Optimistic: the weights were tuned on these same pairs.\n"
