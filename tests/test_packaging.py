@@ -99,7 +99,7 @@ def test_an_install_from_a_git_url(source, tmp_path, en):
     assert_the_main_job_runs(tmp_path / "site")
 
 
-@pytest.mark.parametrize("name", ["plugin", "portuguese"])
+@pytest.mark.parametrize("name", ["plugin", "portuguese", "capitals"])
 def test_each_example_plugin_installs_and_passes_its_own_tests(tmp_path, name):
     folder = shutil.copytree(EXAMPLES / name, tmp_path / name)
     pip("install", "--target", tmp_path / "site", folder)
@@ -107,8 +107,15 @@ def test_each_example_plugin_installs_and_passes_its_own_tests(tmp_path, name):
     subprocess.run([sys.executable, "-m", "pytest", folder / "tests"], env=environment, check=True)
 
 
-@pytest.mark.parametrize("name", ["plugin", "portuguese"])
+@pytest.mark.parametrize("name", ["plugin", "portuguese", "capitals"])
 def test_the_tutorial_builds_each_example_plugin(name):
     tutorial = (ROOT / "docs/plugin-tutorial.md").read_text()
     files = [*EXAMPLES.glob(f"{name}/**/*.py"), EXAMPLES / name / "pyproject.toml"]
     assert [path.name for path in files if path.read_text() not in tutorial] == []
+
+
+def test_the_examples_import_only_the_public_names():
+    sources = (path.read_text() for path in EXAMPLES.glob("*/rescorer_*/*.py"))
+    imported = {name for text in sources for name in re.findall(r"(?:from|import) (\S+)", text)}
+    ours = {name for name in imported if name.startswith(("rescorer.", "rescorer_plugins"))}
+    assert ours == {"rescorer.plugin_api"}
