@@ -13,7 +13,5 @@ REGULARISATION = 2.0
 """The strength of the penalty on a ranker's weights when they are tuned."""
 FALSE_ALARMS = 2.0
 """The percentage of correct sentences that a tuned corrector may change."""
-CANDIDATES = 10
-"""The length of the lists that decoding gives."""
 NEURAL_EPOCHS = 20
 MAX_EPOCHS = 1_000

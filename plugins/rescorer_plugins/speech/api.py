@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from rescorer.decoding.models import empty_model, has_words, search_models
-from rescorer.defaults import CANDIDATES, DEFAULT_LANGUAGE, NO_MODEL, REGULARISATION
+from rescorer.defaults import DEFAULT_LANGUAGE, NO_MODEL, REGULARISATION
 from rescorer.errors import ArgumentError, RescorerError, as_texts, check_count, check_type
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath, paths_among, writing
@@ -38,7 +38,7 @@ from rescorer.runtime.notes import log
 from rescorer.runtime.overwriting import guarded_method
 from rescorer.text.pieces import spelled, whole_characters
 from rescorer.text.scripts import has_script
-from rescorer_plugins.speech import inputs
+from rescorer_plugins.speech import CANDIDATES, inputs
 from rescorer_plugins.speech.calibration import Calibration
 from rescorer_plugins.speech.contracts import Utterance, UtteranceSearcher
 from rescorer_plugins.speech.ctc.frames import as_array, is_batch, matrices

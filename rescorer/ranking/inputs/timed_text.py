@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from rescorer.errors import RescorerError, quote
@@ -93,14 +93,3 @@ def _plain(text: str, name: str) -> str | None:
 
 def text_of(segments: Iterable[Segment]) -> str:
     return " ".join(segment.text for segment in segments if segment.text)
-
-
-def shared_out(words: Sequence[Segment], segments: Sequence[Segment]) -> list[str]:
-    """Give each word to the first segment that ends after its middle, as NIST's sclite does."""
-    shares: list[list[Segment]] = [[] for _ in segments]
-    place = 0
-    for word in words:
-        while place + 1 < len(segments) and segments[place].end <= (word.start + word.end) / 2:
-            place += 1
-        shares[place].append(word)
-    return [*map(text_of, shares)]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rescorer.cli import options, ranking
-from rescorer.defaults import CANDIDATES, REGULARISATION
+from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError, check_count
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
@@ -14,6 +14,7 @@ from rescorer.io.streams import uncompressed, writing
 from rescorer.ranking.summary_text import summary_text
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import hide_progress_beside
+from rescorer_plugins.speech import CANDIDATES
 
 _BY_EXTENSION = {".ctm": "ctm", ".srt": "srt", ".vtt": "vtt", ".trn": "trn"}
 

@@ -5,13 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.decoding import confusion_network
-from rescorer.decoding.confusion_network import LikelyEdges, Network
-from rescorer.decoding.distinct_paths import distinct_paths
 from rescorer.decoding.graph_passes import forward_backward
 from rescorer.decoding.lattice import NO_WORD, Lattice
 from rescorer.decoding.models import has_words
-from rescorer.decoding.oracle import oracle_path
 from rescorer.decoding.state_graph import Beam, StateGraph, state_graph
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
@@ -33,6 +29,10 @@ from rescorer_plugins.speech.contracts import (
     Weights,
 )
 from rescorer_plugins.speech.ctc.beam_search.phrases import size_of
+from rescorer_plugins.speech.lattices import confusion_network
+from rescorer_plugins.speech.lattices.confusion_network import LikelyEdges, Network
+from rescorer_plugins.speech.lattices.distinct_paths import distinct_paths
+from rescorer_plugins.speech.lattices.oracle import oracle_path
 from rescorer_plugins.speech.lattices.word_lattice import WordLattice
 from rescorer_plugins.speech.listed_words import PhraseCounter
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rescorer.errors import RescorerError, quote
 from rescorer.io.source import Source
-from rescorer.ranking.inputs.timed_text import read_segments, shared_out, timed_form
+from rescorer.ranking.inputs.timed_text import Segment, read_segments, text_of, timed_form
 from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer.runtime.notes import log
 
@@ -132,10 +132,23 @@ def _by_time(transcripts: Sequence[Source], reference: Source) -> list[Row]:
         )
         for name, segments in recordings.items()
         for segment, *texts in zip(
-            segments, *(shared_out(each.get(name, []), segments) for each in words), strict=True
+            segments,
+            *(_texts_by_segment(each.get(name, []), segments) for each in words),
+            strict=True,
         )
         if segment.text is not None
     ]
+
+
+def _texts_by_segment(words: Sequence[Segment], segments: Sequence[Segment]) -> list[str]:
+    """Give each word to the first segment that ends after its middle, as NIST's sclite does."""
+    shares: list[list[Segment]] = [[] for _ in segments]
+    place = 0
+    for word in words:
+        while place + 1 < len(segments) and segments[place].end <= (word.start + word.end) / 2:
+            place += 1
+        shares[place].append(word)
+    return [*map(text_of, shares)]
 
 
 def with_speakers(rows: Sequence[Row], speakers: Source | None) -> list[Row]:
