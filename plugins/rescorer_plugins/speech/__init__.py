@@ -3,9 +3,6 @@
 from rescorer import hookimpl
 from rescorer_plugins import inside
 
-CANDIDATES = 10
-"""The default length of the lists that decoding gives."""
-
 
 @hookimpl
 def rescorer_applications() -> dict[str, str]:

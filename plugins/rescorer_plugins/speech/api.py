@@ -38,7 +38,7 @@ from rescorer.runtime.notes import log
 from rescorer.runtime.overwriting import guarded_method
 from rescorer.text.pieces import spelled, whole_characters
 from rescorer.text.scripts import has_script
-from rescorer_plugins.speech import CANDIDATES, inputs
+from rescorer_plugins.speech import inputs
 from rescorer_plugins.speech.calibration import Calibration
 from rescorer_plugins.speech.contracts import Utterance, UtteranceSearcher
 from rescorer_plugins.speech.ctc.frames import as_array, is_batch, matrices
@@ -52,6 +52,7 @@ from rescorer_plugins.speech.decoder import (
     SpeechDecoder,
     summed,
 )
+from rescorer_plugins.speech.defaults import CANDIDATES
 from rescorer_plugins.speech.lattices.searcher import LatticeSearcher
 from rescorer_plugins.speech.lattices.word_lattice import WordLattice
 from rescorer_plugins.speech.listed_words import ListedSpellings, read_phrases

@@ -14,7 +14,7 @@ from rescorer.io.streams import uncompressed, writing
 from rescorer.ranking.summary_text import summary_text
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import hide_progress_beside
-from rescorer_plugins.speech import CANDIDATES
+from rescorer_plugins.speech.defaults import CANDIDATES
 
 _BY_EXTENSION = {".ctm": "ctm", ".srt": "srt", ".vtt": "vtt", ".trn": "trn"}
 

@@ -133,14 +133,14 @@ def _by_time(transcripts: Sequence[Source], reference: Source) -> list[Row]:
         for name, segments in recordings.items()
         for segment, *texts in zip(
             segments,
-            *(_texts_by_segment(each.get(name, []), segments) for each in words),
+            *(_by_segment(each.get(name, []), segments) for each in words),
             strict=True,
         )
         if segment.text is not None
     ]
 
 
-def _texts_by_segment(words: Sequence[Segment], segments: Sequence[Segment]) -> list[str]:
+def _by_segment(words: Sequence[Segment], segments: Sequence[Segment]) -> list[str]:
     """Give each word to the first segment that ends after its middle, as NIST's sclite does."""
     shares: list[list[Segment]] = [[] for _ in segments]
     place = 0
