@@ -136,6 +136,11 @@ def kenlm():
     return pytest.importorskip("kenlm", reason="the peer kenlm is not installed")
 
 
+@pytest.fixture(scope="session")
+def pocketsphinx():
+    return pytest.importorskip("pocketsphinx", reason="the peer pocketsphinx is not installed")
+
+
 @pytest.fixture
 def lmplz():
     return program("lmplz")

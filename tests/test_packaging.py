@@ -43,10 +43,10 @@ def assert_the_main_job_runs(target, **variables):
 
 @pytest.fixture
 def source(tmp_path):
-    folder = tmp_path / "source"
+    folder, untracked = tmp_path / "source", shutil.ignore_patterns("__pyc*", "*.rlm")
     for package in ("rescorer", "plugins"):
-        shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pyc*"))
-    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
+        shutil.copytree(ROOT / package, folder / package, ignore=untracked)
+    for name in ("pyproject.toml", "hatch_build.py", "README.md", ".pre-commit-hooks.yaml"):
         shutil.copy(ROOT / name, folder)
     return folder
 
@@ -56,7 +56,9 @@ def test_a_wheel_runs_where_nothing_can_be_cached_beside_it(source, tmp_path, en
     [wheel] = Path("dist").iterdir()
     with zipfile.ZipFile(wheel) as archive:
         folders = {name.partition("/")[0].partition("-")[0] for name in archive.namelist()}
+        models = [Path(name).name for name in archive.namelist() if ".rlm" in name]
     assert folders == {"rescorer", "rescorer_plugins"}
+    assert models == ["en.rlm"] and wheel.stat().st_size < 70_000_000
     pip("install", "--no-deps", "--no-compile", "--target", target := tmp_path / "site", wheel)
     # A file in the place of each cache folder stops even root from writing there.
     for package in list(target.glob("**/__init__.py")):

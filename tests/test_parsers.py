@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pocketsphinx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -82,7 +81,7 @@ def test_a_model_of_any_words_is_read_as_written(name, corpus, order):
 
 @settings(max_examples=25)
 @given(corpora, queries, st.integers(1, 4))
-def test_a_sphinx_file_scores_as_the_model_it_was_made_from(corpus, texts, order):
+def test_a_sphinx_file_scores_as_the_model_it_was_made_from(pocketsphinx, corpus, texts, order):
     model = rescorer.train([*corpus, "a b"], order=order, tokenizer="whitespace")
     model.save("m.arpa")
     peer = pocketsphinx.NGramModel.readfile("m.arpa")
@@ -90,7 +89,7 @@ def test_a_sphinx_file_scores_as_the_model_it_was_made_from(corpus, texts, order
     assert rescorer.load("m.bin").score(texts) == pytest.approx(model.score(texts), abs=1e-2)
 
 
-def test_fuzzing_with_every_index_checked():
+def test_fuzzing_with_every_index_checked(pocketsphinx):
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(Path.cwd() / "code")}
     command = [sys.executable, ROOT / "tests/fuzzing.py", "150"]
     result = subprocess.run(command, env=checked, stdout=subprocess.PIPE, check=True, timeout=900)

@@ -102,14 +102,15 @@ def test_full_caches_only_cost_time():
     assert "Set RESCORER_CACHE" in errors and "Set NUMBA_CACHE_DIR" in errors
 
 
-def test_of_several_processes_one_builds_the_default_model_even_after_a_kill():
-    with start("rank", "a", "b", variables=COLD) as victim:
-        assert "Building the model en" in victim.stderr.readline()
-        rivals = [start("rank", "a", "b", variables=COLD) for _ in range(3)]
+def test_of_several_processes_one_builds_a_model_even_after_a_kill():
+    command = "rank", "a", "b", "-m", "en-technical"
+    with start(*command, variables=COLD) as victim:
+        assert "Building the model" in victim.stderr.readline()
+        rivals = [start(*command, variables=COLD) for _ in range(3)]
         victim.kill()
     outputs, notes = zip(*(rival.communicate() for rival in rivals), strict=True)
     assert [rival.returncode for rival in rivals] == [0] * 3 and len({*outputs}) == 1
-    assert "".join(notes).count("Building the model en") == 1
+    assert "".join(notes).count("Building the model") == 1
     [model] = [name for name in files() if name.startswith("cache") and ".rlm" in name]
     assert finished("info", model, "--verify")[0] == 0
 

@@ -1,19 +1,20 @@
+import lzma
 import math
 import random
 from pathlib import Path
 
-import pocketsphinx
 import pytest
 
 import rescorer
 from rescorer.io.cache import cached
+from rescorer_plugins.languages.en import dictionaries
+from rescorer_plugins.languages.en import model as english
 from samples import EXAMPLES, zipf_corpus
 
-SOURCE = pocketsphinx.get_model_path("en-us/en-us.lm.bin")
+SOURCE = "en-us/en-us.lm.bin"
 
 
-def assert_agrees_with_pocketsphinx(model, path, lines):
-    peer = pocketsphinx.NGramModel.readfile(path)
+def assert_agrees_with_pocketsphinx(model, peer, lines):
     for line in lines:
         history = ["<s>"]
         for token in model.explain(line):
@@ -22,22 +23,43 @@ def assert_agrees_with_pocketsphinx(model, path, lines):
             history.insert(0, token.text)
 
 
-def test_it_agrees_with_pocketsphinx(en):
+def test_it_agrees_with_pocketsphinx(en, pocketsphinx):
     rng, words = random.Random(0), [word for word in en.words()[3:] if word.isalpha()]
     lines = (EXAMPLES / "sentences.txt").read_text().splitlines()
     shuffled = [" ".join(rng.sample(line.split(), 4) + rng.sample(words, 2)) for line in lines]
-    assert_agrees_with_pocketsphinx(en, SOURCE, lines + shuffled)
+    peer = pocketsphinx.NGramModel.readfile(pocketsphinx.get_model_path(SOURCE))
+    assert_agrees_with_pocketsphinx(en, peer, lines + shuffled)
     assert en.info()["ngrams"][0] == 72_547 + 1
 
 
+def test_the_shipped_files_are_those_of_pocketsphinx(en, pocketsphinx):
+    source = rescorer.load(pocketsphinx.get_model_path(SOURCE))
+    assert en.words() == source.words()
+    assert en.tables.slots.tobytes() == source.tables.slots.tobytes()
+    pronunciations = Path(pocketsphinx.get_model_path("en-us/cmudict-en-us.dict")).read_text()
+    assert lzma.decompress(dictionaries.PRONUNCIATIONS.read_bytes()).decode() == pronunciations
+
+
+def test_the_model_never_changes_since_stored_weights_name_it(en):
+    assert en.identity == "94db6b56"
+
+
+def test_a_clone_that_is_not_installed_unpacks_the_model_into_the_cache(en, monkeypatch):
+    monkeypatch.setenv("RESCORER_CACHE", "cache")
+    monkeypatch.setattr(english, "MODEL", Path("absent.rlm"))
+    assert rescorer.load("en").identity == en.identity
+    assert len([*Path("cache").glob("en-*.rlm")]) == 1
+
+
 @pytest.mark.parametrize("order", [1, 2, 3, 4])
-def test_a_sphinx_file_of_any_order_is_read(order):
+def test_a_sphinx_file_of_any_order_is_read(order, pocketsphinx):
     corpus = zipf_corpus(300)
     rescorer.train(corpus, order=order, tokenizer="whitespace").save("m.arpa")
     peer = pocketsphinx.NGramModel.readfile("m.arpa")
     peer.write("m.lm.bin", peer.str_to_type("bin"))
     lines = corpus[:30] + [" ".join(reversed(line.split())) for line in corpus[:30]]
-    assert_agrees_with_pocketsphinx(rescorer.load("m.lm.bin"), "m.lm.bin", lines)
+    peer = pocketsphinx.NGramModel.readfile("m.lm.bin")
+    assert_agrees_with_pocketsphinx(rescorer.load("m.lm.bin"), peer, lines)
 
 
 @pytest.mark.parametrize(

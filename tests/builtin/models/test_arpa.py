@@ -4,7 +4,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pocketsphinx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -230,7 +229,7 @@ def test_the_spelling_of_the_unknown_word_is_kept(cli, commands):
     assert "\t<UNK>\t" in written and "\tred <UNK>\n" in written and "<unk>" not in written
 
 
-def test_the_phone_model_of_pocketsphinx_has_undefined_back_offs():
+def test_the_phone_model_of_pocketsphinx_has_undefined_back_offs(pocketsphinx):
     path = pocketsphinx.get_model_path("en-us/en-us-phone.lm.bin")
     logs = pocketsphinx.LogMath()
     peer = pocketsphinx.NGramModel(pocketsphinx.Config(), logs, path)

@@ -125,9 +125,7 @@ def test_lists_oracles_and_networks_beside_all_the_paths(cli, order, seed):
     assert all(word["start"] is None and 0 < word["confidence"] < 1 for word in words)
 
 
-def test_a_real_lattice_of_pocketsphinx(cli, speak):
-    import pocketsphinx
-
+def test_a_real_lattice_of_pocketsphinx(cli, speak, pocketsphinx):
     recogniser = pocketsphinx.Decoder(loglevel="FATAL")
     recogniser.start_utt()
     recogniser.process_raw(speak("the train leaves in the morning").tobytes(), full_utt=True)

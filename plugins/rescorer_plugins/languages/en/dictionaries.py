@@ -1,29 +1,29 @@
-"""English words and sounds, from the data inside dependencies."""
+"""English words and their sounds. benchmarks/build_english.py makes these files."""
 
+import json
+import lzma
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 
-from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
+_FOLDER = Path(__file__).with_name("data")
+STEMS = _FOLDER / "en_US.dic.xz"
+AFFIXES = _FOLDER / "en_US.aff"
+FREQUENCIES = _FOLDER / "frequencies.txt"
+PRONUNCIATIONS = _FOLDER / "cmudict.txt.xz"
+BRITISH_SPELLINGS = _FOLDER / "british.json"
+SOURCE_FILES = STEMS, AFFIXES, FREQUENCIES, PRONUNCIATIONS, BRITISH_SPELLINGS
 
-from rescorer import RescorerError
-
-# breame leaves out the British words whose American spelling has other meanings too.
-BRITISH: dict[str, str] = BRITISH_ENGLISH_SPELLINGS | dict(
+# The file leaves out the British words whose American spelling has other meanings too.
+BRITISH: dict[str, str] = json.loads(BRITISH_SPELLINGS.read_bytes()) | dict(
     pair.split("/")
     for pair in """
     storey/story storeys/stories kerb/curb kerbs/curbs cheque/check cheques/checks maths/math
     draughts/drafts
     """.split()
 )
-_FILES = {
-    "spylls": "hunspell/data/en/en_US.dic",
-    "symspellpy": "frequency_dictionary_en_82_765.txt",
-    "pocketsphinx": "model/en-us/cmudict-en-us.dict",
-}
 # The pairs that usage guides warn of, whether or not they sound quite the same.
 CONFUSIONS = [
     line.split("/")
@@ -48,28 +48,18 @@ _LL = re.compile(r"(?<=..[aeu])ll(?=(ed|ing|ers?|ors?|ous)$)")
 _ISE = re.compile(r"(?<=...[iy])s(?=(e|es|ed|ing|ers?|able|ations?|ational)$)")
 
 
-def source_files() -> dict[str, Path]:
-    """Return the path of each word list, by the name of the package that ships it."""
-    paths = {}
-    for package, name in _FILES.items():
-        spec = find_spec(package)
-        paths[package] = path = Path(spec.origin if spec and spec.origin else "").parent / name
-        if not path.is_file():
-            raise RescorerError(
-                f"English spelling needs the word list of {package}, which is missing. "
-                f"Run: pip install --force-reinstall --prefer-binary {package}"
-            )
-    return paths
+def _compressed_lines(path: Path) -> list[str]:
+    return lzma.decompress(path.read_bytes()).decode().splitlines()
 
 
 def dictionary_words() -> Iterator[str]:
     """Yield the words of Hunspell's en_US (SCOWL), with affixes applied and names capitalised."""
-    path, rules = source_files()["spylls"], defaultdict(list)
-    for line in path.with_suffix(".aff").read_text("utf-8").splitlines():
+    rules = defaultdict(list)
+    for line in AFFIXES.read_text("utf-8").splitlines():
         if line.startswith(("PFX", "SFX")) and len(fields := line.split()) == 5:
             kind, flag, strip, add, condition = fields
             rules[kind, flag].append((strip.strip("0"), add, re.compile(f"{condition}$")))
-    for line in path.read_text("utf-8").splitlines()[1:]:
+    for line in _compressed_lines(STEMS)[1:]:
         stem, _, flags = line.partition("/")
         forms = [stem] + [
             stem.removesuffix(strip) + add
@@ -83,7 +73,7 @@ def dictionary_words() -> Iterator[str]:
 
 def frequencies() -> dict[str, int]:
     """Return SymSpell's word counts, which are from Google Books and have British spellings."""
-    rows = map(str.split, source_files()["symspellpy"].read_text("utf-8-sig").splitlines())
+    rows = map(str.split, FREQUENCIES.read_text("utf-8-sig").splitlines())
     return {word: int(count) for word, count in rows}
 
 
@@ -95,13 +85,13 @@ def is_common(word: str) -> bool:
 
 @cache
 def _counts_file() -> str:
-    return "\n" + source_files()["symspellpy"].read_text("utf-8-sig")
+    return "\n" + FREQUENCIES.read_text("utf-8-sig")
 
 
 def pronunciations() -> dict[str, list[str]]:
     """Map each pronunciation in CMUdict to the words that have it."""
     words = defaultdict(list)
-    for line in source_files()["pocketsphinx"].read_text("utf-8").splitlines():
+    for line in _compressed_lines(PRONUNCIATIONS):
         word, _, phones = line.partition(" ")
         words[phones.partition("#")[0].strip()].append(word.partition("(")[0])
     return words

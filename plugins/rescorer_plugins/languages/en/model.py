@@ -1,17 +1,18 @@
-from importlib.util import find_spec
 from pathlib import Path
 
-from rescorer import RescorerError
 from rescorer.ngram.caching import cached_model
 from rescorer.plugin_api import ModelSource, NgramModel, log
 from rescorer_plugins.languages.en import technical
 from rescorer_plugins.languages.en.technical import TechnicalProse
 from rescorer_plugins.models.arpa import Arpa
-from rescorer_plugins.models.sphinx import read_sphinx
+
+# The repository has only the archive, which hatch_build.py unpacks when the package is built.
+MODEL = Path(__file__).with_name("data") / "en.rlm"
+ARCHIVE = MODEL.with_suffix(".rlm.gz")
 
 
 class EnglishModel(ModelSource):
-    """The US English trigram of the pocketsphinx package: the default model."""
+    """The US English trigram of CMU Sphinx, which is the default model."""
 
     usage = "en"
 
@@ -19,25 +20,9 @@ class EnglishModel(ModelSource):
         return name == "en"
 
     def load(self, source: str) -> NgramModel:
-        path = _source_file()
-
-        def build() -> NgramModel:
-            log.warning("Building the model en from the pocketsphinx package, on first use only.")
-            return read_sphinx(str(path)).configured(tokenizer="words", language="en")
-
-        return cached_model("en", build, path)
-
-
-def _source_file() -> Path:
-    spec = find_spec("pocketsphinx")  # Importing it would also load its audio libraries.
-    if spec and spec.origin:
-        path = Path(spec.origin).parent / "model" / "en-us" / "en-us.lm.bin"
-        if path.is_file():
-            return path
-    raise RescorerError(
-        "The model en comes from the pocketsphinx package, which is missing or incomplete. "
-        "Run: pip install --force-reinstall --prefer-binary pocketsphinx"
-    )
+        if ARCHIVE.exists() and not MODEL.exists():  # This is a clone that was never installed.
+            return cached_model("en", lambda: NgramModel.read(ARCHIVE), ARCHIVE)
+        return NgramModel.read(MODEL)
 
 
 class TechnicalModel(ModelSource):

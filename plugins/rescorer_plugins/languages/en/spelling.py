@@ -50,7 +50,7 @@ class EnglishOrthography(EnglishRules):
     }
 
     def identity(self) -> str:
-        sources = *dictionaries.source_files().values(), technical.DICTIONARY
+        sources = *dictionaries.SOURCE_FILES, technical.DICTIONARY
         return " ".join([*map(fingerprint, sources), str(len(self.variants))])
 
     def dictionary(self) -> Iterable[str]:

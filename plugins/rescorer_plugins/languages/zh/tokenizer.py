@@ -8,6 +8,7 @@ from rescorer import RescorerError
 from rescorer.io.lines import read_chunks
 from rescorer.io.streams import name_of
 from rescorer.plugin_api import Token, Tokenizer, at, quote
+from rescorer.runtime.extras import require
 from rescorer.text import scripts
 from rescorer.text.writing import as_prose
 from rescorer_plugins.tokenizers.writing import MARKER, normal_form
@@ -25,8 +26,7 @@ _ENTRY = re.compile(
 def _new_segmenter() -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Its escapes and its use of pkg_resources are out of date.
-        import jieba
-    return jieba.Tokenizer()
+        return require("jieba", "zh").Tokenizer()
 
 
 @cache
