@@ -58,17 +58,8 @@ class Checker:
         self._judge = Judge({*map(normal_form, words)}, settings.strict, settings.doubtful)
         self._verdicts = VerdictCache(self._identity())
 
-    def check(
-        self,
-        text: str,
-        *,
-        markup: Markup | None = None,
-        language: str | None = None,
-        doubtful: bool = False,
-        strict: bool = False,
-    ) -> list[Finding]:
-        """Return the findings in order. The settings can also turn on `doubtful` and `strict`."""
-        return self.review([Document(text, markup)], None, language, doubtful, strict)[0].findings
+    def check(self, text: str, markup: Markup | None = None) -> list[Finding]:
+        return self.review([Document(text, markup)])[0].findings
 
     def review(
         self,
@@ -79,7 +70,10 @@ class Checker:
         strict: bool = False,
         names: Set[str] = frozenset(),
     ) -> list[Review]:
-        """Check some documents of one project together. No word in `names` is ever fixed."""
+        """Check some documents of one project together. No word in `names` is ever fixed.
+
+        The settings can also turn on `doubtful` and `strict`.
+        """
         if any(len(document.text) > MAX_LENGTH for document in documents):
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
         prior, verdicts = self.search.prior(project), self._verdicts.get(documents)
@@ -116,10 +110,9 @@ class Checker:
         return Review(self._wishes.unwaived(document, findings), verdict.checked_share)
 
     def _identity(self) -> str:
-        """Sum up everything of the user's that can change the suspects of a text."""
+        """Hash all of the user's settings that can change the suspects of a text."""
         models = [(model.name, model.language, model.identity) for model in self.search.given]
-        facts = models, self.languages, self.settings.threshold, self.search.spec
-        return cache_key(*facts)
+        return cache_key(models, self.languages, self.settings.threshold, self.search.spec)
 
 
 def _threshold(
@@ -136,8 +129,9 @@ def _threshold(
 def _served(only: str | None, codes: Sequence[str]) -> list[Language]:
     """List the languages to check. The first one gets the sentences that no other claims.
 
-    That is the default language, unless one of the models' `codes` is of another in its script. A
-    language is left out if it cannot be told from the first, or if there is no model for it.
+    That is the default language, unless the user's models, whose languages are `codes`, include one
+    for another language in the same script. A language is left out if it cannot be told from the
+    first, or if there is no model for it.
     """
     if only:
         return [find_language(only)]

@@ -1,4 +1,4 @@
-"""The pipeline with the thresholds and the output of `correct`."""
+"""Runs the checker's search for `correct`, which has its own thresholds and output."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -10,14 +10,14 @@ from rescorer.io.rewriting import can_replace
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Language
 from rescorer.plugins.languages import find_language, installed_languages
-from rescorer.plugins.loading import has_default_model
+from rescorer.plugins.loading import has_default_model, shared_models
 from rescorer.runtime.keys import remembered
 from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.findings import Finding, Level
 from rescorer_plugins.spelling.checking.names import names_of
 from rescorer_plugins.spelling.checking.project import Project
-from rescorer_plugins.spelling.checking.search import DocumentSearch, given_models, model_languages
+from rescorer_plugins.spelling.checking.search import DocumentSearch, model_languages
 from rescorer_plugins.spelling.checking.settings import CheckSettings
 from rescorer_plugins.spelling.checking.suspects import Suspect
 from rescorer_plugins.spelling.checking.verdicts import Verdict
@@ -47,7 +47,7 @@ def search_for(spec: CorrectorSpec, threshold: float | None) -> DocumentSearch:
 @remembered
 def _search_for(spec: CorrectorSpec, threshold: float | None) -> DocumentSearch:
     """If the user has named a language or a model, only that language is corrected."""
-    models = zip(given_models(spec), model_languages(spec), strict=True)
+    models = zip(shared_models(spec.models), model_languages(spec), strict=True)
     searched = (code for model, code in models if isinstance(model, NgramModel))
     main = find_language(spec.language or next(searched, DEFAULT_LANGUAGE))
     others = [] if spec.language or spec.models else _other_languages(main)

@@ -39,7 +39,7 @@ class Batch(NamedTuple):
     checker: Checker
     project: Project | None
     names: Set[str]
-    """Further names in code. Files that have no project have at least those of each other."""
+    """For files that have no project, the names in the code of all that are checked together."""
     files: list[Document | RescorerError]
 
 
@@ -97,7 +97,7 @@ def _read(
 
 
 def checked(batch: Batch) -> Iterator[Result]:
-    """Check the files together, and yield their results in order. A failure is found by halving."""
+    """Check the files together, and yield their results. Bisection finds one that fails."""
     documents = [each for each in batch.files if isinstance(each, Document)]
     try:
         reviews = iter(batch.checker.review(documents, batch.project, names=batch.names))

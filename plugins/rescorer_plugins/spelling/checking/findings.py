@@ -38,9 +38,10 @@ def message(original: str, replacements: Sequence[str], level: Level) -> str:
         return f'"{word}" comes again on the next line.'
     most = 1 if level == "confident" else _MOST_NAMED
     named = " or ".join(f'"{choice}"' for choice in replacements[:most])
+    question = f" Did you mean {named}?" if named else ""
     return {
         "confident": f'"{word}" should be {named}.',
-        "non-word": f'"{word}" is not a known word.' + f" Did you mean {named}?" * bool(named),
+        "non-word": f'"{word}" is not a known word.{question}',
         "likely": f'"{word}" is probably {named}.',
         "doubtful": f'"{word}" may be {named}.',
     }[level]

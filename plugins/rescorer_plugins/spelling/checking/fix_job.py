@@ -1,6 +1,6 @@
 """Fixes many files, so that a second run finds nothing more to change.
 
-One fix can make another sure, in its own sentence or by what the project then says of a word. So
+One fix can make another confident, by changing its context or the project's counts of a word. So
 all the files are checked and revised in rounds, in memory, and each is saved once at the end.
 """
 

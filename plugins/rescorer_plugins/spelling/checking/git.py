@@ -57,7 +57,7 @@ def listed_by_git(folder: Path) -> list[str]:
 def listed_without_git(
     folder: Path, enters: Callable[[str], bool], unreadable: Callable[[str, OSError], None]
 ) -> Iterator[str]:
-    """Yield what git would if it tracked nothing, from the subfolders that `enters` accepts."""
+    """Yield the paths that no ignore file matches, from the subfolders that `enters` accepts."""
     start, waiting = os.path.join(folder, ""), [("", True, _rules_above(folder))]
     while waiting:
         path, is_folder, rules = waiting.pop()
@@ -73,7 +73,7 @@ def listed_without_git(
             rules = rules + _rules_of(start + path)
             for name, is_folder in sorted(found, reverse=True):
                 inner = os.path.join(path, name)
-                if not _is_ignored(start + inner + os.sep * is_folder, rules):
+                if not _is_ignored(start + inner + (os.sep if is_folder else ""), rules):
                     waiting.append((inner, is_folder, rules))
 
 

@@ -19,7 +19,7 @@ from rescorer_plugins.spelling.correction.domains import normal_form
 # A word is reported if the probability that it needs some fix reaches these.
 LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.65, 0.1
 _LEAST_NAMED = 1e-3
-_NEAR = 3.0  # An edit within this of the best log odds gets evidence of its own.
+_NEAR = 3.0  # The project is asked about the edits whose log odds are within this of the best.
 WEIGHTS = Path(__file__).with_name("evidence.json")
 
 
@@ -85,7 +85,7 @@ class Judge(NamedTuple):
 
 
 def _share_of_best(choices: list[tuple[str, float]]) -> float:
-    """Add up the best replacement and those that only have its apostrophe in another place."""
+    """Sum the probabilities of the best replacement and of those that differ by apostrophes."""
     letters = [normal_form(text).replace("'", "") for text, _ in choices]
     return sum(choices[n][1] for n, own in enumerate(letters) if own == letters[0])
 

@@ -1,7 +1,7 @@
 """Finds the names in the code of any programming language, in lower case.
 
-No grammar is needed, since the two ways to err differ in cost. A word of an unusual comment that is
-taken for a name only loses its fix, and a true name is hardly ever hidden in all of its uses.
+A rough scan is enough. If it takes a word of a comment for a name, that word is merely reported and
+not fixed. And it hardly ever misses a true name in every place where that is used.
 """
 
 import re

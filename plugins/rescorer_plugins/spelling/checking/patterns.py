@@ -34,7 +34,7 @@ class GitPatterns:
         patterns = [line for line in reversed(lines) if line and line[0] != "#"]
         self._negated = [pattern[0] == "!" for pattern in patterns]
         groups = "|".join(f"({_regex(pattern.removeprefix('!'))})" for pattern in patterns)
-        self._regex = re.compile(groups or _NOTHING, re.DOTALL | re.IGNORECASE * any_case)
+        self._regex = re.compile(groups or _NOTHING, re.S | re.I if any_case else re.S)
 
     def verdict(self, path: str) -> bool | None:
         """Say whether the path itself is matched or negated, or None if no pattern is about it."""
@@ -100,10 +100,8 @@ def _joined(runs: list[str], wildcard: str) -> str:
 
 def _character(token: re.Match[str]) -> str:
     if token["members"] is not None:
-        members = [*_members(token["members"])]
-        return (
-            f"(?!/)[{'^' * bool(token['negated'])}{''.join(members)}]" if all(members) else _NOTHING
-        )
+        members, negation = [*_members(token["members"])], "^" if token["negated"] else ""
+        return f"(?!/)[{negation}{''.join(members)}]" if all(members) else _NOTHING
     # Git lets nothing match a pattern with an open bracket, or with a backslash at its end.
     return {"?": "[^/]", "[": _NOTHING, "\\": _NOTHING}.get(token[0]) or re.escape(token[0][-1])
 

@@ -1,4 +1,4 @@
-"""The parts of a document that are searched, and the way from their suspects back to it."""
+"""Cuts a document into the parts to search, and places their suspects in it again."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
@@ -39,7 +39,7 @@ def run_together(parts: Iterable[Part]) -> Iterator[Part]:
     """Join neighbouring parts of one language into one text, with a paragraph for each."""
     for (_, room), group in groupby(parts, lambda part: (part.searcher, part.passage.room)):
         alike = [*group]
-        if room is not None or len(alike) == 1:  # A passage's room is its own.
+        if room is not None or len(alike) == 1:  # A limit on growth holds for one passage only.
             yield from alike
             continue
         pieces = list[Piece]()
@@ -62,7 +62,8 @@ class Plan(NamedTuple):
         length = sum(visible_length(passage.text) for passage in self.passages)
         share = sum(result.checked for _, result in results) / length if length else 1.0
         foreign = sum(visible_length(part.text) - result.checked for part, result in results)
-        # A heading is too short to show that it is foreign, so it goes with its document.
+        # A heading is too short to show its language. In a foreign document it is taken for
+        # foreign too, unless it has one of its language's common words.
         if len(results) > 1 and share < MOSTLY and _is_mostly_foreign(results):
             results = [(part, result) for part, result in results if part.shows_its_language()]
         suspects = [each for part, result in results for each in self._placed(part, result)]

@@ -43,7 +43,7 @@ class DocumentSearch:
         edited. Otherwise the paragraphs inform each other, such as about which words are names.
         """
         self.spec, self._thresholds, self._by_paragraph = spec, thresholds, by_paragraph
-        self.given, self._codes = given_models(spec), model_languages(spec)
+        self.given, self._codes = shared_models(spec.models), model_languages(spec)
         self.languages = {each.code: each for each in languages}
         self.main = self.languages[self._served_as(spec.language or next(iter(self._codes), None))]
         """The language that the user's weights are for: by default, that of the first model."""
@@ -133,13 +133,9 @@ class DocumentSearch:
         return code if code in self.languages else next(iter(self.languages))
 
 
-def given_models(spec: CorrectorSpec) -> list[Scorer]:
-    return shared_models(spec.models)
-
-
 def model_languages(spec: CorrectorSpec) -> list[str]:
     if not spec.models:  # The import would slow a check that finds every file in its cache.
         return []
     from rescorer.decoding.models import language_of
 
-    return [*map(language_of, given_models(spec))]
+    return [*map(language_of, shared_models(spec.models))]

@@ -27,7 +27,9 @@ Loaded = tuple["Corrector", Callable[[str], float]]
 _KEPT_LENGTH = 4_000_000  # The capacity of each cache of paragraphs, in characters.
 _SHORT = 2_000  # A longer request is not batched, since it would hold up the other threads.
 _GROUP_LENGTH = 1 << 16  # A search takes some 1,000 bytes for each character.
-_LEAST_CONFIDENCE = 0.06  # The project's evidence may raise so low a confidence.
+_LEAST_CONFIDENCE = (
+    0.06  # Lower confidences are dropped, since no evidence would raise them enough.
+)
 
 
 class Suspect(Struct, frozen=True, array_like=True):
@@ -37,7 +39,7 @@ class Suspect(Struct, frozen=True, array_like=True):
     threshold: float
     """The confidence that the edit needs."""
     odds: float
-    """The log odds of the best replacement against the original. A confidence is rounded."""
+    """The log odds of the best replacement against the original, which are not rounded."""
     is_non_word: bool
     is_term: bool
     """Whether the original is a term of computing, which dictionaries and models may lack."""
@@ -127,7 +129,7 @@ class Searcher:
         def suspect(edit: Edit) -> Suspect:
             odds, is_non_word = sum(edit.features.values()), "non_word" in edit.features
             is_term = any(test(edit.original) for test in term_tests)
-            # What is remembered is never explained, and the features would be most of its size.
+            # Only `correct --explain` shows the features, and they would fill the cache.
             kept = replace(edit, features={}) if self._remembers else edit
             return Suspect(
                 kept, threshold_of(edit.kind), odds, is_non_word or edit.unknown, is_term

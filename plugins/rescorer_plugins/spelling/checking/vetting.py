@@ -1,4 +1,4 @@
-"""Holds suspects to the user's wishes, and decides which of them it is safe to fix."""
+"""Drops the suspects that the settings accept, and decides which of the rest are safe to fix."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
@@ -61,7 +61,7 @@ def vetted(
         forms = [typed, *wishes.stems(typed)] if suspect.is_non_word else [typed]
         if not wishes.accepted.isdisjoint(forms):
             continue
-        # A fix to the prose would not rename what the prose speaks of.
+        # Fixing a name in the prose would leave it different from the name in the code.
         may_fix = is_editable and not any(map(is_name, suspect.changed_words()))
         texts = (each.text for each in suspect.edit.alternatives)
         yield replace(

@@ -116,7 +116,7 @@ def _waivers_in(document: str) -> Iterator[_Waiver]:
 
 
 def _as_meant(document: str, waivers: list[_Waiver]) -> Iterator[_Waiver]:
-    """Disarm the waivers that are quoted as code, and keep the blocks of a fence inside it."""
+    """Disable the waivers that are quoted as code, and end a block with its code fence."""
     quoted = {found.start(1) for found in _QUOTED.finditer(document)}
     fences = ((start, end) for start, end in fenced_code(document) if end)
     fence: Span | None = (0, 0)

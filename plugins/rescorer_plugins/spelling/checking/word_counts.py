@@ -41,7 +41,7 @@ def add_change(totals: Usage, old: Usage, new: Usage) -> None:
 
 class WordCounts(Struct):
     recipe: str
-    """All that decides the counts, apart from the files."""
+    """The key of the code and the encoding that the files were counted with."""
     totals: Usage = field(default_factory=no_usage)
     commonest: dict[str, int] = {}
     files: dict[bytes, tuple[FileVersion, bytes]] = {}

@@ -34,13 +34,22 @@ Threshold = Annotated[
 ]
 
 
-def settings_finder(config: str | None, **given: Any) -> Callable[[Path], "CheckSettings"]:
+def settings_finder(
+    config: str | None,
+    models: list[str] | None,
+    language: str | None,
+    words: list[str] | None = None,
+    threshold: float | None = None,
+    **more: Any,
+) -> Callable[[Path], "CheckSettings"]:
     """Make a function that finds a folder's settings and overrides them with the given options."""
 
     def settings_of(folder: Path) -> "CheckSettings":
         from rescorer_plugins.spelling.checking.settings import find_settings
 
-        return find_settings(folder, config).updated(**given)
+        return find_settings(folder, config).updated(
+            models=models, language=language, dictionaries=words, threshold=threshold, **more
+        )
 
     return settings_of
 
@@ -91,15 +100,9 @@ def check(
     paths = paths or ["-"]
     if fix and "-" in paths:
         raise RescorerError("--fix changes files. Name them, or use `rescorer correct` in a pipe.")
+    switches = {"doubtful": doubtful or None, "strict": strict or list_unknown or None}
     settings_of = settings_finder(
-        config,
-        models=model,
-        language=lang,
-        dictionaries=words,
-        threshold=threshold,
-        doubtful=doubtful or None,
-        strict=strict or list_unknown or None,
-        encoding=encoding,
+        config, model, lang, words, threshold, encoding=encoding, **switches
     )
     walker = Walker(settings_of)
     files, tally = [*walker.files(paths, only_included)], Counter[str]()
@@ -110,10 +113,13 @@ def check(
         console.write(text)
     console.tell(_summary(tally, walker.left_out))
     # A check that reads nothing must not pass, unless a hook was given no file of our kinds.
-    foreign_counts = list_unknown or not settings_of(Path()).strict
-    has_read = tally["files"] or (tally["foreign"] and foreign_counts)
+    # With --strict, a file in a language that cannot be checked does not count as read.
+    is_lenient = list_unknown or not settings_of(Path()).strict
+    has_read = tally["files"] or (tally["foreign"] and is_lenient)
     failed = tally["errors"] or not (has_read or only_included)
-    raise Exit(2 if failed else 1 if tally["findings"] and not list_unknown else 0)
+    if failed:
+        raise Exit(2)
+    raise Exit(1 if tally["findings"] and not list_unknown else 0)
 
 
 def _tallied(
@@ -140,7 +146,7 @@ def _tallied(
 
 def _summary(tally: Counter[str], left_out: int) -> str:
     def counted(number: int, noun: str) -> str:
-        return f"{number:,} {noun}{'s' * (number != 1)}"
+        return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
     parts = {
         "fixed": f"{tally['fixed']:,} fixed",

@@ -43,8 +43,7 @@ def lsp(
     from rescorer_plugins.spelling.servers.lsp import serve
 
     show_progress(None)
-    given = {"models": model, "language": lang, "dictionaries": words, "threshold": threshold}
-    was_shut_down = serve(settings_finder(config, **given))
+    was_shut_down = serve(settings_finder(config, model, lang, words, threshold))
     # A normal exit would wait for any thread that is still reading input or building a model.
     os._exit(0 if was_shut_down else 1)
 
@@ -96,7 +95,7 @@ def ispell(
         model = [dictionary, *(model or [])]
     elif dictionary and dictionary != "default":
         language = language_named(dictionary)
-    settings = settings_finder(config, models=model, language=language)
+    settings = settings_finder(config, model, language)
     session = Pipe(settings(Path()), personal and personal.expanduser())
     reading = DEFAULT_ENCODING if encoding.lower() == "utf-8" else encoding
     lines = io.TextIOWrapper(sys.stdin.buffer, reading, "surrogateescape", newline="\n")
@@ -127,7 +126,6 @@ def serve(
     from rescorer_plugins.spelling.checking.checker import checker_for
     from rescorer_plugins.spelling.servers.http.server import listen, run
 
-    given = {"models": model, "language": lang, "dictionaries": words, "threshold": threshold}
     with listen(host, port) as listener:
-        checker = checker_for(settings_finder(config, **given)(Path()))
+        checker = checker_for(settings_finder(config, model, lang, words, threshold)(Path()))
         run(checker, listener, allow_origin or [], console.tell)

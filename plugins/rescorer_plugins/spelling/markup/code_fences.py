@@ -23,7 +23,7 @@ def fenced_code(text: str) -> Iterator[tuple[int, int | None]]:
     """Yield the start and end of each fenced block of code. An unclosed block's end is None."""
     opening = None
     for fence in _FENCE.finditer(text):
-        if opening and _is_sure(opening):
+        if opening and _certainly_opens(opening):
             if _closes(fence, opening):
                 yield opening.start(), fence.end()
                 opening = None
@@ -36,7 +36,7 @@ def fenced_code(text: str) -> Iterator[tuple[int, int | None]]:
         yield opening.start(), None
 
 
-def _is_sure(opening: re.Match[str]) -> bool:
+def _certainly_opens(opening: re.Match[str]) -> bool:
     return opening["marks"].startswith("`") or bool(_LANGUAGE.match(opening["info"]))
 
 

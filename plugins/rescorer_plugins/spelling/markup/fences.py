@@ -65,7 +65,9 @@ class _Scanner:
             start, end, replacement = self._edit(token)
             yield start, end, replacement
             done = max(end, token.end())
-        self._page.doubt((each.end(), len(self._text)) for each in self._open if _is_strange(each))
+        self._page.doubt(
+            (each.end(), len(self._text)) for each in self._open if _may_hold_code(each)
+        )
 
     def _edit(self, token: re.Match[str]) -> _Edit:
         start, end = token.span()
@@ -83,7 +85,7 @@ class _Scanner:
     def _fence(self, fence: re.Match[str]) -> _Edit:
         start, name = fence.start("marks"), fence["directive"] or fence["name"] or ""
         if self._open and _closes(fence[0][len(fence["margin"]) :], self._open[-1]):
-            if _is_strange(opening := self._open.pop()):
+            if _may_hold_code(opening := self._open.pop()):
                 self._page.doubt([(opening.end(), start)])
             return start, fence.end(), BREAK
         if fence["marks"][0] != ":" and not (fence["directive"] and _holds_prose(name)):
@@ -114,8 +116,8 @@ def _holds_prose(name: str) -> bool:
     return bool(ADMONITION.fullmatch(name) or CONTAINER.fullmatch(name))
 
 
-def _is_strange(fence: re.Match[str]) -> bool:
-    """Say whether a directive's content may be code. Only MyST's are not Markdown by default."""
+def _may_hold_code(fence: re.Match[str]) -> bool:
+    """Say whether a directive may hold code. An unknown one holds Markdown, except in MyST."""
     if fence["directive"]:
         return fence["directive"] == "glossary" or not _holds_prose(fence["directive"])
     return bool(CODE.fullmatch(fence["name"] or "")) and "=" not in fence["rest"]

@@ -75,14 +75,14 @@ class Latex(Markup):
     def passages(self, document: str) -> Iterator[Passage]:
         from pylatexenc.latexwalker import LatexWalker
 
-        hidden = _VERBATIM.sub(_blanked, _without_own_listings(document))
+        hidden = _VERBATIM.sub(_blanked, _without_custom_listings(document))
         hidden = _OPTIONS.sub(lambda found: found[1] + "0" * len(found[2]), hidden)
         reader = _Reader(hidden)
         reader.read_apart(LatexWalker(hidden, tolerant_parsing=True).get_latex_nodes()[0])
         return with_names_frozen(sorted(reader.found, key=lambda each: each.pieces[0].start))
 
 
-def _without_own_listings(document: str) -> str:
+def _without_custom_listings(document: str) -> str:
     """Overwrite the environments that the document itself defines to hold code."""
     if not (names := {"".join(found) for found in _NEW_VERBATIM.findall(document)}):
         return document

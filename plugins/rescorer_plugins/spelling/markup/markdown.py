@@ -110,7 +110,7 @@ class Mdx(Markdown):
 
 
 def _anchor(heading: str) -> str:
-    """Keep of a heading or an anchor what the slugs of all generators have in common."""
+    """Reduce a heading or an anchor to its letters, which every generator's slugs keep."""
     return _NOT_IN_ANCHOR.sub("", heading.lower()).strip("0123456789")
 
 
@@ -135,7 +135,7 @@ def _events(text: str) -> Iterator[_Event]:
 
 
 def _last_cut(text: str, events: list[_Event], first: int) -> int:
-    """Find the event at which to go on, or else return 0.
+    """Find the event at which the next window should start, or return 0 if there is none.
 
     That is the last block that starts a line. Within a long paragraph it is the last line, and
     within a long line the last words.

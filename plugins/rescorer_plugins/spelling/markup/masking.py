@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rescorer.plugins.contracts.markup import FROZEN, Passage
 from rescorer_plugins.spelling.markup.excerpts import masked
+from rescorer_plugins.spelling.splicing import spliced
 
 MASK = "\x1a"
 """ASCII's substitute character, which is neither a space nor markup to any of the parsers."""
@@ -23,11 +24,7 @@ class Masked:
 
     def write(self, edits: Iterable[tuple[int, int, str]]) -> None:
         """Overwrite spans, which come in order. Spaces pad a replacement that is too short."""
-        parts, done = list[str](), 0
-        for start, end, replacement in edits:
-            parts += self.text[done:start], replacement.ljust(end - start)
-            done = end
-        self.text = "".join([*parts, self.text[done:]])
+        self.text = spliced(self.text, ((a, b, new.ljust(b - a)) for a, b, new in edits))
 
     def hide(self, spans: Iterable[Span]) -> None:
         """Mask spans with their line breaks, so that the parser finds no block inside them."""

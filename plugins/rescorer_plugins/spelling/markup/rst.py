@@ -97,7 +97,7 @@ def _blocks(lines: list[Piece], depth: int) -> Iterator[Passage]:
             if not follows_colons:
                 yield from _blocks(dedented(lines[n:end]), depth + 1)
         elif follows_colons and end == 1:
-            return  # The code lost its indentation, since only the first line was outside it.
+            return  # All the rest is a literal block, whose indentation a docstring has lost.
         elif follows_colons and not (line.text[0].isalnum() or _MARKER.match(line.text)):
             end = _end(lines, n, _is_filled)
         elif _TABLE_BORDER.match(line.text):

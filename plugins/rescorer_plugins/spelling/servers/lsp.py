@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 Action = lsp.CodeAction | lsp.Command
 
 ADD_WORD = "rescorer.addToDictionary"
+_QUICK_FIX = lsp.CodeActionKind.QuickFix
 _SEVERITIES = {
     "confident": lsp.DiagnosticSeverity.Warning,
     "non-word": lsp.DiagnosticSeverity.Information,
@@ -203,7 +205,7 @@ class Server(LanguageServer):
         for n, text in enumerate(finding.replacements):
             yield lsp.CodeAction(
                 f'Replace with "{text}"',
-                lsp.CodeActionKind.QuickFix,
+                _QUICK_FIX,
                 [diagnostic],
                 is_preferred=n == 0 and finding.level == "confident",
                 edit=lsp.WorkspaceEdit({uri: [lsp.TextEdit(diagnostic.range, text)]}),
@@ -234,49 +236,28 @@ def _diagnostic(finding: "Finding", positions: "Positions") -> lsp.Diagnostic:
 
 def serve(settings_of: Callable[[Path], "CheckSettings"]) -> bool:
     """Serve on the standard streams, and say whether the client shut the server down first."""
-    server, shut_down = Server(settings_of), False
+    server, shut_down = Server(settings_of), threading.Event()
+    notifications: dict[str, Callable[[Any], None]] = {
+        lsp.INITIALIZED: lambda _: log.addHandler(_EditorNotes(server)),
+        lsp.TEXT_DOCUMENT_DID_OPEN: lambda params: server.open(params.text_document),
+        lsp.TEXT_DOCUMENT_DID_CHANGE: lambda params: server.change(params),
+        lsp.TEXT_DOCUMENT_DID_SAVE: lambda _: server.save(),
+        lsp.TEXT_DOCUMENT_DID_CLOSE: lambda params: server.close(params.text_document.uri),
+        # Clients send this unasked, and without a handler pygls logs a warning.
+        lsp.WORKSPACE_DID_CHANGE_CONFIGURATION: lambda _: None,
+        lsp.SHUTDOWN: lambda _: shut_down.set(),
+    }
+    for method, handler in notifications.items():
+        server.feature(method)(handler)
 
-    @server.feature(lsp.INITIALIZED)
-    def initialized(params: lsp.InitializedParams) -> None:
-        log.addHandler(_EditorNotes(server))
-
-    @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
-    def did_open(params: lsp.DidOpenTextDocumentParams) -> None:
-        server.open(params.text_document)
-
-    @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
-    def did_change(params: lsp.DidChangeTextDocumentParams) -> None:
-        server.change(params)
-
-    @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
-    def did_save(params: lsp.DidSaveTextDocumentParams) -> None:
-        server.save()
-
-    @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
-    def did_close(params: lsp.DidCloseTextDocumentParams) -> None:
-        server.close(params.text_document.uri)
-
-    @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
-    def did_change_configuration(params: lsp.DidChangeConfigurationParams) -> None:
-        """Do nothing. Clients send this unasked, and without a handler pygls logs a warning."""
-
-    @server.feature(
-        lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
-    )
+    @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([_QUICK_FIX]))
     async def code_action(params: lsp.CodeActionParams) -> list[Action]:
-        only = params.context.only
-        return (
-            [] if only and lsp.CodeActionKind.QuickFix not in only else await server.actions(params)
-        )
+        is_wanted = _QUICK_FIX in (params.context.only or [_QUICK_FIX])
+        return await server.actions(params) if is_wanted else []
 
     @server.command(ADD_WORD)
     def add_word(word: str, uri: str) -> None:
         server.add_word(word, uri)
 
-    @server.feature(lsp.SHUTDOWN)
-    def shutdown(params: None) -> None:
-        nonlocal shut_down
-        shut_down = True
-
     server.start_io()
-    return shut_down
+    return shut_down.is_set()

@@ -41,10 +41,10 @@ def test_correction_counts_code_points(server):
     assert [edit["start"] for edit in answer["edits"]] == [AWKWARD.index("teh")]
 
 
-@pytest.mark.parametrize("markdown", [False, True])
-def test_the_lines_that_are_no_prose_are_listed(server, markdown):
+@pytest.mark.parametrize("markup", [None, "markdown"])
+def test_the_lines_that_are_no_prose_are_listed(server, markup):
     text = "🙂 Take `it`.\r\n\r\n```\r\nteh = 1\r\n```\r\n\r\n12\r\nThe end &amp;"
-    answer = server.post("/correct", json={"text": text, "markdown": markdown}).json()
+    answer = server.post("/correct", json={"text": text, "markup": markup}).json()
     assert [text[start:end] for start, end in answer["skipped"]] == ["teh = 1"]
 
 
@@ -52,7 +52,7 @@ def test_concurrent_requests_get_the_findings_of_check(server):
     texts = (EXAMPLES / "spelling.tsv").read_text().replace("\t", "\n").splitlines()
 
     def messages(text):
-        answer = server.post("/correct", json={"text": text, "strict": False}).json()
+        answer = server.post("/correct", json={"text": text}).json()
         return {each["message"] for each in answer["edits"] + answer["suggestions"]}
 
     with ThreadPoolExecutor(16) as pool:
@@ -187,8 +187,7 @@ def test_the_parameters_of_languagetools_clients(server):
     assert rules(content=urlencode(form), headers={"Content-Type": "text/plain"}) != []
     assert rules(data=form | {"mode": "allButTextLevelOnly"}) != []
     assert rules(data=form | {"mode": "textLevelOnly"}) == []
-    for rule in ("RESCORER_CONFIDENT", "RESCORER_CONFIDENT_SPELLER_RULE"):
-        assert rules(data=form | {"disabledRules": rule}) == []
+    assert rules(data=form | {"disabledRules": "RESCORER_CONFIDENT_SPELLER_RULE"}) == []
 
 
 def test_another_language_is_not_called_english(server):

@@ -137,7 +137,8 @@ def _of_kinds(kinds: str | list[str]) -> Files:
     names = re.findall(r"[^\s,;|]+", ",".join(as_list(kinds)).lower())
     patterns = ["*"] if "*" in names or (names and all(name[0] == "!" for name in names)) else []
     for name in names:
-        patterns += ["!" * (name[0] == "!") + each for each in names_of_kind(name.lstrip("!"))]
+        negation = "!" if name.startswith("!") else ""
+        patterns += [negation + each for each in names_of_kind(name.lstrip("!"))]
     verdict = GitPatterns(tuple(patterns)).verdict
     return lambda place: bool(verdict(place.rpartition(os.sep)[2]))
 
@@ -156,7 +157,8 @@ def _globs(entries: Any, root: Path, top: Path, nested: bool = True) -> Files:
         for each in _with_contents(pattern) if nested else [pattern]:
             each = re.sub(r"(?<![@?*+!\\])\((?=[^()]*\|)", "@(", each)  # This is a bare (a|b).
             whole = posixpath.normpath(f"{glob.escape(base.as_posix(), unix=True)}/{each}")
-            patterns[(len(text) - len(text.lstrip("!"))) % 2 == 1].append(whole)
+            is_negated = (len(text) - len(text.lstrip("!"))) % 2 == 1
+            patterns[is_negated].append(whole)
     flags = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.DOTGLOB | glob.FORCEUNIX
     matching, negated = (
         re.compile("|".join(glob.translate(each, flags=flags, limit=100_000)[0]) or "(?!)")

@@ -76,6 +76,7 @@ class _Matcher:
         """The spans of the lines that have findings."""
         self._with_lf = document.replace("\r\n", "\n")
         self._shortened = [m.start() - n for n, m in enumerate(re.finditer("\r\n", document))]
+        """The offsets in `_with_lf` at which a carriage return was taken out."""
 
     def spans(self, patterns: list[Regex]) -> Iterator[Span]:
         for pattern in patterns:

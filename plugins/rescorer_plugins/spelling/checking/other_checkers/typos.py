@@ -39,7 +39,8 @@ def sections(table: Table, folder: Path) -> Iterator[Borrowed]:
         yield _engine(part)._replace(covers=inside(folder, GitPatterns(tuple(names)).includes))
         if "check-file" in part:
             checked += names if part["check-file"] else [f"!{name}" for name in names]
-    verdict = GitPatterns(("*" * default.get("check-file", True), *checked)).verdict
+    by_default = "*" if default.get("check-file", True) else ""
+    verdict = GitPatterns((by_default, *checked)).verdict
     yield Borrowed(skips=inside(folder, lambda path: not (path.endswith("/") or verdict(path))))
 
 

@@ -61,11 +61,10 @@ class CheckRequest(BaseModel):
     enabledOnly: bool = False
 
     def wants(self, level: Level) -> bool:
-        """Say whether a level's rule is on. Its id may be given with or without the suffix."""
-        ids = {_rule(level), _rule(level).removesuffix(_SPELLER)}
+        """Say whether the request leaves a level's rule on."""
 
         def among(rules: str, categories: str) -> bool:
-            return not ids.isdisjoint(rules.split(",")) or _CATEGORY["id"] in categories.split(",")
+            return _rule(level) in rules.split(",") or _CATEGORY["id"] in categories.split(",")
 
         if self.mode == "textLevelOnly":
             return False

@@ -37,7 +37,7 @@ class TextRequest(_Request):
     text: Text
     markup: str | None = Field(None, max_length=40, description="Such as markdown or python.")
     doubtful: bool = Field(False, description="Also suggest the doubtful words.")
-    strict: bool = Field(True, description="Whether every unknown word is a suggestion.")
+    strict: bool = Field(False, description="Whether every unknown word is a suggestion.")
 
 
 class Token(BaseModel):

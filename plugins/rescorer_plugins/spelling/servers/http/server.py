@@ -62,7 +62,7 @@ def run(
     )
     show_progress(None)
     gc.freeze()  # A full collection over the lexicon and numba would hold up every request.
-    # A short request needs the GIL dozens of times. Beside a long one, each would take it 5 ms.
+    # A short request takes the GIL dozens of times. Beside a long one, it would wait 5 ms for each.
     sys.setswitchinterval(_SWITCH_SECONDS)
     tell(f"Serving on http://{name}:{port}/")
     uvicorn.Server(config).run([listener])

@@ -16,7 +16,7 @@ const isConfident = ({ level }) => level === "confident";
 const asChange = ({ start, end }, text) => ({ start, end, text });
 
 const checkSoon = follow(editor, "check", { waiting: "Checking…", failed: "Not checked." },
-  (text, signal) => post("correct", { text, doubtful: true }, signal), show);
+  (text, signal) => post("correct", { text, doubtful: true, strict: true }, signal), show);
 
 const ignored = ignoring(editor, () => {
   findings = ignored.without(findings);
