@@ -13,13 +13,8 @@ _SOURCE = ".py", ".json", ".txt"
 
 def code_key() -> str:
     """Return a key that changes with the code of the host and of any package of plugins."""
-    return _code_key(registry())
-
-
-@lru_cache(1)
-def _code_key(plugins: Registry) -> str:
     host = os.path.dirname(os.path.dirname(__file__))
-    return cache_key(*(fact for path in (host, *plugins.sources()) for fact in _contents(path)))
+    return cache_key(*(fact for path in (host, *registry().sources()) for fact in _contents(path)))
 
 
 def _contents(path: str) -> Iterator[bytes | int]:
@@ -36,12 +31,12 @@ def _contents(path: str) -> Iterator[bytes | int]:
 
 def installation_key() -> str:
     """Return a key that also changes when any library is installed, upgraded or removed."""
-    return cache_key(code_key(), _libraries())
+    return _installation_key(registry())
 
 
 @lru_cache(1)
-def _libraries() -> str:
-    """The folder of a package's metadata has the package's name and version in its own."""
+def _installation_key(plugins: Registry) -> str:
+    # The folder of a package's metadata has the package's name and version in its own name.
     folders = filter(os.path.isdir, [*site.getsitepackages(), site.getusersitepackages()])
     names = (name for folder in folders for name in os.listdir(folder))
-    return cache_key(sorted(name for name in names if name.endswith("-info")))
+    return cache_key(code_key(), sorted(name for name in names if name.endswith("-info")))

@@ -107,12 +107,12 @@ class TuningSet:
         return np.concatenate(totals)
 
     def fit(
-        self, defaults: Mapping[str, float], seed: int, regularisation: float, check: bool = True
+        self, defaults: Mapping[str, float], seed: int, regularisation: float, validate: bool = True
     ) -> dict[str, float]:
         """Fit weights by minimum error rate training, starting from a few guesses.
 
         The weights do no worse on these lists than the first pass, and are scaled so that the
-        differences between totals are log odds. If `check` is true and the lists are few, the best
+        differences between totals are log odds. With `validate`, if the lists are few, the best
         guess is kept unless tuning beats it in cross-validation.
         """
         objective, starts = self.objective, self.objective.starts
@@ -138,9 +138,9 @@ class TuningSet:
 
         best = min(guesses, key=objective.loss)
         tuning_helps = True
-        if check and regularisation and _FEW_LISTS <= list_count < _FEW_LISTS * varying_features:
+        if validate and regularisation and _FEW_LISTS <= list_count < _FEW_LISTS * varying_features:
             totals = self.cross_validated(
-                3, lambda rest: rest.fit(defaults, seed, regularisation, check=False)
+                3, lambda rest: rest.fit(defaults, seed, regularisation, validate=False)
             )
             held_out_loss = float(self._corpus_loss(first_best(totals, starts)))
             tuning_helps = held_out_loss < objective.loss(best)

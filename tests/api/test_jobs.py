@@ -88,4 +88,4 @@ def test_what_is_no_pair_is_refused(pairs):
 @pytest.mark.parametrize("option", ["--folds=5", "--metric=wer", "--seed=1", "--tokenizer=words"])
 def test_a_corrector_refuses_the_options_for_lists(refused, option):
     error = refused("tune", PAIRS, "--app", "spelling", option, "-o", "w")
-    assert error.startswith(f"{option.partition('=')[0]} is for candidate lists")
+    assert error.startswith(f"{option.partition('=')[0]} is not for --app spelling")

@@ -12,6 +12,7 @@ import rescorer
 from rescorer.io import cache
 from rescorer.io.cache import KeyValueCache, cache_folder, cached, cached_arrays, fingerprint
 from rescorer.io.word_lists import add_words
+from rescorer.runtime import keys
 from samples import damaged_copies, write
 
 
@@ -31,9 +32,9 @@ def test_only_the_owner_can_read_the_cache(before, after):
         Path("cache").mkdir()
         Path("cache").chmod(before)
     KeyValueCache("words.sqlite").put({b"a": b"secret"})
-    cached_arrays("words", dict)
+    cached_arrays("words", lambda: {})
     assert mode("cache") == after
-    assert mode("cache/words.sqlite") == mode("cache/words.arrays") == 0o600
+    assert mode("cache/words.sqlite") == mode(*Path("cache").glob("words-*.arrays")) == 0o600
 
 
 @pytest.mark.linux
@@ -52,10 +53,25 @@ def test_a_new_dictionary_is_private_and_a_projects_keeps_its_mode():
     assert [*map(mode, ["words.txt", "own/words.txt", "own"])] == [0o644, 0o600, 0o700]
 
 
+def test_arrays_are_built_again_when_a_fact_or_the_version_changes(monkeypatch):
+    built = []
+
+    def load(*facts):
+        cached_arrays("a", lambda: built.append(facts) or {}, *facts)
+        return len(built)
+
+    source = Path(write("source.txt", ["a"]))
+    assert [load(source, 1), load(source, 1), load(source, 2)] == [1, 1, 2]
+    write(source, ["b"])
+    assert load(source, 2) == 3
+    monkeypatch.setattr(keys, "__version__", "99")
+    assert load(source, 2) == 4
+
+
 def test_damaged_arrays_are_built_again():
     arrays = {"a": np.arange(50), "é": np.array([(1, 0.5)], "i4,f8"), "text": np.array("a b")}
     cached_arrays("a", lambda: arrays)
-    whole = (path := Path("cache/a.arrays")).read_bytes()
+    whole = (path := next(Path("cache").glob("a-*.arrays"))).read_bytes()
     for damaged in damaged_copies(whole, 60):
         path.write_bytes(damaged)
         np.testing.assert_equal(cached_arrays("a", lambda: arrays), arrays)

@@ -112,18 +112,14 @@ def test_writing_keeps_the_owner():
     assert (Path("a").stat().st_uid, Path("a").stat().st_gid) == owner
 
 
-def test_a_new_file_of_the_cache_removes_those_that_it_outdates(monkeypatch):
+def test_a_new_file_of_the_cache_removes_those_that_are_long_unused(monkeypatch):
     monkeypatch.setenv("RESCORER_CACHE", "cache")
     Path("cache").mkdir()
-    kept = [
-        f"words-2-{'b' * 16}.npz",
-        f"words-3-{'b' * 16}.npz",
-        f"words-x-1-{'b' * 16}.npz",
-        "words-1.txt",
-    ]
-    for name in (*kept, f"words-1-{'b' * 16}.npz", unused := f"words-2-{'c' * 16}.npz"):
+    recent, unused, not_ours = f"words-{'b' * 16}.arrays", f"en-1-{'c' * 16}.rlm", "words-1.txt"
+    for name in (recent, unused, not_ours):
         Path("cache", name).touch()
-    os.utime(Path("cache", unused), (0, 0))
-    cached_arrays(new := f"words-2-{'a' * 16}", dict)
-    left = {path.name for path in Path("cache").iterdir() if path.suffix != ".lock"}
-    assert left == {*kept, f"{new}.arrays"}
+    for name in (unused, not_ours):
+        os.utime(Path("cache", name), (0, 0))
+    cached_arrays("new", lambda: {})
+    left = {path.name for path in Path("cache").iterdir() if not path.name.startswith("new-")}
+    assert left == {recent, not_ours}

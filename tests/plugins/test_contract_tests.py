@@ -20,6 +20,10 @@ import re
 import numpy as np
 from rescorer import hookimpl
 from rescorer.plugin_api import *
+from rescorer_plugins.spelling.noisy_channel.deletion_index import DeletionIndex, Spelled
+from rescorer_plugins.spelling.noisy_channel.error_model import ErrorModel
+from rescorer_plugins.spelling.noisy_channel.layout import Layout
+from rescorer_plugins.spelling.noisy_channel.lexicon import Lexicon
 
 class Bars(Format):
     def matches(self, source):

@@ -20,7 +20,7 @@ def _restored(line: str, model: NgramModel, forms: dict[str, list[str]]) -> str:
     tokens, builder, arcs = model.tokenizer.tokenize(line), LatticeBuilder(), []
     for n, token in enumerate(tokens):
         for form in forms.get(token.text.lower(), [token.text]):
-            builder.add(n, n + 1, model.word_ids([form]))
+            builder.add(n, n + 1, model.word_ids([form]).tolist())
             arcs.append((token, form))
     builder.add(len(tokens), len(tokens) + 1, [EOS])
     lattice, added = builder.build(sentences=[0, len(tokens) + 1])

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescorer.cli import console
 from rescorer.io.json_text import as_json
+from rescorer.text.columns import as_table
 from rescorer_plugins.spelling.correction import reports
 from rescorer_plugins.spelling.correction.contracts import Correction, Edit
 from samples import git, write
@@ -99,7 +99,7 @@ def test_a_word_with_an_escape_is_explained_and_kept(cli):
 
 
 def test_a_table_stays_aligned():
-    assert console.as_table([("a\x1b\n", "1"), ("b", "2")], "<<") == "a\\x1b\\n  1\nb        2\n"
+    assert as_table([("a\x1b\n", "1"), ("b", "2")], "<<") == "a\\x1b\\n  1\nb        2\n"
 
 
 def test_only_a_terminal_gets_escapes_in_a_diff(cli, monkeypatch):
