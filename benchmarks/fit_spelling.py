@@ -21,8 +21,7 @@ from rescorer.plugins.contracts import Scorer
 from rescorer_plugins.spelling.applications import Spelling
 from rescorer_plugins.spelling.correction import tuning
 from rescorer_plugins.spelling.correction.corrector import Corrector
-from rescorer_plugins.spelling.correction.weights import EDIT, SECOND, without_edits
-from rescorer_plugins.spelling.noisy_channel.proposer import CONTEXT
+from rescorer_plugins.spelling.correction.weights import CONTEXT, EDIT, SECOND, without_edits
 
 SECOND_MODEL = "hf:HuggingFaceTB/SmolLM2-135M"
 WITH_ERRORS = ["ewt", "holbrook", "jfleg", "wiki-realword"]

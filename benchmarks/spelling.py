@@ -15,7 +15,7 @@ from harness import Setup, medians, run, setup, table
 from rescorer_plugins.spelling.correction import metrics
 from rescorer_plugins.spelling.correction.alignment import word_edits
 from rescorer_plugins.spelling.correction.corrector import Corrector
-from rescorer_plugins.spelling.noisy_channel.proposer import CONTEXT
+from rescorer_plugins.spelling.correction.weights import CONTEXT
 
 SETS = ["ewt", "holbrook", "jfleg", "homophones", "wiki-realword", "clean", "ewt-clean"]
 

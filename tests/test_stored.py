@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import rescorer
+from rescorer_plugins.spelling.correction.loading import load_corrector
+from rescorer_plugins.spelling.correction.spec import CorrectorSpec
 from rescorer_plugins.spelling.correction.weights import read_corrector_weights
 from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
 from rescorer_plugins.spelling.noisy_channel.tokens import tokenize
@@ -70,7 +72,8 @@ def test_weights_for_lists(expected):
 @for_each_version_of("spelling.yaml")
 def test_weights_for_correction(expected, en):
     """The part that a yes-or-no feature adds to an edit's log odds is that feature's weight."""
-    weights = read_corrector_weights("spelling.yaml").numbers
+    weights = dict(read_corrector_weights("spelling.yaml").numbers)
+    assert weights.pop("context") == 0  # The reader adds this, since they had no network.
     assert len(weights) == expected["spelling_weights"]
     stored = float(re.search(r"(?m)^  confusion: (.*)", Path("spelling.yaml").read_text())[1])
 
@@ -97,6 +100,17 @@ def test_each_kind_of_number_in_the_weights_for_correction_counts(
     [before] = rescorer.correct("It is thier turn.", weights="spelling.yaml").edits
     after = rescorer.correct("It is thier turn.", weights=changed).edits
     assert before.replacement == "their" and after != [before]
+
+
+@pytest.mark.parametrize("name", ["technical.yaml", "own.yaml"])
+@for_each_version_of("technical.yaml")
+def test_weights_that_record_their_model(expected, en, name, caplog):
+    """A model of the language is loaded by its name. For a user's own model, a note asks."""
+    then, spec = expected[name], CorrectorSpec.of(weights=name)
+    assert spec.tuned_with == then["tuned_with"] and load_corrector(spec).model.name == then["used"]
+    assert ("Give the former with -m" in caplog.text) == (then["tuned_with"] != then["used"])
+    edits = rescorer.correct(expected["text"], weights=name).edits
+    assert {e.replacement: e.confidence for e in edits} == pytest.approx(then["edits"], abs=1e-3)
 
 
 @for_each_version_of("config.yaml")

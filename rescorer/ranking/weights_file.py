@@ -13,14 +13,15 @@ from rescorer.io.yaml_nodes import read_nodes
 from rescorer.plugins.registry import registry
 from rescorer.ranking.weights import MAX_WEIGHT
 
-# Version 2 adds the sections of a corrector. A file that needs none is still written as version 1.
-VERSION = 2
+# Version 2 adds `thresholds` and `edits`, and version 3 adds `model`. A file is written in the
+# lowest version that can hold it.
+VERSION = 3
 _REMEDY = "Give a file like those that `rescorer tune` writes"
 _NOTHING: Mapping[str, float] = MappingProxyType({})
 
 
 class WeightsFile(NamedTuple):
-    """A file's content. Only a corrector has a `language`, `thresholds` and `edits`."""
+    """A file's content. Only a corrector has a `language`, `edits` and a `model`."""
 
     weights: Mapping[str, float] | None = None
     app: str | None = None
@@ -28,6 +29,9 @@ class WeightsFile(NamedTuple):
     language: str | None = None
     thresholds: Mapping[str, float] = _NOTHING
     edits: Mapping[str, float] = _NOTHING
+    model: str | None = None
+    """The name of the n-gram model that the weights were tuned with."""
+    version: int = 1
 
 
 def write_weights(file: WeightsFile, stream: BinaryIO) -> None:
@@ -38,9 +42,10 @@ def write_weights(file: WeightsFile, stream: BinaryIO) -> None:
         if not abs(number) <= MAX_WEIGHT:
             raise RescorerError(f"The weight of {quote(name)} is {number}. Give a finite number.")
     content = {
-        "version": VERSION if file.thresholds or file.edits else 1,
+        "version": max(file.version, _lowest_version(file)),
         "app": file.app,
         "language": file.language,
+        "model": file.model,
         "tuned_on": file.tuned_on,
         "thresholds": _floats(file.thresholds),
         "weights": _floats(file.weights or {}),
@@ -55,6 +60,12 @@ def write_weights(file: WeightsFile, stream: BinaryIO) -> None:
     stream.write(text.encode())
 
 
+def _lowest_version(file: WeightsFile) -> int:
+    if file.model:
+        return 3
+    return 2 if file.thresholds or file.edits else 1
+
+
 def _floats(numbers: Mapping[str, float]) -> dict[str, float]:
     """Convert numpy's numbers, which YAML cannot write."""
     return {name: float(number) for name, number in numbers.items()}
@@ -64,8 +75,10 @@ def read_weights(path: FilePath) -> WeightsFile:
     """Read the file as YAML nodes, which know their lines and construct no objects."""
     name = name_of(path)
     nodes = _mapping(read_nodes(path, _REMEDY), name)
-    if (version := nodes.pop("version", None)) and _number(version, name) not in (1, VERSION):
-        raise _error(version, name, f"this rescorer reads versions up to {VERSION}. Upgrade it")
+    version = _number(nodes["version"], name) if "version" in nodes else 1
+    if version not in range(1, VERSION + 1):
+        problem = f"this rescorer reads versions up to {VERSION}. Upgrade it"
+        raise _error(nodes["version"], name, problem)
     for key, node in nodes.items():
         if key not in WeightsFile._fields:
             raise _error(
@@ -73,13 +86,17 @@ def read_weights(path: FilePath) -> WeightsFile:
             )
     sections = [key for key in ("weights", "thresholds", "edits") if key in nodes] or ["weights"]
     numbers = {key: _numbers(nodes.get(key), name) for key in sections}
-    app, tuned_on, language = (_text(nodes.get(key)) for key in ("app", "tuned_on", "language"))
+    app, tuned_on, language, model = (
+        _text(nodes.get(key)) for key in ("app", "tuned_on", "language", "model")
+    )
     if app:
         try:
             registry().choose("application", app)
         except RescorerError as error:
             raise _error(nodes["app"], name, str(error).rstrip(".")) from None
-    return WeightsFile(app=app, tuned_on=tuned_on, language=language, **numbers)
+    return WeightsFile(
+        app=app, tuned_on=tuned_on, language=language, model=model, version=int(version), **numbers
+    )
 
 
 def _text(node: yaml.Node | None) -> str | None:

@@ -72,7 +72,7 @@ def test_a_corrector_is_tuned_on_a_file_or_on_pairs(cli):
     fitted.save("b")
     assert fitted.summary() == printed and Path("a").read_bytes() == Path("b").read_bytes()
     saved = yaml.safe_load(Path("b").read_text())
-    assert [*saved] == ["version", "app", "thresholds", "weights", "edits"]
+    assert [*saved] == ["version", "app", "model", "thresholds", "weights", "edits"]
     assert saved["thresholds"]["first_pass"] == fitted.weights["threshold"]
     text = "\n".join(typed for typed, _ in pairs)
     tuned = rescorer.correct(text, weights=rescorer.tune(PAIRS, app="spelling"))

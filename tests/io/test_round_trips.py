@@ -122,7 +122,7 @@ def test_weights(weights, edits, name):
         with writing("out") as stream:
             write_weights(file, stream)
 
-    file = WeightsFile(weights or None, "asr", name, name, edits=edits)
+    file = WeightsFile(weights or None, "asr", name, name, edits=edits, model=name, version=3)
     if not is_refused(write):
         assert read_weights("out") == file
 

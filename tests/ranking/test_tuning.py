@@ -106,7 +106,7 @@ def test_tuning_needs_references(refused):
         (["weights:", "  rank: 1", "  rank: 2"], "w.yaml, line 3: the key is repeated"),
         (["weights:", "\trank: 1"], "w.yaml, line 2: not valid YAML"),
         (["weights:", "rank: 1"], "w.yaml, line 2: the key 'rank' is neither"),
-        (["version: 3", "weights: {rank: 1}"], "w.yaml, line 1: this rescorer reads versions"),
+        (["version: 4", "weights: {rank: 1}"], "w.yaml, line 1: this rescorer reads versions"),
         (["weights: {lm:other: 1}"], "a.jsonl, line 1: there is a weight for lm:other"),
     ],
 )

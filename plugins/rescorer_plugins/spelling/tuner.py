@@ -35,8 +35,9 @@ def fit_corrector(
         return load_corrector(spec._replace(weights=tuple(weights.items())))
 
     weights, figures = tuning.tune(build, pairs_from(pairs, encoding), regularisation, false_alarms)
-    language = build({}).language
-    tuned = CorrectorWeights(weights, app, None if language == DEFAULT_LANGUAGE else language)
+    corrector = build({})
+    language = None if corrector.language == DEFAULT_LANGUAGE else corrector.language
+    tuned = CorrectorWeights(weights, app, language, corrector.model.name)
     return Fitted(weights, lambda: figures, _describe, partial(write_corrector_weights, tuned), app)
 
 

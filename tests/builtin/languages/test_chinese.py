@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -109,13 +110,16 @@ def test_traditional_text_keeps_its_script(typed, meant):
 
 
 def test_weights_get_the_model_that_they_were_tuned_with():
-    def model(**options):
-        return load_corrector(CorrectorSpec.of(language="zh", **options)).model.name
+    def model(models=(), **file):
+        Path("w.yaml").write_text(yaml.safe_dump(file))
+        return load_corrector(CorrectorSpec.of(models, None, "w.yaml", language="zh")).model.name
 
     now = load_corrector(CorrectorSpec.of(language="zh")).weights
     earlier = {name: w for name, w in now.items() if "context" not in name}
-    assert model() == model(weights=now) == model(weights={"threshold": 0.9}) == "zh-mixed"
-    assert model(weights=earlier) == "zh"
+    assert model(weights=now) == model(weights={"threshold": 0.9}) == "zh-mixed"
+    assert model(version=2, weights=earlier) == model(version=3, model="zh", weights=now) == "zh"
+    assert model(version=3, weights=earlier) == "zh-mixed"
+    assert model(["zh-mixed"], version=3, model="zh", weights=now) == "zh-mixed"
 
 
 def test_a_file_that_names_no_language_is_known_by_its_words(cli):

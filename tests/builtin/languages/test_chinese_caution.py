@@ -111,7 +111,8 @@ def test_a_gain_is_the_change_in_its_sentences_score():
 
 def test_features_that_were_not_tuned_get_no_say():
     now = ChineseSpelling().default_weights()
-    earlier = {name: now[name] for name in ("lm", "change", "context")} | {"threshold": 0.6}
+    numbers = {name: now[name] for name in ("lm", "change", "context")} | {"threshold": 0.6}
+    (earlier := Path("w.yaml")).write_text(yaml.safe_dump({"version": 2, "weights": numbers}))
     weights = load_corrector(CorrectorSpec.of(language="zh", weights=earlier)).weights
     assert weights["characters"] == weights["particle_odds"] == 0 < now["characters"]
     assert rescorer.correct("我们要提高工作效律。", language="zh", weights=earlier).edits

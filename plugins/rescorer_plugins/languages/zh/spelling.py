@@ -14,6 +14,7 @@ from rescorer_plugins.languages.zh.channel import counted
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.proposer import ChineseSpeller
 from rescorer_plugins.languages.zh.traditional import as_simplified
+from rescorer_plugins.spelling.correction.weights import without_edits
 from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
 
 CONTEXT_NETWORK = Path(__file__).with_name("zh.context")
@@ -32,22 +33,15 @@ class ChineseSpelling(CorrectionApplication):
         """Return the weights that benchmarks/fit_chinese.py fits, on the data that it credits."""
         return _read("weights.json")
 
-    def model_for(self, given: Mapping[str, float]) -> str | None:
-        """A tuned set of weights that gives the context network no say was tuned with `zh`."""
-        return "zh" if _is_tuned(given) and not given.get("context") else None
+    def weights_for(self, model: NgramModel, with_network: bool) -> Mapping[str, float]:
+        """Return the weights that were fitted with `zh` and no network, for either of those cases.
 
-    def adjusted_weights(self, model: NgramModel, given: Mapping[str, float]) -> dict[str, float]:
-        """Return the weights that were fitted with `zh` and no network, where they suit better.
-
-        Those weights, and any that a user tuned without the character model, were fitted to fewer
-        features than there are now. The other features then get no say.
+        They cover only some of the features, and the others get the weight 0.
         """
-        for_zh = _read("weights_for_zh.json")
-        names = self.default_weights().keys() - for_zh.keys()
-        unused = {name: 0.0 for name in names if not name.startswith("edit:")}
-        if not given.get("context", True) or model.name == "zh" or self.model_for(given):
-            return for_zh | unused
-        return unused if _is_tuned(given) and "characters" not in given else {}
+        if with_network and model.name != "zh":
+            return {}
+        zeros = dict.fromkeys(without_edits(self.default_weights()), 0.0)
+        return zeros | _read("weights_for_zh.json")
 
     def proposer(
         self,
@@ -79,10 +73,6 @@ class ChineseSpelling(CorrectionApplication):
             return text[:place] + random.choice(alike[text[place]]) + text[place + 1 :]
 
         return [*map(replaced, sentences)]
-
-
-def _is_tuned(given: Mapping[str, float]) -> bool:
-    return {"lm", "change"} <= given.keys()
 
 
 @remembered

@@ -146,15 +146,12 @@ class CorrectionApplication(Application, ABC):
         `second:gain` and `second:fit`. Names that start with `edit:` hold the error model.
         """
 
-    def adjusted_weights(
-        self, model: NgramModel, given: Mapping[str, float]
-    ) -> Mapping[str, float]:
-        """Return the numbers that replace the defaults beside this model and the user's weights."""
-        return {}
+    def weights_for(self, model: NgramModel, with_network: bool) -> Mapping[str, float]:
+        """Return the defaults that were fitted for this model, where they differ from the usual.
 
-    def model_for(self, given: Mapping[str, float]) -> str | None:
-        """Name the model that the user's weights were tuned with, unless that is the default."""
-        return None
+        `with_network` is false if the user has set the weight `context` to 0.
+        """
+        return {}
 
     def with_context(self, network: ContextModel) -> "CorrectionApplication":
         """Return the application with the user's context network in place of its own."""

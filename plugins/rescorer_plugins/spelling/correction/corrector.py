@@ -33,7 +33,13 @@ from rescorer_plugins.spelling.correction.contracts import (
     moved,
 )
 from rescorer_plugins.spelling.correction.excerpts import batches
-from rescorer_plugins.spelling.correction.weights import EDIT, KIND_THRESHOLD, SECOND, THRESHOLD
+from rescorer_plugins.spelling.correction.weights import (
+    CONTEXT,
+    EDIT,
+    KIND_THRESHOLD,
+    SECOND,
+    THRESHOLD,
+)
 from rescorer_plugins.spelling.splicing import spliced
 
 LEAST_SUGGESTED = 0.1
@@ -70,10 +76,16 @@ class Corrector:
         confusions: Sequence[Sequence[str]] = (),
         language: str | None = None,
     ) -> None:
+        weights = weights or {}
+        with_network = weights.get(CONTEXT) != 0
         self.language = primary_language(language or model.language)
         application = application.for_language(self.language)
         if networks := [other for other in others if isinstance(other, ContextModel)]:
             application = application.with_context(_only_network(networks, self.language))
+            if not with_network:
+                raise RescorerError(
+                    f"The weights give a context network no say. Tune them with {networks[0].name}."
+                )
         self.application, self.model = application, model
         self.others = [other for other in others if other not in networks]
         self.weights = application.default_weights()
@@ -81,13 +93,13 @@ class Corrector:
         """The language's second kind of text, if it has one that this application can correct."""
         if self.domain and self.domain.model == model.name:
             self.weights |= self.domain.weights()
-        self.weights |= application.adjusted_weights(model, weights or {})
-        for name in (weights or {}).keys() - self.weights.keys():
+        self.weights |= application.weights_for(model, with_network)
+        for name in weights.keys() - self.weights.keys():
             if not name.startswith(EDIT):
                 raise RescorerError(
                     f"There is no weight {name} here. Use those of `rescorer tune`."
                 )
-        self.weights |= weights or {}
+        self.weights |= weights
         if not self.weights.get("lm", 0) > 0:
             raise RescorerError("The weight lm must be above 0. Correct it, or tune again.")
         self._proposer = application.proposer(model, self.weights, words, confusions)

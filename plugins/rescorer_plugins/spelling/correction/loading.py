@@ -2,12 +2,13 @@
 
 from rescorer.decoding.models import language_of, search_models
 from rescorer.defaults import DEFAULT_LANGUAGE
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, printable
 from rescorer.ngram.model import NgramModel
-from rescorer.plugins.languages import primary_language
+from rescorer.plugins.languages import find_language
 from rescorer.plugins.loading import load_model, shared_models
 from rescorer.plugins.registry import registry
 from rescorer.runtime.keys import remembered
+from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.correction.contracts import CorrectionApplication
 from rescorer_plugins.spelling.correction.corrector import Corrector
 from rescorer_plugins.spelling.correction.spec import CorrectorSpec
@@ -24,8 +25,20 @@ def load_corrector(spec: CorrectorSpec) -> Corrector:
     models, weights = shared_models(spec.models), dict(spec.weights)
     ngrams = next((model for model in models if isinstance(model, NgramModel)), None)
     language = spec.language or (language_of(ngrams) if ngrams else DEFAULT_LANGUAGE)
-    if not ngrams:
-        earlier = application.for_language(primary_language(language)).model_for(weights)
-        models += [load_model(earlier)] if earlier else []
+    tuned_with = spec.tuned_with if weights else None
+    if tuned_with and not ngrams and tuned_with in _own_models(language):
+        models.append(load_model(tuned_with))
     first, others = search_models(models, language)
+    if tuned_with and not ngrams and tuned_with != first.name:
+        log.warning(
+            "The weights were tuned with the model %s, and %s is used. Give the former with -m.",
+            *(printable(tuned_with), first.name),
+        )
     return Corrector(application, first, others, weights, spec.words, spec.confusions, language)
+
+
+def _own_models(code: str) -> set[str | None]:
+    """Name the models that come with a language. A weights file can choose only among these."""
+    language = find_language(code)
+    domain = language.domain()
+    return {language.model, language.search_model, domain.model if domain else None}

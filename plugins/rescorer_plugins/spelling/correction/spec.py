@@ -30,6 +30,8 @@ class CorrectorSpec(NamedTuple):
     words: tuple[str, ...]
     confusions: tuple[tuple[str, ...], ...]
     language: str | None
+    tuned_with: str | None = None
+    """The name of the model that the weights were tuned with, if their file records it."""
 
     @classmethod
     def of(
@@ -42,15 +44,17 @@ class CorrectorSpec(NamedTuple):
         language: str | None = None,
         encoding: str = DEFAULT_ENCODING,
     ) -> "CorrectorSpec":
+        tuned_with = None
         if isinstance(weights, str | os.PathLike):
             saved = read_corrector_weights(weights)
             weights, app, language = saved.numbers, app or saved.app, language or saved.language
+            tuned_with = saved.model
         if isinstance(words, str | os.PathLike):
             words = read_dictionary(words, encoding)
         check_type("weights", weights, Mapping | None, "a file, or a mapping of names to numbers")
         own, sets = tuple(as_texts("words", words)), confusion_sets(confusions, encoding)
         numbers = tuple((weights or {}).items())
-        return cls(versioned(models), app or "spelling", numbers, own, sets, language)
+        return cls(versioned(models), app or "spelling", numbers, own, sets, language, tuned_with)
 
 
 def confusion_sets(confusions: Confusions, encoding: str) -> tuple[tuple[str, ...], ...]:

@@ -7,7 +7,6 @@ from typing import cast
 
 import msgspec
 
-from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.runtime.keys import remembered
 from rescorer_plugins.spelling.correction.contracts import (
@@ -15,11 +14,11 @@ from rescorer_plugins.spelling.correction.contracts import (
     CorrectionApplication,
     Proposer,
 )
-from rescorer_plugins.spelling.correction.weights import EDIT
+from rescorer_plugins.spelling.correction.weights import CONTEXT, EDIT
 from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
 from rescorer_plugins.spelling.noisy_channel.error_model import learn_costs
 from rescorer_plugins.spelling.noisy_channel.orthography import Orthography
-from rescorer_plugins.spelling.noisy_channel.proposer import CONTEXT, Speller
+from rescorer_plugins.spelling.noisy_channel.proposer import Speller
 
 _own_network = remembered(ContextNetwork.read)
 
@@ -53,23 +52,12 @@ class NoisyChannel(CorrectionApplication):
         weights = _shared_weights(with_context=self._has_network(self.orthography))
         return weights | {EDIT + edit: cost for edit, cost in self.orthography.edit_costs().items()}
 
-    def adjusted_weights(
-        self, model: NgramModel, given: Mapping[str, float]
-    ) -> Mapping[str, float]:
-        """Return the weights for no network, where the defaults expect one and it is not to count.
-
-        A tuned set of weights that has none for a network was tuned without one.
-        """
-        is_whole_set = {"lm", "word", "non_word"} <= given.keys()
-        is_off = not given[CONTEXT] if CONTEXT in given else is_whole_set
-        if is_off and self._network:
-            raise RescorerError(
-                f"The weights give a context network no say. Tune them with {self._network.name}."
-            )
-        is_expected = self._has_network(self.orthography)
-        if is_expected and (is_off or not self._has_network(self.orthography_for(model))):
-            return _shared_weights(with_context=False)
-        return {}
+    def weights_for(self, model: NgramModel, with_network: bool) -> Mapping[str, float]:
+        """Return the weights fitted without a network, if it is off or does not suit the model."""
+        if not self._has_network(self.orthography):
+            return {}
+        is_used = with_network and self._has_network(self.orthography_for(model))
+        return {} if is_used else _shared_weights(with_context=False)
 
     def with_context(self, network: ContextModel) -> "NoisyChannel":
         other = copy(self)

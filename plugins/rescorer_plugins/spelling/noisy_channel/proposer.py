@@ -12,7 +12,7 @@ from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import EOS, UNK
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer_plugins.spelling.correction.contracts import Proposals, Proposer
-from rescorer_plugins.spelling.correction.weights import AMBIGUOUS
+from rescorer_plugins.spelling.correction.weights import AMBIGUOUS, CONTEXT
 from rescorer_plugins.spelling.noisy_channel.accents import ENDING
 from rescorer_plugins.spelling.noisy_channel.candidates import CandidateGenerator, Candidates
 from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
@@ -28,9 +28,6 @@ from rescorer_plugins.spelling.noisy_channel.possessives import (
 from rescorer_plugins.spelling.noisy_channel.run_ons import missing_spaces
 from rescorer_plugins.spelling.noisy_channel.tokens import folded, words_in
 from rescorer_plugins.spelling.noisy_channel.word_pairs import pair_edits
-
-CONTEXT = "context"
-"""The weight of a context network. The names of its other features start with this too."""
 
 # At most this many candidates of a real word, and of a non-word, reach the search.
 _MOST_FOR_WORD, _MOST_FOR_NON_WORD = 12, 20
