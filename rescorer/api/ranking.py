@@ -1,28 +1,27 @@
-"""Ranking sentences and rescoring candidate lists."""
+"""Ranking sentences, rescoring candidate lists, and fitting weights."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any, cast
 
-from rescorer.defaults import REGULARISATION
+from rescorer.defaults import FALSE_ALARMS, NO_MODEL, REGULARISATION
 from rescorer.errors import RescorerError, as_texts
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath, paths_among
+from rescorer.ngram.piece_models import with_own_pieces
 from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.contracts.fitted import Fitted
-from rescorer.plugins.loading import (
-    Models,
-    load_models,
-    or_default,
-)
+from rescorer.plugins.loading import Model, Models, load_models, or_default
 from rescorer.plugins.registry import registry
-from rescorer.plugins.specs import Spec
+from rescorer.plugins.specs import Spec, default_options
 from rescorer.ranking.inputs.lists import Lists, read_lists
-from rescorer.ranking.models import load_for_ranking, ranking_models
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.rescoring import Rescoring, TuningPlan
 from rescorer.runtime.overwriting import announce_input, guarded
+
+Pairs = Iterable[tuple[str, str]]
 
 
 class _Likelihood(Application):
@@ -77,16 +76,15 @@ def rescore(
         raise RescorerError("--tune-reference and --tune-source are for DEV. Give --tune DEV.")
     if tune is lists and isinstance(lists, Iterator):  # They are read twice.
         tune = lists = list(lists)
-    names_language, models = bool(language or models), or_default(models, language)
+    is_language_known, models = bool(language or models), or_default(models, language)
     read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
     with guarded() as guard:
-        for path in paths_among(lists, references, source, weights):
-            announce_input(path)
-        for path in paths_among(tune, tune_references, tune_source):
+        inputs = lists, references, source, weights, tune, tune_references, tune_source
+        for path in paths_among(*inputs):
             announce_input(path)
         given = read(lists, references=references, source=source)
-        scorers = ranking_models(models, tokenizer)
-        if not names_language:
+        scorers = _ranking_models(models, tokenizer)
+        if not is_language_known:
             given, language = given.with_language()
     plan = TuningPlan("untuned" if weights is None else "given", seed, regularisation, folds=folds)
     if tune is not None:
@@ -106,8 +104,9 @@ def rescore(
         app, weights = app or weights.app, weights.weights
     elif not isinstance(weights, Mapping | None):
         raise RescorerError("weights takes the result of fit or tune, a dict, or a file's path.")
+    given = given._replace(application=app or given.application)
     ranker = Ranker(
-        registry().create("application", app or given.application),
+        registry().create("application", given.application),
         scorers,
         weights,
         metric=metric,
@@ -117,8 +116,87 @@ def rescore(
         consensus=consensus,
     )
     loaders = {
-        label: partial(load_for_ranking, model, tokenizer)
+        label: partial(_ranking_model, model, tokenizer)
         for label, model in zip(ranker.models, models, strict=False)
         if not isinstance(model, Scorer)
     }
     return Rescoring(given, ranker, plan, guard, loaders)
+
+
+def _ranking_models(models: Sequence[Model], tokenizer: Spec | None) -> list[Scorer]:
+    """Load some models, or no model for the name `none`."""
+    scorers = [] if models == [NO_MODEL] else load_models(models, tokenizer)
+    return scorers if tokenizer else [*map(with_own_pieces, scorers)]
+
+
+def _ranking_model(model: Model, tokenizer: Spec | None) -> Scorer:
+    return _ranking_models([model], tokenizer)[0]
+
+
+def tune(
+    lists: Lists | Pairs,
+    models: Models = None,
+    *,
+    app: str | None = None,
+    consensus: bool | None = None,
+    metric: Spec | None = None,
+    language: str | None = None,
+    seed: int = 0,
+    regularisation: float = REGULARISATION,
+    format: Spec | None = None,
+    references: Sequence[FilePath] | FilePath = (),
+    source: FilePath | None = None,
+    keep_marks: bool = False,
+    encoding: str = DEFAULT_ENCODING,
+) -> dict[str, float]:
+    """Return just the weights of `fit`, to pass to a function as its `weights`."""
+    return fit(**locals()).weights
+
+
+def fit(
+    lists: Lists | Pairs,
+    models: Models = None,
+    *,
+    folds: int | None = None,
+    seed: int = 0,
+    regularisation: float = REGULARISATION,
+    false_alarms: float = FALSE_ALARMS,
+    app: str | None = None,
+    consensus: bool | None = None,
+    metric: Spec | None = None,
+    ignore_case: bool = False,
+    ignore_punctuation: bool = False,
+    language: str | None = None,
+    tokenizer: Spec | None = None,
+    format: Spec | None = None,
+    references: Sequence[FilePath] | FilePath = (),
+    source: FilePath | None = None,
+    keep_marks: bool = False,
+    encoding: str = DEFAULT_ENCODING,
+) -> Fitted:
+    """Do what `rescorer tune` does: fit weights to lists with references.
+
+    With an `app` that corrects text, the data is pairs of what was typed and what was meant.
+    """
+    options = {name: value for name, value in locals().items() if name not in ("lists", "models")}
+    with guarded():
+        if app and (tuner := _tuner_of(app)):
+            return tuner(lists, models, **_options_for(tuner, options))
+        del options["false_alarms"]
+        return rescore(cast(Lists, lists), models, **options).fitted()
+
+
+def _tuner_of(app: str) -> Callable[..., Fitted] | None:
+    _, application, _ = registry().choose("application", app)
+    tuner = registry().entries("tuner").get(application.task)
+    return tuner.load() if tuner else None
+
+
+def _options_for(tuner: Callable[..., Fitted], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that a tuner takes, and refuse any other that the user has set."""
+    taken, defaults = default_options(tuner), default_options(fit)
+    for name, value in options.items():
+        if name not in taken and value not in (defaults[name], []):
+            flag = "--reference" if name == "references" else f"--{name.replace('_', '-')}"
+            raise RescorerError(f"{flag} is not for --app {options['app']}. Leave it out.")
+    return {name: value for name, value in options.items() if name in taken}

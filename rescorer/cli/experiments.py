@@ -33,16 +33,15 @@ def evaluate(
     if json:
         console.write(as_json(report))
         return
-    table = tables.results(report, 0)
+    table = tables.results(report, tables.BRIEF)
     lines = [as_table(table.texts(), table.alignment()).rstrip()]
-    lines += [tables.LEGEND] * bool(report["tasks"]) + [""]
+    lines += [tables.LEGEND, ""] if report["tasks"] else [""]
     for name, task in report["tasks"].items():
         if task["best"] is not None:
             figure = next(iter(task["models"][task["best"]]["metrics"].values()))
-            gain = tables.gain_text(figure)
-            lines.append(
-                f"{name}: {tables.winners(task)}" + f" Gain over no model: {gain}." * bool(gain)
-            )
+            lines.append(f"{name}: {tables.winners(task)}")
+            if gain := tables.gain_text(figure):
+                lines[-1] += f" Gain over no model: {gain}."
         lines.append(f"{name}: {tables.finding(task, next(iter(task['guides']), ''))}")
     lines += [*report["notes"], "", f"The report is {Path(output, 'report.html')}", ""]
     console.write("\n".join(lines))

@@ -6,12 +6,7 @@ from typer.core import TyperCommand
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import paths_among
-from rescorer.runtime.overwriting import (
-    announce_input,
-    announce_outputs,
-    guarded,
-    watch_libraries,
-)
+from rescorer.runtime.overwriting import announce_input, announce_outputs, guarded, watch_libraries
 
 # The help calls an argument by one of these words if it names a file.
 _FILES = "CONFIG DEV FILE INPUT LISTS MODEL PATH SOURCE TEXT TRANSCRIPT".split()

@@ -1,6 +1,6 @@
 """Commands that rank candidates."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,6 +11,9 @@ from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing
 from rescorer.ranking.summary_text import summary_text
+
+# These options have other names in the API.
+_KEYWORD_OF = {"lang": "language", "reference": "references", "tune_reference": "tune_references"}
 
 App = Annotated[
     str | None,
@@ -103,33 +106,11 @@ def rescore(
     cluster: options.Cluster = None,
 ) -> None:
     """Rank candidate lists, and report the accuracy."""
+    keywords = _keywords(locals(), "lists", "model", "output", "output_format", "json", "cluster")
     from rescorer.ranking.rescoring import checked_writer
 
-    lists, reference = lists or ["-"], reference or []
     checked_writer(output_format, folds, cluster)
-    job = rescorer.rescore(
-        lists,
-        model,
-        weights=weights,
-        tune=tune,
-        tune_references=tune_reference or (),
-        tune_source=tune_source,
-        folds=folds,
-        seed=seed,
-        regularisation=regularisation,
-        app=app,
-        consensus=consensus,
-        metric=metric,
-        ignore_case=ignore_case,
-        ignore_punctuation=ignore_punctuation,
-        language=lang,
-        tokenizer=tokenizer,
-        format=format,
-        references=reference,
-        source=source,
-        keep_marks=keep_marks,
-        encoding=encoding,
-    )
+    job = rescorer.rescore(lists or ["-"], model, **keywords)
     summary = job.write(output, output_format, cluster=cluster)
     show(as_json(summary) if json else summary_text(summary, job.metric.label), output)
 
@@ -168,32 +149,19 @@ def tune(
 
     With an --app that corrects text, DEV has lines of what was typed, a tab, and what was meant.
     """
-    dev, reference = dev or ["-"], reference or []
+    keywords = _keywords(locals(), "dev", "model", "output", "json")
     # The output is opened first, so that a wrong path is found before the work.
     with writing(output) as stream:
-        fitted = rescorer.fit(
-            dev,
-            model,
-            folds=folds,
-            seed=seed,
-            regularisation=regularisation,
-            false_alarms=false_alarms,
-            app=app,
-            consensus=consensus,
-            metric=metric,
-            ignore_case=ignore_case,
-            ignore_punctuation=ignore_punctuation,
-            language=lang,
-            tokenizer=tokenizer,
-            format=format,
-            references=reference,
-            source=source,
-            keep_marks=keep_marks,
-            encoding=encoding,
-        )
+        fitted = rescorer.fit(dev or ["-"], model, **keywords)
         summary = fitted.summary()
         fitted.write(stream)
     show(as_json(summary) if json else fitted.describe(summary), output)
+
+
+def _keywords(given: dict[str, Any], *own: str) -> dict[str, Any]:
+    """Turn a command's options, except those that it uses itself, into keywords for the API."""
+    passed = (name for name in given if name not in own and given[name] is not None)
+    return {_KEYWORD_OF.get(name, name): given[name] for name in passed}
 
 
 def rank(
@@ -203,7 +171,7 @@ def rank(
     json: options.Json = False,
 ) -> None:
     """Order sentences by their natural log probability."""
-    from rescorer.api import load_models
+    from rescorer.plugins.loading import load_models
 
     ranked = rescorer.rank(sentences, load_models(model, tokenizer))
     if json:

@@ -8,20 +8,8 @@ from typer import Argument, Option
 
 import rescorer
 from rescorer.cli import console, options
-from rescorer.cli.saving import (
-    LANGUAGE_HELP,
-    Bits,
-    Output,
-    To,
-    write_neural,
-    write_ngrams,
-)
-from rescorer.defaults import (
-    DEFAULT_LANGUAGE,
-    DEFAULT_ORDER,
-    DEFAULT_SMOOTHING,
-    NEURAL_EPOCHS,
-)
+from rescorer.cli.saving import LANGUAGE_HELP, Bits, Output, To, write_neural, write_ngrams
+from rescorer.defaults import DEFAULT_LANGUAGE, DEFAULT_ORDER, DEFAULT_SMOOTHING, NEURAL_EPOCHS
 from rescorer.errors import RescorerError, near_match
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import writing

@@ -37,8 +37,8 @@ def mix(
     bits: Bits = None,
 ) -> None:
     """Interpolate n-gram models, or neural models from `train`, into one."""
-    from rescorer.api import load_models
     from rescorer.neural.model import NeuralModel
+    from rescorer.plugins.loading import load_models
 
     given = None if weights is None else _numbers(weights)
     parts = load_models(models, tokenizer)

@@ -9,18 +9,20 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from rescorer.experiment.held_out import bare
+from rescorer.experiment.held_out import folded
 from rescorer.experiment.list_task import ListTask
 from rescorer.experiment.running import Bounds, Experiment, Run, references_of
 from rescorer.experiment.steps import signature, versions
-from rescorer.experiment.task import LISTED, Changes, Outcome, Outputs, Rows, Task
+from rescorer.experiment.task import Changes, Outcome, Outputs, Rows, Task
 from rescorer.plugins.contracts import Metric
 from rescorer.ranking.significance import interval, p_value, resampled, spearman
 from rescorer.runtime.arrays import Array
 
 Report = dict[str, Any]
-VERSION, SIGNIFICANT = 1, 0.05
-_LEAST_RATIO = 1.01  # Perplexities that are nearer each other than this count as equal.
+VERSION = 2
+SIGNIFICANCE_LEVEL = 0.05
+_MIN_RATIO = 1.01  # Perplexities that are nearer each other than this count as equal.
+_LISTED = 10  # The report lists this many examples, and this many disagreements.
 
 
 def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> Report:
@@ -33,7 +35,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> Report:
             "signature": signature(run.facts),
             "errors": run.errors,
             "texts": {
-                text: (figures.values or {})
+                text: figures
                 | {"seen_in_training": run.seen.get(text)}
                 | {"signature": signature(run.facts, experiment.texts[text].facts)}
                 for text, figures in run.texts.items()
@@ -62,7 +64,7 @@ def _groups(runs: Mapping[str, Run]) -> dict[str, int]:
     keys = {
         name: run.profile.vocabulary or name
         for name, run in runs.items()
-        if run.profile and any(figures.values for figures in run.texts.values())
+        if run.profile and any(run.texts.values())
     }
     numbers = {key: n for n, (key, _) in enumerate(Counter(keys.values()).most_common(), 1)}
     return {name: numbers[key] for name, key in keys.items()}
@@ -93,17 +95,21 @@ class SystemScores:
         return {"gain": gain, "gain_interval": interval(gains), "p": p_value(gains)}
 
 
-# These systems have keys that no model's name can clash with, and so does `(_NO_MODEL, name)`.
+# The keys of the systems that are not models. They are numbers, so no model's name can clash with
+# them. A model that has a system without it of its own keeps that under `(_NO_MODEL, name)`.
 _BASELINE, _ORACLE, _NO_MODEL = range(3)
 
 
 def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Report) -> Report:
     """Build one task's part of the report."""
     task = experiment.tasks[name]
-    bounds = experiment.bounds(task)
     outcomes = {model: run.tasks[name] for model, run in runs.items() if name in run.tasks}
-    systems = _systems(task, bounds, outcomes)
-    scores = _scores(task, systems)
+    systems = _systems(task, experiment.bounds(task), outcomes)
+    scores = {
+        key: SystemScores(metric, {system: each.statistics[n] for system, each in systems.items()})
+        for n, (key, metric) in enumerate(task.metrics.items())
+        if systems
+    }
     main = next(iter(scores.values()), None)
     best = max(outcomes, key=main.merit, default=None) if main else None
 
@@ -111,14 +117,12 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
         if system not in systems:
             return None
         found = {key: each.figure(system) for key, each in scores.items()}
-        without = next(
-            (s for s in ((_NO_MODEL, system), _NO_MODEL, _BASELINE) if s in systems), None
-        )
-        for key, each in scores.items() if system in outcomes else ():
-            found[key] |= each.gain(system, _BASELINE) if bounds.baseline else {}
-            if without is not None:
-                found[key] |= {f"model_{k}": v for k, v in each.gain(system, without).items()}
-                found[key]["without_model"] = each.values[without]
+        # A model's gain is measured from the first of these systems that the task has.
+        rivals = [key for key in ((_NO_MODEL, system), _NO_MODEL, _BASELINE) if key in systems]
+        if system in outcomes and rivals:
+            for key, each in scores.items():
+                found[key] |= {f"model_{k}": v for k, v in each.gain(system, rivals[0]).items()}
+                found[key]["without_model"] = each.values[rivals[0]]
         return found
 
     return {
@@ -148,13 +152,12 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
                 "signature": signature(runs[model].facts, task.facts),
                 "weights": outcome.weights,
                 "curve": outcome.curve,
-                **_changes(outcome.since_first_pass),
                 "since_no_model": _changes(outcome.since_no_model),
             }
             for model, outcome in outcomes.items()
         },
         "guides": {
-            text: _guide(main, {m: models[m] for m in outcomes}, text)
+            text: _perplexity_as_guide(main, {m: models[m] for m in outcomes}, text)
             for text in (*experiment.config.texts, references_of(name))
             if main
         },
@@ -162,7 +165,7 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
 
 
 def _changes(fates: Mapping[str, Changes]) -> Report:
-    examples = {fate: msgspec.to_builtins(each.examples[:LISTED]) for fate, each in fates.items()}
+    examples = {fate: msgspec.to_builtins(each.examples[:_LISTED]) for fate, each in fates.items()}
     return {fate: each.count for fate, each in fates.items()} | {"examples": examples}
 
 
@@ -171,31 +174,15 @@ def _systems(task: Task, bounds: Bounds, outcomes: Mapping[str, Outcome]) -> dic
 
     If each model has an oracle of its own, the best of them stands for all.
     """
-    systems: dict[Any, Outputs] = {model: each.outputs for model, each in outcomes.items()}
-    others: dict[Any, Outputs | None] = {
-        (_NO_MODEL, model): each.without_model for model, each in outcomes.items()
-    }
-    for key, outputs in {
-        _BASELINE: bounds.baseline,
-        _NO_MODEL: bounds.without_model,
-        **others,
-    }.items():
-        systems |= {key: outputs} if outputs else {}
+    possible: dict[Any, Outputs | None] = {model: each.outputs for model, each in outcomes.items()}
+    possible |= {_BASELINE: bounds.baseline, _NO_MODEL: bounds.without_model}
+    possible |= {(_NO_MODEL, model): each.without_model for model, each in outcomes.items()}
+    systems = {key: outputs for key, outputs in possible.items() if outputs}
     possible_oracles = [bounds.oracle, *(each.oracle for each in outcomes.values())]
     if oracles := [oracle for oracle in possible_oracles if oracle]:
         best_of = max if task.main_metric.higher_is_better else min
         systems[_ORACLE] = best_of(oracles, key=task.figure)
     return systems
-
-
-def _scores(task: Task, systems: Mapping[Any, Outputs]) -> dict[str, SystemScores]:
-    """Score the systems by each of the task's metrics, with the main metric first."""
-    if not systems:
-        return {}
-    return {
-        key: SystemScores(metric, {system: each.statistics[n] for system, each in systems.items()})
-        for n, (key, metric) in enumerate(task.metrics.items())
-    }
 
 
 def _tuning_description(task: Task) -> str:
@@ -208,14 +195,14 @@ def _tuning_description(task: Task) -> str:
 
 def _seen_in_tuning(task: Task) -> int:
     """Count the test items whose reference is also among the tuning items of their fold."""
-    forms, count = [bare(references[0]) for references in task.references], 0
+    forms, count = [folded(references[0]) for references in task.references], 0
     for tuning, testing in task.folds:
         seen = {forms[n] for n in tuning} - {""}
         count += sum(forms[n] in seen for n in testing)
     return count
 
 
-def _guide(scores: SystemScores, models: Report, text: str) -> Report:
+def _perplexity_as_guide(scores: SystemScores, models: Report, text: str) -> Report:
     """Measure how well perplexity on a text predicts the order of the models on a task.
 
     Only the largest group of models with comparable perplexities takes part.
@@ -227,24 +214,22 @@ def _guide(scores: SystemScores, models: Report, text: str) -> Report:
     }
     ranked = sorted(perplexities, key=perplexities.__getitem__)
     pairs = [
-        (a, b)
-        for a, b in combinations(ranked, 2)
-        if _LEAST_RATIO * perplexities[a] < perplexities[b]
+        (a, b) for a, b in combinations(ranked, 2) if _MIN_RATIO * perplexities[a] < perplexities[b]
     ]
-    against = [
+    disagreements = [
         {"lower_perplexity": a, "better": b, **scores.gain(b, a)}
         for a, b in pairs
         if scores.merit(b) > scores.merit(a)
     ]
-    clearest_first = sorted(against, key=lambda pair: (pair["p"], -pair["gain"]))
+    clearest_first = sorted(disagreements, key=lambda pair: (pair["p"], -pair["gain"]))
     losses = [-scores.merit(name) for name in perplexities]
     return {
         "models": ranked,
         "spearman": spearman([*perplexities.values()], losses) if len(ranked) > 2 else None,
         "pairs": len(pairs),
-        "disagreeing": len(against),
-        "significant": sum(pair["p"] < SIGNIFICANT for pair in against),
-        "disagreements": clearest_first[:LISTED],
+        "disagreeing": len(disagreements),
+        "significant": sum(pair["p"] < SIGNIFICANCE_LEVEL for pair in disagreements),
+        "disagreements": clearest_first[:_LISTED],
     }
 
 
@@ -275,7 +260,7 @@ def _notes(report: Report, tasks: Mapping[str, Task]) -> list[str]:
             )
         if task["tuning"] == "untuned" and isinstance(tasks[name], ListTask):
             notes.append(f"{name}: untuned weights are cautious. Give tune, split or folds.")
-        if idle := _idle_models(task) if isinstance(tasks[name], ListTask) else None:
+        if isinstance(tasks[name], ListTask) and (idle := _idle_models(task)):
             notes.append(
                 f"{name}: {', '.join(idle)} changed no winner, so the gain is 0. The figure "
                 "differs from that of no model only by the chances of tuning the other weights."
@@ -286,7 +271,7 @@ def _notes(report: Report, tasks: Mapping[str, Task]) -> list[str]:
 
 
 def _idle_models(task: Report) -> list[str]:
-    """List the models that are their own baseline, where that is not the task's."""
+    """List the models that changed no winner, and yet differ from the task's row of no model."""
     metric = next(iter(task["metrics"]))
     usual = task["without_model"][metric]["value"]
     results = task["models"].items()

@@ -38,7 +38,7 @@ class ModelConfig(ConfigSection):
         str | list[str], _about("ngram, or a neural one with any options, as in lstm:size=400.")
     ] = "ngram"
     epochs: Annotated[
-        Annotated[int, Meta(ge=1, le=MAX_EPOCHS)], _about("The most, for a neural model.")
+        Annotated[int, Meta(ge=1, le=MAX_EPOCHS)], _about("The limit for a neural model.")
     ] = NEURAL_EPOCHS
     order: Order | list[Order] = DEFAULT_ORDER
     smoothing: Annotated[str | list[str], _about("As in add-k:k=0.5.")] = DEFAULT_SMOOTHING
@@ -47,7 +47,7 @@ class ModelConfig(ConfigSection):
     min_count: Count | list[Count] = 1
     max_words: Count | list[Count | None] | None = None
     sentences: Annotated[
-        Count | list[Count | None] | None, _about("Train on the first so many. null is all.")
+        Count | list[Count | None] | None, _about("Train on only the first N. null is all.")
     ] = None
     prune: Annotated[str | list[str | None] | None, _about('Counts, as in "0,1,1".')] = None
     counts: Annotated[bool, _about("The files hold n-grams with their counts.")] = False

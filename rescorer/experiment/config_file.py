@@ -58,7 +58,7 @@ class ConfigFile:
                 for key, value in node.value:
                     if not isinstance(key, yaml.ScalarNode) or key.value in seen:
                         where = at(str(self.path), key.start_mark.line + 1)
-                        raise RescorerError(f"{where}: the key is repeated or no name. Rename it.")
+                        raise RescorerError(f"{where}: a repeated or invalid key. Rename it.")
                     seen.add(key.value)
                     inside.append(value)
                     if key.value != "<<":  # YAML would read the key 2024 or `no` as another type.

@@ -22,18 +22,16 @@ from rescorer.runtime.executor import open_executor
 from rescorer.runtime.overwriting import announce_outputs, guarded, unguarded
 
 _SMALL_BYTES = 1 << 19
+_PREDICTIONS = "reference-*.txt", "source.txt", "baseline.txt", "no-model.txt", "models/*.txt"
 _RECORD = "steps/predictions.txt"  # This lists the predictions that the last run wrote.
 
 
+@guarded()
 def evaluate(config: FilePath, output: FilePath, *, cluster: str | None = None) -> Report:
     """Run the experiment of a config.yaml, and return the report that it writes into `output`."""
     for path in (config, output):
         check_type("evaluate", path, str | os.PathLike, "the paths of a config and of a folder")
-    with guarded():
-        return _evaluate(config, Path(output), cluster)
-
-
-def _evaluate(config: FilePath, folder: Path, cluster: str | None) -> Report:
+    folder = Path(output)
     experiment = Experiment(file := ConfigFile(config), folder / "steps")
     announce_outputs({*_replaced_files(experiment, folder)})
     _make_folder(folder / "steps")
@@ -44,11 +42,14 @@ def _evaluate(config: FilePath, folder: Path, cluster: str | None) -> Report:
         raise RescorerError("Every model failed. See the notes above.")
     report = analyse(experiment, runs)
     _write_predictions(experiment, runs, report, folder)
-    examples = tables.examples(report)
-    for name, table in {"results": tables.results(report, 1), "examples": examples}.items():
+    results, examples = tables.results(report, tables.NORMAL), tables.examples(report)
+    for name, table in {
+        "results": results,
+        "examples": examples,
+    }.items():
         _write(folder / f"{name}.md", table.markdown())
         _write(folder / f"{name}.tex", table.latex())
-    _write(folder / "results.csv", tables.results(report, 2).csv())
+    _write(folder / "results.csv", tables.results(report, tables.FULL).csv())
     _write(folder / "examples.csv", examples.csv())
     _write(folder / "report.json", as_json(report, indent=1))
     _write(folder / "report.html", page(report, runs, _write_plots(report, folder)))
@@ -67,15 +68,8 @@ def _replaced_files(experiment: Experiment, folder: Path) -> Iterator[Path]:
     yield from (folder / name for name in ("report.json", "report.html", _RECORD))
     yield from _earlier_predictions(folder)
     yield from (folder / "plots").glob("*.svg")
-    for safe in _file_names(experiment.tasks).values():
-        for pattern in (
-            "reference-*.txt",
-            "source.txt",
-            "baseline.txt",
-            "no-model.txt",
-            "models/*.txt",
-        ):
-            yield from (folder / "predictions" / safe).glob(pattern)
+    for safe, pattern in product(_file_names(experiment.tasks).values(), _PREDICTIONS):
+        yield from (folder / "predictions" / safe).glob(pattern)
 
 
 def _for_worker(config: FilePath, steps: Path) -> Experiment:
@@ -102,7 +96,8 @@ def _write_predictions(
             files[place / "source.txt"] = [sources[n] for n in task.tested]
         bounds = experiment.bounds(task)
         for stem, outputs in (("baseline", bounds.baseline), ("no-model", bounds.without_model)):
-            files |= {place / f"{stem}.txt": outputs.texts} if outputs else {}
+            if outputs:
+                files[place / f"{stem}.txt"] = outputs.texts
         for model, result in report["tasks"][name]["models"].items():
             path = place / f"models/{names[model]}.txt"
             files[path] = runs[model].tasks[name].outputs.texts
@@ -110,7 +105,9 @@ def _write_predictions(
         for path, lines in files.items():
             _write(folder / path, "".join(" ".join(line.splitlines()) + "\n" for line in lines))
         written += files
-    _remove_stale(folder, written)
+    for stale in _earlier_predictions(folder) - {folder / path for path in written}:
+        stale.unlink()
+    _write(folder / _RECORD, "".join(f"{path}\n" for path in written))
 
 
 def _write_plots(report: Report, folder: Path) -> Plots:
@@ -135,13 +132,6 @@ def _earlier_predictions(folder: Path) -> set[Path]:
     with unguarded():
         names = record.read_text("utf-8", "replace").splitlines() if record.is_file() else []
     return {folder / name for name in names} & {*(folder / "predictions").rglob("*.txt")}
-
-
-def _remove_stale(folder: Path, written: list[Path]) -> None:
-    """Delete the predictions that the last run wrote and this run did not."""
-    for path in _earlier_predictions(folder) - {folder / path for path in written}:
-        path.unlink()
-    _write(folder / _RECORD, "".join(f"{path}\n" for path in written))
 
 
 def _file_names(names: Iterable[str]) -> dict[str, str]:

@@ -11,13 +11,13 @@ from rescorer.errors import RescorerError, near_match
 from rescorer.experiment.config import ModelConfig
 from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.recipes import (
-    Loaded,
-    Mixed,
+    LoadRecipe,
+    MixtureRecipe,
+    NetworkRecipe,
+    NgramRecipe,
     Recipe,
     SharedCounts,
     Text,
-    Trained,
-    TrainedNetwork,
     files_in,
 )
 from rescorer.experiment.steps import Steps, digest
@@ -66,22 +66,26 @@ class Grid:
 
     def _check_keys(self, name: str, entry: ModelConfig) -> None:
         """Refuse the keys that do not suit the kind of model, or that clash with other settings."""
-        given = {
-            k for k, v in msgspec.structs.asdict(entry).items() if v != getattr(ModelConfig(), k)
-        }
+        defaults = msgspec.structs.asdict(ModelConfig())
+        given = {key for key, default in defaults.items() if getattr(entry, key) != default}
+
+        def refuse(keys: set[str], message: str) -> None:
+            if unwanted := given & keys:
+                raise self._file.error(message, "models", name, min(unwanted))
+
         if len(kinds := given & _KEYS.keys()) != 1:
             raise RescorerError("give exactly one of load, train and mix.")
-        for key in sorted(given - kinds - _KEYS[kind := min(kinds)]):
-            raise self._file.error(f"{kind} does not take it. Take it out.", "models", name, key)
-        is_neural = _axes(entry)["architecture"] != ["ngram"]
-        for key in sorted(given & (_FOR_NGRAMS if is_neural else {"epochs"})):
-            message = f"{'a neural' if is_neural else 'an n-gram'} model does not take it."
-            raise self._file.error(f"{message} Give each kind its own entry.", "models", name, key)
-        shared = self._config.shared_vocabulary
-        for key in sorted(given & {"vocabulary", "min_count", "max_words"}):
-            if isinstance(shared, str) or (shared and len(_axes(entry)[key]) > 1):
-                message = "shared_vocabulary would undo it. Take out one of the two."
-                raise self._file.error(message, "models", name, key)
+        [kind], axes = kinds, _axes(entry)
+        refuse(given - kinds - _KEYS[kind], f"{kind} does not take it. Take it out.")
+        remedy = "Give each kind its own entry."
+        if axes["architecture"] == ["ngram"]:
+            refuse({"epochs"}, f"an n-gram model does not take it. {remedy}")
+        else:
+            refuse(_FOR_NGRAMS, f"a neural model does not take it. {remedy}")
+        if shared := self._config.shared_vocabulary:
+            limits = "vocabulary", "min_count", "max_words"
+            undone = {key for key in limits if isinstance(shared, str) or len(axes[key]) > 1}
+            refuse(undone, "shared_vocabulary would undo it. Take out one of the two.")
 
     def _recipe(
         self, name: str, entry: ModelConfig, chosen: dict[str, Any], keys: tuple[str, str]
@@ -96,16 +100,15 @@ class Grid:
             return self._loaded(name, entry.load, tokenizer, *keys)
         if entry.mix is not None:
             if entry.weights and (held_out or len(entry.weights) != len(entry.mix)):
-                raise file.error("give one for each model, or else held_out.", *keys, "weights")
+                raise file.error("give one for each model, or use held_out.", *keys, "weights")
             parts = [self.named(part, *keys, "mix") for part in entry.mix]
-            return Mixed(name, parts, entry.weights, held_out)
+            return MixtureRecipe(name, parts, entry.weights, held_out)
         with file.located(*keys, "smoothing"):
             registry().create("smoothing", chosen["smoothing"])
         with file.located(*keys, "prune"):
             cutoffs = checked_cutoffs(chosen["prune"] or (), MAX_ORDER)[: chosen["order"]]
-        words = None
-        for path in file.paths(chosen["vocabulary"], *keys, "vocabulary"):
-            words = self._word_list(path)
+        word_lists = file.paths(chosen["vocabulary"], *keys, "vocabulary")
+        words = self._word_list(word_lists[0]) if word_lists else None
         paths = file.paths(entry.train, *keys, "train")
         counts = SharedCounts(
             Text(paths, config.encoding, entry.split_sentences, chosen["sentences"]),
@@ -118,9 +121,9 @@ class Grid:
                 registry().create("trainer", architecture)
                 package_folder("torch", "neural")
             settings = architecture, entry.epochs, held_out, config.seed
-            return TrainedNetwork(name, counts, *settings, self._steps)
+            return NetworkRecipe(name, counts, *settings, self._steps)
         counts.order = max(counts.order, chosen["order"])
-        return Trained(name, counts, chosen["order"], chosen["smoothing"], cutoffs, held_out)
+        return NgramRecipe(name, counts, chosen["order"], chosen["smoothing"], cutoffs, held_out)
 
     def _tokenizer(self, spec: str) -> str:
         """Check a tokenizer's spec, and resolve the paths in it against the config's folder."""
@@ -132,18 +135,18 @@ class Grid:
         return spec
 
     def named(self, name: str, *keys: str) -> Recipe:
-        """Return the recipe of an earlier model in the config, or else one that loads the name."""
+        """Return the recipe of the earlier model that has this name, or one that loads it."""
         return self.recipes.get(name) or self._loaded(name, name, None, *keys)
 
-    def _loaded(self, name: str, source: str, tokenizer: str | None, *keys: str) -> Loaded:
+    def _loaded(self, name: str, source: str, tokenizer: str | None, *keys: str) -> LoadRecipe:
         if named := named_model(source, self._file.resolve):
-            return Loaded(name, named, tokenizer)
+            return LoadRecipe(name, named, tokenizer)
         if not self._file.resolve(source).exists():
             grid = [name for name in self.recipes if name.startswith(f"{source} ")]
             near = f" Name one of its grid, such as {grid[0]}." if grid else ""
             if near := near or near_match(source, self.recipes):
                 raise self._file.error(f"there is no model {source}.{near}", *keys)
-        return Loaded(name, self._file.paths(source, *keys)[0], tokenizer)
+        return LoadRecipe(name, self._file.paths(source, *keys)[0], tokenizer)
 
 
 def _axes(entry: ModelConfig) -> dict[str, list[Any]]:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -19,12 +19,6 @@ _WORD = re.compile(r"[^\W_]+")
 _TIMED_LINES = 20_000
 
 
-class Figures(Struct):
-    """A model's perplexity figures on one text, or None if its scores are not probabilities."""
-
-    values: dict[str, Any] | None
-
-
 class HeldOutText(NamedTuple):
     lines: list[str]
     facts: Facts
@@ -37,12 +31,13 @@ class HeldOutText(NamedTuple):
             raise RescorerError(f"{text.paths[0]}: no sentences. Give one a line.")
         return cls(lines, text.facts, text)
 
-    def measure(self, model: Scorer) -> Figures:
+    def measure(self, model: Scorer) -> dict[str, Any]:
+        """Return the figures of perplexity, or none if the model's scores are not probabilities."""
         if not model.normalised:
-            return Figures(None)
+            return {}
         if self.text:
-            return Figures(model.perplexity(self.text.paths, encoding=self.text.encoding).as_dict())
-        return Figures(Perplexity.of(self.lines, model.score_candidates(self.lines)).as_dict())
+            return model.perplexity(self.text.paths, encoding=self.text.encoding).as_dict()
+        return Perplexity.of(self.lines, model.score_candidates(self.lines)).as_dict()
 
 
 class Profile(Struct):
@@ -74,25 +69,15 @@ class Profile(Struct):
         return cls(vocabulary, ngrams, model.info()["bytes"], max(speeds))
 
 
-class Seen(Struct):
-    """The overlap between one training corpus and the held-out texts."""
-
-    lines: dict[str, list[int]]
-    """The numbers of the lines that are also in the corpus, by the name of the held-out text."""
-
-    @classmethod
-    def of(cls, corpus: Text, texts: Mapping[str, HeldOutText]) -> "Seen":
-        forms = {name: [*map(bare, text.lines)] for name, text in texts.items()}
-        wanted, found = {form for each in forms.values() for form in each}, set[str]()
-        for batch in corpus.batches():
-            found |= wanted.intersection(map(bare, batch.lines))
-        return cls({name: _among(each, found - {""}) for name, each in forms.items()})
+def leaked_lines(corpus: Text, texts: Mapping[str, HeldOutText]) -> dict[str, list[int]]:
+    """For each held-out text, return the numbers of its lines that are also in a corpus."""
+    forms = {name: [*map(folded, text.lines)] for name, text in texts.items()}
+    wanted, found = {form for each in forms.values() for form in each if form}, set[str]()
+    for batch in corpus.batches():
+        found |= wanted.intersection(map(folded, batch.lines))
+    return {name: [n for n, f in enumerate(each) if f in found] for name, each in forms.items()}
 
 
-def bare(sentence: str) -> str:
+def folded(sentence: str) -> str:
     """Reduce a sentence to its case-folded letters and digits, so that near copies are equal."""
     return "".join(_WORD.findall(sentence.casefold()))
-
-
-def _among(forms: Iterable[str], found: set[str]) -> list[int]:
-    return [n for n, form in enumerate(forms) if form in found]

@@ -7,9 +7,10 @@ import numpy as np
 
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
+from rescorer.experiment.config import TaskConfig
 from rescorer.experiment.steps import digest
 from rescorer.experiment.task import Outcome, Outputs, Task
-from rescorer.experiment.task_data import TUNING_KEYS, TaskData
+from rescorer.experiment.task_data import TaskData
 from rescorer.plugins.contracts import Scorer
 from rescorer.ranking.features import ModelFeature, list_batches
 from rescorer.ranking.mert import first_best
@@ -17,20 +18,13 @@ from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import untuned_weights, with_unknown_shares, without_models
 
+# The report plots the main metric at these multiples of the model's weight.
 _FACTORS = 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0
 _LABEL = "model"
 
 
 class ListTask(Task):
-    keys = TUNING_KEYS | {
-        "metrics",
-        "consensus",
-        "format",
-        "references",
-        "source",
-        "tune_references",
-        "tune_source",
-    }
+    keys = frozenset(TaskConfig.__struct_fields__) - {"synthetic"}
 
     def __init__(self, data: TaskData) -> None:
         tuning, testing, entry = data.lists("tune"), data.lists("test"), data.entry
@@ -107,7 +101,7 @@ class ListTask(Task):
         chosen = self._winners(lists, fitted)
         curve = [(factor, figure(factor)) for factor in _FACTORS]
         outcome = Outcome(self._outputs(chosen), weights=fitted, curve=curve)
-        # If the model decides nothing, any difference from the other tuning is chance.
+        # If the model changes no winner, any difference from tuning without it is chance.
         if self._winners(lists, [*map(without_models, fitted)]) == chosen:
             outcome.without_model = outcome.outputs
         fold_of = np.repeat(range(len(fitted)), [len(testing) for _, testing in self.folds])
@@ -118,4 +112,4 @@ class ListTask(Task):
             shares = (lists.vector(fitted[fold_of[n]]) * lead).round(4).tolist()
             return {name: share for name, share in zip(lists.names, shares, strict=True) if share}
 
-        return self.exemplified(outcome, without_model, parts)
+        return self.with_examples(outcome, without_model, parts)

@@ -12,13 +12,13 @@ from markupsafe import Markup
 from rapidfuzz.distance import Indel
 
 from rescorer.experiment import charts, tables
-from rescorer.experiment.analysis import SIGNIFICANT, Report
+from rescorer.experiment.analysis import Report
 from rescorer.experiment.running import Run
 from rescorer.experiment.task import Example
 from rescorer.text.spacing import WORD
 
 Plots = Mapping[str, Mapping[str | None, tuple[str, Markup]]]
-"""For each task, the file's name and the SVG of its plot for each text, and for None of weights."""
+"""Each plot's file name and SVG, by task and then by text. The key None has the plot of weights."""
 
 _PIECE = re.compile(rf"\s*(?:{WORD.pattern})")
 _NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ufffe\uffff]")
@@ -52,26 +52,21 @@ def page(report: Report, runs: Mapping[str, Run], plots: Plots) -> str:
         for name, task in report["tasks"].items()
     ]
     template = _environment().get_template("report.html")
-    return template.render(
-        report=report, tables=tables, plots=plots, sentences=sentences, significant=SIGNIFICANT
-    )
+    return template.render(report=report, tables=tables, plots=plots, sentences=sentences)
 
 
 def _shown(example: Example) -> list[Any]:
     parts = sorted(example.parts.items(), key=lambda part: -part[1])
     reasons = ", ".join(f"{name} {value:+.2f}" for name, value in parts)
-    return [
-        differences(example.before, example.after, example.reference),
-        example.reference,
-        reasons,
-    ]
+    diff = differences(example.before, example.after, example.reference)
+    return [diff, example.reference, reasons]
 
 
 def differences(before: str, after: str, reference: str) -> list[tuple[str, str]]:
     """Return a word diff of two texts, as runs of words with their kinds.
 
-    A run is `same`, or it is only in `before` and `dropped`, or only in `after` and `added`. To
-    the last two is added `good` or `bad`, as the reference agrees with the change or not.
+    A run is `same`, `dropped` from `before`, or `added` in `after`. The kind of a change ends in
+    `good` if the reference agrees with it, and otherwise in `bad`.
     """
     old, new, meant = (_PIECE.findall(f" {text}") for text in (before, after, reference))
     was_right, is_right = (_matching(words, meant) for words in (old, new))
@@ -79,11 +74,9 @@ def differences(before: str, after: str, reference: str) -> list[tuple[str, str]
     for kind, i, j, k, m in Indel.opcodes(_bare(old), _bare(new)).as_list():
         if kind == "equal":
             kinds += (("same", word) for word in new[k:m])
-        else:
-            kinds += (
-                (f"dropped {'bad' if n in was_right else 'good'}", old[n]) for n in range(i, j)
-            )
-            kinds += ((f"added {'good' if n in is_right else 'bad'}", new[n]) for n in range(k, m))
+            continue
+        kinds += ((f"dropped {'bad' if n in was_right else 'good'}", old[n]) for n in range(i, j))
+        kinds += ((f"added {'good' if n in is_right else 'bad'}", new[n]) for n in range(k, m))
     # Within each change, what is dropped comes before what is added.
     changes = groupby(kinds, lambda each: each[0] == "same")
     kinds = [each for _, run in changes for each in sorted(run, key=lambda e: "added" in e[0])]

@@ -18,7 +18,7 @@ from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.plugins.loading import has_default_model
 from rescorer.plugins.registry import registry
 
-_TRACE = 1e-3  # The uniform model keeps this much of each log probability, to break ties.
+_TIE_BREAKER = 1e-3  # The uniform model keeps this much of each log probability, to break ties.
 
 
 class PairTask(Task):
@@ -54,22 +54,15 @@ class PairTask(Task):
     def baseline(self) -> Outputs | None:
         return self.outputs(self.inputs)
 
-    def without_model(self) -> Outputs | None:
-        return None
-
-    def oracle(self) -> None:
-        return None
-
     def run(self, model: Scorer, without_model: Outputs | None) -> Outcome:
-        outcome = Outcome(self.outputs(self.answers(model)))
-        return self.exemplified(outcome, without_model, lambda *_: {})
+        return self.with_examples(Outcome(self.outputs(self.answers(model))), without_model)
 
 
 class SearchTask(PairTask):
     """A task that searches with an n-gram model. Any other model rescores the default's search."""
 
     def without_model(self) -> Outputs | None:
-        """The search needs some model, so it gets one that knows only which words exist."""
+        """Search with a uniform model, since a search cannot run with no model at all."""
         if not has_default_model(self.language):
             return None
         default, _ = search_models([], self.language)
@@ -82,12 +75,12 @@ class SearchTask(PairTask):
 
 
 def _uniform(model: NgramModel) -> NgramModel:
-    """Return a model with the same words, all but equally likely.
+    """Return a unigram model that has the same words, with almost equal probabilities.
 
-    Their order is kept, since it decides which of them a search tries first.
+    The words keep their order of probability, since it decides which of them a search tries first.
     """
     known = np.maximum(model.unigrams(), LOG_PROBABILITY_FLOOR)
-    flat = (_TRACE * known - np.log(len(known))).astype(np.float32)
+    flat = (_TIE_BREAKER * known - np.log(len(known))).astype(np.float32)
     flat[[UNK, BOS]] = model.unigrams()[[UNK, BOS]]
     vocabulary, ids = new_vocabulary(model.words())
     listing = Listing(ids[:, None], flat, np.zeros_like(flat))

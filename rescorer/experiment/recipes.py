@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rescorer import api
-from rescorer.experiment.steps import Facts, Steps, content_hash, digest, kept
+from rescorer.experiment.steps import Facts, Steps, content_hash, digest, read_if_intact
 from rescorer.io.corpus import Sentences
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.ngram.counted_corpus import CountedCorpus, count
@@ -66,16 +66,17 @@ class Recipe(ABC):
 
 
 @dataclass
-class Loaded(Recipe):
+class LoadRecipe(Recipe):
     name: str
     source: str | Path
     tokenizer: str | None = None
 
     def facts(self) -> Facts:
         if isinstance(self.source, Path):
-            return {"model": content_hash([self.source])} | spec_facts("tokenizer", self.tokenizer)
-        named = {"model": self.source, "content": api.load(self.source).identity}
-        return named | spec_facts("tokenizer", self.tokenizer)
+            own = {"model": content_hash([self.source])}
+        else:
+            own = {"model": self.source, "content": api.load(self.source).identity}
+        return own | spec_facts("tokenizer", self.tokenizer)
 
     def make(self) -> Scorer:
         return api.load(self.source, tokenizer=self.tokenizer)
@@ -117,7 +118,7 @@ class SharedCounts:
 
 
 @dataclass
-class Trained(Recipe):
+class NgramRecipe(Recipe):
     name: str
     counts: SharedCounts
     order: int
@@ -147,8 +148,8 @@ class Trained(Recipe):
 
 
 @dataclass
-class TrainedNetwork(Recipe):
-    """A neural model. It is always kept among the steps, and so is an unfinished training."""
+class NetworkRecipe(Recipe):
+    """A neural model to train. It is always cached, and so is an unfinished training."""
 
     name: str
     counts: SharedCounts
@@ -173,11 +174,12 @@ class TrainedNetwork(Recipe):
 
         path = self.steps.path("network", self.facts(), ".safetensors")
         with FileLock(path.with_suffix(".lock")):  # Another worker may want it for a mixture.
-            if kept(path, FORMAT.read):
+            if read_if_intact(path, FORMAT.read):
                 return api.load(path)
             log.warning("The next epochs are those of %s.", self.name)
             held_out = self.held_out and self.held_out.batches()
-            kept(checkpoint := path.with_suffix(".checkpoint"), CHECKPOINT.read)
+            checkpoint = path.with_suffix(".checkpoint")
+            read_if_intact(checkpoint, CHECKPOINT.read)  # This deletes it if it is damaged.
             settings = self.counts.rules, self.architecture, self.epochs, self.seed
             trained(self.counts.text.batches(), held_out, *settings, checkpoint).save(path)
             checkpoint.unlink(missing_ok=True)
@@ -191,7 +193,7 @@ class TrainedNetwork(Recipe):
 
 
 @dataclass
-class Mixed(Recipe):
+class MixtureRecipe(Recipe):
     name: str
     parts: Sequence[Recipe]
     weights: list[float] | None

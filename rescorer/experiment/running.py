@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from msgspec import Struct
 
@@ -11,9 +11,9 @@ from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import MissingExtra, RescorerError
 from rescorer.experiment.config_file import ConfigFile
 from rescorer.experiment.grid import Grid
-from rescorer.experiment.held_out import Figures, HeldOutText, Profile, Seen
-from rescorer.experiment.recipes import Loaded, Recipe, Text, Trained
-from rescorer.experiment.steps import Facts, Steps, digest, kept
+from rescorer.experiment.held_out import HeldOutText, Profile, leaked_lines
+from rescorer.experiment.recipes import LoadRecipe, NgramRecipe, Recipe, Text
+from rescorer.experiment.steps import Facts, Steps, digest, read_if_intact
 from rescorer.experiment.task import Outcome, Outputs, Task
 from rescorer.experiment.task_data import TaskData
 from rescorer.experiment.vocabulary import share_vocabulary
@@ -37,11 +37,11 @@ class Bounds(Struct):
 
 
 class Run(NamedTuple):
-    """One model's results. What failed is absent, and has its message in `errors`."""
+    """One model's results. A part that failed is absent, and has its message in `errors`."""
 
     facts: Facts
     profile: Profile | None
-    texts: dict[str, Figures]
+    texts: dict[str, dict[str, Any]]
     seen: dict[str, int]
     tasks: dict[str, Outcome]
     errors: dict[str, str]
@@ -78,12 +78,10 @@ class Experiment:
             data = TaskData(file, name)
             with file.located("tasks", name):
                 self.tasks[name] = task = data.task(data)
+            if (label := references_of(name)) in self.texts:
+                raise file.error("a task's text has this name. Rename it.", "texts", label)
             lines = [line for n in task.tested for line in task.references[n]]
-            if references_of(name) in self.texts:
-                raise file.error(
-                    "a task's text has this name. Rename it.", "texts", references_of(name)
-                )
-            self.texts[references_of(name)] = HeldOutText(lines, {"references": digest(lines)})
+            self.texts[label] = HeldOutText(lines, {"references": digest(lines)})
 
     def bounds(self, task: Task) -> Bounds:
         def find() -> Bounds:
@@ -91,7 +89,7 @@ class Experiment:
 
         try:
             return self._steps.result(Bounds, task.facts, find)
-        except MissingExtra:  # The language's default model needs it, and the user's may not.
+        except MissingExtra:  # Only the language's default model needs the extra, so go on.
             return Bounds(task.baseline(), None, task.oracle())
 
     def prepared(self) -> Self:
@@ -110,11 +108,10 @@ class Experiment:
         recipes = self._grid.recipes.values()
         forks = is_small and not executor.is_remote and all(r.is_fork_safe() for r in recipes)
         for task in self.tasks.values():
-            self.bounds(task)  # The workers then find them among the steps.
+            self.bounds(task)  # This caches them, so that no worker computes them again.
         with progress("Evaluating models", len(names)) as advance:
-            for name, run in zip(
-                names, executor.map(self._run, names, fork_safe=forks), strict=True
-            ):
+            results = executor.map(self._run, names, fork_safe=forks)
+            for name, run in zip(names, results, strict=True):
                 runs[name] = run
                 advance(1)
         return runs
@@ -124,7 +121,7 @@ class Experiment:
         recipe = self._grid.recipes[model_name]
         # Models that share counts come one after another, so the other counts can be freed.
         for counts in self._grid.counts.values():
-            if isinstance(recipe, Trained) and counts is not recipe.counts:
+            if isinstance(recipe, NgramRecipe) and counts is not recipe.counts:
                 counts.counted = None
         errors: dict[str, str] = {}
 
@@ -151,7 +148,7 @@ class Experiment:
         if run.profile is None:
             return run
         for name, text in self.texts.items():
-            if figures := step(Figures, name, text.facts, text.measure):
+            if (figures := step(dict, name, text.facts, text.measure)) is not None:
                 run.texts[name] = figures
         run.seen.update(attempt("the search for test sentences", partial(self._seen, recipe)) or {})
         with progress(f"Tasks of {recipe.name}", len(self.tasks)) as advance:
@@ -164,8 +161,8 @@ class Experiment:
 
     def _make(self, recipe: Recipe, facts: Facts) -> Scorer:
         path = self._steps.path("model", facts, ".rlm")
-        model = kept(path, NgramModel.read) or recipe.make()
-        made = not (isinstance(recipe, Loaded) or path.exists())
+        model = read_if_intact(path, NgramModel.read) or recipe.make()
+        made = not (isinstance(recipe, LoadRecipe) or path.exists())
         if self.config.keep_models and made and isinstance(model, NgramModel):
             model.save(path)
         model.name = recipe.name
@@ -178,7 +175,7 @@ class Experiment:
         """Count the lines of each held-out text that are also in the model's training text."""
         texts = {name: text.facts for name, text in self.texts.items()}
         found = [
-            self._steps.result(Seen, [corpus.facts, texts], partial(Seen.of, corpus, self.texts))
-            for corpus in recipe.texts() or ()
+            self._steps.result(dict, [each.facts, texts], partial(leaked_lines, each, self.texts))
+            for each in recipe.texts() or ()
         ]
-        return {name: len({n for f in found for n in f.lines[name]}) for name in texts if found}
+        return {name: len({n for f in found for n in f[name]}) for name in texts if found}

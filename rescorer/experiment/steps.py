@@ -38,11 +38,9 @@ def digest(value: object) -> str:
 
 def content_hash(paths: Iterable[Path]) -> str:
     """Hash the content of files and folders. For one file, this is the start of its SHA-256."""
-    hashes = []
-    for path in paths:
-        for file in filter(Path.is_file, sorted(path.rglob("*")) if path.is_dir() else [path]):
-            hashes.append(_file_hash(file))
-    return hashes[0] if len(hashes) == 1 else digest(hashes) if hashes else ""
+    files = (f for path in paths for f in (sorted(path.rglob("*")) if path.is_dir() else [path]))
+    hashes = [_file_hash(file) for file in files if file.is_file()]
+    return digest(hashes) if len(hashes) > 1 else "".join(hashes)
 
 
 def _file_hash(path: Path) -> str:
@@ -70,7 +68,7 @@ class Steps:
         return self._folder / f"{kind}-{cache_key(digest(inputs), versions(), self._code)}{suffix}"
 
     def result(self, kind: type[T], inputs: object, compute: Callable[[], T]) -> T:
-        """Return the cached result for these inputs, or else compute it and cache it.
+        """Return the cached result for these inputs, or otherwise compute it and cache it.
 
         Results are stored as MessagePack, which cannot run code when it is read, and which unlike
         JSON can hold infinities.
@@ -84,7 +82,7 @@ class Steps:
         return value
 
 
-def kept(path: Path, read: Callable[[Path], T]) -> T | None:
+def read_if_intact(path: Path, read: Callable[[Path], T]) -> T | None:
     """Read a file among the steps. If it is damaged, delete it, so that it is made again."""
     try:
         with unguarded():

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rescorer.experiment.analysis import SIGNIFICANT, Report
+from rescorer.experiment.analysis import SIGNIFICANCE_LEVEL, Report
 
 FIRST_PASS, NO_MODEL, ORACLE = "(first pass)", "(no model)", "(oracle)"
 LEGEND = (
@@ -35,7 +35,9 @@ _TEXT_COLUMNS = [
     ("bits per character", "bits_per_character", ".3f", 1),
     ("seen in training", "seen_in_training", ",.0f", 1),
 ]
-_TEXT_COLUMNS_AT_LEVEL = 1, 3, 4
+# The levels of detail of the results: for a terminal, for a document, and for a spreadsheet.
+BRIEF, NORMAL, FULL = range(3)
+_TEXT_COLUMNS_AT_LEVEL = {BRIEF: 1, NORMAL: 3, FULL: 4}
 
 
 class Cell(NamedTuple):
@@ -110,14 +112,15 @@ def group_letter(report: Report, model: str) -> str:
 def results(report: Report, level: int, gains: bool = True) -> Table:
     """Build the table of results, with a row for each model and more columns at each level.
 
-    Level 0 fits a terminal. Level 1 has the `gains` in each task's first metric, the main figures
-    for the first text, and then the other metrics. Level 2 has everything.
+    `NORMAL` has the `gains` in each task's first metric, the main figures for the first text, and
+    then the other metrics.
     """
     columns = {"Model": [*map(Cell, (FIRST_PASS, NO_MODEL, *report["models"], ORACLE))]}
     columns |= _task_columns(report, level, gains, slice(1))
     for heading, cells in _model_columns(report, level):
         columns[heading] = [Cell(), Cell(), *cells, Cell()]
-    columns |= _task_columns(report, level, False, slice(1, None)) if level else ()
+    if level != BRIEF:
+        columns |= _task_columns(report, level, False, slice(1, None))
     rows = [[*row] for row in zip(*columns.values(), strict=True)]
     return Table([*columns], rows if report["tasks"] else rows[2:-1])
 
@@ -140,19 +143,23 @@ def _task_columns(
                 _scored(figure) if figure else Cell("failed" if has_failed else "")
                 for figure, has_failed in zip(figures, failed, strict=True)
             ]
-            yield heading + _arrow(about) * (level < 2), cells
-            if level > 1:
+            yield heading if level == FULL else heading + _arrow(about), cells
+            if level == FULL:
                 yield from _details(heading, figures)
-            elif level and gains:
+            elif level == NORMAL and gains:
                 yield f"{name} gain", [Cell(gain_text(f), f.get("model_gain")) for f in figures]
 
 
 def _details(heading: str, figures: list[Report]) -> Iterator[tuple[str, list[Cell]]]:
-    for prefix, key in ((heading, "interval"), (f"{heading} gain", "model_gain_interval")):
-        if key != "interval":
-            yield prefix, [_figure(each.get("model_gain")) for each in figures]
+    """Yield the columns of a metric's interval, and of its gain with that gain's test."""
+
+    def ends(name: str, key: str) -> Iterator[tuple[str, list[Cell]]]:
         for n, end in enumerate(("low", "high")):
-            yield f"{prefix} {end}", [_figure(each.get(key, (None, None))[n]) for each in figures]
+            yield f"{name} {end}", [_figure(each.get(key, (None, None))[n]) for each in figures]
+
+    yield from ends(heading, "interval")
+    yield f"{heading} gain", [_figure(each.get("model_gain")) for each in figures]
+    yield from ends(f"{heading} gain", "model_gain_interval")
     yield f"{heading} p", [_figure(each.get("model_p"), ".3f") for each in figures]
 
 
@@ -207,7 +214,7 @@ def _range(interval: list[float]) -> str:
 
 
 def verdict(figure: Report) -> str:
-    if figure.get("model_p", 1) >= SIGNIFICANT:
+    if figure.get("model_p", 1) >= SIGNIFICANCE_LEVEL:
         return ""
     return "gain" if figure["model_gain"] > 0 else "loss"
 
@@ -219,14 +226,10 @@ def gain_text(figure: Report) -> str:
 
 
 def winners(task: Report) -> str:
-    first, *others = task["tied"]
+    *others, last = task["tied"]
     if len(others) > 2:
         return f"A tie of {len(others) + 1} models."
-    return (
-        f"A tie of {', '.join([first, *others[:-1]])} and {others[-1]}."
-        if others
-        else f"Best: {first}."
-    )
+    return f"A tie of {', '.join(others)} and {last}." if others else f"Best: {last}."
 
 
 def _scored(figure: Report) -> Cell:
@@ -238,17 +241,17 @@ def _model_columns(report: Report, level: int) -> Iterator[tuple[str, list[Cell]
     """Yield the headings and columns for perplexity, size and speed, with a cell for each model."""
     models = report["models"]
     texts = [*report["texts"]]
-    for text in texts if level > 1 else texts[:1]:
+    for text in texts if level == FULL else texts[:1]:
         figures = [model["texts"].get(text, {}) for model in models.values()]
         yield f"{text} perplexity", [_perplexity_cell(report, name, text) for name in models]
-        prefix = f"{text} " if level > 1 else ""
+        prefix = f"{text} " if level == FULL else ""
         for heading, key, form, scale in _TEXT_COLUMNS[: _TEXT_COLUMNS_AT_LEVEL[level]]:
             yield prefix + heading, [_figure(each.get(key), form, scale) for each in figures]
-    if level:
+    if level != BRIEF:
         yield "MB", [_figure(model.get("bytes"), ",.1f", 1e-6) for model in models.values()]
         speeds = [model.get("tokens_per_second") for model in models.values()]
         yield "tokens a second", [_figure(speed, ",.0f") for speed in speeds]
-    if level > 1:
+    if level == FULL:
         yield "n-grams", [_figure(model.get("ngrams"), ",.0f") for model in models.values()]
         yield "comparable group", [_figure(model["group"], ".0f") for model in models.values()]
         yield "signature", [Cell(model["signature"]) for model in models.values()]
@@ -268,7 +271,7 @@ def examples(report: Report) -> Table:
         [*map(Cell, (name, task["best"], fate, each["before"], each["after"], each["reference"]))]
         for name, task in report["tasks"].items()
         if task["best"] is not None
-        for fate, found in task["models"][task["best"]]["examples"].items()
+        for fate, found in task["models"][task["best"]]["since_no_model"]["examples"].items()
         for each in found
     ]
     return Table(["Task", "Model", "Fate", "Before", "After", "Reference"], rows)

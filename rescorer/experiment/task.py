@@ -16,9 +16,9 @@ from rescorer.runtime.arrays import Array
 
 Rows = list[list[float]]
 Parts = Callable[[int, str], dict[str, float]]
-"""Explains the output at a position among the test items, against another text for that item."""
+"""A function of a test item's position and a rival text, which returns `Example.parts`."""
 
-LISTED, _MOST_EXAMPLES = 10, 1_000
+_MAX_EXAMPLES = 1_000
 
 
 class Outputs(Struct):
@@ -56,9 +56,8 @@ class Outcome(Struct):
     """Pairs of a factor on the model's weight and the main metric at that factor."""
     without_model: Outputs | None = None
     """The outputs without this model, where they are not the task's own `without_model`."""
-    since_first_pass: dict[str, Changes] = {}
-    """The test items that are `fixed`, `broken`, or `mixed`: changed, but no better."""
     since_no_model: dict[str, Changes] = {}
+    """The test items that the model has `fixed`, `broken`, or changed to no gain (`mixed`)."""
 
 
 class Task(ABC):
@@ -92,7 +91,7 @@ class Task(ABC):
             tuning = round(entry.split * testing)
             every = np.random.default_rng(seed).permutation(every)
         if testing < (entry.folds or 0) or (entry.split and not 0 < tuning < testing):
-            raise RescorerError(f"{testing} items are too few to divide so. Give more.")
+            raise RescorerError(f"{testing} items are too few for this split or folds. Give more.")
         self.folds = [(np.sort(every[:tuning]), np.sort(every[tuning:]))]
         if entry.folds:
             self.folds = cross_validation(testing, entry.folds)
@@ -102,13 +101,13 @@ class Task(ABC):
     def baseline(self) -> Outputs | None:
         """Return the first pass: the input as it is. Return None if that is no answer."""
 
-    @abstractmethod
     def without_model(self) -> Outputs | None:
-        """Return the outputs of the same system with no model, tuned in the same way."""
+        """Return the outputs of the same system with no model, tuned in the same way, if any."""
+        return None
 
-    @abstractmethod
     def oracle(self) -> Outputs | None:
         """Return the best candidates, or None if the candidates depend on the model."""
+        return None
 
     @abstractmethod
     def run(self, model: Scorer, without_model: Outputs | None) -> Outcome:
@@ -137,27 +136,22 @@ class Task(ABC):
         """Return the main metric of some outputs."""
         return float(self.main_metric.figure(np.sum(outputs.statistics[0], axis=0)))
 
-    def exemplified(self, outcome: Outcome, without_model: Outputs | None, parts: Parts) -> Outcome:
-        """Record in an outcome which test items changed, with those that changed most."""
-        if first_pass := self.baseline():
-            outcome.since_first_pass = self._changes(first_pass, outcome.outputs, parts, LISTED)
-        before = outcome.without_model or without_model or first_pass or outcome.outputs
-        outcome.since_no_model = self._changes(before, outcome.outputs, parts, _MOST_EXAMPLES)
-        return outcome
+    def with_examples(
+        self, outcome: Outcome, without_model: Outputs | None, parts: Parts = lambda *_: {}
+    ) -> Outcome:
+        """Record in an outcome the test items that the model changed, the largest changes first."""
+        after = outcome.outputs
+        before = outcome.without_model or without_model or self.baseline() or after
 
-    def _changes(
-        self, before: Outputs, after: Outputs, parts: Parts, most: int
-    ) -> dict[str, Changes]:
         def example(n: int) -> Example:
             reference, earlier = self.references[self.tested[n]][0], before.texts[n]
             return Example(reference, earlier, after.texts[n], parts(n, earlier))
 
-        losses = (
-            self.main_metric.sentence_loss(np.array(o.statistics[0])) for o in (before, after)
-        )
-        gains, found = np.subtract(*losses), {}
+        loss = self.main_metric.sentence_loss
+        gains = loss(np.array(before.statistics[0])) - loss(np.array(after.statistics[0]))
         changed = [n for n, text in enumerate(after.texts) if text != before.texts[n]]
+        changed.sort(key=lambda n: -abs(gains[n]))
         for fate, sign in (("fixed", 1), ("broken", -1), ("mixed", 0)):
-            own = sorted((-abs(gains[n]), n) for n in changed if np.sign(gains[n]) == sign)
-            found[fate] = Changes(len(own), [example(n) for _, n in own[:most]])
-        return found
+            own = [n for n in changed if np.sign(gains[n]) == sign]
+            outcome.since_no_model[fate] = Changes(len(own), [*map(example, own[:_MAX_EXAMPLES])])
+        return outcome

@@ -17,8 +17,8 @@ from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.notes import log
 
 _BATCH_CANDIDATES = 2_000  # A batch of this size stays in the processor's cache.
-# A model has no say in an input if it lacks this share of the words. A short input is counted as
-# if it had `_FEW_TOKENS`, so that a few names do not decide.
+# An untuned model is ignored in an input if over this share of its words are out of vocabulary. A
+# short input is counted as if it had `_FEW_TOKENS`, so that a few names do not decide.
 _MAX_UNKNOWN_IN_INPUT, _FEW_TOKENS = 0.1, 200
 
 
@@ -49,12 +49,12 @@ class ModelFeature(Feature):
     def __init__(self, label: str, model: Scorer, application: Application, is_tuned: bool) -> None:
         self._label, self._model, self._is_spoken = label, model, application.is_spoken
         self._may_abstain = application.has_first_pass and not is_tuned
-        self._test = ForeignText(model)
+        self._foreign_text = ForeignText(model)
         self._is_foreign_input: bool | None = None
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
         texts: Sequence[str] = [c.text for item in lists for c in item.candidates]
-        if self._is_spoken and not self._test.knows_digits:
+        if self._is_spoken and not self._foreign_text.knows_digits:
             texts = spoken_forms(texts, self._model.language)
         with located(lists):
             scores = self._model.score_candidates(texts)
@@ -70,14 +70,14 @@ class ModelFeature(Feature):
     ) -> Array:
         """Say for each candidate whether its list is in a language that the model does not know.
 
-        A list is judged by its first candidate. A few sentences of any language pass that test, so
-        if most lists of the first batch fail it, the whole input is foreign. So it is if the model
-        lacks many of their words, as one of a small text does.
+        A list is judged by its first candidate. That misses a few sentences of any language, so the
+        whole input counts as foreign if most lists of the first batch do. It also counts as foreign
+        if many of their words are out of vocabulary, as happens with a model of a small text.
         """
         sizes = [len(item.candidates) for item in lists]
         firsts, texts = starts_of(sizes)[:-1], [item.candidates[0].text for item in lists]
-        is_unspellable = (unknown[firsts] > 0) & self._test.has_new_letters(texts)
-        is_foreign = self._test.is_costly(scores)[firsts] | is_unspellable
+        is_unspellable = (unknown[firsts] > 0) & self._foreign_text.has_new_letters(texts)
+        is_foreign = self._foreign_text.is_costly(scores)[firsts] | is_unspellable
         if self._is_foreign_input is None:
             tokens = np.diff(scores.starts)[firsts].sum()
             lacks_words = unknown[firsts].sum() > _MAX_UNKNOWN_IN_INPUT * max(tokens, _FEW_TOKENS)
@@ -111,7 +111,7 @@ class Extractor:
         language: str,
         with_model_only: Sequence[str] = (),
     ) -> None:
-        """The columns `with_model_only` are 0 in a list where no model has a say."""
+        """The columns named in `with_model_only` are set to 0 where every model abstains."""
         self._with_model_only = with_model_only
         self._features: list[Feature] = [registry().create("feature", name) for name in plugins]
         self._features += [RankFeature(), *models]
@@ -128,11 +128,8 @@ class Extractor:
         for feature in self._features:
             for name, values in feature.columns(lists).items():
                 column = np.asarray(values, np.float64)
-                if (
-                    name in columns
-                    or column.shape != (starts[-1],)
-                    or not np.isfinite(column).all()
-                ):
+                is_valid = column.shape == (starts[-1],) and np.isfinite(column).all()
+                if name in columns or not is_valid:
                     raise RescorerError(
                         f"The column {name!r} of {type(feature).__name__} needs a name of its own "
                         "and one finite value for each candidate."

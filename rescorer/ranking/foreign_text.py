@@ -17,7 +17,7 @@ from rescorer.text import scripts
 
 # An English trigram spends about 6 nats on a token of English, and 11 or more on French or German.
 _MAX_COST = 10
-# A model that lacks such a share of a text's words would trade right words for those that it has.
+# If more of a text's words are out of vocabulary, a model would swap right words for known ones.
 _MAX_UNKNOWN = 0.25
 _HAN = re.compile(scripts.HAN)
 
@@ -35,7 +35,7 @@ class ForeignText:
         return -totals > _MAX_COST * np.diff(scores.starts)
 
     def lacks_words(self, texts: Sequence[str]) -> bool:
-        """Say whether the model lacks many of the words of some texts. One may be a name."""
+        """Say whether many words are out of vocabulary. One is allowed, as it may be a name."""
         unknown = cast(TokenScorer, self._model).score_batch(texts, False, False).unknown
         return bool(unknown.sum() > max(1, _MAX_UNKNOWN * len(unknown)))
 

@@ -13,8 +13,8 @@ from rescorer.runtime.threads import slices, thread_map
 
 RESTARTS = 16
 _MAX_SWEEPS = 25
-# With few candidates, calling numpy takes longer than its work. So restarts go in step, in groups
-# that have about this many candidates together.
+# With few candidates, calling numpy takes longer than its work. So restarts are run as a batch, in
+# groups that have about this many candidates together.
 _GROUP_CANDIDATES = 30_000
 _MARGIN = 0.1  # The least angle, in radians, that a line search considers past an outer corner.
 
@@ -51,7 +51,7 @@ class Objective:
         return self.metric.loss(self._summed(winners, len(points))) + self._penalty(points)
 
     def _repeated_starts(self, copies: int) -> Array:
-        """Return the starts of the lists in so many copies of the candidates, laid end to end."""
+        """Return the starts of the lists when `copies` of the candidates are laid end to end."""
         size = self.starts[-1]
         return np.append(size * np.arange(copies)[:, None] + self.starts[:-1], size * copies)
 
@@ -75,7 +75,7 @@ class Objective:
         angles, widths = _intervals(steps)
         losses = np.where(widths > 1e-9, self.metric.loss(sums), np.inf)
 
-        def turned(lines: Array, intervals: Array) -> Array:
+        def rotated(lines: Array, intervals: Array) -> Array:
             angle = angles[lines, intervals][:, None]
             return np.cos(angle) * points[lines] + np.sin(angle) * directions[lines]
 
@@ -83,9 +83,9 @@ class Objective:
         bound = 0 if self.prior is None else 2 * np.linalg.norm(self.prior)
         near = np.nonzero(losses <= losses.min(axis=1, keepdims=True) + bound)
         penalised = np.full_like(losses, np.inf)
-        penalised[near] = losses[near] + self._penalty(turned(*near))
+        penalised[near] = losses[near] + self._penalty(rotated(*near))
         is_least = penalised == penalised.min(axis=1, keepdims=True)
-        return _units(turned(np.arange(len(points)), np.argmax(widths * is_least, axis=1)))
+        return _normalised(rotated(np.arange(len(points)), np.argmax(widths * is_least, axis=1)))
 
     def _corners(self, points: Array, directions: Array) -> tuple[Array, Array]:
         """Return each line's steps to its corners, in order, and the summed statistics around them.
@@ -138,7 +138,7 @@ def minimise(objective: Objective, guesses: list[Array], seed: int, pull: float 
     if not varies.any():
         return best_guess
     scales = scales[varies]
-    prior = pull * _units(best_guess[varies] * scales) if pull else None
+    prior = pull * _normalised(best_guess[varies] * scales) if pull else None
     standard = replace(objective, values=differences[varies] / scales[:, None], prior=prior)
 
     generators = [np.random.default_rng([seed, number]) for number in range(RESTARTS)]
@@ -146,7 +146,8 @@ def minimise(objective: Objective, guesses: list[Array], seed: int, pull: float 
     origins += [random.normal(size=len(scales)) for random in generators[len(guesses) :]]
 
     def descend(group: slice) -> Array:
-        return _descend(standard, _units(np.array(origins[group])), generators[group], pull / 100)
+        points = _normalised(np.array(origins[group]))
+        return _descend(standard, points, generators[group], tolerance=pull / 100)
 
     results: list[Array] = []
     with progress("Tuning", RESTARTS) as advance:
@@ -170,7 +171,7 @@ def _descend(
             for random in (generators[n] for n in active)
         ]
         for directions in np.stack(sweeps, axis=1):
-            moved = objective.line_search(points[active], _units(directions))
+            moved = objective.line_search(points[active], _normalised(directions))
             moved_losses = objective.losses(moved)
             helps = moved_losses <= losses[active]
             points[active[helps]], losses[active[helps]] = moved[helps], moved_losses[helps]
@@ -179,7 +180,7 @@ def _descend(
     return points
 
 
-def _units(vectors: Array) -> Array:
+def _normalised(vectors: Array) -> Array:
     """Scale a vector, or each row of vectors, to length 1 unless it is 0."""
     lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     return vectors / np.where(lengths > 0, lengths, 1.0)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, repeat
 from operator import attrgetter
 
@@ -49,19 +50,23 @@ class Ranker:
         self._is_tuned = weights is not None
         self._language = language = language or (models[0].language if models else DEFAULT_LANGUAGE)
         self.metric_name, options = parse_spec(metric or application.metric(language))
-        options |= {"lowercase": True} if ignore_case else {}
-        options |= {"punctuation": False} if ignore_punctuation else {}
+        if ignore_case:
+            options["lowercase"] = True
+        if ignore_punctuation:
+            options["punctuation"] = False
         self.metric: Metric = registry().create("metric", {"name": self.metric_name, **options})
         self.metric.language = language
         if consensus is None:
             consensus = application.consensus in (weights or application.features)
         self._features = [name for name in application.features if name != application.consensus]
-        self._features += [application.consensus] * consensus
+        if consensus:
+            self._features.append(application.consensus)
         self.tuning: dict[str, float] = {}
         """The metric on the tuning set before and after rescoring. It is empty until tuning."""
         self.tuned_without_models: Mapping[str, float] | None = None
         """The weights that the same tuning gives a ranker with no language model."""
         self._folds_without_models: dict[int, list[int]] = {}
+        """After cross-validation, the positions of `winners_without_models`, by a list's `id()`."""
 
     @property
     def _defaults(self) -> dict[str, float]:
@@ -94,9 +99,8 @@ class Ranker:
         """Fit the weights to lists with references. They do no worse there than the first pass."""
         _check(seed, regularisation)
         self._is_tuned = True
-        return self._fit(
-            TuningSet.of(self.extractor().batches(lists), self.metric), seed, regularisation
-        )
+        tuning_set = TuningSet.of(self.extractor().batches(lists), self.metric)
+        return self._fit(tuning_set, seed, regularisation)
 
     def cross_validate(
         self,
@@ -119,26 +123,22 @@ class Ranker:
                 f"--folds is {folds}. Choose from 2 to the number of lists, {len(starts) - 1:,}."
             )
         defaults = self._defaults
-        fitted: list[dict[str, float]] = []
-
-        def fit(rest: TuningSet) -> dict[str, float]:
-            fitted.append(rest.fit(defaults, seed, regularisation))
-            return fitted[-1]
-
-        totals = whole.cross_validated(folds, fit)
-        zeroed = whole.cross_validated(folds, lambda _: without_models(fitted.pop(0)))
-        rivals = whole.without_models().cross_validated(folds, fit)
+        fit = partial(TuningSet.fit, defaults=defaults, seed=seed, regularisation=regularisation)
+        fitted, ablated = whole.fit_folds(folds, fit), whole.without_models()
+        totals = whole.held_out_totals(fitted)
+        zeroed = whole.held_out_totals([*map(without_models, fitted)])
+        retuned = ablated.held_out_totals(ablated.fit_folds(folds, fit))
         self._fit(whole, seed, regularisation)
         every = [item for batch in batches for item in batch.lists]
-        positions = np.array([first_best(t, starts) - starts[:-1] for t in (rivals, zeroed)]).T
+        positions = np.array([first_best(t, starts) - starts[:-1] for t in (retuned, zeroed)]).T
         self._folds_without_models = dict(zip(map(id, every), positions.tolist(), strict=True))
         return _ranked(FeatureBatch(every, whole.names, values, starts), totals, True)
 
     def winners_without_models(self, lists: Sequence[CandidateList]) -> tuple[Array, Array]:
-        """For ranked lists, return two choices among all their candidates that no model made.
+        """Return the index of each ranked list's winner without the models, in two ways.
 
-        The first is that of the weights which were tuned without the models. The second, which
-        stands in for it if there was no tuning, is that of the weights with the models' at 0.
+        The first array is for weights that were tuned without the models. The second is for the
+        ranker's own weights with the models' set to 0. If there was no tuning, they are the same.
         """
         candidates = [candidate for item in lists for candidate in item.candidates]
         starts = starts_of([len(item.candidates) for item in lists])
@@ -154,8 +154,8 @@ class Ranker:
             return order[first_best(weighted_sum(values, vector), starts)]
 
         if self._folds_without_models:
-            own, zeroed = np.array([self._folds_without_models[id(item)] for item in lists]).T
-            return order[starts[:-1] + own], order[starts[:-1] + zeroed]
+            retuned, zeroed = np.array([self._folds_without_models[id(item)] for item in lists]).T
+            return order[starts[:-1] + retuned], order[starts[:-1] + zeroed]
         zeroed = winners(without_models(self.weights or {}))
         return winners(self.tuned_without_models) if self.tuned_without_models else zeroed, zeroed
 
@@ -178,13 +178,14 @@ def _ranked(batch: FeatureBatch, totals: Array, is_tuned: bool) -> Iterator[Cand
 
     Only tuning makes the totals log odds, so without it the lists get no confidence.
     """
-    shares = [None] * len(batch.lists)
+    list_confidences = [None] * len(batch.lists)
     if is_tuned:
         winners = first_best(totals, batch.starts)
-        shares = confidences(totals, batch.starts, winners, text_ids(batch.lists)).round(4).tolist()
+        shares = confidences(totals, batch.starts, winners, text_ids(batch.lists))
+        list_confidences = shares.round(4).tolist()
     feature_dicts = map(dict, map(zip, repeat(batch.names), batch.values.T.tolist()))
     rows = zip(totals.tolist(), feature_dicts, strict=True)
-    for item, confidence in zip(batch.lists, shares, strict=True):
+    for item, confidence in zip(batch.lists, list_confidences, strict=True):
         for position, candidate in enumerate(item.candidates):
             candidate.total, candidate.features = next(rows)
             candidate.position = position

@@ -2,13 +2,15 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from functools import partial
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from rescorer.errors import RescorerError, near_match
 from rescorer.io.streams import FilePath, writing
 from rescorer.plugins.contracts import Format, Metric
 from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.contracts.fitted import Fitted
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, parse_spec
 from rescorer.ranking.batch_job import rescore_into
@@ -16,6 +18,7 @@ from rescorer.ranking.inputs.lists import Input
 from rescorer.ranking.overlap import Overlap
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.summary import Summary
+from rescorer.ranking.summary_text import summary_text
 from rescorer.runtime.executor import open_executor
 from rescorer.runtime.overwriting import Guard, announce_outputs, guarded_method
 from rescorer.runtime.progress import hide_progress_beside
@@ -71,7 +74,7 @@ class Rescoring(Iterator[CandidateList]):
         """Rank all the lists and sum them up, or sum up the `ranked` lists that this job gave."""
         summary = Summary(self._ranker, self._overlap)
         deque(summary.observe(self._rank() if ranked is None else ranked), maxlen=0)
-        return self._described(summary)
+        return summary.as_dict(self._plan.origin, self._plan.folds)
 
     @guarded_method
     def write(
@@ -89,8 +92,27 @@ class Rescoring(Iterator[CandidateList]):
             if self._plan.folds is None:
                 rescore_into(stream, self._given, writer, summary, executor)
             else:
-                writer.write(summary.observe(self._rank_all()), stream)
-        return self._described(summary)
+                writer.write(summary.observe(self._rank_all(self._given.lists())), stream)
+        return summary.as_dict(self._plan.origin, self._plan.folds)
+
+    def fitted(self) -> Fitted:
+        """Tune the weights on the job's own lists. This is the work of `rescorer.fit`."""
+        ranker, plan, app = self._ranker, self._plan, self._given.application
+        # Cross-validated figures are held out, so their summary must not report an overlap.
+        overlap = self._overlap if plan.folds is None else Overlap()
+        lists = list(overlap.tuning(self._given.lists()))
+        if plan.folds is None:
+            ranker.tune(lists, plan.seed, plan.regularisation)
+        summary = partial(self.summary, self._rank_all(lists))
+        weights = dict(ranker.weights or {})
+
+        def write(stream: BinaryIO) -> None:
+            from rescorer.ranking.weights_file import WeightsFile, write_weights
+
+            write_weights(WeightsFile(weights, app, overlap.tuned_on), stream)
+
+        describe = partial(summary_text, metric=self.metric.label)
+        return Fitted(weights, summary, describe, write, app, overlap.tuned_on, self.metric)
 
     def _start(self) -> None:
         """Mark the input as used, and tune the weights if there are development lists."""
@@ -106,17 +128,13 @@ class Rescoring(Iterator[CandidateList]):
 
     def _rank(self) -> Generator[CandidateList, None, None]:
         self._start()
-        yield from self._rank_all()
+        yield from self._rank_all(self._given.lists())
 
-    def _rank_all(self) -> Iterator[CandidateList]:
-        lists, folds = self._given.lists(), self._plan.folds
-        if folds is None:
+    def _rank_all(self, lists: Iterable[CandidateList]) -> Iterator[CandidateList]:
+        plan = self._plan
+        if plan.folds is None:
             return self._ranker.rank(lists)
-        seed, regularisation = self._plan.seed, self._plan.regularisation
-        return self._ranker.cross_validate(lists, folds, seed, regularisation)
-
-    def _described(self, summary: Summary) -> dict[str, Any]:
-        return summary.as_dict(self._plan.origin, self._plan.folds)
+        return self._ranker.cross_validate(lists, plan.folds, plan.seed, plan.regularisation)
 
 
 def checked_writer(format: Spec, folds: int | None, cluster: str | None) -> Format:

@@ -17,10 +17,12 @@ from rescorer.runtime.arrays import Array, starts_of
 
 # Past this many lists, the bootstrap resamples groups of lists, so that memory stays bounded.
 _GROUPS = 5_000
-_ROWS = ("first_pass", "rescored", "oracle", "without_model")
+# The ways to choose a candidate from each list, by their keys in the summary.
+_ROWS = "first_pass", "rescored", "oracle", "without_model"
+_FIRST_PASS, _RESCORED, _ORACLE, _WITHOUT_MODEL = range(4)
 
 
-class Measured(NamedTuple):
+class Measurements(NamedTuple):
     """The measurements of those lists in a batch that have references."""
 
     statistics: Array
@@ -30,8 +32,8 @@ class Measured(NamedTuple):
     perplexities: dict[str, Perplexity]
     """Each model's perplexity on the references."""
     reference_counts: set[int]
-    decided: int
-    """The number of lists whose winner would be another with the models' weights at 0."""
+    changed_by_models: int
+    """The number of lists that would have another winner if the models' weights were 0."""
     keys: list[int]
     """The hash of each list, if the overlap with the tuning lists is being checked."""
 
@@ -40,7 +42,7 @@ class Tally(NamedTuple):
     """What a batch of ranked lists adds to a summary."""
 
     sizes: dict[str, int]
-    measured: Measured | None
+    measured: Measurements | None
 
 
 class Summary:
@@ -49,8 +51,8 @@ class Summary:
     def __init__(
         self, ranker: Ranker, overlap: Overlap | None = None, ablates: bool = True
     ) -> None:
-        """`ablates` says whether to rank without the models too, which a search's lists cannot."""
-        self._ablates, self._decided = ablates, 0
+        """`ablates` adds the figures without the models. It is off if a model made the lists."""
+        self._ablates, self._changed_by_models = ablates, 0
         self.ranker, self._overlap = ranker, overlap or Overlap()
         self._sizes = Counter(lists=0, candidates=0, changed=0, lists_with_references=0)
         self._groups = np.empty(0)
@@ -76,17 +78,17 @@ class Summary:
         }
         return Tally(sizes, self._measure(*zip(*measured, strict=True)) if measured else None)
 
-    def _measure(self, lists: Sequence[CandidateList], firsts: Sequence[int]) -> Measured:
+    def _measure(self, lists: Sequence[CandidateList], firsts: Sequence[int]) -> Measurements:
         """Measure ranked lists. `firsts` has the place of each list's first-pass candidate."""
         metric = self.ranker.metric
         starts = starts_of([len(item.candidates) for item in lists])
         statistics = metric.batch_statistics(lists)
         winners = starts[:-1]  # The candidates are already sorted, best first.
         oracles = first_best(-metric.sentence_loss(statistics), starts)
-        rivals, zeroed = (
-            self.ranker.winners_without_models(lists) if self._ablates else [winners] * 2
-        )
-        chosen = np.column_stack([winners + firsts, winners, oracles, rivals])
+        ablated = zeroed = winners
+        if self._ablates:
+            ablated, zeroed = self.ranker.winners_without_models(lists)
+        chosen = np.column_stack([winners + firsts, winners, oracles, ablated])
         texts = [candidate.text for item in lists for candidate in item.candidates]
         references = [item.references for item in lists]
         counts = [metric.counts([texts[i] for i in row], references) for row in chosen.T.tolist()]
@@ -98,8 +100,8 @@ class Summary:
                 if model.normalised
             }
         keys = [*map(key_of, lists)] if self._overlap.tuned_on else []
-        sizes, decided = {*map(len, references)}, np.count_nonzero(zeroed != winners)
-        return Measured(statistics[chosen], counts, perplexities, sizes, int(decided), keys)
+        sizes, changed = {*map(len, references)}, int(np.count_nonzero(zeroed != winners))
+        return Measurements(statistics[chosen], counts, perplexities, sizes, changed, keys)
 
     def add(self, tally: Tally) -> None:
         before = self._sizes["lists_with_references"]
@@ -115,19 +117,20 @@ class Summary:
         for label, perplexity in measured.perplexities.items():
             self._perplexities[label] += perplexity
         self._reference_counts |= measured.reference_counts
-        self._decided += measured.decided
+        self._changed_by_models += measured.changed_by_models
         self._overlap.add_measured(measured.keys)
 
     def _without_model(self, sums: Array) -> tuple[int, str]:
         """Return the row of `_ROWS` that the models' gain is measured from, and what that is."""
-        if not self._decided:
-            return 1, "the same winners, since the model changes none"
+        if not self._changed_by_models:
+            return _RESCORED, "the same winners, since the model changes none"
         if self.ranker.tuned_without_models:
-            return 3, "the same ranker, tuned without it"
+            return _WITHOUT_MODEL, "the same ranker, tuned without it"
         # Weights that were fitted beside a model can do harm alone, which is no merit of the model.
-        if self.ranker.metric.loss(sums[0]) < self.ranker.metric.loss(sums[3]):
-            return 0, "the first pass, which beats the other features at these weights"
-        return 3, "the other features, at the same weights"
+        loss = self.ranker.metric.loss
+        if loss(sums[_FIRST_PASS]) < loss(sums[_WITHOUT_MODEL]):
+            return _FIRST_PASS, "the first pass, which beats the other features at these weights"
+        return _WITHOUT_MODEL, "the other features, at the same weights"
 
     def as_dict(self, origin: str, folds: int | None) -> dict[str, Any]:
         """Return the figures as --json prints them. `origin` says where the weights came from."""
@@ -136,16 +139,16 @@ class Summary:
             metric, groups = self.ranker.metric, self._groups[:measured]
             sums = groups.sum(axis=0)
             summary["metric"] = self.ranker.metric_name
-            rows = {name: n for n, name in enumerate(_ROWS[:3])}
+            rows = {name: n for n, name in enumerate(_ROWS[:_WITHOUT_MODEL])}
             if self._ablates:
                 rows["without_model"], summary["without_model_origin"] = self._without_model(sums)
             summary |= {name: float(metric.figure(sums[n])) for name, n in rows.items()}
             losses = metric.loss(resampled(groups))
             for key, name in (("gain", "first_pass"), ("model_gain", "without_model")):
                 if (n := rows.get(name)) is not None:
-                    summary[key] = float(metric.loss(sums[n]) - metric.loss(sums[1]))
-                    summary[f"{key}_interval"] = interval(losses[:, n] - losses[:, 1])
-            if self._counts[0]:
+                    summary[key] = float(metric.loss(sums[n]) - metric.loss(sums[_RESCORED]))
+                    summary[f"{key}_interval"] = interval(losses[:, n] - losses[:, _RESCORED])
+            if self._counts[_FIRST_PASS]:
                 summary["counts"] = {name: dict(self._counts[n]) for name, n in rows.items()}
             if signature := metric.signature(self._reference_counts):
                 summary["signature"] = signature

@@ -36,37 +36,28 @@ def _figures(summary: dict[str, Any], metric: str) -> str:
         for key, label in _ROWS.items()
         if key in summary
     ]
-    low, high = summary["gain_interval"]
-    lines = [f"Gain: {summary['gain']:.2f} (95% interval {low:.2f} to {high:.2f})"]
+    lines = [f"Gain: {_gain(summary, 'gain')}"]
     if folds := summary.get("folds"):
         lines[0] += f", by {folds}-fold cross-validation"
     if "model_gain" in summary:
-        lines.append(
-            "The model's own gain: {:.2f} (95% interval {:.2f} to {:.2f}), over {}".format(
-                summary["model_gain"],
-                *summary["model_gain_interval"],
-                summary["without_model_origin"],
-            )
-        )
+        gain, rival = _gain(summary, "model_gain"), summary["without_model_origin"]
+        lines.append(f"The model's own gain: {gain}, over {rival}")
     if shared := summary["lists_tuned_on"]:
-        which = (
-            "these same" if shared == summary["lists_with_references"] else f"{shared:,} of these"
-        )
+        is_all = shared == summary["lists_with_references"]
+        which = "these same" if is_all else f"{shared:,} of these"
         lines.append(f"Optimistic: the weights were tuned on {which} lists. --folds 5 avoids that.")
     if "signature" in summary:
         lines.append(f"Signature: {summary['signature']}")
     return as_table([heading, *rows], "<" + ">" * (len(heading) - 1)) + "\n".join([*lines, ""])
 
 
+def _gain(summary: dict[str, Any], key: str) -> str:
+    low, high = summary[f"{key}_interval"]
+    return f"{summary[key]:.2f} (95% interval {low:.2f} to {high:.2f})"
+
+
 def _perplexities(models: dict[str, Any]) -> str:
     heading = ("On the references", "Perplexity", "Without unknown", "Unknown words")
-    rows = [
-        (
-            label,
-            f"{model['perplexity']:.2f}",
-            f"{model['perplexity_without_oov']:.2f}",
-            f"{model['oov_rate']:.2%}",
-        )
-        for label, model in models.items()
-    ]
+    cells = "{perplexity:.2f}", "{perplexity_without_oov:.2f}", "{oov_rate:.2%}"
+    rows = [(name, *(cell.format_map(model) for cell in cells)) for name, model in models.items()]
     return as_table([heading, *rows], "<>>>")

@@ -1,6 +1,6 @@
 """Holds lists with references as arrays, and fits weights to them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -23,7 +23,7 @@ _MAX_PULL = 0.45
 # With fewer lists than this for each feature, tuning must prove itself by cross-validation.
 _FEW_LISTS = 10
 MAX_FEATURES = 500
-_DIGITS = 6
+_DIGITS = 6  # The weights are rounded to this many significant digits.
 
 
 def cross_validation(count: int, folds: int) -> list[tuple[Array, Array]]:
@@ -74,18 +74,15 @@ class TuningSet:
 
     def with_columns(self, columns: Mapping[str, Array]) -> Self:
         """Return the same lists with further features."""
-        objective = replace(
-            self.objective, values=np.vstack([self.objective.values, *columns.values()])
-        )
+        values = np.vstack([self.objective.values, *columns.values()])
+        objective = replace(self.objective, values=values)
         return replace(self, names=[*self.names, *columns], objective=objective)
 
     def without_models(self) -> Self:
         """Return the same lists without the features of the language models."""
-        kept = without_models({name: n for n, name in enumerate(self.names)})
-        objective = replace(
-            self.objective, values=self.objective.values[[*map(int, kept.values())]]
-        )
-        return replace(self, names=[*kept], objective=objective)
+        rows = without_models({name: row for row, name in enumerate(self.names)})
+        objective = replace(self.objective, values=self.objective.values[[*rows.values()]])
+        return replace(self, names=[*rows], objective=objective)
 
     def figure(self, weights: Mapping[str, float]) -> float:
         """Return the metric of the candidates that these weights choose."""
@@ -94,16 +91,24 @@ class TuningSet:
     def vector(self, weights: Mapping[str, float]) -> Array:
         return np.array([weights.get(name, 0.0) for name in self.names])
 
-    def cross_validated(self, folds: int, fit: Callable[[Self], Mapping[str, float]]) -> Array:
-        """Return each candidate's total, under weights that `fit` finds from the other folds."""
-        values, starts, totals = self.objective.values, self.objective.starts, []
+    def fit_folds(
+        self, folds: int, fit: Callable[[Self], dict[str, float]]
+    ) -> list[dict[str, float]]:
+        """Return, for each fold, the weights that `fit` finds from the other folds."""
+        fitted = []
         with progress("Cross-validating", folds) as advance:
-            for rest, run in cross_validation(len(starts) - 1, folds):
-                weights = self.vector(fit(self.select(rest)))
-                totals.append(
-                    weighted_sum(values[:, starts[run[0]] : starts[run[-1] + 1]], weights)
-                )
+            for training, _ in cross_validation(len(self.objective.starts) - 1, folds):
+                fitted.append(fit(self.select(training)))
                 advance(1)
+        return fitted
+
+    def held_out_totals(self, fitted: Sequence[Mapping[str, float]]) -> Array:
+        """Return each candidate's total under the weights of its fold."""
+        values, starts, totals = self.objective.values, self.objective.starts, []
+        folds = cross_validation(len(starts) - 1, len(fitted))
+        for weights, (_, testing) in zip(fitted, folds, strict=True):
+            columns = values[:, starts[testing[0]] : starts[testing[-1] + 1]]
+            totals.append(weighted_sum(columns, self.vector(weights)))
         return np.concatenate(totals)
 
     def fit(
@@ -117,12 +122,8 @@ class TuningSet:
         """
         objective, starts = self.objective, self.objective.starts
         first_pass = self.vector({"rank": -1})
-        guesses = [
-            self.vector({FIRST_PASS: 1}),
-            first_pass,
-            self.vector(untuned_weights(defaults, self.names)),
-        ]
-        guesses = [guess for guess in guesses if guess.any()]
+        untuned = self.vector(untuned_weights(defaults, self.names))
+        guesses = [*filter(np.any, (self.vector({FIRST_PASS: 1}), first_pass, untuned))]
 
         losses = objective.metric.sentence_loss(objective.statistics)
         oracles = first_best(-losses, starts)
@@ -139,11 +140,9 @@ class TuningSet:
         best = min(guesses, key=objective.loss)
         tuning_helps = True
         if validate and regularisation and _FEW_LISTS <= list_count < _FEW_LISTS * varying_features:
-            totals = self.cross_validated(
-                3, lambda rest: rest.fit(defaults, seed, regularisation, validate=False)
-            )
-            held_out_loss = float(self._corpus_loss(first_best(totals, starts)))
-            tuning_helps = held_out_loss < objective.loss(best)
+            fitted = self.fit_folds(3, lambda rest: rest.fit(defaults, seed, regularisation, False))
+            held_out_winners = first_best(self.held_out_totals(fitted), starts)
+            tuning_helps = float(self._corpus_loss(held_out_winners)) < objective.loss(best)
         if tuning_helps:
             best = minimise(objective, guesses, seed, pull)
         best = self._calibrated(best, is_best)

@@ -1,6 +1,7 @@
 """Feature weights: the defaults, the user's, and the sum that they make."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from rescorer.plugins.contracts import Scorer
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 
+T = TypeVar("T")
 MAX_WEIGHT = 1e150
 FIRST_PASS = "score:first_pass"
 
@@ -16,7 +18,7 @@ FIRST_PASS = "score:first_pass"
 def weighted_sum(values: Array, weights: Array) -> Array:
     """Return each candidate's total, or a row of totals for each row of weights.
 
-    Unlike BLAS, this gives equal features equal totals to the bit.
+    Unlike a BLAS product, this gives candidates with equal features exactly equal totals.
     """
     totals = np.zeros((*weights.shape[:-1], values.shape[1]))
     for row, weight in zip(values, weights.T[..., None], strict=True):
@@ -74,6 +76,6 @@ def matched_weights(
     return {name: float(weights.get(name, 0.0)) for name in names}
 
 
-def without_models(weights: Mapping[str, float]) -> dict[str, float]:
+def without_models(weights: Mapping[str, T]) -> dict[str, T]:
     """Leave out the weights of the language models' features."""
     return {name: w for name, w in weights.items() if not name.startswith(("lm:", "oov:"))}

@@ -7,11 +7,7 @@ import numpy as np
 from rescorer.api import load
 from rescorer.plugins.contracts import Application
 from rescorer.plugins.contracts.ranking import LISTS
-from rescorer.plugins.languages import (
-    check_language_code,
-    checked_language,
-    find_language,
-)
+from rescorer.plugins.languages import check_language_code, checked_language, find_language
 from rescorer.plugins.loading import Model, default_model, load_models
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec

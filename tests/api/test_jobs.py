@@ -60,6 +60,7 @@ def test_fit_is_the_command_tune(cli):
     printed = json.loads(cli("tune", "dev.jsonl", "--folds", 3, "-o", "a", "--json").out)
     fitted = rescorer.fit("dev.jsonl", folds=3)
     fitted.save("b")
+    assert fitted.metric.label.startswith("WER")
     assert json.loads(json.dumps(fitted.summary())) == printed
     assert Path("a").read_bytes() == Path("b").read_bytes()
     assert yaml.safe_load(yaml.safe_dump(rescorer.tune("dev.jsonl"))) == fitted.weights

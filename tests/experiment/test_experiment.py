@@ -102,10 +102,11 @@ def test_jiwer_and_sacrebleu_agree_on_the_saved_predictions(demo):
 
 def test_each_figure_has_an_interval_a_test_and_a_signature(demo):
     result = demo[0]["tasks"]["asr"]["models"]["en"]
-    figure, baseline = result["metrics"]["wer"], demo[0]["tasks"]["asr"]["baseline"]["wer"]
+    figure, no_model = result["metrics"]["wer"], demo[0]["tasks"]["asr"]["without_model"]["wer"]
     assert figure["interval"][0] < figure["value"] < figure["interval"][1]
-    assert figure["gain"] == pytest.approx(baseline["value"] - figure["value"])
-    assert figure["p"] < 0.05
+    assert figure["model_gain"] == pytest.approx(no_model["value"] - figure["value"])
+    assert figure["model_p"] < 0.05
+    assert (demo[0]["version"], figure.keys() & {"gain", "gain_interval", "p"}) == (2, set())
     assert dict(result["curve"])[1] == pytest.approx(figure["value"])
     assert all(f"|{key}:" in result["signature"] for key in ("test", "tune", "seed", "rescorer"))
 
@@ -285,12 +286,13 @@ def test_a_model_that_changes_no_decision_has_no_gain(cli):
     report = evaluate(models={"flat": "flat.rlm"}, tasks={"translation": task})
     figure = report["tasks"]["translation"]["models"]["flat"]["metrics"]["bleu"]
     options = "--app", "translation", "-m", "flat.rlm", "-o", "out.jsonl", "--json"
-    summaries = (
+    summaries = [
         json.loads(cli("rescore", "lists.jsonl", *options, *more).out)
         for more in ([], ["--folds", 2], ["--tune", "lists.jsonl"])
-    )
+    ]
+    assert figure["value"] > report["tasks"]["translation"]["baseline"]["bleu"]["value"]
+    assert all(each["gain"] > 0 for each in summaries)
     for each in (figure, *summaries):
-        assert each["gain"] > 0
         assert (each["model_gain"], each["model_gain_interval"]) == (0, [0, 0])
 
 

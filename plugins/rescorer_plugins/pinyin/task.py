@@ -39,4 +39,4 @@ class ConversionTask(SearchTask):
             best.append(found[int(metric.sentence_loss(rows).argmin())].text)
         outcome = Outcome(self.outputs(self.answers(model)), oracle=self.outputs(best))
         outcome.without_model = self.without_second_pass(model)
-        return self.exemplified(outcome, without_model, lambda *_: {})
+        return self.with_examples(outcome, without_model)

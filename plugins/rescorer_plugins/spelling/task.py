@@ -92,4 +92,4 @@ class CorrectionTask(SearchTask):
             curve=[(factor, self.figure(each)) for factor, each in outputs.items()],
             without_model=self.without_second_pass(model),
         )
-        return self.exemplified(outcome, without_model, parts)
+        return self.with_examples(outcome, without_model, parts)

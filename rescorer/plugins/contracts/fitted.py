@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, BinaryIO
 
 from rescorer.io.streams import FilePath, writing
+from rescorer.plugins.contracts.ranking import Metric
 from rescorer.runtime.overwriting import current_guard, guarded
 
 
@@ -12,7 +13,7 @@ class Fitted:
     """Weights, with a summary of how they do and a way to save them.
 
     `summary` computes the figures, and `describe` turns those into the text that `tune` prints.
-    `write` writes a weights file into a stream.
+    `write` writes a weights file into a stream. `metric` is what a ranker was tuned for.
     """
 
     def __init__(
@@ -23,9 +24,10 @@ class Fitted:
         write: Callable[[BinaryIO], None],
         app: str | None = None,
         tuned_on: str | None = None,
+        metric: Metric | None = None,
     ) -> None:
         self._guard = current_guard()
-        self.weights, self.app, self.tuned_on = weights, app, tuned_on
+        self.weights, self.app, self.tuned_on, self.metric = weights, app, tuned_on, metric
         self.summary, self.describe, self.write = cache(summary), describe, write
 
     def save(self, path: FilePath) -> None:

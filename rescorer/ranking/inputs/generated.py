@@ -50,10 +50,9 @@ def lists_from(
 
 
 def _candidates(texts: list[str], scores: Sequence[float]) -> list[dict[str, Any]]:
-    """Both libraries divide a score by the number of tokens. Without scores, the rank stands in."""
-    named = [{"mean_per_token": float(s)} for s in scores] or [
-        {"first_pass": -n} for n in range(len(texts))
-    ]
+    """Name each beam's score, which both libraries give per token. Without one, use the rank."""
+    means = [{"mean_per_token": float(score)} for score in scores]
+    named = means or [{"first_pass": -rank} for rank in range(len(texts))]
     return [{"text": text.strip(), "scores": each} for text, each in zip(texts, named, strict=True)]
 
 
@@ -87,7 +86,7 @@ def _beams(result: Any, tokenizer: Any, per_input: int | None) -> list[_Beam]:
 
 
 def _prompt_length(result: Mapping[str, Any], tokenizer: Any) -> int:
-    """Count the ids before the generated ones, unless they are known to be no prompt.
+    """Return the number of ids of the prompt, which come before the generated ones.
 
     A model with an encoder reads its prompt there, so all that its decoder holds is its answer.
     """
@@ -125,9 +124,7 @@ def _from_ids(ids: Sequence[int], tokenizer: Any) -> str:
     if hasattr(tokenizer, "token_to_id") and (start := tokenizer.token_to_id(_START)) in ids:
         ids = ids[ids.index(start) :]
     takes_option = {"skip_special_tokens", "kwargs"} & {*signature(tokenizer.decode).parameters}
-    text = (
-        tokenizer.decode(ids, skip_special_tokens=True) if takes_option else tokenizer.decode(ids)
-    )
+    text = tokenizer.decode(ids, **({"skip_special_tokens": True} if takes_option else {}))
     return " ".join(_CONTROL_TOKEN.sub(" ", text).split())
 
 

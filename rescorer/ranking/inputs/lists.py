@@ -42,7 +42,7 @@ class Input(NamedTuple):
         return chain.from_iterable(part() for part in self.parts)
 
     def with_language(self) -> tuple["Input", str]:
-        """Return these lists, still unread, and the language that the script of the first shows."""
+        """Return these lists, still unread, and a language guessed from the first's script."""
         if (part := next(self.parts, None)) is None:
             return self, DEFAULT_LANGUAGE
         first = [*islice(items := part(), 1)]
@@ -108,18 +108,16 @@ def _open(
     Each file of lists is a source of its own. Several files of plain lines make one source
     together, since each holds one candidate of every list.
     """
-    sources = [
-        Source(path, encoding=encoding, inspect=partial(_refuse_other_files, name_of(path)))
-        for path in paths
-    ]
+
+    def opened(path: FilePath) -> Source:
+        return Source(path, encoding=encoding, inspect=partial(_refuse_other_files, name_of(path)))
+
+    sources = [*map(opened, paths)]
     named = registry().create("format", format) if format else None
     chosen = _recognise(sources[0], named)
     if not format and chosen and _is_plain_text(chosen) and sources[0].path.is_dir():
         for path in sorted(filter(Path.is_file, sources[0].path.glob("[!.]*"))):
-            member = Source(
-                path, encoding=encoding, inspect=partial(_refuse_other_files, str(path))
-            )
-            if (own := _recognise(member)) and not _is_plain_text(own):
+            if (own := _recognise(opened(path))) and not _is_plain_text(own):
                 raise RescorerError(f"{path}: this holds lists. Name it, and not its folder.")
     if len(sources) > 1 and (chosen is None or _is_plain_text(chosen)):
         whole = Source(*paths, encoding=encoding)
@@ -191,7 +189,9 @@ def with_texts(
         if references:
             item.references = texts
             item.fields.pop("references", None)
-            item.fields |= {"reference": texts[0]} | ({"references": texts} if texts[1:] else {})
+            item.fields["reference"] = texts[0]
+            if len(texts) > 1:
+                item.fields["references"] = texts
         yield item
     for file in files:
         _check_all_used(file, numbered)

@@ -28,7 +28,7 @@ def without_marks(item: CandidateList) -> CandidateList:
         for candidate in item.candidates:
             raw = candidate.fields.get("raw")
             if isinstance(raw, str) and plain(raw) == candidate.text:
-                continue  # An earlier run made it plain, and twice would turn &amp;lt; into <.
+                continue  # It is plain already, and a second pass would turn &amp;lt; into <.
             if (text := plain(candidate.text)) != candidate.text:
                 candidate.fields = {"raw": candidate.text, **candidate.fields}
                 candidate.text = text

@@ -46,14 +46,8 @@ class RecordParser:
         if len(items) > MAX_CANDIDATES:
             raise RescorerError(f"over {MAX_CANDIDATES:,} candidates. Keep only the best.")
         candidates = [self._candidate(item, n, where) for n, item in enumerate(items, 1)]
-        source = record.get("source")
-        return CandidateList(
-            candidates,
-            _references(record),
-            record,
-            where,
-            source if isinstance(source, str) else None,
-        )
+        source = record["source"] if isinstance(record.get("source"), str) else None
+        return CandidateList(candidates, _references(record), record, where, source)
 
     def _candidate(self, item: Any, number: int, where: str) -> Candidate:
         if isinstance(item, str):

@@ -91,17 +91,13 @@ def _are_ids(words: list[str], expected: object) -> bool:
     A sentence can start with a number, so numbers are ids only if the `expected` id is among them.
     If that id is not itself a string, the numbers must also count up by one.
     """
-    if not words or 2 * len({*words}) <= len(words) - 1:
+    if not words or 2 * len({*words}) < len(words):  # Ids are seldom repeated.
         return False
     if all(word.isdecimal() and len(word) < 20 for word in words):
         counting = len(words) > 1 and all(int(b) == int(a) + 1 for a, b in pairwise(words))
         return expected in words or (counting and str(expected) in words)
-    if (
-        isinstance(expected, str)
-        and not expected.isdecimal()
-        and len({*words}) == len(words)
-        and expected.lower() in map(str.lower, words)
-    ):
+    is_name = isinstance(expected, str) and not expected.isdecimal()
+    if is_name and len({*words}) == len(words) and str(expected).lower() in map(str.lower, words):
         return True
     return all(re.search(r"\d", word) and not _IN_PROSE.search(word) for word in words)
 
@@ -129,6 +125,7 @@ def _manifest_entry(line: str, where: str) -> tuple[object, str]:
         entry = msgspec.json.decode(line, type=_ManifestEntry)
     except (msgspec.DecodeError, RecursionError) as error:
         raise RescorerError(f'{where}: {error}. Give a JSON object with a "text".') from error
-    if (best := next(iter(entry.candidates), None) if entry.text is None else entry.text) is None:
+    best = next(iter(entry.candidates), None) if entry.text is None else entry.text
+    if best is None:
         raise RescorerError(f'{where}: there is no `text`. Give a JSON object with a "text".')
     return entry.id, best if isinstance(best, str) else best.text
