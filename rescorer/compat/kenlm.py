@@ -52,7 +52,7 @@ class FullScoreReturn(NamedTuple):
     ngram_length: int
     """The length of the longest n-gram that matched."""
     oov: bool
-    """Whether the word is unknown."""
+    """Whether the word is out of vocabulary."""
 
     def __repr__(self) -> str:
         return f"FullScoreReturn({self.log_prob!r}, {self.ngram_length!r}, {self.oov!r})"
@@ -107,8 +107,7 @@ class Model:
     def perplexity(self, sentence: str | bytes) -> float:
         """Return a sentence's perplexity, in which `</s>` counts as a word."""
         score, words, _ = self.__scorer.score(_encoded(sentence), True, True)
-        perplexity: float = 10.0 ** (-score / LN_10 / (words + 1))
-        return perplexity
+        return 10.0 ** (-score / LN_10 / (words + 1))
 
     def full_scores(
         self, sentence: str | bytes, bos: bool = True, eos: bool = True
@@ -126,12 +125,12 @@ class Model:
         state._context = b""
 
     def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
-        """Return a word's log probability after `in_state`, and set `out_state` to the next."""
+        """Return a word's log probability after `in_state`, and set `out_state` to follow it."""
         score, _, _, out_state._context = self.__step(in_state._context, str.encode(word))
         return score / LN_10
 
     def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
-        """Do `BaseScore`, and also tell the n-gram's length and whether the word is unknown."""
+        """Like `BaseScore`, but also give the n-gram's length and whether the word is unknown."""
         score, order, word_id, out_state._context = self.__step(in_state._context, str.encode(word))
         return FullScoreReturn(score / LN_10, order, word_id == UNK)
 

@@ -1,1 +1,1 @@
-"""Searches with an n-gram model for the best ways through a set of alternatives."""
+"""Lattices of alternative words, and searches for their best paths under an n-gram model."""

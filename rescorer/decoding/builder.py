@@ -20,7 +20,9 @@ class LatticeBuilder:
         self._words: list[Array] = []
         self._scores: list[Array] = [np.empty(0, np.float32)]
 
-    def add(self, origin: int, target: int, words: Sequence[int], score: float = 0.0) -> None:
+    def add(
+        self, origin: int, target: int, words: Sequence[int] | Array, score: float = 0.0
+    ) -> None:
         """Add one arc, with the ids of its words."""
         self.add_all([origin], [target], [words], score)
 
@@ -39,7 +41,7 @@ class LatticeBuilder:
         self._scores.append(scores)
 
     def build(self, sentences: ArrayLike) -> tuple[Lattice, Array]:
-        """Return the lattice, and the number under which each of its arcs was added.
+        """Return the lattice, and for each of its arcs the number that it got when added.
 
         `sentences` has the first node of each sentence, and then the end node of the last one.
         """

@@ -9,15 +9,15 @@ from rescorer.runtime.kernels import helper, kernel
 
 
 @kernel
-def forward_backward(edges: Array, states: int, sentences: int, shares: Array) -> None:
-    """Add the posterior of each edge to the share of its arc."""
+def forward_backward(edges: Array, states: int, sentences: int, posteriors: Array) -> None:
+    """Add the posterior of each edge to that of its arc."""
     # These are plain loops, since numba takes seconds to compile expressions of arrays.
     forward, through = np.empty(states), np.empty(states)
     for state in range(states):
         forward[state] = 0.0 if state < sentences else -np.inf
     for edge in edges:
         arriving = forward[edge["origin"]] + edge["score"]
-        forward[edge["end"]] = _log_sum(forward[edge["end"]], arriving)
+        forward[edge["end"]] = _log_add_exp(forward[edge["end"]], arriving)
     # Going back, each state's posterior is shared among the edges that arrive at it.
     for state in range(states):
         through[state] = sentences <= state < 2 * sentences and forward[state] > -np.inf
@@ -27,10 +27,10 @@ def forward_backward(edges: Array, states: int, sentences: int, shares: Array) -
             arriving = forward[edge["origin"]] + edge["score"]
             share = through[edge["end"]] * math.exp(arriving - forward[edge["end"]])
             through[edge["origin"]] += share
-            shares[edge["arc"]] += share
+            posteriors[edge["arc"]] += share
 
 
 @helper
-def _log_sum(first: float, second: float) -> float:
+def _log_add_exp(first: float, second: float) -> float:
     high, low = (first, second) if first > second else (second, first)
     return high if low == -np.inf else high + math.log1p(math.exp(low - high))

@@ -24,7 +24,7 @@ _PATH = np.dtype(
     ],
     align=True,
 )
-# Each edge has a candidate for the next path to its end: the best one over it that is still unused.
+# Each edge has a candidate for its end state's next path: the best unused path that ends with it.
 _CANDIDATE = np.dtype(
     [
         ("score", "<f8"),
@@ -37,7 +37,7 @@ _CANDIDATE = np.dtype(
 
 @kernel
 def k_best(edges: Array, states: int, sentences: int, k: int) -> tuple[Array, Array, Array]:
-    """Return all the paths that were made, the numbers of the `best`, and their `starts`.
+    """Return the array of all paths that were built, and the arrays `best` and `starts`.
 
     Sentence i has the paths `best[starts[i] : starts[i + 1]]`, best first.
     """
@@ -48,7 +48,7 @@ def k_best(edges: Array, states: int, sentences: int, k: int) -> tuple[Array, Ar
     heads = np.full(states, _NONE, np.int32)
     _first_candidates(edges, paths, candidates, heads)
     best, starts, count = [], np.zeros(sentences + 1, np.int64), states
-    waiting = np.empty(states, np.int64)
+    stack = np.empty(states, np.int64)
     for sentence in range(sentences):
         path = np.int64(sentences + sentence)
         for rank in range(k if paths[path]["score"] > -np.inf else 0):
@@ -57,7 +57,7 @@ def k_best(edges: Array, states: int, sentences: int, k: int) -> tuple[Array, Ar
                     full, paths = paths, np.empty(2 * len(paths), _PATH)
                     for number in range(count):
                         paths[number] = full[number]
-                count = _find_next(path, edges, candidates, heads, paths, count, waiting)
+                count = _find_next(path, edges, candidates, heads, paths, count, stack)
                 path = np.int64(paths[path]["next"])
             if path == _NONE:
                 break
@@ -105,18 +105,18 @@ def _find_next(
     heads: Array,
     paths: Array,
     count: int,
-    waiting: Array,
+    stack: Array,
 ) -> int:
     """Find the next best path after `path`, and return the new number of paths.
 
     The path used up the candidate of its last edge. The edge's new candidate extends the next path
-    after the prefix, which may have to be found first. `waiting` is the stack of that recursion.
+    after the prefix, which may have to be found first. `stack` holds that recursion.
     """
     depth = 0
     while paths[path]["next"] == _UNKNOWN:
-        waiting[depth], depth = path, depth + 1
+        stack[depth], depth = path, depth + 1
         path = np.int64(paths[path]["prefix"])
-    for path in waiting[:depth][::-1]:
+    for path in stack[:depth][::-1]:
         used = paths[path]["edge"]
         _extend(candidates[used], paths, paths[paths[path]["prefix"]]["next"], edges[used])
         chosen = _best_candidate(candidates, heads[edges[used]["end"]])

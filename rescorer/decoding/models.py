@@ -15,7 +15,7 @@ from rescorer.plugins.languages import language_by_script
 from rescorer.plugins.loading import Model, default_search_model, load_model
 from rescorer.runtime.arrays import top_indices
 
-_TELLING_WORDS = 200
+_COMMONEST_WORDS = 200
 
 
 def search_models(models: Sequence[Model], language: str | None) -> tuple[NgramModel, list[Scorer]]:
@@ -53,8 +53,8 @@ def check_searchable(model: object) -> NgramModel:
 
 
 def language_of(model: Scorer) -> str:
-    """Return a model's language. If its file names none, its commonest words may show it."""
+    """Return a model's language. If that is just the default, go by the script of its words."""
     if not isinstance(model, NgramModel) or model.language != DEFAULT_LANGUAGE:
         return model.language
-    commonest = " ".join(model.vocabulary.texts(top_indices(model.unigrams(), _TELLING_WORDS)))
+    commonest = " ".join(model.vocabulary.texts(top_indices(model.unigrams(), _COMMONEST_WORDS)))
     return model.language if commonest.isascii() else language_by_script(commonest).code

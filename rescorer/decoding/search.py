@@ -22,7 +22,7 @@ from rescorer.runtime.arrays import Array
 from rescorer.runtime.threads import slices, thread_map
 
 _BATCH_SENTENCES = 100
-_USUAL_BEAM = Beam()
+_DEFAULT_BEAM = Beam()
 
 
 class ScoredPath(NamedTuple):
@@ -33,17 +33,17 @@ class ScoredPath(NamedTuple):
 
 
 def arc_posteriors(
-    model: NgramModel, lattice: Lattice, *, weight: float = 1.0, beam: Beam = _USUAL_BEAM
+    model: NgramModel, lattice: Lattice, *, weight: float = 1.0, beam: Beam = _DEFAULT_BEAM
 ) -> Array:
-    """Give the probability that each arc is on its sentence's path. Scores count as log odds."""
+    """Return each arc's posterior, where a path's probability is proportional to exp(score)."""
     lattice = _checked(model, lattice, weight, beam)
-    shares = np.zeros(len(lattice.targets))
+    posteriors = np.zeros(len(lattice.targets))
 
     def search(part: slice) -> None:
-        forward_backward(*state_graph(model.tables, lattice, part, weight, beam), shares)
+        forward_backward(*state_graph(model.tables, lattice, part, weight, beam), posteriors)
 
     list(thread_map(search, slices(len(lattice.sentences) - 1, _BATCH_SENTENCES)))
-    return shares
+    return posteriors
 
 
 def best_paths(
@@ -52,16 +52,16 @@ def best_paths(
     k: int = 1,
     *,
     weight: float = 1.0,
-    beam: Beam = _USUAL_BEAM,
+    beam: Beam = _DEFAULT_BEAM,
 ) -> list[list[ScoredPath]]:
-    """Find up to k paths for each sentence, best first. A sentence with no way through has none."""
+    """Find up to k paths for each sentence, best first. A sentence may have no path at all."""
     return [[*paths] for paths in lazy_best_paths(model, lattice, k, weight, beam)]
 
 
 def lazy_best_paths(
     model: NgramModel, lattice: Lattice, k: int, weight: float, beam: Beam
 ) -> Iterator[Iterator[ScoredPath]]:
-    """Find what `best_paths` does, but list the arcs of a path only when it is asked for."""
+    """Like `best_paths`, but trace the arcs of a path only when the caller iterates to it."""
     check_count("The number of paths", k)
     lattice = _checked(model, lattice, weight, beam)
 

@@ -30,7 +30,7 @@ _STATE = np.dtype(
 
 
 class Beam(NamedTuple):
-    """At each node, the best `width` states go on, if they are within `margin` of the best."""
+    """At each node, the best `width` states survive, if they are within `margin` of the best."""
 
     width: int = 8
     margin: float = 12.0

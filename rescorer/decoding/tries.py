@@ -40,8 +40,8 @@ def child(symbols: Array, children: Array, node: Any, symbol: Any) -> Any:
 
 
 def smear(children: Array, values: Array) -> Array:
-    """Give each node the highest value of any node at or below it."""
-    parents = np.repeat(np.arange(len(values)), np.diff(children))  # Those of node 1 and on.
+    """Give each node the highest value in its subtree, for language model look-ahead."""
+    parents = np.repeat(np.arange(len(values)), np.diff(children))  # The root has none.
     level_starts = [1]
     while level_starts[-1] < len(values):
         level_starts.append(int(children[level_starts[-1]]))

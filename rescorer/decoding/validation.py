@@ -10,7 +10,7 @@ from rescorer.errors import RescorerError
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import kernel
 
-_SOUND, _BAD_SENTENCE, _BAD_NODE, _BAD_TARGET, _BAD_WORD, _BAD_SCORE = range(6)
+_VALID, _BAD_SENTENCE, _BAD_NODE, _BAD_TARGET, _BAD_WORD, _BAD_SCORE = range(6)
 
 
 def validated(lattice: Lattice, vocabulary_size: int) -> Lattice:
@@ -86,4 +86,4 @@ def _first_fault(
         for column in range(words.shape[1]):
             if not CUT <= words[arc, column] < vocabulary_size:
                 return _BAD_WORD, arc
-    return _SOUND, 0
+    return _VALID, 0

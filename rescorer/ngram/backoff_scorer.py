@@ -38,7 +38,7 @@ class BackoffScorer(VocabularyScorer, NgramScorer):
         self._tables, self.order = tables, len(tables.sizes)
         self._stored, self.identity = stored, stored.content.identity if stored else ""
         self.marker_scores = stored.marker_scores if stored else {}
-        """The unigram scores that KenLM would give markers, by id, where they are not ours."""
+        """KenLM's unigram scores of `<unk>` and `<s>`, by id, for the stand-in for its module."""
 
     @property
     def vocabulary(self) -> StringIndex:
@@ -51,7 +51,7 @@ class BackoffScorer(VocabularyScorer, NgramScorer):
         return self._tables
 
     def _check_file(self) -> None:
-        """Refuse to go on if the file behind the vocabulary and tables has been written over."""
+        """Raise an error if the model's mapped file has been overwritten since it was opened."""
         if self._stored:
             self._stored.content.check_unchanged()
 
@@ -80,7 +80,8 @@ class BackoffScorer(VocabularyScorer, NgramScorer):
             self._check_file()
             total, words, unknown = self._sentence_scorer.score(text, bos, eos)
             # Markers, a text that may deserve a warning, and damage are left to the general path.
-            if b"s>" not in text and (2 * unknown <= words or self._warned) and total < MAX_LOG:
+            may_warn = 2 * unknown > words and not self._warned
+            if b"s>" not in text and not may_warn and total < MAX_LOG:
                 self._has_known_a_word |= unknown < words
                 return np.array([total])
         sums = self._in_batches(texts, bos, eos, lambda each: each.sums(each.log_probabilities))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from rescorer.errors import RescorerError
 from rescorer.io.corpus import Sentences
 from rescorer.ngram.counting.burrows_wheeler import count_by_sorting
-from rescorer.ngram.counting.count_file import Counted, complete_counts, read_counts
+from rescorer.ngram.counting.count_file import CountRows, complete_counts, read_counts
 from rescorer.ngram.counting.induced_sorting import Counts, count_ngrams, word_counts
 from rescorer.ngram.counting.rules import Rules, learning, start_vocabulary
 from rescorer.ngram.counting.spilling import store_corpus
@@ -46,7 +46,7 @@ class CountedCorpus(NamedTuple):
     """Whether the sample is part of the counted text, so that fitting must leave one out."""
 
     def up_to(self, order: int) -> "CountedCorpus":
-        """Return the counts up to an order. Estimating from the result does not use these up."""
+        """Return the counts up to an order. `estimate` on the result leaves these intact."""
         return self._replace(orders=self.orders[:order])
 
     def fitting_to(self, batches: Iterable[Sentences]) -> "CountedCorpus":
@@ -85,17 +85,17 @@ def count(
     batches: Iterator[Sentences],
     order: int,
     rules: Rules,
-    listed: bool,
-    sampled: bool,
+    from_counts: bool,
+    keep_sample: bool,
     budget: int | None = None,
     executor: Executor = LOCAL,
 ) -> CountedCorpus:
-    """Count the n-grams of a text, or read a file of counts if `listed` is true.
+    """Count the n-grams of a text, or read a file of counts if `from_counts` is true.
 
-    If `sampled` is true, a sample of the text is kept for a smoothing that fits its parameters.
+    With `keep_sample`, a sample of the text is kept for a smoothing that fits its parameters.
     """
     restriction = rules.checked_restriction()
-    if listed:
+    if from_counts:
         record = choose_tokenizer(rules.tokenizer or "whitespace", language=rules.language)
         space, sample = IN_MEMORY, None
         builder = start_vocabulary(rules, record)
@@ -115,7 +115,7 @@ def count(
                 orders = count_by_sorting(tokens, len(builder.index), order, space, executor)
             else:
                 orders = count_ngrams(tokens, len(builder.index), order)
-            sample = sample_sentences(tokens) if sampled else None
+            sample = sample_sentences(tokens) if keep_sample else None
     builder.index.compact()
     unknown = orders[0].count[UNK] / orders[0].count.sum()
     if rules.vocabulary is not None and unknown > 0.3:
@@ -127,7 +127,7 @@ def count(
 
 
 def _count_listed(
-    listed: list[Counted],
+    listed: list[CountRows],
     builder: VocabularyBuilder,
     restriction: tuple[int, int | None] | None,
     order: int,
@@ -140,6 +140,6 @@ def _count_listed(
         log.warning("No count has </s>, so the model seldom ends a sentence. Score with --no-eos.")
     if restriction:
         new_ids: Array = builder.restrict(orders[0].count, *restriction)
-        merged = [Counted(new_ids[words], count) for words, count in listed]
+        merged = [CountRows(new_ids[words], count) for words, count in listed]
         orders = complete_counts(merged, len(builder.index))
     return orders[:order]

@@ -25,6 +25,7 @@ from rescorer.ngram.tables.listing import (
 )
 from rescorer.ngram.tokenization import choose_tokenizer
 from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.vocabulary import MARKERS, UNK
 from rescorer.plugins.contracts.prediction import Prediction
 from rescorer.plugins.languages import check_language_code
 from rescorer.plugins.loading import writer_for
@@ -57,7 +58,7 @@ class NgramModel(BackoffScorer):
         vocabulary.compact()
         tables = tables_from_listings(listings, vocabulary, source, interpolated)
         try:
-            given = json.decode(settings, type=ModelSettings) if settings else _plain_settings()
+            given = json.decode(settings, type=ModelSettings) if settings else _default_settings()
         except DecodeError as error:
             raise RescorerError(
                 f"{source}: the line of settings is damaged ({error}). Write the model again."
@@ -95,15 +96,12 @@ class NgramModel(BackoffScorer):
             writer.write(self, stream)
 
     def describe_settings(self) -> bytes | None:
-        """Return the settings as a line of JSON, unless n-grams alone would score the same."""
-        plain = _plain_settings()
-        same = replace(
-            plain, smoothing=self.settings.smoothing, unk_spelling=self.settings.unk_spelling
-        )
-        return None if self.settings == same else json.encode(self.settings)
+        """Return the settings as a line of JSON, or None if the defaults give the same scores."""
+        relevant = replace(self.settings, smoothing=None, unk_spelling=MARKERS[UNK])
+        return None if relevant == _default_settings() else json.encode(self.settings)
 
     def warn_of_lost_settings(self, file: str) -> None:
-        """Name the settings that a file of n-grams alone loses. `file` is its kind, in words."""
+        """Warn of each setting that a format cannot store. `file` is like "A KenLM file"."""
         tokenizer = self.settings.tokenizer
         if tokenizer.label != "whitespace":
             source = "MODEL.rlm, from the same model" if tokenizer.state else tokenizer.label
@@ -178,7 +176,7 @@ class NgramModel(BackoffScorer):
         return f"<NgramModel {self.name}: order {self.order}, {len(self._vocabulary):,} words>"
 
 
-def _plain_settings() -> ModelSettings:
+def _default_settings() -> ModelSettings:
     return ModelSettings(choose_tokenizer("whitespace"))
 
 

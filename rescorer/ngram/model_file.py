@@ -7,7 +7,6 @@ import struct
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
 import msgspec
@@ -16,7 +15,7 @@ import numpy as np
 from rescorer.errors import RescorerError
 from rescorer.io.streams import sync
 from rescorer.ngram.errors import damaged
-from rescorer.ngram.mapping import ALIGNMENT, load_content
+from rescorer.ngram.mapping import ALIGNMENT, Content
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.stored import CHECKSUM, PIECE_BYTES, ChecksummedContent, Stored
 from rescorer.ngram.tables.hashed.layout import BUCKET, NGRAM_SLOT
@@ -26,13 +25,13 @@ from rescorer.ngram.tables.leftward import MAX_WORDS
 from rescorer.ngram.tables.trie.layout import Shape, plan
 from rescorer.ngram.tables.trie.tables import TrieTables
 from rescorer.ngram.words.fields import PADDING
-from rescorer.ngram.words.string_index import STRING_SLOT, StringIndex
+from rescorer.ngram.words.string_index import STRING_SLOT, StringIndex, spans_of
 from rescorer.ngram.words.vocabulary import MARKERS
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices
 
-# As in PNG, the high byte and the line ends show a transfer that took the file for text.
+# As in PNG, the high byte and the line ends reveal a file that was transferred as text.
 MAGIC = b"\x89RLM\r\n\x1a\n"
 VERSION = 2
 
@@ -91,7 +90,7 @@ class _CompactHeader(msgspec.Struct):
         spellings, lengths, native, trie = arrays
         starts, vocabulary = starts_of(lengths), StringIndex.empty()
         if starts[-1] + PADDING == len(spellings):
-            vocabulary.add(spellings, np.column_stack([starts[:-1], starts[1:]]))
+            vocabulary.add(spellings, spans_of(starts))
         if len(vocabulary) != len(native) or native.view("<u4").max() >= len(native):
             raise damaged(path, "its words disagree")
         vocabulary.compact()
@@ -125,7 +124,7 @@ def _write(stream: BinaryIO, version: int, header: _Header, arrays: Sequence[Arr
     for array in arrays:
         parts.append(memoryview(bytes(-sum(map(len, parts)) % ALIGNMENT)))
         parts.append(array.view(np.uint8).data)
-    # One thread sums, and another sends the file to the disk while the rest is still written.
+    # While this thread writes, one computes the checksum and another flushes the file to disk.
     checksum = 0
     with (
         progress("Writing the model", sum(map(len, parts))) as advance,
@@ -146,14 +145,13 @@ def _write(stream: BinaryIO, version: int, header: _Header, arrays: Sequence[Arr
 
 def read_settings(path: str) -> ModelSettings:
     """Return the settings in a model file's header, without verifying the rest of the file."""
-    return _read_header(load_content(path)[0], path)[0].settings
+    return _read_header(Content(path).data, path)[0].settings
 
 
 def read_model(path: str) -> Stored:
     """Read a small model file or map a large one, and make sure that its checksum is right."""
-    data, guard = load_content(path)
-    header, arrays = _sections(data, path)
-    content = ChecksummedContent(str(Path(path).resolve()), data, guard)
+    content = ChecksummedContent(path)
+    header, arrays = _sections(content.data, path)
     content.verify_once()
     return Stored(header.settings, *header.assemble(arrays, path), content)
 

@@ -30,12 +30,13 @@ _NO_ROWS = np.empty((0, 3))
 
 
 class _Reader(NamedTuple):
-    """All that the kernels need beside the tables. They hold the GIL, so they can share scratch."""
+    """The vocabulary's arrays, and scratch space, which is safe since the kernels hold the GIL."""
 
     spellings: Array
     starts: Array
     slots: Array
     by_hash: bool
+    """Whether the vocabulary holds the hashes of its words, and not their spellings."""
     markers: Array
     """The unigram log probabilities of `<unk>` and `<s>`."""
     log_zero: float
@@ -91,8 +92,7 @@ class SentenceScorer:
         """Return each token's log probability, the order that matched, and its id."""
         rows = np.empty((len(text) // 2 + 2, 3))
         _, words, _ = self._sentence(text + _PAD, bos, eos, rows, self._reader, self._arrays)
-        tokens: list[list[float]] = rows[: words + bool(eos)].tolist()
-        return tokens
+        return rows[: words + 1 if eos else words].tolist()
 
     def stepper(self) -> Callable[[bytes, bytes], tuple[float, int, int, bytes]]:
         """Return a function that scores a word after a context.
@@ -123,7 +123,7 @@ def _word_id(reader: _Reader, text: Any, start: Any, end: Any) -> Any:
 
 @helper
 def _read(reader: _Reader, arrays: Any, length: Any, word: Any) -> tuple[Any, float]:
-    """Do `advance`, with the reader's own scores for markers and for impossible words."""
+    """Call `advance`, but substitute the reader's scores for markers and impossible words."""
     backed_off = np.float32(0)
     if word <= BOS:
         backed_off = reader.markers[word]
@@ -171,7 +171,7 @@ def _sentence(
 
 @quick_kernel
 def _step(context: bytes, text: bytes, reader: _Reader, arrays: Any) -> tuple[float, int, Any, int]:
-    """Take a step. The next context is this one with the word, from the returned byte on."""
+    """Score a word. The last result is how many leading bytes the next context can drop."""
     depth, length = len(reader.history), 0
     for start in range(0, len(context) - _ID_BYTES + 1, _ID_BYTES):
         word = 0
@@ -190,5 +190,5 @@ def _step(context: bytes, text: bytes, reader: _Reader, arrays: Any) -> tuple[fl
 
 @helper
 def _is_dead_end(weight: Any) -> Any:
-    """Say whether a back-off has the mark of `listing.mark_dead_ends`."""
+    """Say whether a back-off is -0.0, with which `listing.mark_dead_ends` flags an n-gram."""
     return weight == 0 and np.signbit(weight)

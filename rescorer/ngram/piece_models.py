@@ -17,12 +17,12 @@ from rescorer.text.pieces import find_word_mark, is_special
 Model = TypeVar("Model", bound=Scorer)
 
 _SAMPLE = 2_000
-_LEAST_MARKED = 0.1
+_MIN_MARKED_SHARE = 0.1
 _NEMO_OFFSET = 100  # NeMo writes piece i as the character with the code 100 + i.
 
 
 def with_own_pieces(model: Model, labels: Sequence[str] = ()) -> Model | NgramModel:
-    """Give a model of pieces a tokenizer that cuts text into them. Return any other as it is.
+    """Give a model of pieces a tokenizer that cuts text into them. Other models are unchanged.
 
     `labels` are those of a CTC network, which a model in NeMo's coding needs.
     """
@@ -40,9 +40,9 @@ def with_own_pieces(model: Model, labels: Sequence[str] = ()) -> Model | NgramMo
     unigrams = np.maximum(model.unigrams()[len(MARKERS) :], LOG_PROBABILITY_FLOOR).tolist()
     state = json.dumps(dict(zip(pieces, unigrams, strict=True)))
     settings = replace(model.settings, tokenizer=TokenizerRecord("pieces", {}, state, "pieces"))
-    cutting = NgramModel(settings, vocabulary, model.tables)
-    cutting.name = model.name
-    return cutting
+    with_pieces = NgramModel(settings, vocabulary, model.tables)
+    with_pieces.name = model.name
+    return with_pieces
 
 
 def _are_pieces(tokens: Sequence[str]) -> bool:
@@ -50,8 +50,8 @@ def _are_pieces(tokens: Sequence[str]) -> bool:
     if not (mark := find_word_mark(tokens)):
         return False
     are_letters = all(len(token) == 1 or token == mark or is_special(token) for token in tokens)
-    marked = sum(mark in token != mark for token in tokens)
-    return are_letters or marked > _LEAST_MARKED * len(tokens)
+    marked = sum(mark in token and token != mark for token in tokens)
+    return are_letters or marked > _MIN_MARKED_SHARE * len(tokens)
 
 
 def _is_in_nemos_coding(tokens: Sequence[str], labels: Sequence[str]) -> bool:
@@ -61,9 +61,7 @@ def _is_in_nemos_coding(tokens: Sequence[str], labels: Sequence[str]) -> bool:
 
 
 def _decoded(token: str, labels: Sequence[str]) -> str:
-    """Return the label of a code. One that is no text gets a name that no text can match."""
+    """Return the label that NeMo's character stands for, or `<n>` for a special or blank one."""
     number = ord(token[0]) - _NEMO_OFFSET
-    is_text = (
-        0 <= number < len(labels) and labels[number].strip() and not is_special(labels[number])
-    )
-    return labels[number] if is_text else f"<{number}>"
+    label = labels[number] if 0 <= number < len(labels) else ""
+    return label if label.strip() and not is_special(label) else f"<{number}>"

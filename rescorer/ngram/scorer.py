@@ -32,7 +32,7 @@ class TokenScorer(Scorer):
         """Score a few thousand texts. `<s>` and `</s>` around a text are not its tokens."""
 
     def __contains__(self, word: object) -> bool:
-        """Say whether the model knows a word, as it stands or as the one token that it gives."""
+        """Say whether a word is in the vocabulary, as typed or as the tokenizer normalises it."""
         if not isinstance(word, str):
             return False
         tokens = self.tokenizer.tokenize(word)
@@ -68,7 +68,7 @@ class TokenScorer(Scorer):
         results = self._map(score, len(texts))
         kept, tokens, unknown = zip(*results, strict=True)
         if not self._warned:
-            self._warn_of_mismatch(texts, sum(tokens) - eos * len(texts), sum(unknown))
+            self._warn_of_mismatch(texts, sum(tokens) - (len(texts) if eos else 0), sum(unknown))
         return [*kept]
 
     def _map(self, score: Callable[[slice], T], count: int) -> Iterator[T]:
@@ -78,8 +78,8 @@ class TokenScorer(Scorer):
         """Warn if most words are unknown, as such scores look plausible but mean nothing."""
         self._has_known_a_word |= bool(unknown < words)
         # A lone word that is unknown says nothing about the model, so it takes a phrase.
-        knows_none = words > len(texts) and not self._has_known_a_word
-        if not (knows_none or unknown > max(words / 2, 50)):
+        all_unknown = words > len(texts) and not self._has_known_a_word
+        if not (all_unknown or unknown > max(words / 2, 50)):
             return
         self._warned = True
         log.warning(

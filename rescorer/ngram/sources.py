@@ -15,14 +15,20 @@ from rescorer.ngram.tables.trie.tables import TrieTables
 from rescorer.ngram.words.murmur import hash_words, numbers_by_hash
 from rescorer.plugins.contracts import ModelSource
 
-_BITS = range(2, 17)
 
-
-class Compact(ModelSource):
-    """Small .rlm files, which hold a trie. With bits, its values are quantised to so many."""
+class _TrieSource(ModelSource):
+    """A format whose values can be quantised."""
 
     def __init__(self, bits: int | None = None) -> None:
-        self._bits = _checked(bits)
+        if bits is not None and bits not in range(2, 17):
+            raise RescorerError(
+                f"--bits is {bits}. Give 2 to 16, or leave it out for exact values."
+            )
+        self._bits = bits
+
+
+class Compact(_TrieSource):
+    """Small .rlm files, which hold a trie. `bits` quantises its values."""
 
     def load(self, source: str) -> NgramModel:
         return NgramModel.read(source)
@@ -35,9 +41,8 @@ def compact_tables(model: NgramModel, bits: int | None = None) -> TrieTables:
     model.verify()
     native = numbers_by_hash(hash_words(model.vocabulary.strings()))
     shape = Shape([*model.tables.sizes], bits or 0, bits or 0, ANY_HIGH_BITS)
-    return TrieTables(
-        build_trie(shape, extensions(model.tables, native, model.name)), shape, native
-    )
+    data = build_trie(shape, extensions(model.tables, native, model.name))
+    return TrieTables(data, shape, native)
 
 
 class KenLm(ModelSource):
@@ -58,20 +63,9 @@ class KenLmProbing(KenLm):
         model.warn_of_lost_settings("A KenLM file")
 
 
-class KenLmTrie(KenLm):
-    """KenLM's trie files, which are its smallest. With bits, values are quantised to so many."""
-
-    def __init__(self, bits: int | None = None) -> None:
-        self._bits = _checked(bits)
+class KenLmTrie(KenLm, _TrieSource):
+    """KenLM's trie files, which are its smallest. `bits` quantises their values."""
 
     def write(self, model: NgramModel, stream: BinaryIO) -> None:
         write_trie(model, stream, self._bits)
         model.warn_of_lost_settings("A KenLM file")
-
-
-def _checked(bits: int | None) -> int | None:
-    if bits is not None and bits not in _BITS:
-        raise RescorerError(
-            f"--bits is {bits}. Give {_BITS[0]} to {_BITS[-1]}, or leave it out for exact values."
-        )
-    return bits

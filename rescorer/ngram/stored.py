@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rescorer.io.cache import KeyValueCache
 from rescorer.ngram.errors import damaged
-from rescorer.ngram.mapping import FileGuard
+from rescorer.ngram.mapping import Content
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.tables.interface import Tables
 from rescorer.ngram.words.string_index import StringIndex
@@ -21,33 +21,7 @@ from rescorer.runtime.threads import slices
 CHECKSUM = struct.Struct("<I")
 PIECE_BYTES = 1 << 24
 
-_SLOW_BYTES = 1 << 30  # Verifying a file above this size is a pause that needs explaining.
-
-
-@dataclass(frozen=True)
-class Content:
-    """The bytes of a model file that has no checksum."""
-
-    path: str
-    data: memoryview
-    guard: FileGuard | None
-    """The file's guard, if the bytes are mapped and not a copy."""
-
-    @cached_property
-    def identity(self) -> str:
-        """A string that changes with the file. A mapped file is not read for it."""
-        if self.guard:
-            return f"{self.guard.status.st_size:x}-{self.guard.status.st_mtime_ns:x}"
-        return f"{zlib.crc32(self.data):x}"
-
-    def check_unchanged(self) -> None:
-        """Raise an error if the file is mapped and has been written over."""
-        if self.guard:
-            self.guard.check()
-
-    def verify(self) -> None:
-        """Raise an error if the bytes are known to be damaged."""
-        self.check_unchanged()
+_SLOW_BYTES = 1 << 30  # Verifying a larger file takes long enough to tell the user why.
 
 
 class ChecksummedContent(Content):
@@ -57,10 +31,6 @@ class ChecksummedContent(Content):
     def identity(self) -> str:
         return self._last_checksum()
 
-    def check_unchanged(self) -> None:
-        if self.guard:
-            self.guard.check(self._has_its_checksum)
-
     def verify(self) -> None:
         self.check_unchanged()
         if not self._has_its_checksum():
@@ -68,14 +38,13 @@ class ChecksummedContent(Content):
 
     def verify_once(self) -> None:
         """Verify the checksum, unless the cache says that this version of a mapped file passed."""
-        if not self.guard:
+        if not (status := self.status):
             self.verify()
             return
         if os.environ.get("RESCORER_VERIFY") == "0":
             return
         passed, key = KeyValueCache("verified.sqlite"), os.fsencode(self.path)
-        # Unlike the time of modification, the time of change cannot be set back.
-        status = self.guard.status
+        # Unlike mtime, ctime cannot be set back.
         facts = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, self.identity
         version = cache_key(*facts).encode()
         if passed.get([key]).get(key) != version:

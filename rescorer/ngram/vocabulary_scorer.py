@@ -9,7 +9,7 @@ from rescorer.errors import RescorerError, TextError, quote
 from rescorer.ngram.scorer import TokenScorer
 from rescorer.ngram.settings import ModelSettings
 from rescorer.ngram.words.fields import split_lines
-from rescorer.ngram.words.string_index import StringIndex, pack
+from rescorer.ngram.words.string_index import StringIndex
 from rescorer.ngram.words.vocabulary import EOS, UNK, frame_for_scoring
 from rescorer.plugins.contracts import Tokenizer
 from rescorer.runtime.arrays import Array
@@ -40,14 +40,11 @@ class VocabularyScorer(TokenScorer):
 
     def word_ids(self, tokens: Sequence[str]) -> Array:
         """Look up tokens just as they are given. A marker or an unknown token gets `UNK`."""
-        ids = self._find(tokens)
+        ids = self.vocabulary.find_texts(tokens)
         return np.where(ids > EOS, ids, UNK)
 
-    def _find(self, tokens: Sequence[str]) -> Array:
-        return self.vocabulary.find(*pack([token.encode(errors="replace") for token in tokens]))
-
     def _knows(self, token: str) -> bool:
-        return bool(self._find([token])[0] > UNK)
+        return bool(self.vocabulary.find_texts([token])[0] > UNK)
 
     def encode(
         self, texts: Sequence[str], eos: bool = False, spaced: Sequence[str] | None = None

@@ -11,7 +11,7 @@ _signal: ContextVar[Event | None] = ContextVar("signal", default=None)
 
 
 class Cancelled(BaseException):
-    """Unwinds cancelled work. It is no `Exception`, so that no handler takes it for a fault."""
+    """Unwinds cancelled work. It is not an `Exception`, so that error handlers let it pass."""
 
 
 def stop_if_cancelled() -> None:

@@ -1,11 +1,11 @@
-"""The checksum that ends each file or value that we cache, so that damage is only a miss."""
+"""The checksum that ends each file or value that we cache, so that damage is a cache miss."""
 
 import os
 import zlib
 from typing import BinaryIO
 
 _BYTES = 4
-_START = 1  # From 0, nothing but zeros could pass for the checksum of no data.
+_START = 1  # If the CRC started from 0, four zero bytes would pass as valid empty data.
 _PIECE_BYTES = 1 << 20
 
 

@@ -28,8 +28,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _PATIENCE_SECONDS = 10
-_PARTS_A_WORKER = 3
-_MOST_NOTES = 1_000
+_PARTS_PER_WORKER = 3
+_MAX_NOTES = 1_000
 _SETTINGS = {
     "distributed.admin.large-graph-warning-threshold": "1GB",  # Parts travel inside their tasks.
     "distributed.worker.profile.enabled": False,
@@ -58,16 +58,16 @@ class Cluster:
         If a worker dies, another does its part again.
         """
         job = _Job(uuid.uuid4().hex, self._pickled(function), Path.cwd())
-        pending, workers, told = deque[Any](), self._workers(), set[str]()
+        pending, workers, logged = deque[Any](), self._workers(), set[str]()
         for number, item in enumerate(items):
             key = f"rescorer-{job.key}-{number}"
             pending.append(self._client.submit(job.run, self._pickled(item), key=key))
-            if len(pending) >= _PARTS_A_WORKER * workers:
+            if len(pending) >= _PARTS_PER_WORKER * workers:
                 workers = self._workers()
-            while len(pending) >= _PARTS_A_WORKER * workers:
-                yield self._result(pending.popleft(), told)
+            while len(pending) >= _PARTS_PER_WORKER * workers:
+                yield self._result(pending.popleft(), logged)
         while pending:
-            yield self._result(pending.popleft(), told)
+            yield self._result(pending.popleft(), logged)
         self._client.run(job.forget, on_error="ignore")
 
     def _pickled(self, value: object) -> bytes:
@@ -84,17 +84,17 @@ class Cluster:
         return stream.getvalue()
 
     def _workers(self) -> int:
-        with _reaching(self._address):
+        with _connection_errors(self._address):
             return max(len(self._client.nthreads()), 1)
 
-    def _result(self, future: Any, told: set[str]) -> Any:
-        """Wait for a part's result, and log any of its notes that are not yet in `told`."""
+    def _result(self, future: Any, logged: set[str]) -> Any:
+        """Wait for a part's result, and log any of its notes that are not yet in `logged`."""
         while True:
             try:
                 result, notes = future.result(_PATIENCE_SECONDS)
                 break
             except TimeoutError:
-                with _reaching(self._address):
+                with _connection_errors(self._address):
                     if not self._client.nthreads():
                         log.warning("The cluster has no workers. Waiting for one.")
             except require("distributed", "cluster").KilledWorker as error:
@@ -105,8 +105,8 @@ class Cluster:
             except CancelledError as error:
                 raise _unreachable(self._address, "the connection was lost") from error
         for note in notes:
-            if note not in told:
-                told.add(note)
+            if note not in logged:
+                logged.add(note)
                 log.warning("%s", note)
         return result
 
@@ -129,7 +129,7 @@ class _Job(NamedTuple):
                         f"A worker cannot start the job: {str(error).rstrip('.')}. Workers need "
                         "the same packages as this machine, and its files at the same paths."
                     ) from error
-            log.addHandler(notes := BufferingHandler(_MOST_NOTES))
+            log.addHandler(notes := BufferingHandler(_MAX_NOTES))
             try:
                 result = _functions[self.key](pickle.loads(item))
             finally:
@@ -142,28 +142,26 @@ class _Job(NamedTuple):
 
 @contextmanager
 def connected(address: str) -> Iterator[Cluster]:
-    """Connect to the scheduler at this address, or start a `local` one with a worker a core."""
+    """Connect to the scheduler at an address, or start a `local` one with a worker per core."""
     distributed = require("distributed", "cluster")
     with ExitStack() as stack:
         stack.enter_context(require("dask", "cluster").config.set(_SETTINGS))
         for handler in logging.getLogger("distributed").handlers:
             stack.callback(handler.setLevel, handler.level)
-            handler.setLevel(
-                logging.CRITICAL
-            )  # Dask would log tracebacks of errors that we report.
-        with _reaching(address):
+            handler.setLevel(logging.CRITICAL)  # Dask would log tracebacks of errors we report.
+        with _connection_errors(address):
             if address == "local":
-                with _interrupts_held():
+                with _interrupts_blocked():
                     scheduler = stack.enter_context(_local(distributed))
             else:
-                _greet(distributed, scheduler := address)
+                _check_scheduler(distributed, scheduler := address)
             client = distributed.Client(scheduler, timeout=_PATIENCE_SECONDS, set_as_default=False)
             stack.callback(client.close)
             _check_versions(client)
         yield Cluster(address, client)
 
 
-def _greet(distributed: Any, address: str) -> None:
+def _check_scheduler(distributed: Any, address: str) -> None:
     """Check that a scheduler answers at the address, within a time limit.
 
     A Dask client would wait for ever on a port that accepts the connection and says nothing.
@@ -182,7 +180,7 @@ def _greet(distributed: Any, address: str) -> None:
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
+def _interrupts_blocked() -> Iterator[None]:
     """Block Ctrl-C, so that processes that start meanwhile inherit the block and stay quiet.
 
     Otherwise each worker would print a traceback when the user interrupts the job.
@@ -228,7 +226,7 @@ def _check_versions(client: Any) -> None:
 
 
 @contextmanager
-def _reaching(address: str) -> Iterator[None]:
+def _connection_errors(address: str) -> Iterator[None]:
     """Report a failure of the connection as an error that names the address."""
     try:
         yield

@@ -9,7 +9,7 @@ from rescorer.runtime.threads import thread_count
 
 
 def torch_device() -> Any:
-    """Return the device that RESCORER_DEVICE names, or else a GPU if torch finds one.
+    """Return the device that RESCORER_DEVICE names. The default is a GPU, if torch finds one.
 
     If RESCORER_THREADS is set, this also makes torch keep to it.
     """

@@ -56,22 +56,22 @@ def process_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 class _Pool(ProcessPoolExecutor):
     """Workers whose unfinished work is interrupted at shutdown, and not waited for.
 
-    To kill one instead could cut off a result, for whose rest the pool would wait for ever.
+    They are not killed, because the pool would wait for ever on a result that was half sent.
     """
 
     def __init__(self, size: int, function: Callable[[Any], Any]) -> None:
-        self._orders, self._stop = multiprocessing.Pipe(duplex=False)
+        self._stop_receiver, self._stop_sender = multiprocessing.Pipe(duplex=False)
         super().__init__(
-            size, multiprocessing.get_context("fork"), _start, (function, self._orders)
+            size, multiprocessing.get_context("fork"), _start, (function, self._stop_receiver)
         )
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        with self._orders, self._stop:
-            self._stop.send_bytes(b"stop")
+        with self._stop_receiver, self._stop_sender:
+            self._stop_sender.send_bytes(b"stop")
             super().shutdown(wait, cancel_futures=cancel_futures)
 
 
-def _start(function: Callable[[Any], Any], orders: Any) -> None:
+def _start(function: Callable[[Any], Any], stop_receiver: Any) -> None:
     """Set up a new worker process, which runs on one thread and leaves Ctrl-C to its parent."""
     global _function
     _function = function
@@ -81,13 +81,13 @@ def _start(function: Callable[[Any], Any], orders: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGUSR1, _interrupt)
-    threading.Thread(target=_follow_parent, args=[orders], daemon=True).start()
+    threading.Thread(target=_follow_parent, args=[stop_receiver], daemon=True).start()
 
 
-def _follow_parent(orders: Any) -> None:
+def _follow_parent(stop_receiver: Any) -> None:
     """Stop work when the parent says so. Exit when it ends, so that a kill leaves no orphans."""
     if parent := multiprocessing.parent_process():
-        if orders in connection.wait([orders, parent.sentinel]):
+        if stop_receiver in connection.wait([stop_receiver, parent.sentinel]):
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
         parent.join()
         os._exit(1)

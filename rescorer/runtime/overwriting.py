@@ -1,8 +1,8 @@
 """The guard that keeps a job from replacing any file that it reads.
 
 The arguments of a job do not name all such files, since a format may read those in a folder, and a
-tokenizer those in its options. So every read and every write is told to the job's guard, which
-refuses as soon as the two meet in one file, whichever comes first and under whatever names.
+tokenizer those in its options. So every read and every write is reported to the job's guard, which
+raises an error if one file is both read and written, in either order and under any of its names.
 """
 
 import os
@@ -45,12 +45,12 @@ class Guard:
         self._check(file.identity)
 
     def add_outputs(self, paths: Iterable[_Path]) -> None:
-        """Refuse outputs that are inputs, or that are one file. From now on none may be read."""
-        places = {*map(_place, self._open)}
+        """Register outputs. Raise an error if one is an input, or if two are the same file."""
+        names = {*map(_canonical, self._open)}
         for path in (os.fspath(each) for each in paths):
-            if (place := _place(path)) and place in places:
+            if (name := _canonical(path)) and name in names:
                 raise RescorerError(f"{_name(path)}: two outputs have this name. Name another.")
-            places.add(place)
+            names.add(name)
             if identity := _written(path):
                 self._outputs[identity] = path
                 self._check(identity)
@@ -66,12 +66,12 @@ class Guard:
             self._open.remove(name)
 
     def check(self) -> None:
-        """Refuse again, since a library that was reading may have swallowed the first refusal."""
+        """Check all outputs again, since a library may have swallowed the first error."""
         for identity in [*self._outputs]:
             self._check(identity)
 
     def has_read(self, identity: _Identity, rewritable: bool) -> bool:
-        # The system gives the number of a deleted file to a new one, so the path is asked again.
+        # A new file may reuse the inode of a deleted one, so check that the path still has it.
         path = self.inputs.get(InputFile(identity, rewritable))
         return path is not None and _identity(path, sys.stdin) == identity
 
@@ -87,13 +87,13 @@ _current: ContextVar[Guard | None] = ContextVar("guard", default=None)
 
 
 def current_guard() -> Guard:
-    """Return the guard of the job that is running, or else a new one."""
+    """Return the guard of the job that is running, or a new guard if there is none."""
     return _current.get() or Guard()
 
 
 @contextmanager
 def guarded(guard: Guard | None = None) -> Iterator[Guard]:
-    """Run a block as a job, or as more of an earlier one. Inside another job it is part of that."""
+    """Run a block as a job, or continue the job of `guard`. A nested job joins the outer one."""
     if outer := _current.get():
         if guard and guard is not outer:
             for file, path in [*guard.inputs.items()]:
@@ -102,7 +102,7 @@ def guarded(guard: Guard | None = None) -> Iterator[Guard]:
         return
     guard = guard or Guard()
     try:
-        with _under(guard):
+        with _with_guard(guard):
             yield guard
     finally:
         try:
@@ -112,7 +112,7 @@ def guarded(guard: Guard | None = None) -> Iterator[Guard]:
 
 
 def guarded_method(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], R]:
-    """Make the calls of an object's methods that have this decorator one job."""
+    """Decorate methods so that all their calls on one object share a guard, as one job."""
 
     @wraps(method)
     def call(self: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -124,11 +124,11 @@ def guarded_method(method: Callable[Concatenate[S, P], R]) -> Callable[Concatena
 
 def unguarded() -> AbstractContextManager[None]:
     """Hide a block from the guard: one that keeps a cache, or looks at an earlier output."""
-    return _under(None)
+    return _with_guard(None)
 
 
 @contextmanager
-def _under(guard: Guard | None) -> Iterator[None]:
+def _with_guard(guard: Guard | None) -> Iterator[None]:
     token = _current.set(guard)
     try:
         yield
@@ -137,7 +137,7 @@ def _under(guard: Guard | None) -> Iterator[None]:
 
 
 def announce_input(path: _Path, rewritable: bool = False) -> None:
-    """Tell the guard of a file that is read later, or by a library. `reading` tells of its own."""
+    """Tell the guard of a file that is read later, or by a library. `reading` does so itself."""
     if (guard := _current.get()) and (identity := _identity(path, sys.stdin)):
         name = os.fspath(path)
         absolute = name if name == "-" or os.path.isabs(name) else os.path.join(os.getcwd(), name)
@@ -157,7 +157,7 @@ def is_needed(path: _Path) -> bool:
 
 @cache
 def watch_libraries() -> None:
-    """Take every file that any Python code opens to read as an input.
+    """Treat every file that any Python code opens for reading as an input.
 
     An audit hook cannot be removed, so this is only for a process that is our own.
     """
@@ -185,8 +185,8 @@ def _written(output: str) -> _Identity | None:
     return _identity("-" if output in STANDARD_OUTPUT else os.path.realpath(output), sys.stdout)
 
 
-def _place(output: str) -> str | None:
-    """Return what two names of one output have in common, or None for a device or a pipe."""
+def _canonical(output: str) -> str | None:
+    """Return the canonical name of an output, or None for a device or a pipe."""
     identity = _written(output)
     if output in STANDARD_OUTPUT or (identity and identity == _written("-")):
         return "-"

@@ -15,7 +15,7 @@ R = TypeVar("R")
 
 
 def thread_count() -> int:
-    """Return RESCORER_THREADS, or else the number of cores that this process may use."""
+    """Return RESCORER_THREADS, or by default the number of cores that this process may use."""
     if setting := os.environ.get("RESCORER_THREADS", "").strip():
         if not setting.isdecimal() or int(setting) < 1:
             raise RescorerError(f"RESCORER_THREADS is {setting!r}. Set it to 1 or more.")

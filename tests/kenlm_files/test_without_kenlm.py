@@ -98,7 +98,7 @@ def test_a_large_file_is_mapped_and_guarded(monkeypatch, path):
     monkeypatch.setattr(mapping, "_SMALL_BYTES", 0)
     model = rescorer.load(shutil.copy(path, "m.binary"))
     file_bytes = np.frombuffer(model._stored.content.data, np.uint8)
-    assert model._stored.content.guard and np.shares_memory(model.tables.arrays.data, file_bytes)
+    assert model._stored.content.status and np.shares_memory(model.tables.arrays.data, file_bytes)
     Path("m.binary").write_bytes(b"short")
     with pytest.raises(rescorer.RescorerError, match="written over"):
         model.score(["w1"])

@@ -10,7 +10,7 @@ class Rlm(ModelSource):
     suffix = ".rlm"
 
     def matches_file(self, head: bytes) -> bool:
-        return head.startswith(RLM_MAGIC[:4])  # The rest is there to show damage.
+        return head.startswith(RLM_MAGIC[:4])  # Damage to the rest is reported on loading.
 
     def load(self, source: str) -> NgramModel:
         return NgramModel.read(source)

@@ -34,7 +34,7 @@ class AbsoluteDiscounting(Smoothing):
         return np.array([t[1] / (t[1] + 2 * t[2])]) if t[1] and t[2] else None
 
     def parameters(self, orders: Sequence[OrderStatistics]) -> list[Array]:
-        """Return each order's discounts D(0), D(1) and so on. The last serves higher counts too."""
+        """Return each order's discounts D(0), D(1) and so on. The last applies to higher counts."""
         estimated = [self._discounts(self._counts_of_counts(order)) for order in orders]
         if failed := [str(n) for n, discounts in enumerate(estimated, 1) if discounts is None]:
             log.warning(
@@ -53,8 +53,8 @@ class AbsoluteDiscounting(Smoothing):
         counts = self._counts(block)
         discounts = parameters[block.order - 1].take(counts, mode="clip")
         totals, freed = block.total(counts), block.total(discounts)
-        shares = counts - discounts + freed[block.context] * block.lower
-        return shares / totals[block.context], freed / totals
+        numerators = counts - discounts + freed[block.context] * block.lower
+        return numerators / totals[block.context], freed / totals
 
 
 class KneserNey(AbsoluteDiscounting):

@@ -40,13 +40,13 @@ def _ratios(t: Array, threshold: int) -> Array | None:
     """Return Katz's discount ratios d(0) to d(k + 1) = 1, or None if no k gives valid ones.
 
     k is the highest count up to the threshold that puts d(1) to d(k) in (0, 1]. With t(r) n-grams
-    of count r, d(r) = (r*/r - A) / (1 - A), where r* = (r + 1) t(r + 1) / t(r) and A = (k + 1) t(k
-    + 1) / t(1).
+    of count r, d(r) = (r*/r - A) / (1 - A), where r* = (r + 1) t(r + 1) / t(r) is the Good-Turing
+    count and A = (k + 1) t(k + 1) / t(1).
     """
     for k in range(threshold, 1, -1):
-        if t[1 : k + 1].all() and (common := (k + 1) * t[k + 1] / t[1]) < 1:
+        if t[1 : k + 1].all() and (a := (k + 1) * t[k + 1] / t[1]) < 1:
             r = np.arange(1, k + 1)
-            ratios = ((r + 1) * t[r + 1] / (r * t[r]) - common) / (1 - common)
+            ratios = ((r + 1) * t[r + 1] / (r * t[r]) - a) / (1 - a)
             if ((ratios > 0) & (ratios <= 1)).all():
                 return np.concatenate([[0], ratios, [1]])
     return None

@@ -13,7 +13,7 @@ _ITERATIONS = 30
 class JelinekMercer(Smoothing):
     """Interpolates relative frequencies, with weights fitted on held-out text by EM.
 
-    Each order has a weight for each power of two of c(h), unless one weight is given for all.
+    Contexts are put in buckets by their count c(h), and each order has a weight for each bucket.
     """
 
     interpolated = True
@@ -28,7 +28,7 @@ class JelinekMercer(Smoothing):
             buckets = [_bucket(totals) for _, totals in held_out]
             weights[:, 0] = 0  # An unseen context leaves everything to the order below.
             for _ in range(_ITERATIONS):
-                _improve(weights, frequencies, buckets, 1 / orders[0].vocabulary_size)
+                _em_step(weights, frequencies, buckets, 1 / orders[0].vocabulary_size)
         return weights
 
     def estimate(self, block: Block, parameters: Array) -> tuple[Array, Array]:
@@ -44,23 +44,24 @@ def _bucket(context_counts: Array) -> Array:
     return np.minimum(np.frexp(context_counts)[1], _BUCKETS - 1, dtype=np.intp)
 
 
-def _improve(
+def _em_step(
     weights: Array, frequencies: list[Array], buckets: list[Array], uniform: float
 ) -> None:
     """Take one step of EM, updating the weights in place.
 
-    Each λ becomes the share that its order explains of the tokens that no higher order explains.
+    Each λ becomes the expected number of tokens that its order generates, divided by the expected
+    number that back off as far as that order.
     """
-    probability, shares = np.full(len(buckets[0]), uniform), []
+    probability, posteriors = np.full(len(buckets[0]), uniform), []
     for row, frequency, bucket in zip(weights, frequencies, buckets, strict=True):
         own = (weight := row[bucket]) * frequency
         probability = own + (1 - weight) * probability
-        shares.append(own / probability)
+        posteriors.append(own / probability)
     reaching = np.ones(len(probability))
-    for row, share, bucket in zip(weights[::-1], shares[::-1], buckets[::-1], strict=True):
-        explained = reaching * share
-        # Half a token on either side keeps a weight from 0 and 1 where there is little text.
-        fitted = (np.bincount(bucket, explained, _BUCKETS) + 0.5) / (
+    for row, posterior, bucket in zip(weights[::-1], posteriors[::-1], buckets[::-1], strict=True):
+        generated = reaching * posterior
+        # The pseudo-counts keep a weight away from 0 and 1 where there is little text.
+        fitted = (np.bincount(bucket, generated, _BUCKETS) + 0.5) / (
             np.bincount(bucket, reaching, _BUCKETS) + 1
         )
-        row[1:], reaching = fitted[1:], reaching - explained
+        row[1:], reaching = fitted[1:], reaching - generated

@@ -21,6 +21,6 @@ class StupidBackoff(Smoothing):
     def estimate(self, block: Block, parameters: int) -> tuple[Array, Array]:
         # A step back from an unseen context costs alpha too, and no table has a weight for that
         # context. So each entry holds the cost of all the steps down to it.
-        costs = np.where(block.starts_sentence, 1, self._alpha ** (parameters - block.order))
+        penalties = np.where(block.starts_sentence, 1, self._alpha ** (parameters - block.order))
         totals = block.total(block.counts)
-        return costs * np.maximum(block.counts, 1) / totals[block.context], np.ones_like(totals)
+        return penalties * np.maximum(block.counts, 1) / totals[block.context], np.ones_like(totals)

@@ -10,5 +10,5 @@ class WittenBell(Smoothing):
         """P(w | h) = (c + T(h) P(w | h')) / (c(h) + T(h)), with T(h) distinct words after h."""
         distinct = block.total(block.counts > 0)
         totals = block.total(block.counts) + distinct
-        shares = block.counts + distinct[block.context] * block.lower
-        return shares / totals[block.context], distinct / totals
+        numerators = block.counts + distinct[block.context] * block.lower
+        return numerators / totals[block.context], distinct / totals

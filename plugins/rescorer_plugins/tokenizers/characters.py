@@ -4,9 +4,8 @@ import regex
 
 from rescorer.plugin_api import Token
 from rescorer.text import scripts
-from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.markers import KeepingMarkers
-from rescorer_plugins.tokenizers.writing import APOSTROPHES, normal_form
+from rescorer_plugins.tokenizers.writing import APOSTROPHES, Casing, Lowercasing, normal_form
 
 SPACE = "▁"
 
@@ -24,7 +23,7 @@ class Characters(KeepingMarkers, Lowercasing):
         unspaced = scripts.UNSPACED
         gap = rf"(?<=[{kept}\p{{M}}])(?<!{unspaced})[^{kept}\s]*+\s[^{kept}]*+(?!{unspaced}|\Z)"
         self._token = regex.compile(rf"({character})|(?!\p{{M}}){gap}")
-        self._ascii = punctuation
+        self._keeps_punctuation = punctuation
 
     def cut(self, text: str) -> list[Token]:
         return [
@@ -35,7 +34,7 @@ class Characters(KeepingMarkers, Lowercasing):
     def cut_spaced(self, texts: Sequence[str]) -> Sequence[str]:
         return [
             " ".join(SPACE.join(self._folded(text).split()))
-            if self._ascii and text.isascii() and text.isprintable()
+            if self._keeps_punctuation and text.isascii() and text.isprintable()
             else self._normal(" ".join([c or SPACE for c in self._token.findall(text)]))
             for text in texts
         ]

@@ -48,12 +48,9 @@ class HuggingFace(KeepingMarkers):
         found = self._tokenizer.encode(
             text.strip().encode(errors="replace").decode(), add_special_tokens=False
         )
-        return [
-            Token(
-                _WHITE_SPACE.sub(lambda m: f"<{ord(m[0]):02x}>", token), start + shift, end + shift
-            )
-            for token, (start, end) in zip(found.tokens, found.offsets, strict=True)
-        ]
+        texts = (_WHITE_SPACE.sub(lambda m: f"<{ord(m[0]):02x}>", token) for token in found.tokens)
+        pairs = zip(texts, found.offsets, strict=True)
+        return [Token(token, start + shift, end + shift) for token, (start, end) in pairs]
 
     def join(self, tokens: Sequence[str]) -> str:
         tokens = [_ESCAPE.sub(lambda m: chr(int(m[1], 16)), token) for token in tokens]

@@ -12,7 +12,7 @@ _WORD = re.compile(r"\S+")
 
 
 class Pieces(KeepingMarkers):
-    """The likeliest of a model's own subwords or letters, where its tokenizer is not at hand."""
+    """Cuts text into a model's own likeliest subwords or letters, if its tokenizer is unknown."""
 
     def learn(self, lines: Iterable[str]) -> str:
         raise RescorerError("The tokenizer pieces is only for finished models. Use subword.")
@@ -24,8 +24,10 @@ class Pieces(KeepingMarkers):
         self._mark = find_word_mark(pieces)
         self._by_text = dict(zip(spelled(pieces, self._mark), pieces, strict=True))
         self._longest = max(map(len, self._by_text))
-        self._before = " " * any(text[:1] == " " != text for text in self._by_text)
-        self._after = " " * any(text[-1:] == " " != text for text in self._by_text)
+        # The word mark, spelled as a space here, may start a piece, end one, or stand alone.
+        subwords = [text for text in self._by_text if text != " "]
+        self._before = " " if any(text.startswith(" ") for text in subwords) else ""
+        self._after = " " if any(text.endswith(" ") for text in subwords) else ""
         letters = "".join(self._by_text)
         self._fold = str.lower if letters.islower() else str.upper if letters.isupper() else str
         self._cut_word = lru_cache(1 << 16)(self._viterbi)
@@ -43,16 +45,19 @@ class Pieces(KeepingMarkers):
         return tokens
 
     def _viterbi(self, text: str) -> list[str]:
-        """Cut a word into its likeliest pieces. Marks that no piece has are left out."""
+        """Cut a word into its likeliest pieces. Punctuation that is no piece is left out."""
         text = "".join(c for c in text if c.isalnum() or c == " " or c in self._by_text)
+        if not text.strip():
+            return []
+        # For each prefix of the text: its best score, where its last piece starts, and that piece.
         best: list[tuple[float, int, str]] = [(0.0, 0, "")]
         for end in range(1, len(text) + 1):
-            ways = [(best[end - 1][0] + LOG_PROBABILITY_FLOOR, end - 1, text[end - 1].strip())]
+            options = [(best[end - 1][0] + LOG_PROBABILITY_FLOOR, end - 1, text[end - 1].strip())]
             for start in range(max(end - self._longest, 0), end):
                 if piece := self._by_text.get(text[start:end]):
-                    ways.append((best[start][0] + self._scores[piece], start, piece))
-            best.append(max(ways))
-        pieces, end = [], len(text) * bool(text.strip())
+                    options.append((best[start][0] + self._scores[piece], start, piece))
+            best.append(max(options))
+        pieces, end = [], len(text)
         while end:
             _, end, piece = best[end]
             pieces.append(piece)

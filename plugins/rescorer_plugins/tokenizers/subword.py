@@ -1,5 +1,6 @@
 import base64
 import io
+import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
@@ -9,8 +10,8 @@ from msgspec import Meta
 from rescorer import RescorerError
 from rescorer.plugin_api import Token, log, reading
 from rescorer.runtime.extras import require
-from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.markers import MARKER, KeepingMarkers
+from rescorer_plugins.tokenizers.writing import Casing, Lowercasing
 
 _SAMPLE_LINES = 200_000
 _SAMPLE_LINE_LENGTH = 1_000
@@ -36,7 +37,7 @@ class Subword(KeepingMarkers, Lowercasing):
 
     def learn(self, lines: Iterable[str]) -> str:
         if self._file is None:
-            sample = _thinned(MARKER.sub("", line) for line in lines if line.strip())
+            sample = _sample_lines(MARKER.sub("", line) for line in lines if line.strip())
             content = self._train([*map(self._with_casing, sample)])
         else:
             with reading(self._file) as stream:
@@ -51,7 +52,7 @@ class Subword(KeepingMarkers, Lowercasing):
             )
         if len(lines) > _SAMPLE_LINES // 10:
             log.warning("Learning the subword pieces first, which can take a minute or two.")
-        model, step = io.BytesIO(), -(-len(lines) // _SAMPLE_LINES)
+        model, step = io.BytesIO(), math.ceil(len(lines) / _SAMPLE_LINES)
         try:
             self._library.SentencePieceTrainer.train(
                 sentence_iterator=iter(lines[::step]),
@@ -108,14 +109,12 @@ def _encodable(text: str) -> str:
 
     No piece may contain white space, and SentencePiece needs valid UTF-8. Offsets do not change.
     """
-    return (
-        text
-        if text.isprintable()
-        else _WHITE_SPACE.sub(" ", text).encode(errors="replace").decode()
-    )
+    if text.isprintable():
+        return text
+    return _WHITE_SPACE.sub(" ", text).encode(errors="replace").decode()
 
 
-def _thinned(lines: Iterable[str]) -> list[str]:
+def _sample_lines(lines: Iterable[str]) -> list[str]:
     """Sample evenly spaced lines, so that the sample stays bounded however long the corpus is."""
     kept, step = [], 1
     for number, line in enumerate(lines):

@@ -2,7 +2,7 @@ import re
 from collections.abc import Sequence
 
 from rescorer.plugin_api import Token
-from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
+from rescorer_plugins.tokenizers.writing import Casing, Lowercasing
 
 _FIELD = re.compile(r"\S+", re.ASCII)
 

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from rescorer.plugin_api import Token
 from rescorer.text.writing import as_prose
-from rescorer_plugins.tokenizers.casing import Casing, Lowercasing
 from rescorer_plugins.tokenizers.writing import (
     APOSTROPHES,
     MARKER,
     SOFT_HYPHEN,
+    Casing,
+    Lowercasing,
     normal_form,
 )
 
@@ -54,7 +55,7 @@ def _without_marks(text: str) -> str:
     return text
 
 
-def _set_apart(mark: re.Match[str]) -> str:
+def _with_spaces(mark: re.Match[str]) -> str:
     return f" {mark[0]} " if mark[0].isprintable() else " "
 
 
@@ -83,8 +84,9 @@ class Words(Lowercasing):
             lines = _without_marks(whole.lower() if lowercase else whole).split("\n")
             if len(lines) == len(texts):
                 return lines
+        replacement = _with_spaces if punctuation else " "
         return [
-            _ASCII_MARK.sub(_set_apart if punctuation else " ", text.lower() if lowercase else text)
+            _ASCII_MARK.sub(replacement, text.lower() if lowercase else text)
             if text.isascii() and not casing and "<" not in text
             else normal_form(" ".join(_token(punctuation).findall(text)), lowercase, casing)
             for text in texts

@@ -7,6 +7,7 @@ again and again, does each step of the induced sorting in induced_sorting.py.
 """
 
 from collections.abc import Iterator, Sequence
+from operator import setitem
 
 import numpy as np
 
@@ -21,11 +22,11 @@ from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.executor import Executor
 from rescorer.runtime.kernels import kernel
 from rescorer.runtime.progress import progress
-from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace, assign, blocks
+from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace, blocks
 from rescorer.runtime.threads import slices
 
 _RANGE_ROWS = 1 << 20
-_SAMPLES_A_RANGE = 100
+_SAMPLES_PER_RANGE = 100
 
 
 def count_by_sorting(
@@ -37,13 +38,15 @@ def count_by_sorting(
     if order == 1:
         return orders
     with progress("Counting n-grams", order) as advance:
-        moves = _moves(_left_words(tokens, vocabulary_size, order, space, executor), buckets, space)
+        destinations = _destinations(
+            _left_words(tokens, vocabulary_size, order, space, executor), buckets, space
+        )
         ngrams = space.zeros(len(tokens), np.int32)
         _number_buckets(buckets, ngrams)
         advance(1)
         while len(orders) < order:
             suffixes, ngrams = ngrams, space.zeros(len(tokens), np.int32)
-            space.scatter(assign, ngrams, moves, suffixes)
+            space.scatter(setitem, ngrams, destinations, suffixes)
             del suffixes
             ngrams[buckets[EOS] : buckets[EOS + 1]] = -1  # These run on into another sentence.
             orders.append(distinct_ngrams(ngrams, buckets, orders[-1], space))
@@ -65,7 +68,7 @@ def _left_words(
     for column, part in zip(columns, slices(order, 64 // bits), strict=True):
         _pack(tokens, offsets[part], bits, column)
     if executor.is_remote:
-        last = _sort_across(executor, columns, space)
+        last = _sample_sort(executor, columns, space)
     else:
         last = _sorted_last(space, columns)
     return space.join((packed & np.uint64((1 << bits) - 1)).astype(np.int32) for packed in last)
@@ -76,40 +79,40 @@ def _sorted_last(space: Workspace, columns: Sequence[Array]) -> Iterator[Array]:
     return (batch[-1] for batch in space.sort(columns, len(columns)))
 
 
-def _sort_across(executor: Executor, columns: list[Array], space: Workspace) -> Iterator[Array]:
+def _sample_sort(executor: Executor, columns: list[Array], space: Workspace) -> Iterator[Array]:
     """Do the work of `_sorted_last` on a cluster, by sample sort.
 
-    The rows are dealt into ranges of their first column, and a worker sorts each range.
+    The rows are distributed into ranges of their first column, and a worker sorts each range.
     """
     first = columns[0]
-    sample = np.sort(first[:: max(_RANGE_ROWS // _SAMPLES_A_RANGE, 1)])
-    splitters = np.unique(sample[_SAMPLES_A_RANGE::_SAMPLES_A_RANGE])
+    sample = np.sort(first[:: max(_RANGE_ROWS // _SAMPLES_PER_RANGE, 1)])
+    splitters = np.unique(sample[_SAMPLES_PER_RANGE::_SAMPLES_PER_RANGE])
     ranges = space.map(splitters.searchsorted, first)
     starts = starts_of(word_counts(ranges, len(splitters) + 1))
-    moves, dealt = _moves(ranges, starts, space), []
+    destinations, by_range = _destinations(ranges, starts, space), []
     for column in columns:
-        dealt.append(space.zeros(len(column), column.dtype))
+        by_range.append(space.zeros(len(column), column.dtype))
         for part in blocks(len(column)):  # Each range fills in order, so the writes are local.
-            dealt[-1][moves[part]] = column[part]
+            by_range[-1][destinations[part]] = column[part]
     parts = map(slice, starts[:-1], starts[1:])
-    return executor.map(_sort_range, ([column[part] for column in dealt] for part in parts))
+    return executor.map(_sort_range, ([column[part] for column in by_range] for part in parts))
 
 
 def _sort_range(columns: list[Array]) -> Array:
     return IN_MEMORY.join(_sorted_last(IN_MEMORY, columns))
 
 
-def _moves(keys: Array, starts: Array, space: Workspace) -> Array:
+def _destinations(keys: Array, starts: Array, space: Workspace) -> Array:
     """Return the position to which a stable counting sort by `keys` moves each row."""
-    moves = space.zeros(len(keys), np.uint32 if len(keys) < 2**32 else np.int64)
-    _deal(keys, starts.copy(), moves)
-    return moves
+    destinations = space.zeros(len(keys), np.uint32 if len(keys) < 2**32 else np.int64)
+    _distribute(keys, starts.copy(), destinations)
+    return destinations
 
 
 @kernel
-def _deal(keys: Array, cursors: Array, moves: Array) -> None:
+def _distribute(keys: Array, cursors: Array, destinations: Array) -> None:
     for i in range(len(keys)):
-        moves[i] = cursors[keys[i]]
+        destinations[i] = cursors[keys[i]]
         cursors[keys[i]] += 1
 
 

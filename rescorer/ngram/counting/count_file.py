@@ -23,7 +23,7 @@ _MARKER = re.compile("</?S>|<UNK>")
 _OTHER_NUMBERS = re.compile(r"\S \S*\t\d+\t\d|\t\d+ \d{3}\s*\Z|\s\d{1,3}\.000\s*\Z")
 
 
-class Counted(NamedTuple):
+class CountRows(NamedTuple):
     """N-grams of one order as they were listed: in any order, and perhaps more than once."""
 
     words: Array
@@ -32,9 +32,9 @@ class Counted(NamedTuple):
 
 def read_counts(
     batches: Iterable[Sentences], vocabulary: VocabularyBuilder, backward: bool
-) -> list[Counted]:
+) -> list[CountRows]:
     """Read the n-grams of each order, up to the highest order that is listed."""
-    parts = defaultdict[int, list[Counted]](list)
+    parts = defaultdict[int, list[CountRows]](list)
     for batch in batches:
         for counted in _parse(batch, vocabulary):
             parts[counted.words.shape[1]].append(counted)
@@ -42,15 +42,15 @@ def read_counts(
         raise RescorerError(f"{batch.source}: no n-grams. Give lines like `red fox<TAB>2`.")
     orders = []
     for order in range(1, max(parts) + 1):
-        empty = Counted(np.empty((0, order), np.int32), np.empty(0))
+        empty = CountRows(np.empty((0, order), np.int32), np.empty(0))
         words, count = map(np.concatenate, zip(empty, *parts.pop(order, ()), strict=True))
         if backward:
             words = np.where((words == BOS) | (words == EOS), BOS + EOS - words, words)[:, ::-1]
-        orders.append(Counted(words, count))
+        orders.append(CountRows(words, count))
     return orders
 
 
-def _parse(batch: Sentences, vocabulary: VocabularyBuilder) -> Iterable[Counted]:
+def _parse(batch: Sentences, vocabulary: VocabularyBuilder) -> Iterable[CountRows]:
     """Yield the n-grams of a batch of lines, an order at a time, or refuse a malformed line."""
     fields = split_lines([_MARKER.sub(lambda m: m[0].lower(), line) for line in batch.lines])
     lengths = np.diff(fields.lines) - 1
@@ -81,10 +81,10 @@ def _parse(batch: Sentences, vocabulary: VocabularyBuilder) -> Iterable[Counted]
             lines[these][((words[:, 1:] == BOS) | (words[:, :-1] == EOS)).any(axis=1)],
             "has a marker inside it. Count each sentence with one <s> and one </s>",
         )
-        yield Counted(words, counts[these])
+        yield CountRows(words, counts[these])
 
 
-def complete_counts(orders: Sequence[Counted], vocabulary_size: int) -> list[Counts]:
+def complete_counts(orders: Sequence[CountRows], vocabulary_size: int) -> list[Counts]:
     """Merge repeated n-grams, add missing prefixes and suffixes, and sort the counts.
 
     An n-gram's count is raised to the sum over its extensions by one word, on either side.

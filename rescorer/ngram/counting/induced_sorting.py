@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rescorer.errors import RescorerError
+from rescorer.ngram.tables.levels import unigram_level
 from rescorer.ngram.words.vocabulary import BOS, EOS
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.kernels import LOOKAHEAD, choose, prefetch, tiered_kernel
@@ -17,7 +18,7 @@ from rescorer.runtime.progress import progress
 from rescorer.runtime.storage.workspace import IN_MEMORY, Workspace, blocks
 from rescorer.runtime.threads import slices, thread_count, thread_map
 
-# Indices have 32 bits. This limits the distinct n-grams of an order, and the tokens counted here.
+# Indices have 32 bits. This limits an order's distinct n-grams, and the tokens counted in memory.
 MAX_INDEX = 2**31 - 1
 
 # An occurrence is a position in the corpus, with the index of the distinct n-gram that is there.
@@ -90,10 +91,8 @@ def word_counts(tokens: Array, vocabulary_size: int) -> Array:
 
 
 def unigram_counts(counts: Array) -> Counts:
-    words = np.arange(len(counts), dtype=np.int32)
-    empty = np.zeros_like(words)
     narrowed = counts.astype(np.int32) if counts.sum() <= MAX_INDEX else counts
-    return Counts(empty, empty, words, narrowed, slice(BOS, BOS + 1))
+    return Counts(*unigram_level(len(counts)), narrowed, slice(BOS, BOS + 1))
 
 
 def distinct_ngrams(ngrams: Array, buckets: Array, lower: Counts, space: Workspace) -> Counts:

@@ -67,15 +67,14 @@ def learning(
 def start_vocabulary(rules: Rules, tokenizer: TokenizerRecord) -> VocabularyBuilder:
     """Return a vocabulary builder, which is limited to the user's word list if there is one."""
     index, _ = new_vocabulary()
-    closed = rules.closed
     if rules.vocabulary is None:
-        return VocabularyBuilder(index, allowed=None, closed=closed)
+        return VocabularyBuilder(index, allowed=None, closed=rules.closed)
     listed = as_texts("vocabulary", rules.vocabulary)
     if rules.tokenized:
-        return VocabularyBuilder(new_vocabulary(listed)[0], allowed=index, closed=closed)
+        return VocabularyBuilder(new_vocabulary(listed)[0], allowed=index, closed=rules.closed)
     fields = split_lines(tokenizer.create().spaced(listed))
     index.add(fields.data, fields.spans)
     if len(index) == len(MARKERS):
         raise RescorerError("The vocabulary has no words for this tokenizer. Give one word a line.")
-    # A token of running text may be cut differently when it stands alone.
-    return VocabularyBuilder(index, allowed=new_vocabulary(listed)[0], closed=closed)
+    # The untokenized words are allowed too, since a token may be cut differently on its own.
+    return VocabularyBuilder(index, allowed=new_vocabulary(listed)[0], closed=rules.closed)

@@ -14,7 +14,7 @@ from rescorer.runtime.storage.workspace import IN_MEMORY, Disk, Workspace
 LEAST_BUDGET = 500 << 20
 
 # These give the peak memory of training, as measured on text in which no n-gram repeats.
-_TOKEN_BYTES, _TOKEN_BYTES_AN_ORDER = 36, 26
+_TOKEN_BYTES, _TOKEN_BYTES_PER_ORDER = 36, 26
 _SHARE_OF_MEMORY = 0.8
 
 
@@ -28,13 +28,13 @@ def store_corpus(parts: Iterator[Array], order: int, budget: int | None) -> tupl
     for part in parts:
         held.append(part)
         total += len(part)
-        needed = total * (_TOKEN_BYTES + _TOKEN_BYTES_AN_ORDER * (order - 1))
+        needed = total * (_TOKEN_BYTES + _TOKEN_BYTES_PER_ORDER * (order - 1))
         if resident_memory() + needed > budget or total > MAX_INDEX:
             log.warning(
                 "Using temporary files in %s to stay within %s MB of memory%s.",
                 tempfile.gettempdir(),
                 f"{max(budget, LEAST_BUDGET) >> 20:,}",
-                ", the least that training needs" * (budget < LEAST_BUDGET),
+                ", the least that training needs" if budget < LEAST_BUDGET else "",
             )
             disk, first = Disk(budget), (held.popleft() for _ in range(len(held)))
             return disk.join(chain(first, parts)), disk

@@ -5,7 +5,7 @@ import numpy as np
 from rescorer.errors import RescorerError, quote
 from rescorer.io.corpus import Sentences
 from rescorer.ngram.words.fields import Fields
-from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.string_index import StringIndex, spans_of
 from rescorer.ngram.words.vocabulary import MARKERS, UNK
 from rescorer.runtime.arrays import Array
 
@@ -50,7 +50,5 @@ class VocabularyBuilder:
         kept = np.concatenate([np.arange(len(MARKERS)), np.sort(words)])
         new_ids = np.full(len(self.index), UNK, np.int32)
         old, self.index = self.index, StringIndex.empty()
-        new_ids[kept] = self.index.add(
-            old.data, np.column_stack([old.starts[kept], old.starts[kept + 1]])
-        )
+        new_ids[kept] = self.index.add(old.data, spans_of(old.starts)[kept])
         return new_ids

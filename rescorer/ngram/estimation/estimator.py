@@ -56,26 +56,26 @@ class Estimator:
         """Yield each order's n-grams, once the order above has given them back-off weights."""
         counts, space = self._orders.pop(0), self._space
         probabilities = self._estimate_unigrams(counts)
-        kept_before = None  # This maps an index one order down to the index after the cutoff.
+        new_indices = None  # These renumber the n-grams one order down, once some are cut off.
         for order, cutoff in enumerate(self._cutoffs, 1):
             prefix, word, count = counts.prefix, counts.word, counts.count
-            finished = probabilities
+            logs = probabilities  # They become logs once the order above has used them.
             backoffs = space.zeros(len(word), np.float32)
             if self._orders:
                 counts = self._orders.pop(0)
                 backoffs.fill(1)
-                probabilities = self._estimate_order(order + 1, counts, finished, backoffs)
-                finished, backoffs = thread_map(partial(space.map, logarithm), [finished, backoffs])
+                probabilities = self._estimate_order(order + 1, counts, logs, backoffs)
+                logs, backoffs = thread_map(partial(space.map, logarithm), [logs, backoffs])
             else:  # Memory peaks while the last table is filled.
                 del counts, probabilities
-                finished = space.map(logarithm, finished)
-            if kept_before is not None:
-                prefix = space.map(kept_before.take, prefix)
-            ngrams = Ngrams(prefix, word, finished, backoffs)
+                logs = space.map(logarithm, logs)
+            if new_indices is not None:
+                prefix = space.map(new_indices.take, prefix)
+            ngrams = Ngrams(prefix, word, logs, backoffs)
             if cutoff:
                 kept = space.map(partial(np.less, cutoff), count)
-                kept_before = space.zeros(len(kept), np.int32)
-                _count_before(kept, kept_before)
+                new_indices = space.zeros(len(kept), np.int32)
+                _count_before(kept, new_indices)
                 ngrams = Ngrams(*(space.map(np.compress, kept, column) for column in ngrams))
             del count
             yield ngrams
@@ -92,7 +92,7 @@ class Estimator:
         continuation = self._space.zeros(len(counts.count), counts.count.dtype)
         self._space.scatter(tally, continuation, self._orders[index + 1].suffix)
         continuation[counts.sentence_starts] = counts.count[counts.sentence_starts]
-        # A file of counts may list none of the words before an n-gram, but there was one.
+        # An n-gram that was seen had a word before it, even if a file of counts lists none.
         for part in blocks(len(continuation)):
             np.maximum(continuation[part], counts.count[part] > 0, out=continuation[part])
         return continuation

@@ -1,5 +1,6 @@
 """Looks up the training counts of each token of held-out text, for a smoothing to fit to."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ _SAMPLE_TOKENS = 100_000
 
 def sample_sentences(tokens: Array) -> Array:
     """Take evenly spaced sentences from a corpus, enough to fit a few dozen weights."""
-    step = -(-len(tokens) // _SAMPLE_TOKENS)
+    step = math.ceil(len(tokens) / _SAMPLE_TOKENS)
     chosen, last = [], -1
     for part in blocks(len(tokens)):
         sentence = last + np.cumsum(tokens[part] == BOS)

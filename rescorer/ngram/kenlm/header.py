@@ -10,7 +10,7 @@ from rescorer.ngram.tables.leftward import MAX_WORDS
 
 MAGIC = b"mmap lm "
 
-# These are the kinds of file. A trie adds the last two to its number if it has them.
+# The kind of a file is one of these numbers. For a trie, the flags of its features are added.
 PROBING, REST_PROBING, TRIE = range(3)
 QUANTISED, SHORT_POINTERS = 1, 2
 # A trie's codebooks and its tables of pointers each start with a version of their own.
@@ -53,7 +53,7 @@ def read_header(content: memoryview, path: str) -> Header:
     if start.startswith(_TITLE + b"incomplete"):
         raise RescorerError(f"{path}: build_binary did not finish this file. Build it again.")
     if not _SIGNATURE.startswith(start):
-        raise _foreign(path, _origin(start))
+        raise _incompatible(path, _origin(start))
     if len(content) < counts_start:
         raise damaged(path, "it ends in its header")
     order, multiplier, kind, has_words, version = _FIXED.unpack_from(content, len(_SIGNATURE))
@@ -62,7 +62,7 @@ def read_header(content: memoryview, path: str) -> Header:
     counts = [*struct.unpack_from(f"<{order}Q", content, counts_start)]
     header = Header(kind, counts, multiplier, has_words)
     if kind > TRIE + QUANTISED + SHORT_POINTERS or version != header.is_trie:
-        raise _foreign(path, "another version of KenLM")
+        raise _incompatible(path, "another version of KenLM")
     if not (2 <= order <= MAX_ORDER and counts[0] and max(counts) < _MAX_COUNT):
         raise damaged(path, "its sizes are impossible")
     if not (header.is_trie or 1 <= multiplier < _MAX_MULTIPLIER):
@@ -84,7 +84,7 @@ def _origin(start: bytes) -> str:
     return "another version of KenLM"
 
 
-def _foreign(path: str, origin: str) -> RescorerError:
+def _incompatible(path: str, origin: str) -> RescorerError:
     return RescorerError(
         f"{path}: the file was written by {origin}. Give its ARPA file, or build it again with "
         "today's build_binary."

@@ -1,7 +1,5 @@
 """Opens a KenLM binary file in place. It has a header, hashes of words, tables, and the words."""
 
-from pathlib import Path
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -15,9 +13,9 @@ from rescorer.ngram.kenlm.header import (
     Header,
     read_header,
 )
-from rescorer.ngram.mapping import load_content
+from rescorer.ngram.mapping import Content
 from rescorer.ngram.settings import ModelSettings
-from rescorer.ngram.stored import Content, Stored
+from rescorer.ngram.stored import Stored
 from rescorer.ngram.tables.leftward import LN_10
 from rescorer.ngram.tables.probing import layout as probing
 from rescorer.ngram.tables.probing.tables import ProbingTables
@@ -28,7 +26,7 @@ from rescorer.ngram.words.fields import PADDING
 from rescorer.ngram.words.murmur import HashedWords, hash_spans, hash_words
 from rescorer.ngram.words.string_index import StringIndex
 from rescorer.ngram.words.vocabulary import BOS, MARKERS, UNK, new_vocabulary
-from rescorer.runtime.arrays import Array
+from rescorer.runtime.arrays import Array, read_only
 
 _WORD_SLOT = np.dtype([("hash", "<u8"), ("number", "<u4")])
 
@@ -53,8 +51,8 @@ class _Parts:
 
 def read_kenlm(path: str) -> Stored:
     """Read a small file or map a large one. Only the words and their unigrams are copied."""
-    data, guard = load_content(path)
-    header, parts = read_header(data, path), _Parts(data, path)
+    content = Content(path)
+    header, parts = read_header(content.data, path), _Parts(content.data, path)
     parts.take(len(header.encode()))
     tables: TrieTables | ProbingTables
     if header.is_trie:
@@ -69,7 +67,6 @@ def read_kenlm(path: str) -> Stored:
         vocabulary, native = _vocabulary(parts, header, hashes)
         tables = ProbingTables(body, layout, native, header.counts, path)
     settings = ModelSettings(choose_tokenizer("whitespace"))
-    content = Content(str(Path(path).resolve()), data, guard)
     marker_scores = {BOS: float(tables.stored_unigrams[native[BOS], 0]) * LN_10}
     return Stored(settings, vocabulary, tables, content, marker_scores)
 
@@ -88,7 +85,7 @@ def _probed_hashes(parts: _Parts, header: Header) -> Array:
     slots = probing.slots_for(header.counts[0], header.multiplier)
     table = parts.take(slots * _WORD_SLOT.itemsize).view(_WORD_SLOT)
     table = table[table["hash"] > 0]
-    # The count leaves out `<unk>` if the ARPA file did.
+    # The header's count does not include `<unk>` if the ARPA file lacked it.
     if words - header.counts[0] not in (0, 1) or table["number"].max(initial=0) >= words:
         raise damaged(parts.path, "its numbers of words disagree")
     hashes = np.zeros(words, np.uint64)
@@ -97,7 +94,7 @@ def _probed_hashes(parts: _Parts, header: Header) -> Array:
 
 
 def _trie_shape(parts: _Parts, header: Header) -> trie.Shape:
-    """Find the widths of a trie's fields, which stand at the start of the parts that they size."""
+    """Read the widths of a trie's fields, each from the start of the part that uses it."""
     shape = trie.Shape(header.counts, base_10=True)
     if header.has(QUANTISED):
         version, *bits = parts.peek(3).tolist()
@@ -126,7 +123,7 @@ def _vocabulary(parts: _Parts, header: Header, hashes: Array) -> tuple[StringInd
         if len(ends) < len(hashes):
             raise damaged(parts.path, f"it ends after {len(ends):,} of its {len(hashes):,} words")
         spans = np.column_stack([np.append(0, ends[:-1] + 1), ends])
-        if (hash_spans(data, spans) != hashes).any():
+        if (hash_spans(read_only(data), spans) != hashes).any():
             raise damaged(parts.path, "its words do not have their hashes")
         vocabulary, _ = new_vocabulary()
         ids = vocabulary.add(data, spans)

@@ -43,7 +43,7 @@ def write_trie(model: NgramModel, stream: BinaryIO, bits: int | None) -> None:
         data[:3] = CODEBOOK_VERSION, bits, bits
     for start in trie.plan(shape)[0]["start"][1:-1]:
         data[start : start + 2] = POINTER_VERSION, trie.ANY_HIGH_BITS
-    stream.write(Header(TRIE + SHORT_POINTERS + QUANTISED * bool(bits), counts).encode())
+    stream.write(Header(TRIE + SHORT_POINTERS + (QUANTISED if bits else 0), counts).encode())
     stream.write(struct.pack("<Q", len(words) - 1) + np.sort(hashes[1:]).tobytes() + bytes(8))
     stream.write(data.data)
     _write_words(stream, (words[index] for index in np.argsort(native)))
@@ -75,13 +75,15 @@ def _prepare(model: NgramModel) -> tuple[list[bytes], list[int]]:
     if model.order > _USUAL_MAX_ORDER:
         log.warning(
             "KenLM reads a model of order %d only if it was compiled with KENLM_MAX_ORDER=%d.",
-            *[model.order] * 2,
+            model.order,
+            model.order,
         )
     # KenLM needs an order of 2 or more, but an order may be empty.
     return words, [*model.tables.sizes] if model.order > 1 else [len(words), 0]
 
 
 def _orders(model: NgramModel, native: Array) -> Iterator[Extensions]:
+    """Yield the n-grams of each order with base-10 logs. A unigram model gets empty bigrams."""
     orders = extensions(model.tables, native, model.name)
     unigrams = next(orders)
     scores = unigrams.log_probability.copy()
@@ -90,18 +92,17 @@ def _orders(model: NgramModel, native: Array) -> Iterator[Extensions]:
         numbers, values = np.empty(0, np.int32), np.empty(0, np.float32)
         unigrams = unigrams._replace(backoff=np.full_like(unigrams.backoff, -0.0))
         orders = iter([Extensions(numbers, numbers, values, values, values > 0)])
-    raised = 0
+    clipped = 0
     for ngrams in chain([unigrams._replace(log_probability=scores)], orders):
-        raised += int((ngrams.log_probability > 1e-4).sum())
+        clipped += int((ngrams.log_probability > 1e-4).sum())
         log_probability = np.minimum(_base_10(ngrams.log_probability), 0)
         yield ngrams._replace(log_probability=log_probability, backoff=_base_10(ngrams.backoff))
-    if raised:
-        log.warning("KenLM holds no probability above 1, so %d of them are written as 1.", raised)
+    if clipped:
+        log.warning("KenLM holds no probability above 1, so %d of them are written as 1.", clipped)
 
 
 def _base_10(logs: Array) -> Array:
-    converted: Array = np.maximum(logs / np.float64(LN_10), LOG_ZERO).astype(np.float32)
-    return converted
+    return np.maximum(logs / np.float64(LN_10), LOG_ZERO).astype(np.float32)
 
 
 def _write_words(stream: BinaryIO, words: Iterable[bytes]) -> None:

@@ -13,7 +13,7 @@ from rescorer.runtime.notes import log
 from rescorer.runtime.progress import progress
 
 # A sentence is cut off here if no length is given, since greedy choices can loop for ever.
-_SENTENCE_LENGTH = 200
+_MAX_SENTENCE_TOKENS = 200
 
 
 def generate(
@@ -28,9 +28,11 @@ def generate(
     sentences: list[list[int]] = [[]]
     written = 0
     with progress("Writing", length) as advance:
-        while written < (length or _SENTENCE_LENGTH):
+        while written < (length or _MAX_SENTENCE_TOKENS):
             scores = predictor.read(unread)
-            scores[[UNK, EOS] if unread == [BOS] else UNK] = -np.inf
+            scores[UNK] = -np.inf
+            if unread == [BOS]:  # A sentence may not be empty.
+                scores[EOS] = -np.inf
             if scores.max() > -np.inf:
                 word = draw(scores)
             elif unread == [BOS]:
@@ -47,7 +49,7 @@ def generate(
                 sentences.append([])
             else:
                 break
-    if not length and written == _SENTENCE_LENGTH:
+    if not length and written == _MAX_SENTENCE_TOKENS:
         log.warning("The sentence is cut off after %d tokens. Ask for more with --length.", written)
     first, *rest = (model.vocabulary.texts(np.array(ids, np.int32)) for ids in sentences)
     lines = [_continued(model, prompt, first), *(_continued(model, "", words) for words in rest)]

@@ -7,7 +7,6 @@ import numpy as np
 from rescorer.errors import RescorerError, check_count, quote
 from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.ngram.queries.gaps import tokens_between_gaps
-from rescorer.ngram.words.string_index import pack
 from rescorer.ngram.words.vocabulary import BOS, EOS, MARKERS
 from rescorer.runtime.arrays import Array, top_indices
 
@@ -35,28 +34,28 @@ def search(model: BackoffScorer, pattern: str, top: int | None) -> list[Match]:
             f"{model.order}. Give a pattern of such a length, like 'university of *'."
         )
     model.verify()
-    ids = model.vocabulary.find(*pack([token.encode(errors="replace") for token in tokens]))
+    ids = model.vocabulary.find_texts(tokens)
     # These are the n-grams that fit the pattern so far: their entries, and their rows of words.
     entries = np.arange(len(model.vocabulary)) if tokens[0] == _ANY else ids[:1][ids[:1] >= 0]
-    rows, last = entries[:, None], model.unigrams()[entries]
-    joint = last if len(tokens) == 1 else np.where(entries == BOS, 0, last)
+    rows, conditional = entries[:, None], model.unigrams()[entries]
+    joint = conditional if len(tokens) == 1 else np.where(entries == BOS, 0, conditional)
     for order in range(2, len(tokens) + 1):
         longer = model.tables.successors(order, entries)
         fits = (tokens[order - 1] == _ANY) | (longer.word == ids[order - 1])
-        contexts, words, entries, last = (column[fits] for column in longer)
-        rows, joint = np.column_stack([rows[contexts], words]), joint[contexts] + last
+        contexts, words, entries, conditional = (column[fits] for column in longer)
+        rows, joint = np.column_stack([rows[contexts], words]), joint[contexts] + conditional
     return [
         Match(
             " ".join(_reading_order(model, model.vocabulary.texts(rows[i]))),
             float(joint[i]),
-            float(last[i]),
+            float(conditional[i]),
         )
         for i in _likeliest(joint, rows, top)
     ]
 
 
 def _likeliest(scores: Array, rows: Array, top: int | None) -> Array:
-    """Do `top_indices`, with ties broken by word ids, so that every form of the tables agrees."""
+    """Like `top_indices`, but break ties by word ids, so that every form of the tables agrees."""
     best = top_indices(scores, top)
     contenders = np.flatnonzero(scores >= scores[best].min(initial=np.inf))
     ranking = np.lexsort((*rows[contenders].T[::-1], -scores[contenders]))

@@ -18,13 +18,13 @@ _SENTENCE_END = re.compile(rf"(?:[.!?。！？]\W*|{MARKERS[EOS]}\s*)\Z")
 
 
 class Predictor(Protocol):
-    """Reads one text for a model. Each method returns a new array, with a log for every word id."""
+    """A model's state in one text. Each method returns a new array of logs, by word id."""
 
     def read(self, ids: Sequence[int]) -> Array:
-        """Read more ids, of which `<s>` may be the first. Give log P(w | all that was read)."""
+        """Append ids to the history, which `<s>` may start, and return log P(w | history)."""
 
     def filled_sentences(self, left: list[int], right: list[int]) -> Array:
-        """Give log P(left w right), less any constant. Nothing has been read before."""
+        """Return log P(left w right), up to a constant. The history must still be empty."""
 
 
 def predict(
@@ -36,17 +36,18 @@ def predict(
     if len(sides) > 2:
         raise RescorerError("The text has more than one gap. Write _ for one word only.")
     # A space at the end is a token to some tokenizers, but only before a word.
-    ended = len(sides) == 1 and text[-1:].isspace() and not model.backward
-    tokens = tokens_between_gaps(model.tokenizer, sides + [""] * ended)
+    ends_in_space = len(sides) == 1 and text[-1:].isspace() and not model.backward
+    tokens = tokens_between_gaps(model.tokenizer, [*sides, ""] if ends_in_space else sides)
     ids = [model.encode([text], spaced=[" ".join(side)])[0].tolist() for side in tokens]
     if len(sides) == 1:
-        scores = predictor.read([BOS] * bos + ids[0])
+        scores = predictor.read([BOS, *ids[0]] if bos else ids[0])
     else:
-        ends = [bos, bool(_SENTENCE_END.search(sides[1][-20:]))]
+        (left, right), eos = ids, bool(_SENTENCE_END.search(sides[1][-20:]))
         if model.backward:
-            ids.reverse()
-            ends.reverse()
-        scores = predictor.filled_sentences([BOS] * ends[0] + ids[0], ids[1] + [EOS] * ends[1])
+            left, right, bos, eos = right, left, eos, bos
+        scores = predictor.filled_sentences(
+            [BOS, *left] if bos else left, [*right, EOS] if eos else right
+        )
         scores[[BOS, EOS]] = -np.inf
         if (total := np.logaddexp.reduce(scores)) > -np.inf:
             scores -= total

@@ -1,8 +1,8 @@
 """Scores a batch of sentences in any form of the tables, with the results of `recursion.advance`.
 
 Look-ups wait on memory. Going one order at a time over many sentences makes them independent of
-each other, so that they can be prefetched. The loops store always and count conditionally, since
-the processor could not predict a branch on whether an n-gram is found.
+each other, so that they can be prefetched. The loops have no branch on whether an n-gram is found,
+which the processor could not predict: they always store, and advance a count only for a hit.
 """
 
 from typing import Any
@@ -28,13 +28,13 @@ def score_batch(
     scores, matched = np.zeros(len(tokens) + 1, np.float32), np.ones(len(tokens) + 1, np.uint8)
     continues = np.ones(len(tokens) + 1, np.uint8)  # Whether the next token shares the sentence.
     continues[starts[1:] - 1] = 0
-    room = 1 + len(tokens)
+    capacity = 1 + len(tokens)
     if len(tokens) > _GROUP_TOKENS:
-        room = 1 + np.diff(starts).max(initial=_GROUP_TOKENS)
-    queue, values = np.zeros((_QUEUE_ROWS, room), np.int64), np.zeros((room, 2), np.float32)
-    scratch = np.empty((SCRATCH_ROWS, room), np.int64)
-    room_to_work = continues, queue, values, scratch
-    _score_groups(tokens, starts, bos, arrays, depth, *room_to_work, scores, matched)
+        capacity = 1 + np.diff(starts).max(initial=_GROUP_TOKENS)
+    queue, values = np.zeros((_QUEUE_ROWS, capacity), np.int64), np.zeros((capacity, 2), np.float32)
+    scratch = np.empty((SCRATCH_ROWS, capacity), np.int64)
+    buffers = continues, queue, values, scratch
+    _score_groups(tokens, starts, bos, arrays, depth, *buffers, scores, matched)
     return scores[:-1], matched[:-1]
 
 

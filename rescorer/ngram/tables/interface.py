@@ -1,6 +1,6 @@
 """The interface that every form (storage layout) of a back-off model's tables implements.
 
-A form has two sides. Kernels get its `arrays`, and read them as `operations` describes. All other
+Kernels get a form's `arrays`, and read them through the functions in `operations`. All other
 code uses the methods of `Tables`.
 """
 
@@ -37,7 +37,7 @@ class Successors(NamedTuple):
     """The n-grams that extend some contexts by one word."""
 
     context: Array
-    """The index of each n-gram's context among those that were asked about."""
+    """The index of each n-gram's prefix in the `contexts` that `successors` was given."""
     word: Array
     entry: Array
     log_probability: Array
@@ -53,11 +53,8 @@ class Tables(ABC):
     nbytes: int
     space: Workspace = IN_MEMORY
     """The workspace that holds the tables, which work on all their entries should use too."""
-
-    @property
-    @abstractmethod
-    def arrays(self) -> Any:
-        """The value that a kernel passes to the operations."""
+    arrays: Any
+    """The value that a kernel passes to the operations."""
 
     @abstractmethod
     def unigrams(self) -> Array:
@@ -74,7 +71,7 @@ class Tables(ABC):
     def find_all(
         self, order: int, prefixes: Array, suffixes: Array, words: Array
     ) -> tuple[Array, Array]:
-        """Do `find` for many n-grams. Return their entries and their log probabilities."""
+        """Look up many n-grams as `find` does. Return their entries and log probabilities."""
         found, values = np.empty(len(words), np.int64), np.zeros((len(words), 2), np.float32)
         prefixes, suffixes, words = (np.array(c, np.int64) for c in (prefixes, suffixes, words))
         _find_all((prefixes, suffixes, words), self.arrays, order, found, values)

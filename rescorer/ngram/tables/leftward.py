@@ -1,9 +1,10 @@
-"""What the trie and the probing tables share, which are both laid out as KenLM lays them out.
+"""The code that is common to KenLM's two layouts, the trie and the probing tables.
 
-They find an n-gram by extending its suffix to the left, with the n-gram's first word. So above
-order 1, an entry holds the n-gram's place in its order together with that word.
+Both find an n-gram by extending its suffix to the left, with the n-gram's first word. So above
+order 1, an entry packs that word with the n-gram's *place*: its index in its order's array.
 
-They also number the words in a way of their own. `native` gives that number for each of our ids.
+Both also number the words differently from our vocabulary. A word's number in the file is its
+*native* number, and the array `native` maps our ids to those.
 """
 
 import math
@@ -20,7 +21,7 @@ from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import helper
 
 LN_10 = math.log(10)
-LOG_ZERO = -99  # This is the base-10 log that KenLM has for probability 0.
+LOG_ZERO = -99  # In ARPA and KenLM files, this base-10 log stands for probability 0.
 SIGN_BIT = 1 << 31
 
 _WORD_BITS = 27
@@ -44,9 +45,9 @@ def first_word_of(native: Array, order: int, entry: Any) -> Any:
     return np.int64(native[entry]) if order == 1 else np.int64(entry) & (MAX_WORDS - 1)
 
 
-def places_of(entries: Array) -> Array:
-    """Return the places of entries of order 2 or more."""
-    return entries >> _WORD_BITS
+def indices_of(order: int, entries: Array) -> Array:
+    """Number entries from 0 within their order: unigrams by our id, and the rest by place."""
+    return entries if order == 1 else entries >> _WORD_BITS
 
 
 @helper
@@ -56,7 +57,7 @@ def float_of(bits: Any) -> Any:
 
 
 def natural_unigrams(stored: Array, scale: float) -> Array:
-    """Turn rows of log probability and back-off, by our ids, into the values that we score with."""
+    """Scale the unigrams' stored values to natural logs, and make `<s>` impossible to predict."""
     with np.errstate(over="ignore", invalid="ignore"):  # A damaged file may hold anything.
         unigrams: Array = (stored * np.float64(scale)).astype(np.float32)
     unigrams[BOS, 0] = -np.inf
@@ -76,7 +77,7 @@ class Extensions(NamedTuple):
     """The native number of the n-gram's first word."""
     log_probability: Array
     backoff: Array
-    """The log of the back-off weight, with the mark of `mark_dead_ends`."""
+    """The log of the back-off weight, or -0.0 for a dead end. See `mark_dead_ends`."""
     is_suffix: Array
     """Whether some n-gram of the next order ends in this one."""
 

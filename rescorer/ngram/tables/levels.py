@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.ngram.words.fields import PADDING
-from rescorer.ngram.words.string_index import StringIndex
+from rescorer.ngram.words.string_index import StringIndex, pack_rows
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices
@@ -70,9 +69,7 @@ def _add_rows(index: StringIndex, rows: Array) -> Array:
     """Add rows to an index, with each row's bytes as a string, and return their numbers."""
     numbers = np.empty(len(rows), np.int32)
     for part in slices(len(rows), _BATCH_ROWS):
-        data = np.frombuffer(rows[part].astype(np.int32).tobytes() + bytes(PADDING), np.uint8)
-        starts = np.arange(part.stop - part.start + 1) * _ID_BYTES * rows.shape[1]
-        numbers[part] = index.add(data, np.column_stack([starts[:-1], starts[1:]]))
+        numbers[part] = index.add(*pack_rows(rows[part].astype(np.int32)))
     return numbers
 
 

@@ -11,7 +11,7 @@ from rescorer.ngram.errors import damaged
 from rescorer.ngram.tables.hashed.tables import HashTables
 from rescorer.ngram.tables.interface import Ngrams, Tables
 from rescorer.ngram.tables.levels import Level, link, sort_keys, unigram_level
-from rescorer.ngram.words.string_index import StringIndex, pack
+from rescorer.ngram.words.string_index import StringIndex
 from rescorer.ngram.words.vocabulary import BOS, MARKERS, UNK, new_vocabulary
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
@@ -22,7 +22,7 @@ MISSING_PROBABILITY = 1e-7
 _KENLM_MISSING_UNK = -100 * math.log(10)
 _UPPER_CASE_UNK = "<UNK>"
 # If a context lists every word, its back-off weight is a division by zero, for which CMU's models
-# have the base-10 log 99.999. Taken at its word, that would favour unknown words beyond measure.
+# have the base-10 log 99.999. Used as it stands, that would give unknown words enormous scores.
 _UNDEFINED_BACKOFF = 99.5 * math.log(10)
 
 
@@ -42,7 +42,7 @@ def with_standard_unk(
 
     This returns the vocabulary, the listings, and the spelling that they had for the unknown word.
     """
-    [upper_case] = vocabulary.find(*pack([_UPPER_CASE_UNK.encode()]))
+    [upper_case] = vocabulary.find_texts([_UPPER_CASE_UNK])
     if upper_case < 0 or UNK in listings[0].words:
         return vocabulary, listings, MARKERS[UNK]
     words = vocabulary.texts(np.arange(len(vocabulary)))
@@ -52,7 +52,7 @@ def with_standard_unk(
 
 
 def marker_scores(unigrams: Listing) -> dict[int, float]:
-    """Return the scores that KenLM has for markers where our tables have others."""
+    """Return the unigram scores that KenLM gives `<unk>` and `<s>`, which may differ from ours."""
 
     def listed(marker: int, default: float) -> float:
         return float(next(iter(unigrams.log_probability[unigrams.words[:, 0] == marker]), default))
@@ -113,12 +113,12 @@ def linked(tables: Tables, name: str) -> Iterator[tuple[Level, Ngrams]]:
 
 
 def without_undefined(backoff: Array) -> Array:
-    """Replace the back-off weights that stand for a division by zero with 1."""
+    """Set each undefined back-off weight to 1, whose log is 0."""
     return np.where(backoff > _UNDEFINED_BACKOFF, np.float32(0), backoff)
 
 
 def mark_dead_ends(backoff: Array, prefixes: Array) -> Array:
-    """Make a back-off of 0 into -0.0, except for the n-grams that are among these prefixes.
+    """Write -0.0 as the log back-off of each n-gram that has 0 there and is not in `prefixes`.
 
     Such an n-gram cannot change the score of a later word. KenLM marks it in this way, and leaves
     it out of its states, so that more of them are equal.

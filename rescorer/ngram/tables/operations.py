@@ -1,10 +1,10 @@
 """The operations through which kernels read any form (storage layout) of a model's tables.
 
-An n-gram that a model lists has an *entry*: a number of 0 or more, whose meaning is the form's
-own, and which is unique within its order. A unigram's entry is its word id. The prefix and the
+An n-gram that a model lists has an *entry*: a number of 0 or more, whose meaning depends on the
+form, and which is unique within its order. A unigram's entry is its word id. The prefix and the
 suffix of every listed n-gram are listed too.
 
-`arrays` is a `NamedTuple` of a class of the form's own, for which the form registers its versions.
+Each form has its own `NamedTuple` class for `arrays`, and registers its operations for that class.
 """
 
 from typing import Any
@@ -43,7 +43,7 @@ def backoff(arrays: Any, order: int, entry: int) -> float:
 def find_all(
     arrays: Any, order: int, wanted: Wanted, found: Array, values: Array, scratch: Array
 ) -> None:
-    """Do `find` for many n-grams, given as their prefixes, their suffixes and their last words.
+    """Look up many n-grams, given as their prefixes, their suffixes and their last words.
 
     `found` gets the entries, and `values` a row of log probability and back-off for each that is
     not -1. A form that prefetches its look-ups here is several times as fast as this plain loop.

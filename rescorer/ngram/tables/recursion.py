@@ -51,7 +51,7 @@ def copy_state(source: Array, length: Any, target: Array) -> None:
 
 
 def next_word_scores(tables: Tables, words: list[int]) -> Array:
-    """Give log P(w | words) for every word id w, from order 1 up."""
+    """Return log P(w | words) for every word id w, by applying the recursion from order 1 up."""
     scores, depth = tables.unigrams(), len(tables.sizes) - 1
     if not (depth and words):
         return scores

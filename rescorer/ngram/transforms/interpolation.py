@@ -77,7 +77,7 @@ def fit_weights(models: Sequence[VocabularyScorer], held_out: Corpus, encoding: 
 
 
 def normalised(weights: Sequence[float], count: int) -> list[float]:
-    """Check the weights of so many models, and scale them to sum to 1."""
+    """Check the weights of `count` models, and scale them to sum to 1."""
     if len(weights) != count or not all(0 < weight < math.inf for weight in weights):
         raise RescorerError(f"Give {count} weights above 0: one for each model.")
     return [float(weight / sum(weights)) for weight in weights]

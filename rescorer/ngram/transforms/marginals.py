@@ -32,14 +32,6 @@ class Marginals(NamedTuple):
     ngrams: list[Array]
     """The probability that the words so far, with the next word, end in the n-gram."""
 
-    def select(self, chosen: Sequence[Array]) -> "Marginals":
-        """Keep the n-grams at these indices, which are given for each order."""
-
-        def selected(orders: list[Array]) -> list[Array]:
-            return [values[indices] for values, indices in zip(orders, chosen, strict=False)]
-
-        return Marginals(selected(self.histories), selected(self.ngrams))
-
 
 def stationary(
     levels: Sequence[Level], probabilities: Sequence[Array], backoffs: Sequence[Array]

@@ -51,8 +51,8 @@ def prune(model: NgramModel, threshold: float | None, size: int | None) -> Ngram
         elif size is not None:
             kept = _costliest(costs, int(size))
         advance(1)
-        levels, marginals = select(levels, kept), marginals.select(kept)
-        probabilities = [p[indices] for p, indices in zip(probabilities, kept, strict=True)]
+        levels, probabilities = select(levels, kept), _take(probabilities, kept)
+        marginals = Marginals(_take(marginals.histories, kept), _take(marginals.ngrams, kept))
         probabilities = refit(levels, probabilities, marginals)
     tables = normalised_tables(levels, probabilities)
     # The vocabulary is copied, since the model's own may lie in a mapped file.
@@ -70,6 +70,10 @@ def _unpack(model: NgramModel) -> tuple[list[Level], list[Array], list[Array]]:
         probabilities.append(np.exp(np.minimum(ngrams.log_probability, 0), dtype=float))
         backoffs.append(np.exp(np.minimum(ngrams.backoff, _MAX_LOG_BACKOFF)))
     return levels, probabilities, backoffs
+
+
+def _take(orders: Sequence[Array], kept: Sequence[Array]) -> list[Array]:
+    return [values[indices] for values, indices in zip(orders, kept, strict=False)]
 
 
 def _costs(levels: Sequence[Level], marginals: Marginals) -> list[Array]:
@@ -109,11 +113,11 @@ def _costliest(costs: Sequence[Array], size: int) -> list[Array]:
     """
     every = np.concatenate(costs)
     place = max(len(every) - size, 0)
-    least = np.partition(every, place)[place]
-    ties = size - np.count_nonzero(every > least)  # So many may stay that cost exactly `least`.
+    cutoff = np.partition(every, place)[place]
+    ties = size - np.count_nonzero(every > cutoff)  # The number of ties at the cutoff to keep.
     kept = []
     for cost in costs:
-        tied = np.flatnonzero(cost == least)[:ties]
-        kept.append(np.concatenate([np.flatnonzero(cost > least), tied]))
+        tied = np.flatnonzero(cost == cutoff)[:ties]
+        kept.append(np.concatenate([np.flatnonzero(cost > cutoff), tied]))
         ties -= len(tied)
     return kept

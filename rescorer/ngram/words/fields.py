@@ -8,10 +8,11 @@ import numpy as np
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import helper, kernel, tiered_kernel
 
-# Kernels read eight bytes at a time, so this much follows the last field of any buffer.
+# Kernels read eight bytes at a time, so every buffer has this many spare bytes at its end.
 PADDING = 8
 
 _POWERS_OF_TEN = 10.0 ** np.arange(19)
+_TAB, _LINE_FEED, _RETURN, _SPACE, _MINUS, _POINT, _ZERO, _NINE = b"\t\n\r -.09"
 
 
 class Fields(NamedTuple):
@@ -40,7 +41,7 @@ def split_text(text: str) -> Fields:
     data = np.frombuffer(text.encode(errors="replace") + bytes(PADDING), np.uint8)
     size = len(data) - PADDING
     edges = np.empty(size + 1, np.int64)
-    lines = np.zeros(np.count_nonzero(data == 10) + 1, np.int64)
+    lines = np.zeros(np.count_nonzero(data == _LINE_FEED) + 1, np.int64)
     _find_edges(data[:size], edges, lines)
     return Fields(data, edges[: 2 * lines[-1]].reshape(-1, 2), lines)
 
@@ -55,7 +56,7 @@ def split_lines(lines: Sequence[str]) -> Fields:
 
 @helper
 def is_space(byte: Any) -> Any:
-    return (byte == 32) | ((byte >= 9) & (byte <= 13))
+    return (byte == _SPACE) | ((byte >= _TAB) & (byte <= _RETURN))
 
 
 @tiered_kernel
@@ -70,7 +71,7 @@ def _find_edges(data: Array, edges: Array, lines: Array) -> None:
         edges[count] = position
         count += np.uint64(space != was_space)
         was_space = space
-        if byte == 10:
+        if byte == _LINE_FEED:
             line += 1
             lines[line] = count >> np.uint64(1)
 
@@ -80,12 +81,12 @@ def _parse_decimals(data: Array, spans: Array) -> Array:
     values = np.empty(len(spans))
     for i in range(len(spans)):
         start, end = spans[i, 0], spans[i, 1]
-        negative = data[start] == 45
+        negative = data[start] == _MINUS
         digits, mantissa, point, plain = 0, np.int64(0), -1, True
         for position in range(start + negative, end):
-            if 48 <= data[position] <= 57 and digits < 18:
-                digits, mantissa = digits + 1, 10 * mantissa + np.int64(data[position]) - 48
-            elif data[position] == 46 and point < 0:
+            if _ZERO <= data[position] <= _NINE and digits < 18:
+                digits, mantissa = digits + 1, 10 * mantissa + np.int64(data[position]) - _ZERO
+            elif data[position] == _POINT and point < 0:
                 point = digits
             else:
                 plain = False

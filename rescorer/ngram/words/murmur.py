@@ -6,10 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from rescorer.errors import RescorerError
-from rescorer.ngram.words.fields import PADDING
-from rescorer.ngram.words.string_index import StringIndex, chunk, pack
+from rescorer.ngram.words.string_index import StringIndex, chunk, pack, pack_rows
 from rescorer.ngram.words.vocabulary import MARKERS
-from rescorer.runtime.arrays import Array, read_only
+from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import helper, kernel
 
 _FACTOR, _SHIFT = np.uint64(0xC6A4A7935BD1E995), np.uint64(47)
@@ -29,12 +28,8 @@ def murmur(data: Array, start: Any, end: Any) -> Any:
     return hashed ^ hashed >> _SHIFT
 
 
-def hash_spans(data: Array, spans: Array) -> Array:
-    return _hash_spans(spans, read_only(data))
-
-
 @kernel
-def _hash_spans(spans: Array, data: Array) -> Array:
+def hash_spans(data: Array, spans: Array) -> Array:
     hashes = np.empty(len(spans), np.uint64)
     for n in range(len(spans)):
         hashes[n] = murmur(data, spans[n, 0], spans[n, 1])
@@ -53,7 +48,7 @@ def numbers_by_hash(hashes: Array) -> Array:
 
 
 class HashedWords(StringIndex):
-    """The vocabulary of a file without its words. The strings here are their hashes."""
+    """The vocabulary of a KenLM file that omits its words. It indexes each word's 8-byte hash."""
 
     path: str
 
@@ -61,14 +56,14 @@ class HashedWords(StringIndex):
     def of(cls, hashes: Array, path: str) -> tuple[Self, Array]:
         """Return a vocabulary of the markers and these hashes, and the id of each given hash."""
         index, markers = StringIndex.empty(), hash_words([marker.encode() for marker in MARKERS])
-        ids = index.add(*_as_strings(np.concatenate([markers, hashes])))
+        ids = index.add(*pack_rows(np.concatenate([markers, hashes])[:, None]))
         index.compact()
         vocabulary = cls(index.data, index.starts, index.slots)
         vocabulary.path = path
         return vocabulary, ids[len(MARKERS) :]
 
     def find(self, data: Array, spans: Array) -> Array:
-        return super().find(*_as_strings(hash_spans(data, spans)))
+        return super().find(*pack_rows(hash_spans(data, spans)[:, None]))
 
     def check_spellings(self) -> None:
         raise RescorerError(
@@ -76,9 +71,3 @@ class HashedWords(StringIndex):
             "text but cannot name a word, which this needs. Build it again without -v, or give "
             "its ARPA file."
         )
-
-
-def _as_strings(hashes: Array) -> tuple[Array, Array]:
-    starts = 8 * np.arange(len(hashes))
-    data = np.frombuffer(hashes.astype("<u8").tobytes() + bytes(PADDING), np.uint8)
-    return data, np.column_stack([starts, starts + 8])

@@ -22,7 +22,18 @@ def pack(strings: Sequence[bytes]) -> tuple[Array, Array]:
     """Convert strings to the padded data and the spans that a `StringIndex` takes."""
     starts = starts_of([len(string) for string in strings])
     data = np.frombuffer(b"".join([*strings, bytes(PADDING)]), np.uint8)
-    return data, np.column_stack([starts[:-1], starts[1:]])
+    return data, spans_of(starts)
+
+
+def pack_rows(rows: Array) -> tuple[Array, Array]:
+    """Like `pack`, with the bytes of each row of a matrix as one string."""
+    starts = np.arange(len(rows) + 1) * rows.itemsize * rows.shape[1]
+    return np.frombuffer(rows.tobytes() + bytes(PADDING), np.uint8), spans_of(starts)
+
+
+def spans_of(starts: Array) -> Array:
+    """Return a row of start and end for each of some strings that lie end to end."""
+    return np.column_stack([starts[:-1], starts[1:]])
 
 
 class StringIndex:
@@ -42,7 +53,7 @@ class StringIndex:
         return self._size
 
     def check_spellings(self) -> None:
-        """Raise an error if this index cannot give back the strings that it finds."""
+        """Raise an error if this index holds only hashes, and not the strings themselves."""
 
     def strings(self) -> list[bytes]:
         self.check_spellings()
@@ -67,6 +78,9 @@ class StringIndex:
         _find(spans, read_only(data), stored, starts[: self._size + 1], slots, homes, indices)
         return indices
 
+    def find_texts(self, texts: Sequence[str]) -> Array:
+        return self.find(*pack([text.encode(errors="replace") for text in texts]))
+
     def add(self, data: Array, spans: Array) -> Array:
         """Return the index of the string at each span of the padded data, adding any new ones."""
         indices = self.find(data, spans) if self._size else np.full(len(spans), -1, np.int32)
@@ -90,7 +104,7 @@ class StringIndex:
     def _rehash(self, capacity: int) -> None:
         starts = self.starts[: self._size + 1]
         self.slots, self._size = np.zeros(capacity, STRING_SLOT), 0
-        self._insert(self.data, np.column_stack([starts[:-1], starts[1:]]))
+        self._insert(self.data, spans_of(starts))
 
     def _insert(self, data: Array, spans: Array) -> Array:
         indices = np.empty(len(spans), np.int32)

@@ -31,7 +31,7 @@ __all__ = [
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# So many more array elements may be interpreted. At first that takes less than starting numba.
+# The number of array elements that may still be interpreted, which is quicker than starting numba.
 interpreter_budget = 30_000
 
 _lock = threading.Lock()
@@ -89,10 +89,9 @@ class quick_kernel(kernel[P, R]):
         """Return the machine code for arguments of just these types. It does not check them."""
         from rescorer.runtime.kernels import compiler
 
-        entry: Callable[P, R] = compiler.entry_point(self._compiled or self._compile(), examples)
-        return entry
+        return compiler.entry_point(self._compiled or self._compile(), examples)
 
 
 def has_started() -> bool:
-    """Say whether this process has paid for starting numba."""
+    """Say whether numba is loaded, so that calling a kernel has no start-up cost."""
     return f"{__name__}.compiler" in sys.modules

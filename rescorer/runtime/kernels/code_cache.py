@@ -34,14 +34,14 @@ def attach_cache(dispatcher: Any, compiler_digest: str) -> None:
     load_or_compile = dispatcher.compile
 
     def compile(signature: Any) -> Any:
-        with global_compiler_lock, code.claims:
+        with global_compiler_lock, code.locks:
             return load_or_compile(signature)
 
     dispatcher.compile = compile
 
 
 class _Files(IndexDataCacheFile):
-    """numba's index and code, each with a checksum after it, which unpickling does not reach.
+    """numba's index and code, each followed by a checksum, which unpickling ignores.
 
     Damaged code could abort the process, so it is found before numba reads it, and taken as absent.
     """
@@ -74,8 +74,8 @@ class _Cache(FunctionCache):
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _Files(self.cache_path, self._impl.filename_base, stamp)
-        self._compiler_digest, self._is_claimed = compiler_digest, False
-        self.claims = ExitStack()
+        self._compiler_digest, self._holds_lock = compiler_digest, False
+        self.locks = ExitStack()
         """Holds the kernel's lock from a miss until the code is saved, or compiling fails."""
         # The files are named MODULE.FUNCTION-LINE.PYTHON.*, after where the kernel stands.
         self._name, _, place = self._impl.filename_base.rpartition("-")
@@ -96,11 +96,11 @@ class _Cache(FunctionCache):
             return loaded
         from filelock import FileLock
 
-        self._is_claimed = False
+        self._holds_lock = False
         try:
             lock = FileLock(Path(self.cache_path, f"{self._name}.lock"), _PATIENCE_SECONDS)
-            self.claims.enter_context(lock)
-            self._is_claimed = True
+            self.locks.enter_context(lock)
+            self._holds_lock = True
         except TimeoutError:
             pass  # This process then compiles for itself alone.
         except OSError:
@@ -120,17 +120,17 @@ class _Cache(FunctionCache):
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
-            if self._is_claimed:
+            if self._holds_lock:
                 self._remove_outdated()
                 super().save_overload(signature, compiled)
         except OSError:
             _warn_of_no_cache()
 
     def _remove_outdated(self) -> None:
-        """Remove this kernel's files that its index does not list, which earlier releases left.
+        """Remove this kernel's files that its index does not list, such as older versions.
 
         numba writes the index before the code. If it were stopped between the two, the index would
-        else point to old code of the same name.
+        otherwise point to old code of the same name.
         """
         current = {self._cache_file._index_name, *self._cache_file._load_index().values()}
         for path in Path(self.cache_path).glob(f"{glob.escape(self._name)}-*.{self._python}.*"):

@@ -28,7 +28,7 @@ _BYTE_POINTER = ir.IntType(8).as_pointer()
 
 
 class _Notice(event.Listener):
-    """Explains the pause, once, when a kernel is not in the cache."""
+    """Tells the user, once, why the job pauses when a kernel has to be compiled."""
 
     def __init__(self) -> None:
         self.dispatchers: list[Any] = []
@@ -66,7 +66,7 @@ def dispatcher(function: Callable[..., Any], quick: bool = False) -> Any:
 
 
 def entry_point(compiled: Any, examples: Sequence[Any]) -> Any:
-    """Return a dispatcher's code for some types, which spares it finding them at every call."""
+    """Return the compiled code for the examples' types, so that a call skips numba's dispatch."""
     if numba.config.DISABLE_JIT:
         return compiled
     return compiled.compile(tuple(map(numba.typeof, examples)))

@@ -4,11 +4,12 @@ Either way they are numpy arrays. Code that serves both kinds reads and writes i
 sequentially, and leaves random access and large temporary copies to the workspace's methods.
 """
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from operator import setitem
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,8 +21,8 @@ from rescorer.runtime.storage.scratch import release_pages, scratch_join, scratc
 from rescorer.runtime.threads import slices, thread_map
 
 _BLOCK_ROWS = 1 << 19
-_MOST_PASSES = 16  # An external sort costs about as much as this many passes.
-_LEAST_ROOM = 100 << 20
+_MAX_PASSES = 16  # An external sort costs about as much as this many passes.
+_MIN_FREE_BYTES = 100 << 20
 _RESERVE = 100 << 20  # This is kept free for blocks in flight and the pages of mapped files.
 
 
@@ -54,27 +55,27 @@ class Workspace:
 
     def sort(self, columns: Sequence[Array], keys: int) -> Iterator[list[Array]]:
         """Sort rows by their first `keys` columns, and yield them in batches of columns."""
-        return sort_rows(columns, keys, self._room() * 3 // 4)  # DuckDB overshoots its limit.
+        return sort_rows(columns, keys, self._free_bytes() * 3 // 4)  # DuckDB overshoots its limit.
 
     @contextmanager
     def watched(self) -> Iterator[None]:
         """Keep the process within the budget of memory, if there is one, inside this context."""
         yield
 
-    def _room(self) -> int:
+    def _free_bytes(self) -> int:
         """Return the number of bytes that one step may allocate."""
-        return max(usable_memory() - resident_memory(), _LEAST_ROOM)
+        return max(usable_memory() - resident_memory(), _MIN_FREE_BYTES)
 
 
 class Disk(Workspace):
     """The workspace that keeps arrays in mapped temporary files, within `budget` bytes of memory.
 
     Random access to a file is slow. So an array that needs it is copied into memory, whole or a
-    window at a time, or else the accesses are sorted to make them sequential.
+    window at a time, or the accesses are sorted to make them sequential.
     """
 
     # A scatter may fill all the free memory, so only one runs at a time.
-    _roomy_step = threading.Lock()
+    _scatter_lock = threading.Lock()
 
     def __init__(self, budget: int) -> None:
         self.budget = budget
@@ -105,7 +106,7 @@ class Disk(Workspace):
         del rows
         # Then put each value back in the row that asked for it.
         result = self.zeros(len(indices), values.dtype)
-        self.scatter(assign, result, found_rows, found)
+        self.scatter(setitem, result, found_rows, found)
         return result.__getitem__
 
     def scatter(
@@ -119,14 +120,14 @@ class Disk(Workspace):
             rows = np.flatnonzero((places >= window.start) & (places < window.stop))
             return [places.take(rows) - window.start, *(c[part].take(rows) for c in columns)]
 
-        with self._roomy_step:
+        with self._scatter_lock:
             passes = self._passes(target)
-            if passes > _MOST_PASSES:  # Sorted rows write to the target sequentially.
+            if passes > _MAX_PASSES:  # Sorted rows write to the target sequentially.
                 for batch in self.sort([indices, *columns], 1):
                     put(target, *batch)
                 return
             # Each pass reads all the rows, and updates one window of the target in memory.
-            window_size = -(-len(target) // passes)
+            window_size = math.ceil(len(target) / passes)
             for window in slices(len(target), window_size):
                 copy = target[window].copy()
                 for batch in thread_map(partial(rows_for, window), blocks(len(indices))):
@@ -156,11 +157,11 @@ class Disk(Workspace):
 
     def _passes(self, array: Array) -> int:
         """Return how many windows an array must be cut into for each to fit in memory."""
-        return array.nbytes // self._room() + 1
+        return array.nbytes // self._free_bytes() + 1
 
-    def _room(self) -> int:
+    def _free_bytes(self) -> int:
         release_pages()
-        return max(self.budget - resident_memory() - _RESERVE, _LEAST_ROOM)
+        return max(self.budget - resident_memory() - _RESERVE, _MIN_FREE_BYTES)
 
 
 IN_MEMORY = Workspace()
@@ -169,8 +170,3 @@ IN_MEMORY = Workspace()
 def blocks(length: int) -> list[slice]:
     """Cut `range(length)` into slices that are small enough to copy into memory."""
     return slices(length, _BLOCK_ROWS)
-
-
-def assign(target: Array, indices: Array, values: Any) -> None:
-    """Store values at indices. This is the plainest `put` for `Workspace.scatter`."""
-    target[indices] = values

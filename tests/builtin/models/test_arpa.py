@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import reference
 import rescorer
 from rescorer.ngram.words.fields import split_text
-from rescorer_plugins.models.arpa.numbers import parse_logs
+from rescorer_plugins.models.arpa.reader import parse_logs
 from samples import EXAMPLES, queries, run_lmplz, zipf_corpus
 
 ARPA = """\\data\\

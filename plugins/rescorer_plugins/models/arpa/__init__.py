@@ -18,13 +18,15 @@ class Arpa(ModelSource):
     suffix = ".arpa"
 
     def matches_file(self, head: bytes) -> bool:
-        is_ours = head.removeprefix(BOM_UTF8).startswith(SETTINGS_MARK)
-        return bool(is_ours or _HEADER.search(head) or _IRSTLM_BINARY.match(head))
+        has_settings = head.removeprefix(BOM_UTF8).startswith(SETTINGS_MARK)
+        return bool(has_settings or _HEADER.search(head) or _IRSTLM_BINARY.match(head))
 
     def load(self, source: str) -> NgramModel:
         with reading(source) as stream:
             head = stream.read(_HEAD_BYTES).removeprefix(BOM_UTF8).lstrip()
-            line = head + stream.readline() if head.startswith(SETTINGS_MARK) else b"\n"
+            settings = b""
+            if head.startswith(SETTINGS_MARK):
+                settings = (head + stream.readline()).splitlines()[0].removeprefix(SETTINGS_MARK)
         if head.startswith((b"qARPA", b"Qblmt")):
             raise RescorerError(
                 f"{source}: IRSTLM has quantised this model. Give the file that quantize-lm read."
@@ -34,7 +36,6 @@ class Arpa(ModelSource):
                 f"{source}: this is IRSTLM's binary format. "
                 "Convert it to ARPA with `compile-lm --text=yes`."
             )
-        settings = line.splitlines()[0].removeprefix(SETTINGS_MARK)
         return read_arpa(source, head.startswith(b"iARPA"), settings)
 
     def write(self, model: NgramModel, stream: BinaryIO) -> None:

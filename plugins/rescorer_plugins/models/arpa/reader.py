@@ -11,21 +11,22 @@ import numpy as np
 from rescorer import RescorerError
 from rescorer.io.lines import read_chunks
 from rescorer.ngram.tables.interface import MAX_ORDER
+from rescorer.ngram.tables.leftward import LN_10, LOG_ZERO
 from rescorer.ngram.tables.listing import Listing
 from rescorer.ngram.words.fields import Fields, split_text
 from rescorer.ngram.words.string_index import StringIndex
 from rescorer.ngram.words.vocabulary import new_vocabulary
 from rescorer.plugin_api import Array, NgramModel, at, log, quote
 from rescorer.runtime.threads import thread_map
-from rescorer_plugins.models.arpa.numbers import parse_logs
 
-_MARK = re.compile(r"\n[ \t]*\\(data\\|\d{1,9}-grams:|end\\)[ \t]*(?=\n)", re.IGNORECASE)
+_HEADING = re.compile(r"\n[ \t]*\\(data\\|\d{1,9}-grams:|end\\)[ \t]*(?=\n)", re.IGNORECASE)
 _COUNT = re.compile(r"\s*ngram\s+(\d{1,9})\s*=\s*(\d{1,18})\s*", re.IGNORECASE)
 _SECOND_FIELD = re.compile(r"(?m)^[ \t]*+\S++[ \t]++([^ \t\n]+)")
 _BLANK_LINE = re.compile(r"(?m)^[ \t\v\f]+$")
-_AGAIN = "Copy or write the model again"
+_REMEDY = "Copy or write the model again"
 _DATA = "data\\"
-_MARKERS = {
+_MAX_LOG_10 = 100.0  # CMU's models have 99.999 for a back-off weight that is undefined.
+_IF_MISSING = {
     "<unk>": "<unk>, so an unknown word gets the probability 1e-7",
     "<s>": "<s>, so a sentence's first word has no context",
     "</s>": "</s>, so a sentence's end gets the probability 1e-7 unless you pass --no-eos",
@@ -33,27 +34,27 @@ _MARKERS = {
 
 
 class _Piece(NamedTuple):
-    """Some lines of the file, and the mark that opens their section, such as `2-grams:`."""
+    """Some lines of the file, and the heading of their section, such as `2-grams:`."""
 
-    mark: str
+    heading: str
     text: str
     first_line: int
 
 
-def read_arpa(path: str, interpolated: bool = False, settings: bytes = b"") -> NgramModel:
-    """Read an ARPA file, or if it is `interpolated` one in IRSTLM's intermediate form, iARPA."""
-    sections = groupby(_pieces(path), attrgetter("mark"))
+def read_arpa(path: str, interpolated: bool, settings: bytes) -> NgramModel:
+    """Read an ARPA file. An `interpolated` one is in IRSTLM's intermediate format, iARPA."""
+    sections = groupby(_pieces(path), attrgetter("heading"))
 
     def section(expected: str) -> tuple[str, Iterator[_Piece]]:
-        mark, pieces = next(sections)
+        heading, pieces = next(sections)
         where = at(path, next(pieces).first_line)
-        if mark != expected:
-            raise RescorerError(f"{where}: \\{mark} in place of \\{expected}. {_AGAIN}.")
+        if heading != expected:
+            raise RescorerError(f"{where}: \\{heading} in place of \\{expected}. {_REMEDY}.")
         return where, pieces
 
     counts = _read_counts(section(_DATA)[1], path)
     if not 1 <= len(counts) <= MAX_ORDER:
-        raise RescorerError(f"{path}: the header must list 1 to {MAX_ORDER} orders. {_AGAIN}.")
+        raise RescorerError(f"{path}: the header must list 1 to {MAX_ORDER} orders. {_REMEDY}.")
     listings = []
     for order, count in enumerate(counts, 1):
         where, pieces = section(f"{order}-grams:")
@@ -72,29 +73,29 @@ def read_arpa(path: str, interpolated: bool = False, settings: bytes = b"") -> N
         entries.vocabulary, listings, path, interpolated=interpolated, settings=settings
     )
     if entries.missing:
-        log.warning("%s lacks %s.", path, "; and ".join(map(_MARKERS.__getitem__, entries.missing)))
+        log.warning("%s lacks %s.", path, "; and ".join(entries.missing))
     return model
 
 
 def _pieces(path: str) -> Iterator[_Piece]:
     """Yield the file in pieces, from \\data\\ on. Each section opens with an empty piece."""
-    mark, line = "", 1
+    heading, line = "", 1
     for chunk in read_chunks(path, remedy="Convert it to UTF-8, with iconv for example"):
         text, start, line = "\n" + chunk.text, 1, chunk.first_line
-        for match in _MARK.finditer(text) if "\\" in text else ():
+        for match in _HEADING.finditer(text) if "\\" in text else ():
             lines = text[start : match.start() + 1]
-            if mark:
-                yield _Piece(mark, lines, line)
+            if heading:
+                yield _Piece(heading, lines, line)
             line += lines.count("\n")
-            if mark or match[1].lower() == _DATA:
-                mark = match[1].lower()
-                yield _Piece(mark, "", line)
+            if heading or match[1].lower() == _DATA:
+                heading = match[1].lower()
+                yield _Piece(heading, "", line)
             start, line = match.end() + 1, line + 1
-        if mark:
-            yield _Piece(mark, text[start:], line)
-    if mark:
+        if heading:
+            yield _Piece(heading, text[start:], line)
+    if heading:
         line += text.count("\n", start) - 1
-    raise RescorerError(f"{at(path, line)}: the model is cut off before \\end\\. {_AGAIN}.")
+    raise RescorerError(f"{at(path, line)}: the model is cut off before \\end\\. {_REMEDY}.")
 
 
 def _read_counts(pieces: Iterator[_Piece], path: str) -> list[int]:
@@ -120,6 +121,19 @@ def _split_entries(text: str) -> Fields:
     return masked._replace(data=split_text(text).data)
 
 
+def parse_logs(fields: Fields, indices: Array) -> Array:
+    """Parse the base-10 logs at `indices` into natural logs. An unusable number becomes NaN."""
+    values = fields.decimals(indices)
+    for unusual in np.flatnonzero(np.isnan(values)):  # Such as 1e-5 or -inf.
+        try:
+            values[unusual] = float(fields.text(indices[unusual]))
+        except ValueError:
+            break
+    values[values <= LOG_ZERO] = -np.inf
+    values[values > _MAX_LOG_10] = np.nan
+    return (values * LN_10).astype(np.float32)
+
+
 class _EntryParser:
     """Parses lines of a log probability, n words and perhaps a back-off weight."""
 
@@ -128,7 +142,7 @@ class _EntryParser:
         words = [word for piece in unigrams for word in _SECOND_FIELD.findall(piece.text)]
         self.vocabulary: StringIndex = new_vocabulary(words)[0]
         listed = ["<unk>", *words] if "<UNK>" in words else words
-        self.missing = [marker for marker in _MARKERS if marker not in listed]
+        self.missing = [note for marker, note in _IF_MISSING.items() if marker not in listed]
 
     def read(self, pieces: Iterator[_Piece], order: int) -> Listing:
         parts = [
@@ -152,13 +166,13 @@ class _EntryParser:
                     "If the file is cut off, copy it again; otherwise correct the line."
                 )
 
-        weighted = widths == order + 2
-        refuse(~weighted & (widths != order + 1), f"is not a {order}-gram entry")
+        has_backoff = widths == order + 2
+        refuse(~has_backoff & (widths != order + 1), f"is not a {order}-gram entry")
         log_probability = parse_logs(fields, firsts)
         # SRILM's rounding can leave the log of a probability of 1 slightly above 0.
         refuse(~(log_probability <= 1e-3), "does not start with a log probability of 0 or less")
         backoff = np.zeros(len(lines), np.float32)
-        backoff[weighted] = parse_logs(fields, firsts[weighted] + order + 1)
+        backoff[has_backoff] = parse_logs(fields, firsts[has_backoff] + order + 1)
         refuse(np.isnan(backoff), "has a word too many, or a back-off weight that is no number")
         spans = fields.spans.take((firsts[:, None] + np.arange(1, order + 1)).ravel(), axis=0)
         words = self.vocabulary.find(fields.data, spans).reshape(-1, order)

@@ -6,11 +6,11 @@ from typing import BinaryIO
 import numpy as np
 
 from rescorer import RescorerError
+from rescorer.ngram.tables.leftward import LN_10, LOG_ZERO
 from rescorer.ngram.tables.listing import Listing
 from rescorer.plugin_api import UNK, Array, NgramModel, progress, quote
 from rescorer.runtime.kernels import kernel
 from rescorer.runtime.threads import slices, thread_map
-from rescorer_plugins.models.arpa.numbers import to_base_10
 
 SETTINGS_MARK = b"# rescorer: "
 """Starts a comment before \\data\\, which other toolkits skip, with the model's settings."""
@@ -22,7 +22,6 @@ _TAB, _LINE_FEED, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 
 
 def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
-    facts = model.info()
     words = [word.encode() for word in model.words()]
     words[UNK] = model.settings.unk_spelling.encode()
     spellings = np.frombuffer(b"".join(words), np.uint8)
@@ -32,18 +31,19 @@ def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
     if settings := model.describe_settings():
         stream.write(SETTINGS_MARK + settings + b"\n")
     starts = np.cumsum([0, *map(len, words)])
-    counts = "".join(f"ngram {n}={count}\n" for n, count in enumerate(facts["ngrams"], 1))
+    counts = "".join(f"ngram {n}={count}\n" for n, count in enumerate(model.tables.sizes, 1))
     stream.write(f"\\data\\\n{counts}".encode())
 
     def lines(listing: Listing, part: slice) -> tuple[Array, int]:
         rows = listing.words[part]
         columns = [listing.log_probability[part], listing.backoff[part]]
-        numbers = to_base_10(np.column_stack(columns[: 1 if rows.shape[1] == model.order else 2]))
+        logs = np.column_stack(columns[:1] if rows.shape[1] == model.order else columns)
+        numbers = np.clip(logs.astype(np.float64) / LN_10, LOG_ZERO, -LOG_ZERO)
         size = (starts[rows + 1] - starts[rows] + 1).sum() + numbers.size * (_NUMBER_BYTES + 1)
         text = np.empty(size, np.uint8)
         return text[: _format(rows, numbers, spellings, starts, text)], len(rows)
 
-    with progress("Writing the ARPA file", sum(facts["ngrams"])) as advance:
+    with progress("Writing the ARPA file", sum(model.tables.sizes)) as advance:
         for order, listing in enumerate(model.listings(), 1):
             stream.write(f"\n\\{order}-grams:\n".encode())
             parts = slices(len(listing.words), _BATCH_LINES)
@@ -57,7 +57,8 @@ def write_arpa(model: NgramModel, stream: BinaryIO) -> None:
 def _format(rows: Array, numbers: Array, spellings: Array, starts: Array, text: Array) -> int:
     """Write each row to `text` as its first number, its words and any second number.
 
-    Return the number of bytes written.
+    Return the number of bytes written. An optional character is always stored, and is kept only if
+    `end` then moves past it.
     """
     end = 0
     for row in range(len(rows)):

@@ -16,12 +16,12 @@ from rescorer.runtime.kernels import helper, kernel
 _LEAST_POSTERIOR = 1e-5
 _MAX_ROUNDS = 20
 # This makes a word fill an empty slot in preference to standing between two slots.
-_BETWEEN_SLOTS = 1e-5
+_SKIP_PENALTY = 1e-5
 _ALIGNED, _WORD_SKIPPED, _SLOT_SKIPPED = range(3)
 
 
 class LikelyEdges(NamedTuple):
-    """The edges of one sentence's graph that matter, from state 0 to state 1, in order."""
+    """One sentence's graph after pruning by posterior. It runs from state 0 to state 1."""
 
     origins: Array
     ends: Array
@@ -35,7 +35,7 @@ class Network(NamedTuple):
     """A confusion network. Each array has a row for each slot, and a column for each word."""
 
     posteriors: Array
-    """Column 0 is for no word."""
+    """Column 0 has the posterior that the slot is empty."""
     starts: Array
     """The sum of each word's start times, weighted by their posteriors."""
     ends: Array
@@ -45,7 +45,8 @@ def likely_edges(graph: StateGraph) -> LikelyEdges:
     numbered, posteriors = graph.edges.copy(), np.zeros(len(graph.edges))
     numbered["arc"] = np.arange(len(numbered))
     forward_backward(numbered, graph.states, 1, posteriors)
-    # The bound falls for a flat graph, so that no state that matters loses all its edges.
+    # The second bound is relative to the end state, so that a likely state keeps some edges even
+    # if its posterior is spread thinly over many.
     arriving = np.bincount(graph.edges["end"], posteriors, graph.states)[graph.edges["end"]]
     kept = (posteriors > _LEAST_POSTERIOR / 100) & (posteriors > _LEAST_POSTERIOR * arriving)
     edges, posteriors = graph.edges[kept], posteriors[kept]
@@ -56,7 +57,7 @@ def likely_edges(graph: StateGraph) -> LikelyEdges:
 
 
 def align(edges: LikelyEdges, words: Array, starts: Array, ends: Array, pivot: Array) -> Network:
-    """Align a graph to a pivot, whose word n gets slot 2n + 1. The three arrays are by arc."""
+    """Align a graph to a pivot, whose word n gets slot 2n + 1. Words and times are by arc."""
     slots = np.zeros(2 * len(pivot) + 1, np.int64)
     slots[1::2] = pivot
     network = Network(*np.zeros((3, len(slots), int(words.max()) + 1)))
@@ -67,7 +68,7 @@ def align(edges: LikelyEdges, words: Array, starts: Array, ends: Array, pivot: A
 def consensus(
     edges: LikelyEdges, words: Array, starts: Array, ends: Array, pivot: Array
 ) -> Network:
-    """Return the network whose likeliest words are its own pivot, starting from some pivot."""
+    """Align again and again, with the likeliest words as the new pivot, until it stays the same."""
     for _ in range(_MAX_ROUNDS):
         network = align(edges, words, starts, ends, pivot)
         best = network.posteriors.argmax(axis=1)
@@ -119,7 +120,7 @@ def _align(
 @helper
 def _extend(before: Array, word: Any, slots: Array, row: Array, steps: Array) -> None:
     """Do one row of the edit distance: extend the paths to a state by a word, or by 0 for none."""
-    skipping = (1 + _BETWEEN_SLOTS) * (word != 0)
+    skipping = (1 + _SKIP_PENALTY) * (word != 0)
     row[0], steps[0] = before[0] + skipping, _WORD_SKIPPED
     for q in range(1, len(row)):
         row[q], steps[q] = before[q - 1] + (word != slots[q - 1]), _ALIGNED

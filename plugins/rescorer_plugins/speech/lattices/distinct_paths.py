@@ -39,10 +39,8 @@ def _pass_tokens(edges: Array, words: Array, tokens: Array, counts: Array) -> No
         edge = edges[number]
         origin, end, word = edge["origin"], edge["end"], words[edge["arc"]]
         for rank in range(counts[origin]):
-            score, hashed = (
-                tokens[origin, rank]["score"] + edge["score"],
-                tokens[origin, rank]["words"],
-            )
+            score = tokens[origin, rank]["score"] + edge["score"]
+            hashed = tokens[origin, rank]["words"]
             if counts[end] == k and score <= tokens[end, k - 1]["score"]:
                 break
             hashed = chained(hashed, word) if word else hashed
@@ -51,7 +49,10 @@ def _pass_tokens(edges: Array, words: Array, tokens: Array, counts: Array) -> No
 
 @helper
 def _insert(row: Array, count: Any, score: float, words: Any, edge: int, rank: int) -> Any:
-    """Put a path in a sorted row, in place of one with its words or the worst. Return the count."""
+    """Insert a path among a state's `count` tokens, best first, and return their new number.
+
+    It replaces a worse path with the same words, or the worst path if the row is full.
+    """
     place = 0
     while place < count and row[place]["words"] != words:
         place += 1

@@ -12,7 +12,7 @@ from rescorer.runtime.kernels import kernel
 def oracle_path(
     sources: Array, targets: Array, units: Sequence[Sequence[int]], reference: Sequence[int]
 ) -> Array:
-    """Return the arcs of that path, from node 0 to the last.
+    """Return the arcs of the oracle path, from node 0 to the last node.
 
     The arcs are sorted by their sources, and each goes to a later node. Each has one or more
     `units`, such as the characters of a Chinese word, or the single unit 0 if it is silent.
@@ -33,9 +33,9 @@ def oracle_path(
 def _nearest_path(sources: Array, targets: Array, words: Array, reference: Array) -> Array:
     """Return the arcs of the path. All those that enter a node come before those that leave it."""
     shape = targets.max() + 1, len(reference) + 1
-    # These hold, for each node and each start of the reference, the least edits and the way there.
+    # For each node and each prefix of the reference: the least edit distance, and back-pointers.
     edits, last_arcs = np.full(shape, 1 << 30, np.int32), np.empty(shape, np.int32)
-    earlier = np.empty(shape, np.int32)
+    last_prefixes = np.empty(shape, np.int32)
     for q in range(shape[1]):
         edits[0, q] = q
     for arc in range(len(words)):
@@ -47,9 +47,9 @@ def _nearest_path(sources: Array, targets: Array, words: Array, reference: Array
             if q and words[arc] and before[q - 1] + (words[arc] != reference[q - 1]) < cost:
                 cost, start = before[q - 1] + (words[arc] != reference[q - 1]), q - 1
             if cost < edits[target, q]:
-                edits[target, q], last_arcs[target, q], earlier[target, q] = cost, arc, start
+                edits[target, q], last_arcs[target, q], last_prefixes[target, q] = cost, arc, start
     path, node, q = [], shape[0] - 1, len(reference)
     while node:
         path.append(last_arcs[node, q])
-        node, q = sources[path[-1]], earlier[node, q]
+        node, q = sources[path[-1]], last_prefixes[node, q]
     return np.array(path[::-1])

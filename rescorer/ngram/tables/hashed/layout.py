@@ -74,7 +74,7 @@ def _backoff(arrays: HashArrays, order: int, entry: int) -> float:
 def _find_all(
     arrays: HashArrays, order: int, wanted: Wanted, found: Array, values: Array, scratch: Array
 ) -> None:
-    """Look at one prefetched bucket for each pending n-gram, round after round.
+    """In each round, probe one prefetched bucket for each n-gram whose search is not over.
 
     Nothing branches on what a bucket holds, so the processor never stops fetching.
     """

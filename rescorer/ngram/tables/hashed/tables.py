@@ -38,10 +38,10 @@ class HashTables(Tables):
         """
         self.slots, self.bounds, self.sizes, self.nbytes = slots, bounds, tuple(sizes), slots.nbytes
         self.space, self._built_from = space, built_from
+        self.arrays = HashArrays(read_only(slots), bounds)
 
-    @property
-    def arrays(self) -> HashArrays:
-        return HashArrays(read_only(self.slots), self.bounds)
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.slots, self.bounds, self.sizes, self.space, self._built_from)
 
     @classmethod
     def build(
@@ -91,9 +91,8 @@ class HashTables(Tables):
         return Successors(context[wanted], word[wanted], slots, table["log_probability"][slots])
 
     def words_after(self, word: int) -> Array:
-        first, end = self._bigram_keys.searchsorted(
-            np.array([key_of(word, 0), key_of(word + 1, 0)])
-        )
+        bounds = np.array([key_of(word, 0), key_of(word + 1, 0)])
+        first, end = self._bigram_keys.searchsorted(bounds)
         _, words = split_keys(self._bigram_keys[first:end])
         return words[words.view(np.uint32) < self.sizes[0]]  # A damaged table may have other ids.
 
@@ -105,7 +104,7 @@ class HashTables(Tables):
 
     def is_sound(self) -> bool:
         words = self.sizes[0]
-        lower = np.arange(self.bounds[1]) < words
+        lower = np.arange(self.bounds[1]) < words  # Whether each slot one order down is in use.
         for order, size in enumerate(self.sizes, 1):
             table = self._table(order)
             for part in blocks(len(table)):

@@ -2,7 +2,7 @@
 
 The unigrams come first, by native number. Each higher order has a table with linear probing, whose
 slots hold a 64-bit hash of the n-gram's words, its log probability and, below the top order, its
-back-off. Logs are to base 10. A probability's sign bit is a flag, so it is read as set.
+back-off. Logs are to base 10. KenLM keeps a flag in a probability's sign bit, so we ignore that.
 """
 
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class ProbingArrays(NamedTuple):
 
 
 def slots_for(count: int, multiplier: float) -> int:
-    """Return the size of a table for so many entries, which KenLM reckons in 32-bit floats."""
+    """Return the number of slots for `count` entries, computed in 32-bit floats as KenLM does."""
     return max(count + 1, int(np.float32(multiplier) * np.float32(count)))
 
 
@@ -92,7 +92,7 @@ def _probe(data: Array, table: Any, key: Any, slot: Any) -> Any:
 
 @helper
 def _value(data: Array, table: Any, slot: Any, end: Any, sign: int) -> Any:
-    """Return, as a natural log, the float that ends at this byte of a slot."""
+    """Read the float that ends at byte `end` of a slot, OR in `sign`, and give a natural log."""
     last_bytes = load_uint64(data, table["start"] + slot * table["stride"] + end - 8)
     return np.float32(np.float64(float_of(np.int64(last_bytes >> np.uint64(32)) | sign)) * LN_10)
 
@@ -136,7 +136,7 @@ def _find(arrays: ProbingArrays, order: int, prefix: int, suffix: int, word: int
 def _find_all(
     arrays: ProbingArrays, order: int, wanted: Wanted, found: Array, values: Array, scratch: Array
 ) -> None:
-    """Look at a few slots for each pending n-gram, round after round, and branch on none."""
+    """In each round, probe `_WINDOW` slots for each pending n-gram, without branching on them."""
     prefixes, suffixes, _ = wanted
     data, table, count = arrays.data, arrays.tables[order - 1], len(prefixes)
     start, stride, size = table["start"], table["stride"], table["slots"]

@@ -25,14 +25,10 @@ class ProbingTables(Tables):
         """Each word's log probability and back-off to base 10, by native number."""
         self.stored_unigrams[:, 0] = -np.abs(self.stored_unigrams[:, 0])
         unigrams = natural_unigrams(self.stored_unigrams[native], LN_10)
-        self._arrays = ProbingArrays(*map(read_only, (data, tables, native, unigrams)))
-
-    @property
-    def arrays(self) -> ProbingArrays:
-        return self._arrays
+        self.arrays = ProbingArrays(*map(read_only, (data, tables, native, unigrams)))
 
     def unigrams(self) -> Array:
-        return self._arrays.unigrams[:, 0].copy()
+        return self.arrays.unigrams[:, 0].copy()
 
     def successors(self, order: int, contexts: Array) -> Successors:
         raise self._cannot_list()
@@ -44,8 +40,8 @@ class ProbingTables(Tables):
         raise self._cannot_list()
 
     def is_sound(self) -> bool:
-        """Check the unigrams. Nothing tells whether a hash stands for a real n-gram."""
-        return are_valid(*self._arrays.unigrams.T)
+        """Check the unigrams. The higher orders hold only hashes, which cannot be checked."""
+        return are_valid(*self.arrays.unigrams.T)
 
     def _cannot_list(self) -> RescorerError:
         return RescorerError(

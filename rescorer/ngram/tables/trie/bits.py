@@ -7,7 +7,7 @@ import numpy as np
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import helper, kernel, load_uint64
 
-MAX_BITS = 57  # So many bits lie within the eight bytes that start at their first byte.
+MAX_BITS = 57  # One 64-bit load holds this many bits, wherever in a byte they start.
 
 
 @helper
@@ -36,7 +36,7 @@ def _pack(numbers: Array, words: Array, first_bit: int, stride: int) -> None:
         bit = first_bit + n * stride
         shift = np.uint64(bit & 63)
         words[bit >> 6] |= numbers[n] << shift
-        # Two shifts make up the 64 places that one shift cannot.
+        # This is a shift by 64 - shift, in two steps, because a shift by 64 is undefined.
         overflow = numbers[n] >> np.uint64(1) >> (np.uint64(63) - shift)
         if overflow:
             words[(bit >> 6) + 1] |= overflow

@@ -84,9 +84,9 @@ def plan(shape: Shape) -> tuple[Array, int]:
         if index + 1 < len(levels):
             end = _plan_pointers(level, shape.counts[index + 1], shape.max_high_bits)
         # KenLM has the back-off first where both are codes, and second where both are floats.
-        values = (
-            ("backoff", "probability") if shape.probability_bits else ("probability", "backoff")
-        )
+        values = ["backoff", "probability"]
+        if not shape.probability_bits:
+            values.reverse()
         for field in ("word", *values, "pointer"):
             level[f"{field}_at"] = 8 * end + level["stride"]
             level["stride"] += level[f"{field}_bits"]
@@ -97,7 +97,7 @@ def plan(shape: Shape) -> tuple[Array, int]:
 def _plan_values(shape: Shape, levels: Array) -> int:
     """Set the widths and the codebooks of the values. Return the number of codes in all."""
     levels["probability_codes"] = levels["backoff_codes"] = -1
-    levels["probability_bits"][1:] = shape.probability_bits or 32 - shape.base_10
+    levels["probability_bits"][1:] = shape.probability_bits or (31 if shape.base_10 else 32)
     levels["backoff_bits"][1:-1] = shape.backoff_bits or 32
     codes = 0
     for level in levels[1:] if shape.probability_bits else ():
@@ -108,7 +108,7 @@ def _plan_values(shape: Shape, levels: Array) -> int:
 
 
 def _plan_pointers(level: np.void, children: int, max_high_bits: int | None) -> int:
-    """Split a level's pointers so that they take least room. Return where its records begin."""
+    """Choose how many high bits a level's pointers omit. Return the byte at which records start."""
     start, whole = int(level["start"]), children.bit_length()
     if max_high_bits is None:
         level["pointer_bits"] = whole

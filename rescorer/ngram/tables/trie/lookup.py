@@ -1,4 +1,4 @@
-"""Finds n-grams in a trie. No content of the trie can lead these functions outside its bytes."""
+"""Finds n-grams in a trie. These functions stay within its bytes even if those are damaged."""
 
 from typing import Any, NamedTuple
 
@@ -146,12 +146,8 @@ def _find_all(
         for n in range(searches):
             ahead = scratch[_GUESS, min(n + LOOKAHEAD, searches - 1)]
             prefetch(arrays.data, (level["word_at"] + ahead * level["stride"]) >> 3)
-            k, place, start, end = (
-                scratch[_NGRAM, n],
-                scratch[_GUESS, n],
-                scratch[_START, n],
-                scratch[_END, n],
-            )
+            k, place = scratch[_NGRAM, n], scratch[_GUESS, n]
+            start, end = scratch[_START, n], scratch[_END, n]
             word = first_word_of(arrays.native, order - 1, prefixes[k])
             there = _word(arrays, level, place)
             is_low = there < word
@@ -172,9 +168,5 @@ def _keep_search(
     scratch: Array, n: Any, k: Any, word: Any, start: Any, end: Any, least: Any, limit: Any
 ) -> None:
     scratch[_NGRAM, n], scratch[_GUESS, n] = k, _guess(word, start, end, least, limit)
-    scratch[_START, n], scratch[_END, n], scratch[_LEAST, n], scratch[_LIMIT, n] = (
-        start,
-        end,
-        least,
-        limit,
-    )
+    scratch[_START, n], scratch[_END, n] = start, end
+    scratch[_LEAST, n], scratch[_LIMIT, n] = least, limit

@@ -12,7 +12,7 @@ _BATCH_VALUES = 1 << 18
 def quantise(values: Array, size: int) -> tuple[Array, Array]:
     """Return a codebook of `size` floats, and the code of the nearest one for each value.
 
-    Values that take no more than `size` forms stay exact. Minus infinity always does.
+    With at most `size` distinct values, all stay exact. Minus infinity always does.
     """
     distinct, counts = np.unique(values, return_counts=True)
     centres = distinct.astype(float)
@@ -40,6 +40,6 @@ def _lloyd(points: Array, counts: Array, size: int) -> Array:
     weight, moment = starts_of(counts), np.append(0, np.cumsum(points * counts))
     for _ in range(_ROUNDS):
         cells = np.unique(np.concatenate([[0], cuts, [len(points)]]))
-        centres: Array = np.diff(moment[cells]) / np.diff(weight[cells])
+        centres = np.diff(moment[cells]) / np.diff(weight[cells])
         cuts = points.searchsorted((centres[:-1] + centres[1:]) / 2, "right")
     return np.sort(centres)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.ngram.tables.interface import Ngrams, Successors, Tables
-from rescorer.ngram.tables.leftward import LN_10, are_valid, entry_of, natural_unigrams, places_of
+from rescorer.ngram.tables.leftward import LN_10, are_valid, entry_of, indices_of, natural_unigrams
 from rescorer.ngram.tables.levels import sort_keys
 from rescorer.ngram.tables.listing import without_undefined
 from rescorer.ngram.tables.trie.bits import unpack
@@ -27,7 +27,7 @@ _BATCH_NGRAMS = 1 << 18
 
 
 class _Links(NamedTuple):
-    """How the n-grams of one order, by place, are read from the left."""
+    """The prefix and last word of each n-gram of one order, by place. The trie stores neither."""
 
     entry: Array
     prefix: Array
@@ -59,13 +59,14 @@ class TrieTables(Tables):
             codes = data[CODEBOOK_HEADER_BYTES:unigrams_start].view("<f4") * np.float64(scale)
             parts = data, levels, native, unigrams, codes.astype(np.float32), self._guide()
         data, levels, native, unigrams, codes, guide = map(read_only, parts)
-        self._arrays = TrieArrays(data, levels, native, unigrams, codes, guide, scale)
+        self.arrays = TrieArrays(data, levels, native, unigrams, codes, guide, scale)
         self._known_links: dict[int, _Links] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.data, self.shape, self.native)
 
     def _guide(self) -> Array:
+        """Build the index of the pointers' high bits that `TrieArrays.guide` describes."""
         length = min(max(int(self._levels["high_count"].max()), 1), _MAX_GUIDE_LENGTH)
         guide = np.zeros((len(self._levels), length + 2), np.uint32)
         for row, level in zip(guide, self._levels, strict=True):
@@ -76,20 +77,16 @@ class TrieTables(Tables):
                 row[1:] = np.maximum(rows_reached - 1, 0)
         return guide
 
-    @property
-    def arrays(self) -> TrieArrays:
-        return self._arrays
-
     def unigrams(self) -> Array:
-        return self._arrays.unigrams[:, 0].copy()
+        return self.arrays.unigrams[:, 0].copy()
 
     def successors(self, order: int, contexts: Array) -> Successors:
         links = self._links(order)
         index_of_context = np.full(self.sizes[order - 2], -1, np.int32)
-        index_of_context[_indices(order - 1, contexts)] = np.arange(len(contexts))
-        context = index_of_context[_indices(order - 1, links.prefix)]
+        index_of_context[indices_of(order - 1, contexts)] = np.arange(len(contexts))
+        context = index_of_context[indices_of(order - 1, links.prefix)]
         places = np.flatnonzero((context >= 0) & (links.prefix >= 0))
-        log_probability, _ = _values(places, self._arrays, order)
+        log_probability, _ = _values(places, self.arrays, order)
         return Successors(context[places], links.word[places], links.entry[places], log_probability)
 
     def words_after(self, word: int) -> Array:
@@ -104,26 +101,26 @@ class TrieTables(Tables):
 
     def ngrams(self) -> Iterator[Ngrams]:
         index_of = np.arange(self.sizes[0], dtype=np.int32)
-        log_probability, backoff = self._arrays.unigrams.T.copy()
+        log_probability, backoff = self.arrays.unigrams.T.copy()
         yield Ngrams(np.zeros_like(index_of), index_of, log_probability, without_undefined(backoff))
         for order in range(2, len(self.sizes) + 1):
             links = self._links(order)
-            prefix = index_of[_indices(order - 1, links.prefix)]
+            prefix = index_of[indices_of(order - 1, links.prefix)]
             ranking = np.argsort(sort_keys(prefix, links.word))
             index_of = np.empty(len(ranking), np.int32)
             index_of[ranking] = np.arange(len(ranking), dtype=np.int32)
-            log_probability, backoff = _values(ranking, self._arrays, order)
+            log_probability, backoff = _values(ranking, self.arrays, order)
             word = links.word[ranking]
             yield Ngrams(prefix[ranking], word, log_probability, without_undefined(backoff))
 
     def is_sound(self) -> bool:
-        columns = [*self._arrays.unigrams.T]
+        columns = [*self.arrays.unigrams.T]
         for order, size in enumerate(self.sizes, 1):
             if order > 1:
                 entry, prefix, _ = self._links(order)
                 if len(entry) != size or (prefix < 0).any():
                     return False
-                columns = [*_values(np.arange(size), self._arrays, order)]
+                columns = [*_values(np.arange(size), self.arrays, order)]
             if not are_valid(*columns):
                 return False
         return True
@@ -159,7 +156,7 @@ class TrieTables(Tables):
 
     def _parents(self, order: int) -> Array:
         """Return the place of each n-gram's suffix."""
-        pointers = _pointers(self._arrays, order - 1, self.shape.counts[order - 2])
+        pointers = _pointers(self.arrays, order - 1, self.shape.counts[order - 2])
         children = np.diff(pointers)
         if pointers[0] != 0 or pointers[-1] != self.sizes[order - 1] or (children < 0).any():
             raise _Unsound
@@ -168,7 +165,7 @@ class TrieTables(Tables):
     def _first_words(self, order: int) -> Array:
         level = self._levels[order - 1]
         fields = (int(level[name]) for name in ("word_at", "stride", "word_bits", "size"))
-        words = unpack(self._arrays.data, *fields)
+        words = unpack(self.arrays.data, *fields)
         if words.max(initial=0) >= self.shape.counts[0]:
             raise _Unsound
         return words
@@ -180,11 +177,6 @@ class TrieTables(Tables):
         if len(numbers) != self.shape.counts[0]:
             raise _Unsound
         return ids.astype(np.int32)
-
-
-def _indices(order: int, entries: Array) -> Array:
-    """Number entries from 0 within their order: unigrams by our id, and the rest by place."""
-    return entries if order == 1 else places_of(entries)
 
 
 @kernel
