@@ -44,9 +44,9 @@ def assert_the_main_job_runs(target, **variables):
 @pytest.fixture
 def source(tmp_path):
     folder, untracked = tmp_path / "source", shutil.ignore_patterns("__pyc*", "*.rlm")
-    for package in ("rescorer", "plugins"):
-        shutil.copytree(ROOT / package, folder / package, ignore=untracked)
-    for name in ("pyproject.toml", "hatch_build.py", "README.md", ".pre-commit-hooks.yaml"):
+    for name in ("rescorer", "plugins", "notices"):
+        shutil.copytree(ROOT / name, folder / name, ignore=untracked)
+    for name in "pyproject.toml hatch_build.py README.md NOTICES.md .pre-commit-hooks.yaml".split():
         shutil.copy(ROOT / name, folder)
     return folder
 
@@ -55,16 +55,26 @@ def test_a_wheel_runs_where_nothing_can_be_cached_beside_it(source, tmp_path, en
     pip("wheel", "--no-deps", source, "--wheel-dir", "dist")
     [wheel] = Path("dist").iterdir()
     with zipfile.ZipFile(wheel) as archive:
-        folders = {name.partition("/")[0].partition("-")[0] for name in archive.namelist()}
-        models = [Path(name).name for name in archive.namelist() if ".rlm" in name]
+        paths = archive.namelist()
+    folders = {path.partition("/")[0].partition("-")[0] for path in paths}
+    names = {Path(path).name for path in paths}
     assert folders == {"rescorer", "rescorer_plugins"}
-    assert models == ["en.rlm"] and wheel.stat().st_size < 70_000_000
+    assert {"en.rlm", "NOTICES.md", "cmu-sphinx.txt", "rare_words.copyright"} <= names
+    assert "en.rlm.gz" not in names and wheel.stat().st_size < 70_000_000
     pip("install", "--no-deps", "--no-compile", "--target", target := tmp_path / "site", wheel)
     # A file in the place of each cache folder stops even root from writing there.
     for package in list(target.glob("**/__init__.py")):
         (package.parent / "__pycache__").touch()
     result = assert_the_main_job_runs(target, XDG_CACHE_HOME=str(wheel), HOME=str(wheel))
     assert result.stderr.count("Set NUMBA_CACHE_DIR") == 1
+
+
+def test_the_notices_name_every_shipped_data_file():
+    not_data = {".copyright", ".css", ".html", ".js", ".py", ".pyc", ".typed"}
+    files = (ROOT / "plugins/rescorer_plugins").rglob("*.*")
+    names = {path.name.removesuffix(".gz") for path in files if path.suffix not in not_data}
+    notices = (ROOT / "NOTICES.md").read_text()
+    assert names and [name for name in names if f"{name}`" not in notices] == []
 
 
 def committed(folder):
