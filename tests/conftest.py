@@ -44,13 +44,14 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
-    """Parallel workers share it, so that each default model is built only once.
+    """Keep the tests out of the user's cache. Parallel workers share one, to build each model once.
 
-    CI names a folder in which its earlier steps have built them.
+    TESTS_CACHE names a folder to use instead, in which an earlier run may have built the models.
     """
-    own = tmp_path_factory.getbasetemp()
-    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
-    folder = os.environ.get("TESTS_CACHE", folder)
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    folder = os.environ.get("TESTS_CACHE", shared / "cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RESCORER_CACHE", str(folder))
         patch.setenv("RESCORER_DICTIONARY", f"{folder}/words.txt")
@@ -84,7 +85,7 @@ class Result(NamedTuple):
 
 @pytest.fixture
 def cli(capsys, monkeypatch):
-    """Runs a command in this process, and checks its exit status. None allows 0 and 1."""
+    """Runs a command in this process, and checks its status. `status=None` allows 0 and 1."""
     monkeypatch.setattr(console, "_LINE_SECONDS", math.inf)  # A slow machine prints the same.
 
     def command(*arguments, stdin="", status=0):

@@ -12,8 +12,10 @@ from rescorer.ngram.words.vocabulary import new_vocabulary
 from rescorer.plugin_api import Array, ModelSource, NgramModel, reading
 
 _MAGIC = b"Trie Language Model"
+# Sphinx's logs are to the base 1.0001.
 _TO_NATURAL_LOG = np.float32(math.log(1.0001))
-_ROUNDING, _MAX_BACKOFF = 10, 2.303e6  # The logs of 1.001, and of the 1e100 that ARPA files allow.
+_MAX_LOG_PROBABILITY = 10  # Rounding may lift a probability to 1.001.
+_MAX_BACKOFF = 2.303e6  # This is the log of 1e100, the largest weight that ARPA files allow.
 _CODE_BITS = 16
 _UNIGRAM = np.dtype([("log_probability", "<f4"), ("backoff", "<f4"), ("next", "<u4")])
 
@@ -111,6 +113,6 @@ def _read_trie(cursor: _Cursor) -> tuple[list[str], list[Listing]]:
 
 
 def _listing(rows: Array, log_probability: Array, backoff: Array) -> Listing:
-    if not ((log_probability <= _ROUNDING).all() and (backoff <= _MAX_BACKOFF).all()):
+    if not ((log_probability <= _MAX_LOG_PROBABILITY).all() and (backoff <= _MAX_BACKOFF).all()):
         raise ValueError("a probability is above 1, or is not a number")
     return Listing(rows, log_probability * _TO_NATURAL_LOG, backoff * _TO_NATURAL_LOG)
