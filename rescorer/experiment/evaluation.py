@@ -12,9 +12,8 @@ from markupsafe import Markup
 from rescorer.errors import RescorerError, check_type
 from rescorer.experiment import plots, tables
 from rescorer.experiment.analysis import Report, analyse
-from rescorer.experiment.charts import Chart
 from rescorer.experiment.config_file import ConfigFile
-from rescorer.experiment.page import Plots, page, svg
+from rescorer.experiment.page import Plots, page
 from rescorer.experiment.running import Experiment, Run
 from rescorer.io.json_text import as_json
 from rescorer.io.streams import FilePath, writing
@@ -115,12 +114,12 @@ def _write_plots(report: Report, folder: Path) -> Plots:
     written: dict[str, dict[str | None, tuple[str, Markup]]] = {}
     for name, safe in _file_names(report["tasks"]).items():
         task = report["tasks"][name]
-        charts: dict[str | None, tuple[str, Chart | None]] = {
+        charts: dict[str | None, tuple[str, Markup | None]] = {
             text: (f"{safe}-perplexity-{part}.svg", plots.against_perplexity(report, task, text))
             for text, part in _file_names(task["guides"]).items()
         }
         charts[None] = f"{safe}-weight.svg", plots.against_weight(report, task)
-        written[name] = {key: (file, svg(chart)) for key, (file, chart) in charts.items() if chart}
+        written[name] = {key: (file, svg) for key, (file, svg) in charts.items() if svg}
         for file, drawing in written[name].values():
             _write(folder / "plots" / file, drawing)
     return written

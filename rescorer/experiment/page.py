@@ -1,43 +1,25 @@
-"""The report as one page of HTML that needs no network, and its plots as SVG."""
+"""The report as one page of HTML that needs no network."""
 
 import re
 from collections.abc import Mapping
-from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-import jinja2
 from markupsafe import Markup
 from rapidfuzz.distance import Indel
 
-from rescorer.experiment import charts, tables
+from rescorer.experiment import tables
 from rescorer.experiment.analysis import Report
 from rescorer.experiment.running import Run
 from rescorer.experiment.task import Example
+from rescorer.io.pages import render
 from rescorer.text.spacing import WORD
 
 Plots = Mapping[str, Mapping[str | None, tuple[str, Markup]]]
 """Each plot's file name and SVG, by task and then by text. The key None has the plot of weights."""
 
 _PIECE = re.compile(rf"\s*(?:{WORD.pattern})")
-_NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ufffe\uffff]")
-
-
-@cache
-def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.PackageLoader("rescorer.experiment"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-
-
-def svg(chart: charts.Chart) -> Markup:
-    drawing = _environment().get_template("chart.svg").render(chart=chart, size=charts)
-    return Markup(_NOT_IN_XML.sub("\ufffd", drawing))
 
 
 def page(report: Report, runs: Mapping[str, Run], plots: Plots) -> str:
@@ -51,8 +33,8 @@ def page(report: Report, runs: Mapping[str, Run], plots: Plots) -> str:
         ]
         for name, task in report["tasks"].items()
     ]
-    template = _environment().get_template("report.html")
-    return template.render(report=report, tables=tables, plots=plots, sentences=sentences)
+    values = {"report": report, "tables": tables, "plots": plots, "sentences": sentences}
+    return render("rescorer.experiment", "report.html", **values)
 
 
 def _shown(example: Example) -> list[Any]:

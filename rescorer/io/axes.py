@@ -10,20 +10,20 @@ _MOST_TICKS = 7
 class Axis(NamedTuple):
     label: str
     low: float
+    """The value at the start of the axis, or on a logarithmic axis its log to base 10."""
     high: float
-    logarithmic: bool
-    start: float
-    """The position of `low` in the drawing."""
-    end: float
+    logarithmic: bool = False
+    start: float = 0
+    """The position of `low` in the drawing, which the chart sets."""
+    end: float = 100
 
     @classmethod
-    def around(
-        cls, label: str, values: Sequence[float], logarithmic: bool, start: float, end: float
-    ) -> "Axis":
+    def around(cls, label: str, values: Sequence[float], logarithmic: bool = False) -> "Axis":
+        """Make an axis that holds some values, with a margin at each end."""
         scaled = [*map(math.log10, values)] if logarithmic else values
         low, high = min(scaled, default=0), max(scaled, default=1)
         margin = 0.08 * (high - low) if high - low > 1e-6 else 0.05 * (abs(high) or 1)
-        return cls(label, low - margin, high + margin, logarithmic, start, end)
+        return cls(label, low - margin, high + margin, logarithmic)
 
     def position(self, value: float) -> float:
         scaled = math.log10(value) if self.logarithmic else value
@@ -38,9 +38,7 @@ class Axis(NamedTuple):
             values = _even_values(10**self.low, 10**self.high)
         else:
             values = _decades(self.low, self.high)
-        return [
-            (self.position(v), f"{v + 0:,.10g}" if abs(v) < 1e7 else f"{v:.3g}") for v in values
-        ]
+        return [(self.position(v), f"{v:,.10g}" if abs(v) < 1e7 else f"{v:.3g}") for v in values]
 
 
 def _even_values(low: float, high: float) -> list[float]:

@@ -103,7 +103,7 @@ def test_points_are_named_lie_apart_and_take_the_keyboard(page):
 
 @pytest.mark.parametrize("values", [[5], [5, 5.001], [70, 90], [60, 1_200], [2, 1e9], [1, 1e99]])
 def test_an_axis_has_a_few_distinct_ticks(values):
-    ticks = Axis.around("", values, True, 0, 100).ticks()
+    ticks = Axis.around("", values, True).ticks()
     assert 2 <= len({text for _, text in ticks}) == len(ticks) <= 8
     assert all(0 <= position <= 100 for position, _ in ticks)
 

@@ -39,8 +39,9 @@ def test_a_years_plotted_value_is_in_the_table_and_the_legend(chart):
     expect(page.locator("h2")).to_contain_text("Per million words, averaged over 3 years")
     row = page.locator("tbody tr", has_text="1909")
     expect(row.locator("td")).to_have_text(["56,666.67 (9)", "100"])
-    plot = page.locator("#plot")
-    plot.hover(position={"x": plot.bounding_box()["width"] * 9 / 89, "y": 100})
+    frame = page.locator(".frame:visible").bounding_box()
+    page.mouse.move(across := frame["x"] + frame["width"] * 9 / 89, frame["y"] + 100)
+    assert page.locator(".cursor:visible").bounding_box()["x"] == pytest.approx(across, abs=6)
     expect(page.locator("#chosen")).to_have_text("1909")
     expect(page.locator(".value")).to_have_text("56,666.67 (9)")
     page.get_by_role("slider").press("ArrowLeft")
@@ -49,26 +50,28 @@ def test_a_years_plotted_value_is_in_the_table_and_the_legend(chart):
 
 def test_long_phrases_keep_what_tells_them_apart(chart):
     page, fillers = chart(f"{START} *", MARKUP), sorted(FILLERS)
-    expect(page.locator(".labels bdi")).to_have_text([*(f"… {w}" for w in fillers), MARKUP])
+    expect(page.locator(".label:visible")).to_have_text([*(f"… {w}" for w in fillers), MARKUP])
     expect(page.locator(".legend bdi")).to_have_text([*(f"{START} {w}" for w in fillers), MARKUP])
-    boxes = [label.bounding_box() for label in page.locator(".labels span").all()]
+    boxes = [label.bounding_box() for label in page.locator(".point:visible").all()]
     assert all(abs(a["y"] - b["y"]) > 0.9 * a["height"] for a, b in combinations(boxes, 2))
     page.locator(".legend li").first.focus()
-    expect(page.locator(".series:not(.dim) title")).to_have_text([f"{START} can"])
+    expect(page.locator(".wide .trace:not(.dim) title")).to_have_text([f"{START} can"])
 
 
 def test_no_line_crosses_a_year_with_no_text(chart):
     page = chart("war")
-    lines = page.locator("polyline")
+    lines = page.locator(".wide polyline")
     assert lines.evaluate_all("lines => lines.map(line => line.points.length)") == [30, 40]
-    first, second, dot = (each.bounding_box() for each in [*lines.all(), page.locator("circle")])
+    lone = page.locator(".wide .trace circle").first
+    first, second, dot = (each.bounding_box() for each in [*lines.all(), lone])
     assert first["x"] + first["width"] < dot["x"] < second["x"]
 
 
 def test_on_a_phone_the_axes_and_the_headings_stay_in_sight(chart):
     page = chart(f"{START} *", "war", width=390)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    for part in page.locator("#plot, .axis span, .year, .labels span").all():
+    expect(page.locator(".chart:visible")).to_have_count(1)
+    for part in page.locator(".narrow").locator(".frame, .x-tick, .y-tick, .point").all():
         expect(part).to_be_in_viewport(ratio=0.99)
     page.locator("td").last.scroll_into_view_if_needed()
     page.locator(".scroll").scroll_into_view_if_needed()

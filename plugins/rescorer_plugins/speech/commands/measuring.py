@@ -1,7 +1,7 @@
 """The command that measures transcripts against references."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -11,6 +11,7 @@ from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import uncompressed, writing
 from rescorer.text.columns import as_table
 from rescorer_plugins.speech.commands.decoding import Words
+from rescorer_plugins.speech.measuring.tables import Figures, tables, with_errors
 
 _LINE_WIDTH = 95
 
@@ -54,7 +55,6 @@ def measure(
     """Measure transcripts against references: WER, CER, BLEU or chrF."""
     from rescorer_plugins.speech.measuring.figures import Leniency
     from rescorer_plugins.speech.measuring.job import measured
-    from rescorer_plugins.speech.measuring.page import page
 
     transcripts = transcripts or ["-"]
     extension = uncompressed(output).suffix.lower()
@@ -73,7 +73,7 @@ def measure(
             alignments or is_page,
         )
         if is_page:
-            report = page(figures, label)
+            report = _as_page(figures, label)
         else:
             report = as_json(figures) if json or extension == ".json" else _as_text(figures, label)
         stream.write(report.encode(errors="replace"))
@@ -81,11 +81,16 @@ def measure(
         console.write(as_json(figures))
 
 
-def _as_text(figures: dict[str, Any], label: str) -> str:
-    from rescorer_plugins.speech.measuring.tables import grids, with_errors
+def _as_page(figures: Figures, label: str) -> str:
+    from rescorer.io.pages import render
 
+    shown = {"figures": figures, "label": label, "tables": tables(figures, label)}
+    return render("rescorer_plugins.speech", "measure.html", with_errors=with_errors, **shown)
+
+
+def _as_text(figures: Figures, label: str) -> str:
     parts = []
-    for title, rows, text_columns in grids(figures, label):
+    for title, rows, text_columns in tables(figures, label):
         align = ("<" * text_columns).ljust(len(rows[0]), ">")
         parts.append(f"{title}\n{as_table(rows, align)}")
     if "signature" in figures:

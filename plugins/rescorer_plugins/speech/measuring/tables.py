@@ -14,7 +14,7 @@ class FigureTable(NamedTuple):
     """So many columns hold text. The rest hold numbers."""
 
 
-def grids(figures: Figures, label: str) -> Iterator[FigureTable]:
+def tables(figures: Figures, label: str) -> Iterator[FigureTable]:
     transcripts, key = figures["transcripts"], figures["metric"]
     first = transcripts[0]
     heading = ["Transcript", label, "95% interval", *map(str.capitalize, first["counts"])]

@@ -1,31 +1,47 @@
 // Shows one year's row of the table in the legend, and dims the lines that are not pointed at.
 
-const [plot, cursor, chooser, chosen, slider] = ["plot", "cursor", "chooser", "chosen", "year"].map((id) => document.getElementById(id));
+const [chooser, chosen, slider] = ["chooser", "chosen", "year"].map((id) => document.getElementById(id));
 const rows = [...document.querySelectorAll("tbody tr")];
+const charts = document.querySelectorAll(".chart");
+
+// A row's place is its year's distance along the axis, in percent.
+const across = ({ x, width }, row) => x + (width * row.dataset.place) / 100;
+
+function moveCursor(row) {
+  for (const chart of charts) {
+    const frame = chart.querySelector(".frame").getBBox();
+    chart.querySelector(".cursor").setAttribute("d", `M${across(frame, row)} ${frame.y}v${frame.height}`);
+  }
+}
 
 function choose(index) {
-  const { cells, dataset } = rows[index];
+  const { cells } = rows[index];
   slider.value = index;
   chosen.value = slider.ariaValueText = cells[0].textContent;
-  for (const end of ["x1", "x2"]) cursor.setAttribute(end, dataset.place);
+  moveCursor(rows[index]);
   document.querySelectorAll(".value").forEach((value, n) => (value.textContent = cells[n + 1].textContent));
 }
 
-function chooseNearest({ clientX }) {
-  const { left, width } = plot.getBoundingClientRect();
-  const distances = rows.map(({ dataset }) => Math.abs(left + (width * parseFloat(dataset.place)) / 100 - clientX));
+function chooseNearest({ clientX, currentTarget }) {
+  const frame = currentTarget.querySelector(".frame").getBoundingClientRect();
+  const distances = rows.map((row) => Math.abs(across(frame, row) - clientX));
   choose(distances.indexOf(Math.min(...distances)));
 }
 
 function highlight({ target }) {
-  const line = target.closest("[data-line]")?.dataset.line;
-  for (const part of document.querySelectorAll(".chart [data-line]")) {
-    part.classList.toggle("dim", Boolean(line) && part.dataset.line !== line);
+  const line = target.closest("[data-series]")?.dataset.series;
+  for (const part of document.querySelectorAll(".chart [data-series]")) {
+    part.classList.toggle("dim", Boolean(line) && part.dataset.series !== line);
   }
 }
 
 slider.addEventListener("input", () => choose(slider.value));
-for (const type of ["pointerdown", "pointermove"]) plot.addEventListener(type, chooseNearest);
+for (const chart of charts) {
+  chart.querySelector(".frame").insertAdjacentHTML("afterend", '<path class="cursor"/>');
+  for (const type of ["pointerdown", "pointermove"]) chart.addEventListener(type, chooseNearest);
+}
+// A hidden drawing cannot be measured, so its cursor is placed when a new width shows it.
+addEventListener("resize", () => moveCursor(rows[slider.value]));
 for (const type of ["pointerover", "focusin"]) document.documentElement.addEventListener(type, highlight);
 chooser.hidden = false;
 choose(rows.length - 1);
