@@ -37,7 +37,7 @@ def against_weight(report: Report, task: Report) -> Markup | None:
         return None
     multiples = [multiple for each in series for multiple, _ in each.runs[0]]
     x = Axis.around("The model's weight, as a multiple of that used", multiples)
-    return chart(series, x, _metric_axis(task, series), levels=_levels(task), badges_in_column=True)
+    return chart(series, x, _metric_axis(task, series), levels=_levels(task))
 
 
 def _levels(task: Report) -> dict[str, float]:

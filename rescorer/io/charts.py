@@ -45,27 +45,26 @@ def chart(
     width: int = 460,
     plot_height: int = 238,
     levels: Mapping[str, float] | None = None,
-    badges_in_column: bool = False,
     most_dots: int = 1,
-    has_key: bool = True,
+    in_margin: bool = False,
     footnote: str = "",
 ) -> Markup:
-    """Draw a chart. `levels` are named horizontal lines, and the key names the badges' numbers.
+    """Draw a chart. `levels` are named horizontal lines.
 
-    With `badges_in_column`, the badges stand to the right of the plot if they all fit there. A
-    series has a dot on every point if it has at most `most_dots` points.
+    The badges stand beside their points, and a key names them. With `in_margin`, they stand to the
+    right of the plot with their labels, and there is no key. A series has a dot on every point if
+    it has at most `most_dots` points.
     """
-    badges_in_column &= len(series) * BADGE_HEIGHT <= plot_height
     y = y._replace(start=_TOP + plot_height, end=_TOP)
     left = max(58, 28 + _text_width([text for _, text in y.ticks()]))
-    right = 38 + _text_width([each.label for each in series]) if badges_in_column else 20
+    right = 38 + _text_width([each.label for each in series]) if in_margin else 20
     x = x._replace(start=left, end=width - right)
 
     placed = [_placed(each, x, y) for each in series]
     ends = [each.runs[-1][-1] for each in placed]
-    badges = _in_column(ends, x, y) if badges_in_column else _beside_points(ends, x, y, width)
+    badges = _in_column(ends, x, y) if in_margin else _beside_points(ends, x, y, width)
     key_top = y.start + _BELOW_PLOT
-    key = _key([each.name for each in series], key_top, width) if has_key else []
+    key = [] if in_margin else _key([each.name for each in series], key_top, width)
     key_rows = len({place[1] for place, _ in key})
     drawing = render(
         "rescorer.io",

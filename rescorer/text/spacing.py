@@ -11,6 +11,7 @@ UNIT = re.compile(scripts.UNSPACED + "|" + scripts.none_of(scripts.UNSPACED, r"\
 WORD = re.compile(scripts.EAST_ASIAN + "|" + scripts.none_of(scripts.EAST_ASIAN, r"\s") + "+")
 """As `UNIT`, but East Asian punctuation stands alone too. Differences are counted in these."""
 
+SPACE_BESIDE_UNSPACED = re.compile(f"(?<={scripts.UNSPACED}) | (?={scripts.UNSPACED})")
 _NEEDLESS_SPACE = re.compile(f"(?<={scripts.UNSPACED}) (?={scripts.UNSPACED})")
 
 

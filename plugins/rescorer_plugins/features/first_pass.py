@@ -9,7 +9,7 @@ from rescorer.plugins.languages import spoken_forms
 from rescorer.runtime.arrays import starts_of
 
 _LEADERS = 10  # The spread of a list is measured among this many of its best scores.
-_MAX_RATIO = 4  # A list's unit is within this factor of its spread.
+_MAX_RATIO = 4  # The unit of a list's margins is within this factor of its spread.
 _RANKS_PER_UNIT = 3
 _NOT_LETTERS = bytes(n for n in range(128) if not chr(n).isalnum() and chr(n) != "\n")
 
@@ -31,7 +31,7 @@ class Margin(Feature):
         # A best log probability near 0 shows a decoder that is sure, so its gaps count for more.
         doubt = np.clip(-best, spread / _MAX_RATIO, spread * _MAX_RATIO)
         unit = np.where(best < 0, doubt, spread)[owners]
-        without_scores = -ranks / _RANKS_PER_UNIT * self._by_rank + 0.0
+        without_scores = -ranks / _RANKS_PER_UNIT if self._by_rank else np.zeros(len(ranks))
         return {"margin": np.divide(scores - best[owners], unit, without_scores, where=unit > 0)}
 
 
@@ -64,7 +64,7 @@ class DroppedLetters(Feature):
 def _first_pass(lists: Sequence[CandidateList]) -> tuple[Array, Array, Array]:
     """Return the decoder's score of each candidate, the number of its list, and the lists' starts.
 
-    A higher score is better. A decoder puts its choice first, which tells what its scores mean.
+    A higher score is better. A decoder puts its choice first, which shows if its scores are costs.
     """
     named = [candidate.scores for item in lists for candidate in item.candidates]
     scores = np.array([s["first_pass"] if "first_pass" in s else sum(s.values()) for s in named])
@@ -77,7 +77,7 @@ def _first_pass(lists: Sequence[CandidateList]) -> tuple[Array, Array, Array]:
     only_rise = (np.bincount(owners, falls) == 0) & ~np.isclose(np.bincount(owners, scores), 1)
     # Scores that start from their lowest are costs, unless they may be unsorted probabilities.
     are_costs = (first == lowest) & (first >= 0) & ((highest >= 1) | only_rise)
-    # A sum that favours another candidate is not how the decoder weighed its parts.
+    # If a plain sum of the scores favours another candidate, it is not the decoder's total.
     is_sum = len(named[0]) > 1 and "first_pass" not in named[0]
     signs = np.select([are_costs, (first < highest) & is_sum], [-1.0, 0.0], 1.0)
     return signs[owners] * scores, owners, starts

@@ -1,13 +1,13 @@
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
-from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, Source, quote
+from rescorer.plugin_api import CandidateList, Format, Source
 from rescorer.ranking.inputs.transcripts import Transcripts
-from rescorer_plugins.formats.rows import Row, grouped, number
+from rescorer_plugins.formats.rows import Row, grouped, number, unmatched
 
+_REMEDY = "Let the decoding finish"
 _TENSOR = re.compile(r"tensor\(([^,)]*).*\)")  # A device may follow the number.
 
 
@@ -26,9 +26,8 @@ def _folders(source: Source) -> list[Path]:
     """Return the Kbest_recog folders in numerical order, so that 10best comes after 9best."""
     places = ("", "output.*/", "logdir/output.*/") if source.path.is_dir() else ()
     found = (list(source.path.glob(f"{place}[0-9]*best_recog")) for place in places)
-    return sorted(
-        next(filter(None, found), []), key=lambda path: [*map(int, re.findall(r"\d+", str(path)))]
-    )
+    folders = next(filter(None, found), [])
+    return sorted(folders, key=lambda path: [*map(int, re.findall(r"\d+", str(path)))])
 
 
 def _rows(source: Source, folders: list[Path]) -> Iterator[Row]:
@@ -43,13 +42,8 @@ def _rows(source: Source, folders: list[Path]) -> Iterator[Row]:
             if line is None:
                 continue
             if not (score := file.pop(line.id)):
-                raise _unmatched(line.where, line.id, file.name)
+                raise unmatched(line, file.name, _REMEDY)
             value = number(_TENSOR.sub(r"\1", score.text), score.where)
             yield Row(line.id, line.where, {"text": line.text, "scores": {"first_pass": value}})
-    for file in texts[1:]:
-        for line in file:
-            raise _unmatched(line.where, line.id, texts[0].name)
-
-
-def _unmatched(where: str, id: str, name: str) -> RescorerError:
-    return RescorerError(f"{where}: the id {quote(id)} is not in {name}. Let the decoding finish.")
+    if unused := next(chain(*texts[1:]), None):
+        raise unmatched(unused, texts[0].name, _REMEDY)

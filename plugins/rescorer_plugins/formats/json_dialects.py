@@ -15,6 +15,8 @@ from rescorer_plugins.formats.json_values import is_json, json_values
 
 Record = dict[str, Any]
 
+_REMEDY = "Correct it, or check the --format"
+
 
 class Dialect(Format, ABC):
     """A JSON format that is read by converting each of its values to rescorer's own records."""
@@ -34,17 +36,28 @@ class Dialect(Format, ABC):
         for where, value in json_values(source):
             try:
                 records = list(self.records(value))
-            except (ValidationError, RescorerError) as error:
-                remedy = ". Correct it, or check the --format." * isinstance(error, ValidationError)
-                raise RescorerError(f"{where}: {error}{remedy}") from error
+            except ValidationError as error:
+                raise RescorerError(f"{where}: {error}. {_REMEDY}.") from error
+            except RescorerError as error:
+                raise RescorerError(f"{where}: {error}") from error
             for number, record in enumerate(records, 1):
-                yield parser.parse(record, f"{where}, list {number}" if records[1:] else where)
+                yield parser.parse(record, f"{where}, list {number}" if len(records) > 1 else where)
 
 
-def candidate_records(texts: Sequence[str], scores: Sequence[float] | None = None) -> list[Record]:
-    """Make the records of some candidates. Without scores, each gets minus its rank from 0."""
-    pairs = zip(texts, range(0, -len(texts), -1) if scores is None else scores, strict=True)
-    return [{"text": text.strip(), "scores": {"first_pass": score}} for text, score in pairs]
+def list_record(
+    fields: Record, texts: Sequence[str], first_pass: Sequence[float] = (), **others: list[float]
+) -> Record:
+    """Make a list's record. Without `first_pass`, each candidate gets minus its rank from 0."""
+    scores = {"first_pass": first_pass or range(0, -len(texts), -1), **others}
+    candidates = [
+        {"text": text.strip(), "scores": {name: values[n] for name, values in scores.items()}}
+        for n, text in enumerate(texts)
+    ]
+    return fields | {"candidates": candidates}
+
+
+def without(record: Record, *keys: str) -> Record:
+    return {key: item for key, item in record.items() if key not in keys}
 
 
 class _Hypotheses(Struct):
@@ -66,13 +79,12 @@ class HyPoradise(Dialect):
             raise RescorerError(
                 "the texts and the scores differ in number. Give one for each text."
             )
-        used = (*_Hypotheses.__struct_fields__, "input1", "input2")
-        record = {key: item for key, item in value.items() if key not in used}
+        fields = without(value, *_Hypotheses.__struct_fields__, "input1", "input2")
         reference = {} if given.output is None else {"reference": given.output}
-        yield record | reference | {"candidates": candidate_records(given.input, scores or None)}
+        yield list_record(fields | reference, given.input, scores or ())
 
 
-class _Scored(Struct):
+class _ScoredText(Struct):
     text: str
     score: float
 
@@ -86,13 +98,13 @@ class MlmScoring(Dialect):
         for id, entry in convert(value, dict[str, Record]).items():
             keys = [key for key in entry if re.fullmatch(r"hyp_\d{1,9}", key)]
             keys.sort(key=lambda key: int(key[4:]))
-            found = convert({key: entry[key] for key in keys}, dict[str, _Scored], strict=False)
+            found = convert({key: entry[key] for key in keys}, dict[str, _ScoredText], strict=False)
             texts, scores = [h.text for h in found.values()], [h.score for h in found.values()]
             reference = {"reference": entry["ref"]} if "ref" in entry else {}
-            yield {"id": id, **reference, "candidates": candidate_records(texts, scores)}
+            yield list_record({"id": id, **reference}, texts, scores)
 
 
-class _Recognised(Struct):
+class _EspnetHypothesis(Struct):
     rec_text: str | None = None
     score: float = 0.0
     text: str | None = None
@@ -100,7 +112,7 @@ class _Recognised(Struct):
 
 
 class _Utterance(Struct):
-    output: list[_Recognised]
+    output: list[_EspnetHypothesis]
 
 
 class Espnet1(Dialect):
@@ -118,11 +130,7 @@ class Espnet1(Dialect):
                     f"{quote(id)} has no rec_text. Give the data.json of a decoding folder."
                 )
             reference = {} if found[0].text is None else {"reference": found[0].text}
-            yield {
-                "id": id,
-                **reference,
-                "candidates": candidate_records(texts, [h.score for h in found]),
-            }
+            yield list_record({"id": id, **reference}, texts, [h.score for h in found])
 
 
 class _Word(Struct):
@@ -167,7 +175,7 @@ class Google(Dialect):
             is_final = result.get("isFinal", result.get("is_final", not self._is_stream))
             # Diarisation adds a result that repeats all the words, and has no transcript.
             if is_final and any(map(str.strip, texts)):
-                yield _without_alternatives(result) | {"candidates": candidate_records(texts)}
+                yield list_record(without(result, "alternatives"), texts)
 
 
 def _inline_results(uri: str, file: Record) -> list[Record]:
@@ -198,20 +206,16 @@ class Aws(Dialect):
                 "ShowAlternatives and MaxAlternatives."
             )
         for segment in convert(results["segments"], list[Record]):
-            alternatives = convert(segment, _Result, strict=False).alternatives
-            candidates = candidate_records([alternative.transcript for alternative in alternatives])
-            for candidate, alternative in zip(candidates, alternatives, strict=True):
-                words = [w.confidence for w in alternative.items if w.type == "pronunciation"]
-                candidate["scores"]["word_confidence"] = fmean(words or [0])
-            if candidates:
-                yield _without_alternatives(segment) | {"candidates": candidates}
+            if found := convert(segment, _Result, strict=False).alternatives:
+                texts, means = [a.transcript for a in found], [*map(_mean_confidence, found)]
+                yield list_record(without(segment, "alternatives"), texts, word_confidence=means)
 
 
-def _without_alternatives(result: Record) -> Record:
-    return {key: item for key, item in result.items() if key != "alternatives"}
+def _mean_confidence(alternative: _Alternative) -> float:
+    return fmean([w.confidence for w in alternative.items if w.type == "pronunciation"] or [0])
 
 
-class _Likely(Struct):
+class _VoskAlternative(Struct):
     text: str
     confidence: float
     """Despite its name, this is a log likelihood."""
@@ -224,13 +228,9 @@ class Vosk(Dialect):
 
     def records(self, value: Any) -> Iterator[Record]:
         result = convert(value, Record)
-        found = convert(result.get("alternatives", []), list[_Likely], strict=False)
+        found = convert(result.get("alternatives", []), list[_VoskAlternative], strict=False)
         # A partial result has no alternatives, and one for silence has only an empty one.
         if any(alternative.text.strip() for alternative in found):
-            yield {
-                "candidates": candidate_records(
-                    [a.text for a in found], [a.confidence for a in found]
-                )
-            }
+            yield list_record({}, [a.text for a in found], [a.confidence for a in found])
         elif result.get("text"):
             raise RescorerError("this result has no alternatives. Call SetMaxAlternatives(10).")

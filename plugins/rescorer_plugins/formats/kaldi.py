@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -8,7 +9,7 @@ from msgspec import Meta
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, Source, log, quote
 from rescorer.ranking.inputs.transcripts import Transcript, Transcripts
-from rescorer_plugins.formats.rows import Row, grouped, id_of, number, one_line
+from rescorer_plugins.formats.rows import Row, grouped, id_of, number, one_line, unmatched
 
 _KEY = re.compile(r"(\S+)-([1-9]\d{0,8})(?!\S)")
 # Each file has its usual name, and the one that steps/rnnlmrescore.sh gives it.
@@ -16,6 +17,7 @@ _TEXTS = "text", "words_text"
 _COSTS = {"ac": ("ac_cost", "acwt"), "lm": ("lm_cost", "lmwt.withlm")}
 _COST_FILE = re.compile(r"(ac_cost|lm_cost|acwt|lmwt)(\..*)?")
 _ID_FILE = re.compile(r"(.*\.int|words|ali)(\.gz)?")
+_ONE_RUN = "Give the files of one run of nbest-to-linear"
 _INTO_WORDS = "Turn word ids into words with `int2sym.pl -f 2- words.txt`, and give that file."
 
 
@@ -73,11 +75,8 @@ class Kaldi(Format):
     def _read_job(self, source: Source) -> Iterator[CandidateList]:
         costs = self._costs(source)
         yield from grouped(self._row(line, costs) for line in Transcripts(source, kaldi=True))
-        for cost in (cost for file in costs.values() for cost in file):
-            raise RescorerError(
-                f"{cost.where}: the id {quote(cost.id)} is not in {source.name}. "
-                "Give the files of one run of nbest-to-linear."
-            )
+        if unused := next(chain(*costs.values()), None):
+            raise unmatched(unused, source.name, _ONE_RUN)
 
     def _row(self, line: Transcript, costs: dict[str, Transcripts]) -> Row:
         if not (key := _KEY.fullmatch(line.id)):
@@ -87,10 +86,7 @@ class Kaldi(Format):
         scores = {}
         for name, file in costs.items():
             if not (cost := file.pop(line.id)):
-                raise RescorerError(
-                    f"{line.where}: the id {quote(line.id)} is not in {file.name}. "
-                    "Give the files of one run of nbest-to-linear."
-                )
+                raise unmatched(line, file.name, _ONE_RUN)
             scores[name] = -number(cost.text, cost.where, "the cost")
         total = sum(self._scales[name] * score for name, score in scores.items())
         scores = {"first_pass": total if scores else 1 - int(key[2]), **scores}
@@ -102,7 +98,7 @@ class Kaldi(Format):
 
 
 def _transcripts(source: Source) -> Iterator[Source]:
-    """Yield the files of transcripts that a folder holds, or that a file is or lies beside."""
+    """Yield the files of transcripts, given one of them, a file of costs, or their folder."""
     if source.is_text and not _COST_FILE.fullmatch(source.path.name):
         words = (word for line in source.sample for word in line.split()[1:])
         if _ID_FILE.fullmatch(source.path.name) and all(map(str.isdecimal, words)):
@@ -119,7 +115,7 @@ def _transcripts(source: Source) -> Iterator[Source]:
 
 
 def _jobs(folder: Path) -> list[Path]:
-    """Return the folders `archives.JOB` inside a folder in order, or else the folder itself."""
+    """Return the folders `archives.JOB` inside a folder in order, or the folder if it has none."""
     jobs = [path for path in folder.glob("archives.*") if path.suffix[1:].isdecimal()]
     return sorted(jobs, key=lambda path: int(path.suffix[1:])) or [folder]
 

@@ -6,12 +6,12 @@ from typing import BinaryIO
 
 from rescorer import RescorerError
 from rescorer.plugin_api import Candidate, CandidateList, Format, Source, log, quote
-from rescorer_plugins.formats.ctranslate2 import NEGATIVE_SCORE
+from rescorer_plugins.formats.beams import NEGATIVE_SCORE
 from rescorer_plugins.formats.rows import Row, grouped, id_of, number, one_line
 
-_MAX_FEATURES = 400  # With the ranker's own features, this is within what tuning takes.
+_MAX_FEATURES = 400  # This leaves room for the ranker's own features within tuning's limit.
 _SPAN = re.compile(r"(?<!\S)\|\d+-\d+(?:,[^|]*)?\|\s*")
-_LABEL = re.compile(r"[=:]\S+")  # This is for reversed text, where it starts with a rare character.
+_LABEL = re.compile(r"[=:]\S+")  # This searches reversed text, which is quicker.
 _NOT_IN_LABEL = re.compile(r"[\W_]+")
 _LINE_NUMBER = re.compile("0|[1-9][0-9]{0,17}")
 _NUMBER = re.compile(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
@@ -87,7 +87,7 @@ def _row(where: str, line: str) -> Row:
     text, columns = _SPAN.sub("", fields[0]).strip(), fields[1:]
     _, features, total, _ = _parts(columns)
     scores = {"first_pass": number(total, where)} if total else {}
-    scores |= _features(features, where) | scores
+    scores |= _features(features, where) | scores  # The total comes first, and no label hides it.
     raw = {"raw": fields[0]} if text != fields[0] else {}
     candidate = {"text": text, "scores": scores, "columns": columns, **raw}
     return Row(int(id) if _LINE_NUMBER.fullmatch(id) else id, where, candidate)
@@ -130,17 +130,17 @@ def _features(field: str, where: str) -> dict[str, float]:
 
 def _line(candidate: Candidate) -> str:
     columns = candidate.fields.get("columns")
-    read = isinstance(columns, list) and all(isinstance(column, str) for column in columns)
-    before, given, _, after = _parts(columns if read else [])  # type: ignore[arg-type]
+    is_from_moses = isinstance(columns, list) and all(isinstance(c, str) for c in columns)
+    before, given, _, after = _parts(columns if is_from_moses else [])  # type: ignore[arg-type]
     # The features that an earlier run added are dropped, so that they are not written twice.
     given = given.partition(" length= ")[0] if " rank= " in given else given
     added = [
         f"{_NOT_IN_LABEL.sub('_', name.removeprefix('score:'))}= {value:.7g}"
         for name, value in candidate.features.items()
-        if not (read and name.startswith("score:"))
+        if not (is_from_moses and name.startswith("score:"))
     ]
     text = one_line(str(candidate.fields.get("raw", candidate.text))).replace("|||", "&#124;" * 3)
-    if not read:  # Only in a text that Moses wrote is such a mark the span of a phrase.
+    if not is_from_moses:  # Escape whatever would be read back as the span of a phrase.
         text = _SPAN.sub(lambda span: span[0].replace("|", "&#124;"), text)
     features = " ".join([given, *added]).strip()
     return " ||| ".join([text, *before, features, f"{candidate.total:.7g}", *after])

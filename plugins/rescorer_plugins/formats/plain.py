@@ -12,7 +12,7 @@ from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer_plugins.formats.rows import Row, grouped, id_of, one_line
 
 _COST = re.compile(r"\S+-\d+\s+-?\d[\d.e+-]*")
-_MAX_GAP = 1_000_000  # Ids that are further apart are no line numbers.
+_MAX_GAP = 1_000_000  # Ids that are further apart than this are not taken for line numbers.
 
 
 class Blocks(Format):
@@ -92,8 +92,8 @@ def _rows(names: list[str], files: list[Transcripts]) -> Iterator[Row]:
                 raise unmatched(first.where, first.id, file)
             id = first.id if file.has_ids else int(first.id)
             yield Row(id, line.where, {"text": line.text, "system": name})
-    for line in (line for file in files[1:] for line in file if line.text):
-        raise unmatched(line.where, line.id, files[0])
+    if extra := next((line for file in files[1:] for line in file if line.text), None):
+        raise unmatched(extra.where, extra.id, files[0])
 
 
 class BestText(Format):

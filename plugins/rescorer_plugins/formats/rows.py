@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, quote
 from rescorer.ranking.inputs.records import MAX_CANDIDATES, RecordParser
-
-_UNEQUAL_BEAMS = "Give unequal or unsorted beams as a table with the columns id, text and score."
+from rescorer.ranking.inputs.transcripts import Transcript
 
 
 class Row(NamedTuple):
@@ -48,28 +47,6 @@ def grouped(rows: Iterable[Row]) -> Iterator[CandidateList]:
         yield parser.parse(record, group[0].where)
 
 
-def beams(lines: Iterable[tuple[str, str, float]], size: int, name: str) -> Iterator[CandidateList]:
-    """Make a list of every `size` lines of the file `name`. A line is a place, text and score."""
-
-    def rows() -> Iterator[Row]:
-        count, previous = 0, math.inf
-        for where, text, score in lines:
-            if count % size and score > previous:
-                raise RescorerError(
-                    f"{where}: the score rises inside a beam of {size}. Check the beam_size. "
-                    + _UNEQUAL_BEAMS
-                )
-            yield Row(count // size, where, {"text": text.strip(), "scores": {"first_pass": score}})
-            count, previous = count + 1, score
-        if count % size:
-            raise RescorerError(
-                f"{name}: {count:,} lines are not whole beams of {size}. Check the beam_size. "
-                + _UNEQUAL_BEAMS
-            )
-
-    return grouped(rows())
-
-
 def number(text: str, where: str, what: str = "the score") -> float:
     """Parse a finite number. `where` and `what` describe it in the error if that fails."""
     try:
@@ -80,6 +57,10 @@ def number(text: str, where: str, what: str = "the score") -> float:
     raise RescorerError(
         f"{where}: {what} is {quote(text)}. Give a finite number like -4.25, or remove the line."
     )
+
+
+def unmatched(line: Transcript, name: str, remedy: str) -> RescorerError:
+    return RescorerError(f"{line.where}: the id {quote(line.id)} is not in {name}. {remedy}.")
 
 
 def one_line(text: str) -> str:

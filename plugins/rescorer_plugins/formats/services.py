@@ -1,4 +1,7 @@
-"""The JSON of Azure's and Deepgram's speech services."""
+"""The JSON of Azure's and Deepgram's speech services.
+
+Their confidence is not a likelihood, so it is a score of its own, and the rank is the first pass.
+"""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -6,15 +9,7 @@ from typing import Literal
 from msgspec import Struct, convert
 
 from rescorer import RescorerError
-from rescorer_plugins.formats.json_dialects import Dialect, Record, candidate_records
-
-
-def _with_confidences(texts: list[str], confidences: list[float]) -> list[Record]:
-    """Make the records of some alternatives. A confidence is no likelihood, so the rank leads."""
-    candidates = candidate_records(texts)
-    for candidate, confidence in zip(candidates, confidences, strict=True):
-        candidate["scores"]["confidence"] = confidence
-    return candidates
+from rescorer_plugins.formats.json_dialects import Dialect, Record, list_record
 
 
 class _Phrase(Struct):
@@ -42,8 +37,7 @@ class Azure(Dialect):
             texts = [getattr(each, self._text) for each in found]
             if any(map(str.strip, texts)):
                 others = {key: item for key, item in phrase.items() if key.lower() != "nbest"}
-                confidences = [each.confidence for each in found]
-                yield others | {"candidates": _with_confidences(texts, confidences)}
+                yield list_record(others, texts, confidence=[each.confidence for each in found])
             elif phrase.get("DisplayText"):
                 raise RescorerError("this result has no alternatives. Ask for format=detailed.")
 
@@ -77,12 +71,10 @@ class Deepgram(Dialect):
     def records(self, value: object) -> Iterator[Record]:
         response, given = convert(value, _Response, strict=False), convert(value, Record)
         channels = response.results.channels if response.results else [response.channel]
-        times: Record = {
-            key: given[key] for key in ("start", "duration", "channel_index") if key in given
-        }
+        times: Record = {k: given[k] for k in ("start", "duration", "channel_index") if k in given}
         for number, channel in enumerate(channels if response.is_final else []):
             found = channel.alternatives if isinstance(channel, _Channel) else []
             texts = [each.transcript for each in found]
             if any(map(str.strip, texts)):
-                candidates = _with_confidences(texts, [each.confidence for each in found])
-                yield (times or {"channel": number}) | {"candidates": candidates}
+                fields = times or {"channel": number}
+                yield list_record(fields, texts, confidence=[each.confidence for each in found])

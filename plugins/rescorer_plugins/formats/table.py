@@ -1,7 +1,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any, NamedTuple
 
 from rescorer import RescorerError
@@ -57,17 +57,20 @@ class Table(Format):
         for line, text in enumerate(source.head.split("\n", 50)[:-1]):
             for delimiter in "\t,;|":
                 names = [_folded(cell.strip('" ')) for cell in text[:10_000].split(delimiter)]
-                roles = {}
-                for role, usual in _USUAL_NAMES.items():
-                    wanted = (
-                        [re.escape(self._given[role])] if role in self._given else [role, usual]
-                    )
-                    found = (i for w in wanted for i, n in enumerate(names) if re.fullmatch(w, n))
-                    if (column := next(found, None)) is not None:
-                        roles[role] = column
+                roles = self._roles(names)
                 if {"id", "text"} <= roles.keys():
                     return _Header(line, delimiter, names, roles)
         return None
+
+    def _roles(self, names: list[str]) -> dict[str, int]:
+        """Find the column of each role: by the user's name, the role's own, or a usual one."""
+        roles = {}
+        for role, usual in _USUAL_NAMES.items():
+            patterns = [re.escape(self._given[role])] if role in self._given else [role, usual]
+            found = [i for p in patterns for i, name in enumerate(names) if re.fullmatch(p, name)]
+            if found:
+                roles[role] = found[0]
+        return roles
 
     def read(self, source: Source) -> Iterator[CandidateList]:
         if not (header := self._header(source)):
@@ -91,17 +94,12 @@ class Table(Format):
         others = [n for i, n in enumerate(names) if n and i not in header.roles.values()]
         scores = self._scores or [name for name in others if _SCORE.fullmatch(name)]
         rows = _rows(source, header)
-        for first in islice(rows, 1):
+        if first := next(rows, None):
             rows = chain([first], rows)
-            numeric = (
-                n for n, cell in zip(names, first[1], strict=False) if _NUMBER.fullmatch(cell)
-            )
-            if unused := [name for name in numeric if name in others and name not in scores]:
-                log.warning(
-                    "%s: the numbers in %s are unused. Name scores with --format csv:scores=A+B.",
-                    where,
-                    ", ".join(unused),
-                )
+            numeric = compress(names, map(_NUMBER.fullmatch, first[1]))
+            if unused := ", ".join(n for n in numeric if n in others and n not in scores):
+                remedy = "Name scores with --format csv:scores=A+B"
+                log.warning("%s: the numbers in %s are unused. %s.", where, unused, remedy)
         return grouped(_row(where, cells, header, scores) for where, cells in rows)
 
 
@@ -156,9 +154,8 @@ def _row(where: str, cells: list[str], header: _Header, scores: list[str]) -> Ro
         raise RescorerError(f"{where}: no id. Give every row one, or remove the row.")
 
     def value(name: str, cell: str) -> float:
-        if _DECIMAL_COMMA.fullmatch(cell) and (
-            header.delimiter == ";" or not _THOUSANDS.fullmatch(cell)
-        ):
+        may_be_thousands = header.delimiter != ";" and "," in cell and _THOUSANDS.fullmatch(cell)
+        if _DECIMAL_COMMA.fullmatch(cell) and not may_be_thousands:
             cell = cell.replace(",", ".")
         return number(cell, where, f"the {name}")
 

@@ -66,12 +66,11 @@ class Srt(Format):
         stream.write(self._header.encode())
         for number, (start, end, text) in enumerate(_cues(lists), 1):
             lines = "\n".join(map(self._escaped, _lines(text)))
-            stream.write(
-                f"{number}\n{self._time(start)} --> {self._time(end)}\n{lines}\n\n".encode()
-            )
+            times = f"{self._time(start)} --> {self._time(end)}"
+            stream.write(f"{number}\n{times}\n{lines}\n\n".encode())
 
     def _escaped(self, line: str) -> str:
-        """SubRip has no escapes, so the brackets of what a player would take for a tag go."""
+        """SubRip has no escapes, so replace the brackets that a player would take for a tag."""
         return line.translate({ord("<"): "‹", ord(">"): "›"})
 
     def _time(self, seconds: float) -> str:
@@ -125,4 +124,5 @@ def _text(words: list[_Word]) -> str:
 def _lines(text: str) -> list[str]:
     """Wrap a text. A Chinese character is as wide as two letters."""
     is_wide = len(text.encode(errors="replace")) > 2 * len(text)
-    return textwrap.wrap(text, _LINE_LENGTH // (1 + is_wide), break_on_hyphens=False)
+    width = _LINE_LENGTH // 2 if is_wide else _LINE_LENGTH
+    return textwrap.wrap(text, width, break_on_hyphens=False)

@@ -42,9 +42,8 @@ class Bleu(Metric):
         """Return each text's length, the reference's, and the matches and n-grams by order."""
         if not self._is_checked:
             self._is_checked = True
-            if self._settings["tokenize"] == "13a" and re.search(
-                f"{scripts.UNSPACED}{{2}}", references[0]
-            ):
+            is_unspaced = re.search(f"{scripts.UNSPACED}{{2}}", references[0])
+            if is_unspaced and self._settings["tokenize"] == "13a":
                 log.warning("BLEU takes the words between spaces. For Chinese, give --lang zh.")
         scores = {text: self._counter.sentence_score(text, references) for text in {*texts}}
         return [

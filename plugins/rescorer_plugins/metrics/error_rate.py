@@ -41,15 +41,15 @@ class ErrorRate(Metric):
     def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
         """Return each text as a sequence of the units that are counted, such as words."""
 
-    def _both(
+    def _as_units(
         self, texts: Sequence[str], references: Sequence[Sequence[str]]
     ) -> tuple[Sequence[Sequence[object]], Sequence[Sequence[object]], Array]:
         """Return the texts' units, the references' units, and each list's first reference."""
         every = [*texts, *(reference for each in references for reference in each)]
-        units = self.units(self._plain(every))
+        units = self.units(self._normalised(every))
         return units[: len(texts)], units[len(texts) :], starts_of([*map(len, references)])
 
-    def _plain(self, texts: list[str]) -> list[str]:
+    def _normalised(self, texts: list[str]) -> list[str]:
         texts = [*map(str.lower, texts)] if self._lowercase else texts
         return texts if self._punctuation else [*map(without_punctuation, texts)]
 
@@ -58,7 +58,7 @@ class ErrorRate(Metric):
 
     def batch_statistics(self, lists: Sequence[CandidateList]) -> Array:
         texts = [candidate.text for item in lists for candidate in item.candidates]
-        found, wanted, starts = self._both(texts, [item.references for item in lists])
+        found, wanted, starts = self._as_units(texts, [item.references for item in lists])
         sizes, counts = [len(item.candidates) for item in lists], np.diff(starts)
         first, last = np.repeat(starts[:-1], sizes), np.repeat(starts[1:] - 1, sizes)
         edits = np.full(len(texts), np.inf)
@@ -72,12 +72,12 @@ class ErrorRate(Metric):
         return np.column_stack([edits, np.repeat(lengths, sizes)])
 
     def _check(self, lists: Sequence[CandidateList]) -> None:
-        """Warn if the lists look like translations, or if many errors cannot be heard."""
+        """Warn of lists that look like translations, and of many errors of case or punctuation."""
         self._is_checked = True
         if lists[0].source:
             log.warning("The lists have sources. If they are translations, give --app translation.")
         pairs = [(item.candidates[0].text, item.references[0]) for item in lists[:_CHECKED_LISTS]]
-        texts = self._plain([text[:_CHECKED_LENGTH] for pair in pairs for text in pair])
+        texts = self._normalised([text[:_CHECKED_LENGTH] for pair in pairs for text in pair])
 
         def edits(texts: Sequence[str]) -> int:
             units = self.units(texts)
@@ -87,24 +87,20 @@ class ErrorRate(Metric):
         neither = edits([*map(without_punctuation, lowered)])
         if every - neither > max(_MANY_ERRORS * every, 3):
             # A cause is named unless the other one alone explains nearly as much.
-            left = {
-                "case": edits([*map(without_punctuation, texts)]),
-                "punctuation": edits(lowered),
-            }
-            causes = [
-                cause for cause, count in left.items() if count - neither > (every - neither) / 10
-            ]
+            left = {"case": edits([*map(without_punctuation, texts)])}
+            left["punctuation"] = edits(lowered)
+            causes = [cause for cause in left if left[cause] - neither > (every - neither) / 10]
             log.warning(
                 "%s alone %s for %.0f%% of the errors%s. Pass %s.",
                 " and ".join(causes).capitalize(),
-                "account" if causes[1:] else "accounts",
+                "account" if len(causes) > 1 else "accounts",
                 100 * (1 - neither / every),
-                f" in the first {_CHECKED_LISTS} texts" * (len(lists) > _CHECKED_LISTS),
+                f" in the first {_CHECKED_LISTS} texts" if len(lists) > _CHECKED_LISTS else "",
                 " ".join(f"--ignore-{cause}" for cause in causes),
             )
 
     def counts(self, texts: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, int]:
-        found, wanted, starts = self._both(texts, references)
+        found, wanted, starts = self._as_units(texts, references)
         edits = []
         for text, (start, end) in zip(found, pairwise(starts.tolist()), strict=True):
             ways = [Levenshtein.editops(r, text, score_hint=_FEW_EDITS) for r in wanted[start:end]]

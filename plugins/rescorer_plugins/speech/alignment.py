@@ -10,16 +10,11 @@ Pair = tuple[str, str]
 
 
 def align(reference: Sequence[str], transcript: Sequence[str]) -> list[Pair]:
-    # rapidfuzz compares longer strings by their hashes, and numbers exactly.
+    # The units are numbered, since rapidfuzz would compare words only by their hashes.
     numbers: dict[str, int] = {}
-    wanted, found = (
-        [numbers.setdefault(u, len(numbers)) for u in s] for s in (reference, transcript)
-    )
+    wanted = [numbers.setdefault(unit, len(numbers)) for unit in reference]
+    found = [numbers.setdefault(unit, len(numbers)) for unit in transcript]
     pairs: list[Pair] = []
-    for run in Levenshtein.opcodes(wanted, found, score_hint=31):
-        meant, written = (
-            reference[run.src_start : run.src_end],
-            transcript[run.dest_start : run.dest_end],
-        )
-        pairs += zip_longest(meant, written, fillvalue="")
+    for _, i, j, k, m in Levenshtein.opcodes(wanted, found, score_hint=31).as_list():
+        pairs += zip_longest(reference[i:j], transcript[k:m], fillvalue="")
     return pairs

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -28,7 +29,6 @@ from rescorer.plugins.loading import (
     shared_models,
     versioned,
 )
-from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.weights_file import WeightsFile, read_weights, write_weights
@@ -39,12 +39,13 @@ from rescorer.runtime.overwriting import guarded_method
 from rescorer.text.pieces import spelled, whole_characters
 from rescorer.text.scripts import has_script
 from rescorer_plugins.speech import inputs
+from rescorer_plugins.speech.application import SpeechRecognition
 from rescorer_plugins.speech.calibration import Calibration
-from rescorer_plugins.speech.contracts import Utterance, UtteranceSearcher
+from rescorer_plugins.speech.contracts import Options, Utterance, UtteranceSearcher
 from rescorer_plugins.speech.ctc.frames import as_array, is_batch, matrices
 from rescorer_plugins.speech.ctc.label_files import LabelSource, file_in, read_labels
 from rescorer_plugins.speech.ctc.labels import word_mark_for
-from rescorer_plugins.speech.ctc.searcher import FrameOptions, FrameReader, FrameSearcher
+from rescorer_plugins.speech.ctc.searcher import FrameSearcher, IncrementalSearch
 from rescorer_plugins.speech.decoder import (
     SearchedUtterance,
     Settings,
@@ -59,6 +60,7 @@ from rescorer_plugins.speech.listed_words import ListedSpellings, read_phrases
 
 MAX_BEAM, MAX_CANDIDATES = 100_000, 10_000
 _APPLICATION = "asr"
+_CALIBRATION_KEYS = "confidence_slope", "confidence_shift"
 _FRAMES_TO_FIND_BLANK = 50
 
 
@@ -103,29 +105,25 @@ class Decoder:
         encoding: str = DEFAULT_ENCODING,
     ) -> None:
         check_count("--beam", beam, MAX_BEAM)
-        for name, value in (
-            ("--frame-seconds", frame_seconds),
-            ("--acoustic-scale", acoustic_scale),
-        ):
+        numbers = {"--frame-seconds": frame_seconds, "--acoustic-scale": acoustic_scale}
+        for name, value in numbers.items():
             check_type(name, value, Real | None, "a number")
             if value is not None and not 0 < value < math.inf:
                 raise RescorerError(f"{name} is {value}. Give a number above 0.")
-        self._labels, self._beam, self._acoustic_scale = labels, beam, acoustic_scale
-        self._frames = FrameOptions(blank, word_mark, scale, frame_seconds)
-        self._reading = inputs.ReadOptions(
-            next(iter(paths_among([labels])), None), frame_seconds, encoding
+        self._options = Options(
+            labels, beam, blank, word_mark, scale, frame_seconds, acoustic_scale, encoding
         )
         phrases = read_phrases(words, encoding)
         self._models, self._tokenizer, self._named_language = listed(models), tokenizer, language
         self._load(language and language_named(language))
         self._metric = metric, ignore_case, ignore_punctuation
-        self._given, self._calibration = _weights_of(weights)
+        self.settings = _settings_from(weights)
         self._spellings = ListedSpellings(phrases, self._language, self._model)
         self._decoder: SpeechDecoder | None = None
         self._folder: Path | None = None
 
     def _load(self, language: str | None) -> None:
-        """Load the models. The search has none if the user or the language has none for it."""
+        """Load the models. The search gets none for `-m none`, or if there is no default."""
         named = [model for model in self._models if model != NO_MODEL]
         wants_none = len(named) < len(self._models)
         if not (wants_none or self._models or has_default_model(language or DEFAULT_LANGUAGE)):
@@ -135,7 +133,7 @@ class Decoder:
             self._model, self._others = empty_model(), [*map(load_model, named)]
         else:
             self._model, self._others = _loaded(versioned(named), language, self._tokenizer)
-        self._is_chosen = len(self._others) < len(self._models)
+        self._user_named_model = len(self._others) < len(self._models)
         self._language = language or self._model.language
 
     @guarded_method
@@ -148,14 +146,14 @@ class Decoder:
         utterances, example = inputs.with_example(utterances)
         if example is None:
             return []
-        decoded = self._ready(example).decode(utterances, self._settings, k, False)
+        decoded = self.prepared(example).decode(utterances, self.settings, k, first_pass=False)
         lists = [each.best(k) for each in decoded]
         return lists[0] if is_one else lists
 
     @guarded_method
     def stream(self) -> "Stream":
         """Start an utterance whose frames come piece by piece."""
-        return Stream(self._ready(Utterance("0", "the frames", None)), self._settings)
+        return Stream(self.prepared(Utterance("0", "the frames", None)), self.settings)
 
     @guarded_method
     def tune(
@@ -173,57 +171,46 @@ class Decoder:
         """
         utterances = [*self._utterances(emissions, lengths)[0]]
         if isinstance(references, str | os.PathLike):
-            utterances = [*inputs.with_references(utterances, [references], self._reading.encoding)]
+            utterances = [*inputs.with_references(utterances, [references], self._options.encoding)]
         else:
-            if isinstance(references, Mapping):
-                references = [references[each.id] for each in utterances if each.id in references]
-            if len(texts := as_texts("references", references)) != len(utterances) or not texts:
-                raise RescorerError(
-                    f"There are {len(utterances):,} utterances and {len(texts):,} references. Give "
-                    "one reference for each, and at least one."
-                )
-            utterances = [
-                u._replace(references=(t,)) for u, t in zip(utterances, texts, strict=True)
-            ]
-        return self._tune(utterances, seed, regularisation).weights
+            utterances = _with_texts(utterances, references)
+        self.fit(utterances, seed, regularisation)
+        return self.settings.weights
 
     @guarded_method
     def save(self, path: FilePath) -> None:
         """Write the weights and the calibration, for `weights` and `--weights`."""
         with writing(path) as stream:
-            self._write(stream)
+            self.write(stream)
 
-    def _write(self, stream: BinaryIO) -> None:
-        if not (weights := self._weights):
+    # The members from here on serve the command, which streams its input and its output.
+
+    def write(self, stream: BinaryIO) -> None:
+        if not (weights := self.weights):
             raise RescorerError("This decoder has no weights of its own. Call tune first.")
-        calibration = {f"confidence_{k}": v for k, v in self._calibration._asdict().items()}
+        calibration = dict(zip(_CALIBRATION_KEYS, self.settings.calibration, strict=True))
         write_weights(WeightsFile(weights, _APPLICATION, thresholds=calibration), stream)
 
-    def _tune(self, utterances: Sequence[Utterance], seed: int, regularisation: float) -> Settings:
+    def fit(self, utterances: Sequence[Utterance], seed: int, regularisation: float) -> None:
         example = inputs.with_example(utterances)[1] or utterances[0]
-        settings = self._ready(example).tune(utterances, seed, regularisation)
-        self._given, self._calibration = settings
-        return settings
+        self.settings = self.prepared(example).tune(utterances, seed, regularisation)
 
     @property
-    def _settings(self) -> Settings:
-        return Settings(self._given, self._calibration)
+    def weights(self) -> dict[str, float]:
+        """The given weights, completed by the first utterance's defaults once it has been read."""
+        given = self.settings.weights
+        return self._decoder.weights(given) if self._decoder else given
 
-    @property
-    def _weights(self) -> dict[str, float]:
-        """The given weights, with the first utterance's defaults once there has been one."""
-        return self._decoder.weights(self._given) if self._decoder else self._given
-
-    def _read(self, paths: Sequence[FilePath]) -> Iterator[Utterance]:
+    def read(self, paths: Sequence[FilePath]) -> Iterator[Utterance]:
         files = inputs.files_of(paths)
         self._folder = Path(files[0]).parent
-        return inputs.read_utterances(files, self._reading)
+        return inputs.read_utterances(files, self._options)
 
     def _utterances(self, given: Any, lengths: Any) -> tuple[Iterator[Utterance], bool]:
-        """Return the utterances of any input, and whether it is one and not a collection."""
+        """Return the utterances of any input, and whether the input was a single matrix."""
         given = getattr(given, "logits", given)  # This is the output of a Hugging Face network.
         if paths := paths_among(given):
-            return self._read(paths), False
+            return self.read(paths), False
         if isinstance(given, Iterator):
             given = [*given]
         if isinstance(given, Mapping):
@@ -232,63 +219,57 @@ class Decoder:
             named = {str(n): as_array(each, f"utterance {n}") for n, each in enumerate(given)}
         else:
             batch = matrices(array := as_array(given, "emissions"), lengths, "emissions")
-            places = (
-                ["emissions"] if array.ndim == 2 else map("utterance {}".format, range(len(batch)))
-            )
-            return map(Utterance, map(str, range(len(batch))), places, batch), array.ndim == 2
+            if array.ndim == 2:
+                return iter([Utterance("0", "emissions", batch[0])]), True
+            return (Utterance(str(n), f"utterance {n}", m) for n, m in enumerate(batch)), False
         if lengths is not None:
             raise ArgumentError("lengths is for a padded batch. Cut each of these arrays instead.")
-        return (_only(id, array) for id, array in named.items()), False
+        return (_single_utterance(id, array) for id, array in named.items()), False
 
-    def _ready(self, first: Utterance) -> SpeechDecoder:
-        """Make the search that suits the first utterance."""
+    def prepared(self, first: Utterance) -> SpeechDecoder:
+        """Return the decoder. On the first call, make the search that suits this utterance."""
         if self._decoder is None:
             searcher = self._searcher(first)
             metric, ignore_case, ignore_punctuation = self._metric
             ranker = Ranker(
                 Speech(),
-                [self._model] * has_words(self._model) + self._others,
-                metric=metric
-                or registry().create("application", _APPLICATION).metric(self._language),
+                [self._model, *self._others] if has_words(self._model) else self._others,
+                metric=metric or SpeechRecognition().metric(self._language),
                 ignore_case=ignore_case or searcher.single_case,
                 ignore_punctuation=ignore_punctuation,
                 language=self._language,
             )
-            self._decoder = SpeechDecoder(
-                searcher, ranker, searcher.defaults(first), self._spellings
-            )
+            self._decoder = SpeechDecoder(searcher, ranker, first, self._spellings)
         return self._decoder
 
     def _searcher(self, first: Utterance) -> UtteranceSearcher:
+        options, spoken = self._options, self._spellings.spoken
         if isinstance(first.content, WordLattice):
-            if any((self._frames.blank is not None, self._frames.word_mark, self._frames.scale)):
+            if options.blank is not None or options.word_mark or options.scale:
                 raise RescorerError("--blank, --word-mark and --scale are only for CTC output.")
             self._suit_model(first.content.vocabulary)
-            phrases = [variant for each in self._spellings.spoken for variant in each]
-            scale = self._acoustic_scale
-            return LatticeSearcher(self._model, self._is_chosen, phrases, self._beam, scale)
-        if self._acoustic_scale:
+            return LatticeSearcher(self._model, self._user_named_model, options, [*chain(*spoken)])
+        if options.acoustic_scale:
             raise RescorerError("--acoustic-scale is for lattices. For CTC output, give --weights.")
-        labels = (
-            self._labels if self._labels is not None else self._folder and file_in(self._folder)
-        )
+        labels = options.labels
+        if labels is None and self._folder:
+            labels = file_in(self._folder)
         if labels is None:
             raise RescorerError(
                 f"{first.where}: CTC output needs its labels. Give --labels with the network's "
                 "vocab.json, or with its name on Hugging Face."
             )
-        found = read_labels(labels, self._reading.encoding, self._named_language)
+        found = read_labels(labels, self._options.encoding, self._named_language)
         self._suit_model(spelled(found.pieces, word_mark_for(found)), found.pieces)
-        spoken = self._spellings.spoken
-        return FrameSearcher(found, self._model, self._is_chosen, spoken, self._beam, self._frames)
+        return FrameSearcher(self._model, self._user_named_model, options, found, spoken)
 
     def _suit_model(self, texts: Sequence[str], labels: Sequence[str] = ()) -> None:
-        """Fit the search's model to the texts that the input can spell.
+        """Adapt the search's model to the words or labels of the input.
 
-        Unless the user chose a model or a language, it is the default model of their script.
+        Unless the user named a model or a language, load the default model for their script.
         """
         letters = whole_characters(" ".join({*"".join(texts)}))
-        if not (self._is_chosen or self._named_language or letters.isascii()):
+        if not (self._user_named_model or self._named_language or letters.isascii()):
             if has_script(letters, (language := language_by_script(letters)).script):
                 self._load(language.code)
             else:
@@ -299,15 +280,16 @@ class Decoder:
 
 
 class Stream:
-    """One utterance, whose frames come piece by piece. Only its transcript grows with it."""
+    """An utterance whose frames come piece by piece. Memory grows only with its transcript."""
 
     def __init__(self, decoder: SpeechDecoder, settings: Settings) -> None:
         if not isinstance(decoder.searcher, FrameSearcher):
             raise RescorerError("This decoder has read lattices. Make another for frames.")
         self._decoder, self._settings = decoder, settings
         self._searcher, self._weights = decoder.searcher, decoder.weights(settings.weights)
-        self._reader = FrameReader(
-            self._searcher, summed(self._weights), decoder.request(settings, 1), "the stream"
+        request = decoder.request(settings, 1)
+        self._search = IncrementalSearch(
+            self._searcher, summed(self._weights), request, "the stream"
         )
         self._held: list[Array] = []
 
@@ -316,39 +298,51 @@ class Stream:
         array = as_array(getattr(frames, "logits", frames), "the stream")
         if not array.size:
             return
-        matrix = _only("the stream", array[None] if array.ndim == 1 else array).content
+        matrix = _single_utterance("the stream", array[None] if array.ndim == 1 else array).content
         is_early = sum(map(len, self._held)) < _FRAMES_TO_FIND_BLANK
         if is_early and self._searcher.must_find_blank(matrix.shape[1]):
             self._held.append(matrix.copy())
         else:
             self._release()
-            self._reader.feed(matrix)
+            self._search.feed(matrix)
 
     def _release(self) -> None:
         """Search the first frames, which were held until there were enough to show the blank."""
         held, self._held = self._held, []
         if held:
-            self._reader.feed(np.vstack(held))
+            self._search.feed(np.vstack(held))
 
     @property
     def text(self) -> str:
         """The best transcript so far. Later frames may still change its end."""
-        return self._reader.found(1).candidates[0].text
+        return self._search.result(1).candidates[0].text
 
     def finish(self, k: int = CANDIDATES) -> list[Candidate]:
         """Return the `k` best transcripts of all the frames."""
         check_count("k", k, MAX_CANDIDATES)
         self._release()
-        found = self._reader.found(self._decoder.request(self._settings, k).most)
+        found = self._search.result(self._decoder.request(self._settings, k).n_best)
         result = SearchedUtterance(Utterance("0", "the stream", None), found, self._weights)
         return next(self._decoder.rank([result], self._settings.calibration)).best(k)
 
 
-def _only(id: str, array: Any) -> Utterance:
+def _single_utterance(id: str, array: Any) -> Utterance:
     where = f"utterance {id}" if id.isdecimal() else id
     if len(batch := matrices(array, None, where)) != 1:
         raise RescorerError(f"{where}: this is a batch. Give one matrix of frames by labels.")
     return Utterance(id, where, batch[0])
+
+
+def _with_texts(utterances: Sequence[Utterance], references: Iterable[str]) -> list[Utterance]:
+    """Give each utterance its reference, from a list in their order or from a dict by their ids."""
+    if isinstance(references, Mapping):
+        references = [references[each.id] for each in utterances if each.id in references]
+    if len(texts := as_texts("references", references)) != len(utterances) or not texts:
+        raise RescorerError(
+            f"There are {len(utterances):,} utterances and {len(texts):,} references. Give "
+            "one reference for each, and at least one."
+        )
+    return [u._replace(references=(text,)) for u, text in zip(utterances, texts, strict=True)]
 
 
 def _loaded(
@@ -368,20 +362,15 @@ def _kept(models: Versioned, language: str | None) -> tuple[NgramModel, list[Sco
 _with_own_pieces = remembered(with_own_pieces)
 
 
-def _weights_of(
-    given: Mapping[str, float] | FilePath | None,
-) -> tuple[dict[str, float], Calibration]:
+def _settings_from(given: Mapping[str, float] | FilePath | None) -> Settings:
     if isinstance(given, str | os.PathLike):
         saved = read_weights(given)
-        fitted = {
-            k: saved.thresholds.get(f"confidence_{k}", v)
-            for k, v in Calibration()._asdict().items()
-        }
-        return dict(saved.weights or {}), Calibration(**fitted)
+        fitted = map(saved.thresholds.get, _CALIBRATION_KEYS, Calibration())
+        return Settings(dict(saved.weights or {}), Calibration(*fitted))
     check_type("weights", given, Mapping | None, "a dict, or the path of a weights file")
     for weight in (given or {}).values():
         check_type("weights", weight, Real, "a number for each name")
-    return dict(given or {}), Calibration()
+    return Settings(dict(given or {}))
 
 
 def warm_up() -> None:

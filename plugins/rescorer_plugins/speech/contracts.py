@@ -4,12 +4,30 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts.candidates import Candidate
+from rescorer.ranking.foreign_text import ForeignText
 
 ACOUSTIC, BOOST = "score:acoustic", "score:boost"
+MAX_WEIGHT_RATIO = 1e6
+"""A score is lost in rounding if another has a weight that is this many times heavier."""
 Weights = Mapping[str, float]
 Slot = dict[str, float]
 """A slot of a confusion network: the posterior of each word, where "" is no word."""
+
+
+class Options(NamedTuple):
+    """The options for reading and searching. One that is None is found from the input."""
+
+    labels: Any
+    """The labels of a CTC network, or the path of Kaldi's words.txt."""
+    beam: int | None
+    blank: int | str | None
+    word_mark: str | None
+    scale: str | None
+    frame_seconds: float | None
+    acoustic_scale: float | None
+    encoding: str
 
 
 class Utterance(NamedTuple):
@@ -30,18 +48,15 @@ class TimedWord(NamedTuple):
     """The log odds that the word is right, before any calibration on the user's own data."""
 
 
-class Request(NamedTuple):
-    """What is wanted of a search."""
-
-    most: int
-    """The number of best texts to find."""
-    first_pass: bool = False
-    """Whether the text that the recogniser would give by itself is to come before them."""
-    is_untuned: bool = False
-    """Whether the weights are the defaults. The model then has no say in another language."""
+class SearchRequest(NamedTuple):
+    n_best: int
+    first_pass: bool
+    """Whether to put the recogniser's own best text before the `n_best` texts."""
+    is_untuned: bool
+    """Whether the weights are the defaults. If so, the model is left out for foreign text."""
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """The result of searching one utterance."""
 
     candidates: list[Candidate]
@@ -57,8 +72,8 @@ class Found(NamedTuple):
 
 
 def without_language(weights: Weights) -> dict[str, float]:
-    """Set every weight to 0 but those of the sound and of the user's own phrases."""
-    return {name: weight * (name in (ACOUSTIC, BOOST)) + 0.0 for name, weight in weights.items()}
+    """Set every weight to 0, except those of the acoustic score and of the user's phrases."""
+    return {name: float(w) if name in (ACOUSTIC, BOOST) else 0.0 for name, w in weights.items()}
 
 
 class UtteranceSearcher(ABC):
@@ -72,6 +87,16 @@ class UtteranceSearcher(ABC):
     single_case: bool = False
     """Whether the input cannot show case, so that case must not count as an error."""
 
+    def __init__(self, model: NgramModel, user_named_model: bool, options: Options) -> None:
+        self.model, self.user_named_model, self.options = model, user_named_model, options
+        self.foreign_text = ForeignText(model)
+
+    def is_too_unlikely(self, text: str) -> bool:
+        """Say whether a default model finds a text too unlikely. A named model is trusted."""
+        if self.user_named_model:
+            return False
+        return bool(self.foreign_text.is_costly(self.model.score_batch([text], True, True))[0])
+
     @abstractmethod
     def defaults(self, utterance: Utterance) -> dict[str, float]:
         """Return the weights to use without tuning, for inputs like this one."""
@@ -81,7 +106,9 @@ class UtteranceSearcher(ABC):
         """Say whether the search makes sense with these weights, which tuning does not ensure."""
 
     @abstractmethod
-    def search(self, utterance: Utterance, weights: Weights, request: Request) -> Found:
+    def search(
+        self, utterance: Utterance, weights: Weights, request: SearchRequest
+    ) -> SearchResult:
         """Find the best texts."""
 
     def oracle(self, utterance: Utterance, reference: str) -> str | None:

@@ -22,8 +22,8 @@ from rescorer_plugins.speech.calibration import Calibration
 from rescorer_plugins.speech.contracts import (
     ACOUSTIC,
     BOOST,
-    Found,
-    Request,
+    SearchRequest,
+    SearchResult,
     TimedWord,
     Utterance,
     UtteranceSearcher,
@@ -32,10 +32,10 @@ from rescorer_plugins.speech.contracts import (
 )
 from rescorer_plugins.speech.listed_words import ListedSpellings
 
-# Tuning and a second model choose among at least so many candidates.
-_LEAST_FOR_CHOICE = 20
+# Tuning and a second model choose among at least this many candidates.
+_MIN_CANDIDATES = 20
 _MAX_ROUNDS = 8
-_SETTLED = 1e-3
+_CONVERGED = 1e-3
 _FAMILIES = "lm", "oov"
 
 
@@ -54,15 +54,15 @@ class Settings(NamedTuple):
 
 class SearchedUtterance(NamedTuple):
     utterance: Utterance
-    found: Found
+    found: SearchResult
     weights: dict[str, float]
     """The complete weights of the search, by which its candidates are then ranked."""
 
 
-class Decoded(NamedTuple):
+class DecodedUtterance(NamedTuple):
     utterance: Utterance
     ranked: CandidateList
-    found: Found
+    found: SearchResult
     calibration: Calibration
     spellings: ListedSpellings
 
@@ -70,10 +70,10 @@ class Decoded(NamedTuple):
         """Give a candidate its words, and the user's spelling of any listed phrase."""
         respelled = self.spellings.respelled(timed)
         text = found.text if respelled == timed else joined([word.word for word in respelled])
+        confidence = self.calibration.confidence
         words = [
-            {"word": word, "start": start, "end": end, "confidence": confidence}
-            for word, start, end, odds in respelled
-            for confidence in [self.calibration.confidence(odds)]
+            {"word": word, "start": start, "end": end, "confidence": confidence(log_odds)}
+            for word, start, end, log_odds in respelled
         ]
         return replace(found, text=text, fields={"text": text, **found.fields, "words": words})
 
@@ -92,17 +92,16 @@ class SpeechDecoder:
     """A search, and a ranker whose first model is the one that drives the search."""
 
     def __init__(
-        self,
-        searcher: UtteranceSearcher,
-        ranker: Ranker,
-        defaults: Weights,
-        spellings: ListedSpellings,
+        self, searcher: UtteranceSearcher, ranker: Ranker, first: Utterance, listed: ListedSpellings
     ) -> None:
-        self.searcher, self.ranker, self._defaults = searcher, ranker, defaults
-        self._spellings, self._has_abstained = spellings, False
+        self.searcher, self.ranker, self._defaults = searcher, ranker, searcher.defaults(first)
+        self._spellings, self._has_abstained = listed, False
 
     def weights(self, given: Weights, utterance: Utterance | None = None) -> dict[str, float]:
-        """Complete some weights with the defaults. `lm` and `oov` stand for all the models."""
+        """Complete some weights with the defaults. `lm` and `oov` stand for all the models.
+
+        The defaults are scaled to the given acoustic weight, and that of `oov` to a given `lm`.
+        """
         defaults = self.searcher.defaults(utterance) if utterance else self._defaults
         given = {name: w for name, w in given.items() if name != BOOST or BOOST in defaults}
         scale = given.get(ACOUSTIC, defaults[ACOUSTIC]) / defaults[ACOUSTIC]
@@ -120,15 +119,15 @@ class SpeechDecoder:
             )
         return weights
 
-    def request(self, settings: Settings, wanted: int, first_pass: bool = False) -> Request:
-        """Say what the search must find. Further models need some candidates to choose among."""
-        most = max(wanted, _LEAST_FOR_CHOICE) if len(self.ranker.models) > 1 else wanted
-        return Request(most, first_pass, not settings.weights)
+    def request(self, settings: Settings, n_best: int, first_pass: bool = False) -> SearchRequest:
+        if len(self.ranker.models) > 1:
+            n_best = max(n_best, _MIN_CANDIDATES)
+        return SearchRequest(n_best, first_pass, is_untuned=not settings.weights)
 
     def decode(
-        self, utterances: Iterable[Utterance], settings: Settings, most: int, first_pass: bool
-    ) -> Iterator[Decoded]:
-        request = self.request(settings, most, first_pass)
+        self, utterances: Iterable[Utterance], settings: Settings, n_best: int, first_pass: bool
+    ) -> Iterator[DecodedUtterance]:
+        request = self.request(settings, n_best, first_pass)
 
         def search(utterance: Utterance) -> SearchedUtterance:
             if not isinstance(utterance.content, self.searcher.content):
@@ -143,7 +142,7 @@ class SpeechDecoder:
 
     def rank(
         self, results: Iterable[SearchedUtterance], calibration: Calibration
-    ) -> Iterator[Decoded]:
+    ) -> Iterator[DecodedUtterance]:
         """Rank what was found. Consecutive utterances with the same weights make one batch."""
         for weights, group in groupby(results, self._ranking_weights):
             run, ahead = tee(group)
@@ -154,7 +153,7 @@ class SpeechDecoder:
             ranker = copy(self.ranker)
             ranker.weights = weights
             for (utterance, found, _), ranked in zip(run, ranker.rank(lists), strict=True):
-                yield Decoded(utterance, ranked, found, calibration, self._spellings)
+                yield DecodedUtterance(utterance, ranked, found, calibration, self._spellings)
 
     def _ranking_weights(self, searched: SearchedUtterance) -> dict[str, float]:
         if not searched.found.is_foreign:
@@ -176,24 +175,23 @@ class SpeechDecoder:
         """
         pools: list[dict[str, Candidate]] = [{} for _ in utterances]
         weights = start = self.weights({})
-        rounds: list[tuple[float, dict[str, float], list[Decoded]]] = []
+        rounds: list[tuple[float, dict[str, float], list[DecodedUtterance]]] = []
         with progress("Tuning the search", None) as advance:
             while len(rounds) < _MAX_ROUNDS:
-                decoded = [*self.decode(utterances, Settings(weights), _LEAST_FOR_CHOICE, True)]
+                decoded = [*self.decode(utterances, Settings(weights), _MIN_CANDIDATES, True)]
                 sizes = [*map(len, pools)]
                 for pool, each in zip(pools, decoded, strict=True):
-                    pool |= {
-                        c.text: c for c in sorted(each.ranked.candidates, key=lambda c: c.position)
-                    }
+                    as_found = sorted(each.ranked.candidates, key=lambda c: c.position)
+                    pool |= {candidate.text: candidate for candidate in as_found}
                 lists = self._tuning_set(pools, decoded)
                 rounds.append((self._loss(decoded), weights, decoded))
                 advance(1)
                 if sizes == [*map(len, pools)]:
                     break
                 fitted = lists.fit(self._as_defaults(start), seed, regularisation) | {"rank": 0.0}
-                if not self.searcher.can_use(summed(fitted)) or any(
-                    _angle(fitted, tried) < _SETTLED for _, tried, _ in rounds
-                ):
+                if not self.searcher.can_use(summed(fitted)):
+                    break
+                if any(_angle(fitted, tried) < _CONVERGED for _, tried, _ in rounds):
                     break
                 weights = fitted
         _, weights, decoded = min(rounds, key=lambda each: each[0])
@@ -203,14 +201,14 @@ class SpeechDecoder:
         return Settings(weights, Calibration.fitted(winners))
 
     def _as_defaults(self, weights: Weights) -> dict[str, float]:
-        """Undo beforehand the sharing among the models that tuning applies to default weights."""
+        """Multiply the models' weights by their number, since tuning divides defaults by that."""
         count = len(self.ranker.models)
         return {
             n: w * (count if n.partition(":")[0] in _FAMILIES else 1) for n, w in weights.items()
         }
 
     def _tuning_set(
-        self, pools: Sequence[Mapping[str, Candidate]], decoded: list[Decoded]
+        self, pools: Sequence[Mapping[str, Candidate]], decoded: list[DecodedUtterance]
     ) -> TuningSet:
         lists = (
             CandidateList([*pool.values()], each.ranked.references, where=each.ranked.where)
@@ -220,14 +218,14 @@ class SpeechDecoder:
         pooled.objective.values[pooled.names.index("rank")] = 0  # A search cannot use it.
         return pooled
 
-    def _loss(self, decoded: Sequence[Decoded]) -> float:
+    def _loss(self, decoded: Sequence[DecodedUtterance]) -> float:
         winners = [CandidateList(d.ranked.candidates[:1], d.ranked.references) for d in decoded]
         metric = self.ranker.metric
         return float(metric.loss(metric.batch_statistics(winners).sum(axis=0)))
 
 
 def summed(weights: Weights) -> dict[str, float]:
-    """Add the weights for the search, where one model stands in for them all."""
+    """Add the keys `lm` and `oov`, as sums over the models, since the search has only one."""
     sums = {f: sum(w for n, w in weights.items() if n.startswith(f"{f}:")) for f in _FAMILIES}
     return {name: float(weight) for name, weight in (dict(weights) | sums).items()}
 

@@ -5,16 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from itertools import chain, islice, tee
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from rescorer.errors import RescorerError, printable, quote
-from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, is_compressed, is_standard, name_of, reading, uncompressed
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.ranking.inputs.lists import with_texts
 from rescorer.runtime.overwriting import announce_input
-from rescorer_plugins.speech.contracts import Utterance
+from rescorer_plugins.speech.contracts import Options, Utterance
 from rescorer_plugins.speech.ctc import frame_files, label_files
 from rescorer_plugins.speech.lattices import kaldi_files, slf
 from rescorer_plugins.speech.lattices.kaldi import kaldi_utterances
@@ -42,14 +40,6 @@ _OTHER_FILES = {
     rb"\s*\Z": "the file is empty. Write or copy it again.",
     rb"": "this is no CTC output (.npy, .npz, safetensors, JSON), and no HTK or Kaldi lattice.",
 }
-
-
-class ReadOptions(NamedTuple):
-    """The options for reading files. `labels` is a words.txt here, if the files are Kaldi's."""
-
-    labels: Any = None
-    frame_seconds: float | None = None
-    encoding: str = DEFAULT_ENCODING
 
 
 def files_of(paths: Iterable[FilePath]) -> list[str]:
@@ -80,7 +70,7 @@ def _natural_order(path: Path) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name)
 
 
-def read_utterances(files: Sequence[str], options: ReadOptions) -> Iterator[Utterance]:
+def read_utterances(files: Sequence[str], options: Options) -> Iterator[Utterance]:
     places: dict[str, str] = {}
     for path in files:
         for utterance in _read(path, options):
@@ -96,26 +86,28 @@ def read_utterances(files: Sequence[str], options: ReadOptions) -> Iterator[Utte
 
 
 def with_example(utterances: Iterable[Utterance]) -> tuple[Iterator[Utterance], Utterance | None]:
-    """Return the utterances, and one to set up the search by: the first that is not silence."""
+    """Return the utterances, and the first that is not silent, from which the search is set up."""
     utterances, ahead = tee(utterances)
     first = next(ahead, None)
     early = chain([first] if first else [], islice(ahead, _MAX_SILENT))
-    return utterances, next(filter(_shows_its_kind, early), first)
+    return utterances, next(filter(_is_not_silent, early), first)
 
 
-def _shows_its_kind(utterance: Utterance) -> bool:
+def _is_not_silent(utterance: Utterance) -> bool:
     return not isinstance(utterance.content, WordLattice) or any(utterance.content.vocabulary)
 
 
-def _read(path: str, options: ReadOptions) -> Iterator[Utterance]:
+def _read(path: str, options: Options) -> Iterator[Utterance]:
     is_pipe = is_standard(path) or (Path(path).exists() and not Path(path).is_file())
     with reading(path) as stream:
         head = stream.read(-1 if is_pipe else _HEAD_BYTES)
-    content, head = head if is_pipe else None, head[:_HEAD_BYTES]
+    content = head if is_pipe else None  # A pipe cannot be opened again.
+    head = head[:_HEAD_BYTES]
     stem = "stdin" if is_standard(path) else printable(uncompressed(path).stem)
     for signature, read in _FRAME_READERS.items():
         if re.match(signature, head, re.DOTALL):
-            if content is None and (is_compressed(path) or not head.startswith((b"\x93", b"PK"))):
+            can_map = read is frame_files.read_numpy and not is_compressed(path)
+            if content is None and not can_map:
                 with reading(path) as stream:
                     content = stream.read()
             yield from read(frame_files.FrameFile(name_of(path), stem, content))
@@ -124,11 +116,11 @@ def _read(path: str, options: ReadOptions) -> Iterator[Utterance]:
     if kaldi_files.BINARY_SIGNATURE.match(head):
         with reading(path) if content is None else BytesIO(content) as stream:
             graphs = kaldi_files.read_binary(stream, name_of(path))
-            yield from kaldi_utterances(graphs, Path(path), *options)
+            yield from kaldi_utterances(graphs, Path(path), options)
     elif slf.SIGNATURE.search(head):
         yield from slf.read_slf(source, stem)
     elif kaldi_files.TEXT_SIGNATURE.search(head):
-        yield from kaldi_utterances(kaldi_files.read_text(source), Path(path), *options)
+        yield from kaldi_utterances(kaldi_files.read_text(source), Path(path), options)
     else:
         problem = next(p for sign, p in _OTHER_FILES.items() if re.match(sign, head, re.DOTALL))
         raise RescorerError(f"{name_of(path)}: {problem}")

@@ -1,16 +1,15 @@
 """The job of `rescorer decode`: decodes a stream of utterances, writes them, and sums them up."""
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import Any, BinaryIO
+from typing import Any
 
 from rescorer.errors import RescorerError
-from rescorer.plugins.contracts import Format
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.ranking.summary import Summary
 from rescorer.ranking.tuning import cross_validation
 from rescorer.runtime.progress import progress
 from rescorer_plugins.speech.contracts import Utterance, Weights
-from rescorer_plugins.speech.decoder import Decoded, SpeechDecoder
+from rescorer_plugins.speech.decoder import DecodedUtterance, SpeechDecoder
 
 _MEASURED_TOGETHER = 200
 
@@ -19,10 +18,10 @@ def cross_validated(
     decoder: SpeechDecoder,
     utterances: Sequence[Utterance],
     folds: int,
-    most: int,
+    n_best: int,
     seed: int,
     regularisation: float,
-) -> Iterator[Decoded]:
+) -> Iterator[DecodedUtterance]:
     """Decode each of `folds` consecutive parts with settings that are tuned on the other parts."""
     if not 2 <= folds <= len(utterances):
         raise RescorerError(
@@ -31,33 +30,27 @@ def cross_validated(
     with progress("Cross-validating", folds) as advance:
         for rest, part in cross_validation(len(utterances), folds):
             settings = decoder.tune([utterances[n] for n in rest], seed, regularisation)
-            yield from decoder.decode([utterances[n] for n in part], settings, most, True)
+            held_out = [utterances[n] for n in part]
+            yield from decoder.decode(held_out, settings, n_best, first_pass=True)
             advance(1)
 
 
-class Transcription:
+class Transcriber:
     """Turns decoded utterances into the lists that are written, and measures them on the way."""
 
     def __init__(
-        self, decoder: SpeechDecoder, most: int, consensus: bool, tuned_on: Set[object]
+        self, decoder: SpeechDecoder, n_best: int, consensus: bool, tuned_on: Set[object]
     ) -> None:
         """`tuned_on` has the id and the references of each utterance that was tuned on."""
-        self._tuned_on, self._shared = tuned_on, 0
-        self._decoder, self._most, self._consensus = decoder, most, consensus
+        self._tuned_on, self._overlap = tuned_on, 0
+        self._decoder, self._n_best, self._consensus = decoder, n_best, consensus
         self._summary, self._candidates = Summary(decoder.ranker, ablates=False), 0
 
-    def write(self, decoded: Iterable[Decoded], writer: Format, stream: BinaryIO) -> None:
-        writer.write(self._lists(decoded), stream)
-
     def summary(self, weights: Weights, origin: str, folds: int | None) -> dict[str, Any]:
-        figures = self._summary.as_dict(origin, folds)
-        return figures | {
-            "candidates": self._candidates,
-            "lists_tuned_on": self._shared,
-            "weights": weights,
-        }
+        counts = {"candidates": self._candidates, "lists_tuned_on": self._overlap}
+        return self._summary.as_dict(origin, folds) | counts | {"weights": weights}
 
-    def _lists(self, decoded: Iterable[Decoded]) -> Iterator[CandidateList]:
+    def lists(self, decoded: Iterable[DecodedUtterance]) -> Iterator[CandidateList]:
         measured: list[CandidateList] = []
         with progress("Decoding", None) as advance:
             for each in decoded:
@@ -67,20 +60,21 @@ class Transcription:
                     self._summary.add(self._summary.tally(measured))
                     measured = []
                 self._candidates += len(written.candidates)
-                self._shared += (each.utterance.id, each.utterance.references) in self._tuned_on
+                self._overlap += (each.utterance.id, each.utterance.references) in self._tuned_on
                 advance(1)
                 yield written
         if measured:
             self._summary.add(self._summary.tally(measured))
 
-    def _finished(self, decoded: Decoded) -> tuple[CandidateList, CandidateList]:
-        """Return the list to write, and one to measure, which has the first pass and the oracle."""
+    def _finished(self, decoded: DecodedUtterance) -> tuple[CandidateList, CandidateList]:
+        """Return the list to write, and a copy to measure with the first pass and the oracle."""
         ranked, found = decoded.ranked, decoded.found
         fields = ranked.fields | ({"seconds": found.seconds} if found.seconds is not None else {})
         if references := ranked.references:
-            fields |= {"references": references} if references[1:] else {"reference": references[0]}
+            several = len(references) > 1
+            fields |= {"references": references} if several else {"reference": references[0]}
         if not self._consensus:
-            chosen = decoded.best(self._most)
+            chosen = decoded.best(self._n_best)
         elif found.consensus:
             words, fields["confusion_network"] = found.consensus()
             text = " ".join(word.word for word in words)

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
 
-from rescorer.errors import RescorerError, as_texts, at, quote
-from rescorer.io.lines import DEFAULT_ENCODING, read_chunks
-from rescorer.io.streams import FilePath, name_of
+from rescorer.errors import RescorerError, as_texts, quote
+from rescorer.io.source import Source
+from rescorer.io.streams import FilePath
 from rescorer.ngram.model import NgramModel
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.spacing import joined, words_or_characters
@@ -24,16 +24,13 @@ _PAUSE = re.compile(r"[.,;:!?…。，、；：！？](?![0-9A-Za-z])")
 _SEVERAL_FIELDS = re.compile(r"\S *\t|\w[,;]|:\s*-?\d")
 
 
-def read_phrases(
-    words: FilePath | Iterable[str] | None, encoding: str = DEFAULT_ENCODING
-) -> tuple[str, ...]:
+def read_phrases(words: FilePath | Iterable[str] | None, encoding: str) -> tuple[str, ...]:
     """Return the distinct phrases of a file that has one on each line, or of some strings."""
     if not isinstance(words, str | os.PathLike):
         lines = [("words", phrase) for phrase in as_texts("words", words or [])]
     else:
-        chunks = read_chunks(words, encoding)
-        numbered = (pair for chunk in chunks for pair in enumerate(chunk.lines(), chunk.first_line))
-        lines = [(at(name_of(words), n), _COMMENT.sub("", line).strip()) for n, line in numbered]
+        source = Source(words, encoding=encoding)
+        lines = [(where, _COMMENT.sub("", line).strip()) for where, line in source.lines()]
     for where, line in lines:
         if len(line) > MAX_LENGTH or _SEVERAL_FIELDS.search(line):
             raise RescorerError(
@@ -53,15 +50,11 @@ class ListedSpellings:
     def __init__(
         self, phrases: Sequence[str], language: str, model: NgramModel | None = None
     ) -> None:
-        """`model` tells the common words of a language that has no default model."""
+        """`model` supplies the common words if the language has no default model."""
         names = SpokenNames(language, model)
         self.spoken = tuple(tuple(names.variants(phrase)) for phrase in phrases)
         """The variants of each phrase."""
-        variants = [
-            (variant, phrase)
-            for phrase, each in zip(phrases, self.spoken, strict=True)
-            for variant in each
-        ]
+        variants = [(v, phrase) for n, phrase in enumerate(phrases) for v in self.spoken[n]]
         unaccented = [(_without_accents(variant), phrase) for variant, phrase in variants]
         self._listed = {tuple(_units(variant)): phrase for variant, phrase in unaccented + variants}
         self._longest = max(map(len, self._listed), default=0)
@@ -98,9 +91,10 @@ def _replaced(run: Sequence[TimedWord], phrase: str) -> list[TimedWord]:
     opening, inner, closing = _with_edges_apart(run)
     if inner.lower() == phrase:
         return [*run]
+    # A mark at the edge that the phrase also has, as the dot of .NET, is written only once.
     before = next(opening[:n] for n in count() if phrase.startswith(opening[n:]))
     after = next(closing[n:] for n in count(len(closing), -1) if phrase.endswith(closing[:n]))
-    written = before + phrase + after  # A mark that is also the phrase's own is written once.
+    written = before + phrase + after
     if len(parts := words_or_characters(written)) == len(run):
         return [word._replace(word=part) for word, part in zip(run, parts, strict=True)]
     whole = TimedWord("", run[0].start, run[-1].end, min(word.log_odds for word in run))

@@ -47,14 +47,15 @@ class SpokenNames:
         return [*dict.fromkeys(" ".join(text.split()) for text in texts)]
 
     def _readings(self, word: str) -> list[str]:
-        """Read each acronym as a word or letter by letter. `IT` as a word would be any `it`."""
+        """Read each acronym letter by letter, and as a word unless it is a common one like `IT`."""
         parts = _LETTERS.split(word)
         choices = [
             [part, " ".join(part)] if part.isalpha() and part.isupper() else [part]
             for part in parts
         ]
         readings = [*dict.fromkeys(map("".join, islice(product(*choices), _MAX_READINGS)))]
-        return readings[1:] if readings[1:] and word.lower() in self._common_words else readings
+        is_common_word = len(readings) > 1 and word.lower() in self._common_words
+        return readings[1:] if is_common_word else readings
 
     @cached_property
     def _common_words(self) -> set[str]:

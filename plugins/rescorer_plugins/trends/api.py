@@ -16,7 +16,7 @@ from rescorer_plugins.trends.patterns import WordsAndMarks, parsed_patterns
 from rescorer_plugins.trends.series import Trends, series_of
 from rescorer_plugins.trends.tally import PhraseTally
 
-_MOST_FILLERS, _MOST_SMOOTHING, _LAST_YEAR, _NAMED = 1_000, 100, 9_999, 10
+_MOST_FILLERS, _MOST_SMOOTHING, _LAST_YEAR, _MOST_NAMED = 1_000, 100, 9_999, 10
 
 
 def trends(
@@ -42,34 +42,31 @@ def trends(
     paths = [corpus] if isinstance(corpus, str | os.PathLike) else [*corpus]
     splitter = _tokenizer(tokenizer)
     texts = [patterns] if isinstance(patterns, str) else patterns
-    tally = count(
-        parsed_patterns(texts, splitter, match_case), paths, splitter, match_case, encoding
-    )
+    parsed = parsed_patterns(texts, splitter, match_case)
+    tally = count(parsed, paths, splitter, match_case, encoding)
     found = series_of(tally, range(start, end + 1), top, smoothing)
     if tally.undated:
-        more = f" and {len(tally.undated) - _NAMED:,} more" * (len(tally.undated) > _NAMED)
-        log.warning(
-            "These have no date, and are counted apart: %s%s.",
-            "; ".join(tally.undated[:_NAMED]),
-            more,
-        )
+        names = "; ".join(tally.undated[:_MOST_NAMED])
+        if len(tally.undated) > _MOST_NAMED:
+            names += f" and {len(tally.undated) - _MOST_NAMED:,} more"
+        log.warning("These have no date, and are counted apart: %s.", names)
     if not any(found.counts.values()):
-        raise RescorerError(f"{', '.join(map(str, paths))}: {_lack(tally, start, end)}")
+        raise RescorerError(f"{', '.join(map(str, paths))}: {_why_empty(tally, start, end)}")
     if not tally.totals:
         log.warning(
             "Without the export's file of totals, there are only counts. Add it to --corpus."
         )
-    _note_oddities(found, tally.is_of_exports)
+    _warn_of_surprises(found, tally.is_of_exports)
     return found
 
 
-def _note_oddities(found: Trends, is_of_exports: bool) -> None:
+def _warn_of_surprises(found: Trends, is_of_exports: bool) -> None:
     for phrase, other in found.counted_with.items():
         log.warning("Google counts %s and %s as one phrase.", quote(phrase), quote(other))
     for phrase, counts in found.counts.items():
         if any(counts.values()):
             continue
-        hint = " Are the files for its length and first letters there?" * is_of_exports
+        hint = " Are the files for its length and first letters there?" if is_of_exports else ""
         if is_of_exports and {"'", "’"} & {*phrase}:
             hint += " Google counts an ending such as 're or 's as a word."
         log.warning("%s does not occur.%s", quote(phrase), hint)
@@ -85,7 +82,7 @@ def _tokenizer(spec: Spec | None) -> Tokenizer:
     return choose_tokenizer(spec).create()
 
 
-def _lack(tally: PhraseTally, start: int, end: int) -> str:
+def _why_empty(tally: PhraseTally, start: int, end: int) -> str:
     """Say why there is no year to show."""
     if (start, end) != (0, _LAST_YEAR):
         return "no text is from those years. Widen --start and --end."

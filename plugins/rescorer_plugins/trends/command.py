@@ -79,5 +79,5 @@ def _table(found: "Trends") -> str:
     rows += [[str(year), *(found.cell(phrase, year) for phrase in found.counts)] for year in years]
     if found.undated:
         rows.append(["No date", *(f"({count:,})" for count in found.undated_counts.values())])
-    legend = f"{found.unit()}, with the count in brackets.\n" * bool(found.per_million)
+    legend = f"{found.unit()}, with the count in brackets.\n" if found.per_million else ""
     return as_table(rows, "<" + ">" * len(found.counts)) + legend

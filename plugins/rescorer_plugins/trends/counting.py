@@ -13,8 +13,8 @@ from rescorer.runtime.overwriting import unguarded
 from rescorer.runtime.progress import progress
 from rescorer_plugins.trends import google
 from rescorer_plugins.trends.documents import read_documents
-from rescorer_plugins.trends.patterns import Pattern, count_words, spaced_text
-from rescorer_plugins.trends.tally import PhraseTally, Year
+from rescorer_plugins.trends.patterns import Pattern, spaced_text
+from rescorer_plugins.trends.tally import PhraseTally
 
 
 def count(
@@ -32,9 +32,10 @@ def count(
                 google.count_export(file, encoding, match_case, tally)
             else:
                 for name, year, pieces in read_documents(file, _folders(file, root), encoding):
-                    tally.undated += [name] * (year is None)
+                    if year is None:
+                        tally.undated.append(name)
                     for piece in pieces:
-                        _add(spaced_text(piece, tokenizer, match_case), year, tally)
+                        tally.add(spaced_text(piece, tokenizer, match_case), year)
             advance(1)
     return tally
 
@@ -65,12 +66,6 @@ def _folders(file: Path, root: Path) -> list[str]:
     return [folder.name for folder in file.absolute().parents[:depth]]
 
 
-def _add(spaced: str, year: Year, tally: PhraseTally) -> None:
-    tally.totals[1][year] += count_words(spaced)
-    for pattern, by_year in tally.matches.items():
-        by_year[year].update(pattern.fillers_in(spaced))
-
-
 def _files(path: Path) -> Iterator[Path]:
     """Yield a file, or those in a folder and its folders that are not hidden."""
     if is_standard(path) or (path.exists() and not (path.is_dir() or path.is_file())):
@@ -92,7 +87,7 @@ def _files(path: Path) -> Iterator[Path]:
 
 
 def _is_chart(path: Path) -> bool:
-    """Say whether this is a page that `trends` wrote. It is no input, and may be written again."""
+    """Say whether this is a page that `trends` wrote. It is skipped, and may be overwritten."""
     if path.suffix.lower() not in (".html", ".htm"):
         return False
     with suppress(OSError), unguarded(), path.open("rb") as file:

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from rescorer.errors import RescorerError, at
 from rescorer.io.lines import MAX_LINE_LENGTH, read_chunks
+from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of, reading, uncompressed
 from rescorer.plugins.contracts import Markup
 from rescorer.runtime.notes import log
-from rescorer_plugins.trends.fields import FieldChooser, is_header
+from rescorer_plugins.trends.fields import FieldChooser, field_chooser, is_header
 from rescorer_plugins.trends.prose import markup_of_field, markup_of_file, prose
 from rescorer_plugins.trends.tally import Year
 
@@ -38,7 +39,7 @@ class DatedText(NamedTuple):
 
 
 def head_of(path: FilePath, encoding: str) -> str:
-    """Return the start of a file, by which its kind is told."""
+    """Return the start of a file, from which its kind is recognised."""
     with reading(path) as stream:
         return stream.read(4096).decode(encoding, "replace") + "\n"
 
@@ -114,11 +115,8 @@ def _lines(path: FilePath, encoding: str) -> Iterator[str]:
 
 
 def _records(path: FilePath, encoding: str) -> Iterator[DatedText]:
-    fields = FieldChooser(name_of(path))
-    for number, line in enumerate(_lines(path, encoding), 1):
-        if not line.strip():
-            continue
-        where = at(name_of(path), number)
+    fields = field_chooser(name_of(path))
+    for where, line in Source(path, encoding=encoding).lines():
         try:
             # Unlike stricter parsers, this reads all that Python writes, such as NaN.
             if not isinstance(record := json.loads(line), dict):
@@ -132,7 +130,8 @@ def _records(path: FilePath, encoding: str) -> Iterator[DatedText]:
 
 
 def _document(where: str, record: Mapping[str, object], fields: FieldChooser) -> DatedText:
-    texts, dates = fields.among(tuple(record))
+    keys = tuple(record)
+    texts, dates = fields("text", keys), fields("date", keys)
     if not texts or not isinstance(text := record[texts[0]] or "", str):
         raise RescorerError(f'{where}: no text. Give each record a "date" and a "text".')
     year = next(filter(None, (_year_of_date(record[key]) for key in dates)), None)
@@ -144,8 +143,8 @@ def _document(where: str, record: Mapping[str, object], fields: FieldChooser) ->
 def _rows(path: FilePath, encoding: str) -> Iterator[DatedText]:
     name, lines = name_of(path), _lines(path, encoding)
     header_line, delimiter, columns = _header(name, lines)
-    fields = FieldChooser(name)
-    last_needed = columns.index(fields.among(tuple(columns)).texts[0])
+    fields = field_chooser(name)
+    last_needed = columns.index(fields("text", tuple(columns))[0])
     is_unquoted = delimiter == "\t" and all(
         line.count("\t") == len(columns) - 1 or line.isspace()
         for line in islice(_lines(path, encoding), header_line, None)

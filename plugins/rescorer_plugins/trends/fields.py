@@ -1,11 +1,14 @@
 """Finds the columns or keys that hold a document's text and its date."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from rescorer.errors import RescorerError, quote
 from rescorer.runtime.notes import log
+
+FieldChooser = Callable[[str, tuple[str, ...]], list[str]]
+"""Given the role "text" or "date" and the keys of a record, it lists the keys with that role."""
 
 _NAMES = {
     "text": "text content body transcript speech article".split(),
@@ -32,29 +35,19 @@ def is_header(cells: Sequence[str]) -> bool:
     return all(_exact(role, cells) or _guessed(role, cells) for role in _NAMES)
 
 
-class Chosen(NamedTuple):
-    texts: list[str]
-    dates: list[str]
+def field_chooser(source: str) -> FieldChooser:
+    """Return the chooser for one file. It remembers each set of keys, and so warns only once."""
 
-
-class FieldChooser:
-    """The choices for one file, whose records need not all have the same keys."""
-
-    def __init__(self, source: str) -> None:
-        self._source, self._known = source, dict[tuple[str, ...], Chosen]()
-
-    def among(self, names: tuple[str, ...]) -> Chosen:
-        if names not in self._known:
-            self._known[names] = Chosen(
-                *(_exact(r, names) or self._guess(r, names) for r in _NAMES)
-            )
-        return self._known[names]
-
-    def _guess(self, role: str, names: Sequence[str]) -> list[str]:
+    @cache
+    def choose(role: str, names: tuple[str, ...]) -> list[str]:
+        if exact := _exact(role, names):
+            return exact
         if len(found := _guessed(role, names)) > 1:
             raise RescorerError(
-                f"{self._source}: {' or '.join(found)} could be the {role}. Name one just {role}."
+                f"{source}: {' or '.join(found)} could be the {role}. Name one just {role}."
             )
         for name in found:
             log.warning("Taking %s for the %s. For another, name that %s.", quote(name), role, role)
         return found
+
+    return choose

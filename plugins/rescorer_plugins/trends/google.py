@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import regex
 
 from rescorer.errors import RescorerError, at, quote
 from rescorer.io.lines import read_chunks
+from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of
 from rescorer_plugins.trends.documents import head_of
 from rescorer_plugins.trends.patterns import ANY, Pattern, WordsAndMarks
@@ -56,18 +58,17 @@ def count_export(path: FilePath, encoding: str, match_case: bool, tally: PhraseT
 
 def _search(pattern: Pattern, match_case: bool) -> "regex.Pattern[str]":
     """Match the lines of a pattern. Google may or may not have cut it at a mark, or in Chinese."""
-    parts, previous = [], None
-    for token in pattern.tokens:
-        if previous is not None:
-            is_apart = ANY in (previous, token) or _are_spaced(previous, token)
-            parts.append(" " if is_apart else " ?")
-        parts.append(_FILLER if token == ANY else _forms(token))
-        previous = token
+    parts = [_forms(pattern.tokens[0])]
+    for previous, token in pairwise(pattern.tokens):
+        is_apart = ANY in (previous, token) or _are_spaced(previous, token)
+        parts += [" " if is_apart else " ?", _forms(token)]
     return regex.compile(rf"\n({''.join(parts)})\t(.*)", 0 if match_case else regex.IGNORECASE)
 
 
 def _forms(token: str) -> str:
     """Match a token as it was typed, and as Google writes it."""
+    if token == ANY:
+        return _FILLER
     forms = (
         _APOSTROPHE.join(map(regex.escape, form.split("'")))
         for form in dict.fromkeys([token, written_out(token)])
@@ -102,12 +103,11 @@ def _read_totals(path: FilePath, encoding: str, tally: PhraseTally) -> None:
     named = re.search(r"totalcounts-([1-5])(?!\d)", name_of(path))
     if (length := int(named[1]) if named else 1) in tally.totals:
         raise RescorerError(f"{name_of(path)}: other totals came before. Give those of one export.")
-    for chunk in read_chunks(path, encoding):
-        for line, text in enumerate(chunk.lines(), chunk.first_line):
-            for entry in text.split():
-                if not (total := _TOTAL.fullmatch(entry)):
-                    raise _damaged(at(name_of(path), line), entry)
-                tally.totals[length][int(total[1])] = int(total[2])
+    for where, line in Source(path, encoding=encoding).lines():
+        for entry in line.split():
+            if not (total := _TOTAL.fullmatch(entry)):
+                raise _damaged(where, entry)
+            tally.totals[length][int(total[1])] = int(total[2])
 
 
 def _damaged(where: str, figures: str) -> RescorerError:

@@ -1,6 +1,7 @@
 """The series as one page of HTML that needs no network, with a chart that names each line."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import groupby
 
 from rescorer.io.axes import Axis
@@ -31,22 +32,10 @@ def page(trends: Trends) -> str:
     x = _YearAxis("Year", years[0] - margin, years[-1] + margin)
     y = Axis(trends.unit(), 0, 1.05 * max(max(values[p].values()) for p in phrases) or 1)
     height = max(_LEAST_HEIGHT, BADGE_HEIGHT * len(lines))
-
-    def drawn(series: Sequence[Series], width: int) -> str:
-        return chart(
-            series,
-            x,
-            y,
-            width=width,
-            plot_height=height,
-            badges_in_column=True,
-            most_dots=_MOST_DOTS,
-            has_key=False,
-        )
-
+    drawn = partial(chart, x=x, y=y, plot_height=height, in_margin=True, most_dots=_MOST_DOTS)
     # The page shows the drawing that suits the window, so that its words stay near their size.
     unlabelled = [line._replace(label="") for line in lines]
-    charts = drawn(unlabelled, 380), drawn(lines, 700), drawn(lines, 1024)
+    charts = drawn(unlabelled, width=380), drawn(lines, width=760), drawn(lines, width=1024)
     shown = {"trends": trends, "years": years, "x": x, "lines": lines, "charts": charts}
     return render("rescorer_plugins.trends", "trends.html", **shown)
 

@@ -32,7 +32,7 @@ class WordsAndMarks(Tokenizer):
     """As in Google's counts, each mark and a possessive are tokens. So is a Chinese character."""
 
     def __init__(self) -> None:
-        self._known = _KnownRuns()
+        self._known = _TokenCache()
 
     def tokenize(self, text: str) -> list[Token]:
         return [Token(match[0], *match.span()) for match in _TOKEN.finditer(text)]
@@ -41,8 +41,8 @@ class WordsAndMarks(Tokenizer):
         return [" ".join(map(self._known.__getitem__, text.split())) for text in texts]
 
 
-class _KnownRuns(dict[str, str]):
-    """The tokens of each run of characters between spaces. A look-up is far quicker than a cut."""
+class _TokenCache(dict[str, str]):
+    """The tokens of each run of characters between spaces. A look-up is quicker than a regex."""
 
     def __missing__(self, run: str) -> str:
         spaced = " ".join(_TOKEN.findall(run))

@@ -15,7 +15,7 @@ _SPACE = re.compile(r"\s+")
 
 
 def markup_of_file(suffix: str, head: str) -> Markup | None:
-    """Choose by the extension, or else take a file that starts with tags for HTML."""
+    """Choose by the extension. Failing that, a file that starts with tags is HTML."""
     starts_with_tag = head.lstrip("\ufeff \t\r\n").startswith("<")
     return markup_named(suffix) or (markup_of_field(head) if starts_with_tag else None)
 
@@ -38,7 +38,7 @@ def prose(name: str, document: str, markup: Markup) -> Iterator[str]:
 
 
 def _countable(piece: Piece, document: str) -> str:
-    """The layout of the source is only space, and the placeholder for code ends a phrase."""
+    """Make line breaks in the source plain spaces, and let a placeholder for code end a phrase."""
     if document.startswith(piece.text, piece.start):
         return _SPACE.sub(" ", piece.text)
     return _PLACEHOLDER.sub("\n\n", piece.text)

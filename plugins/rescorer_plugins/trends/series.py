@@ -32,10 +32,11 @@ class Trends(Struct):
     """For a phrase that Google's exports do not tell from another, that other phrase."""
 
     def unit(self) -> str:
-        """Name the figures of a chart."""
-        years = f"{2 * self.smoothing + 1} years"
-        averaged = f", averaged over {years}" * bool(self.smoothing)
-        return f"Per million words{averaged}" if self.per_million else "Count"
+        """Return the unit of the figures that are plotted."""
+        if not self.per_million:
+            return "Count"
+        averaged = f", averaged over {2 * self.smoothing + 1} years" if self.smoothing else ""
+        return f"Per million words{averaged}"
 
     def cell(self, phrase: str, year: int) -> str:
         """Write a year's frequency and, in brackets, its count. No frequency is rounded to 0."""
@@ -48,6 +49,7 @@ class Trends(Struct):
 
 
 def series_of(tally: PhraseTally, span: range, top: int, smoothing: int) -> Trends:
+    # The unary plus drops the years that have no words.
     words = +tally.totals[min(tally.totals)] if tally.totals else Counter()
     matched = (year for by_year in tally.matches.values() for year in by_year)
     known = sorted({year for year in (words if tally.totals else matched) if year is not None})
@@ -55,6 +57,7 @@ def series_of(tally: PhraseTally, span: range, top: int, smoothing: int) -> Tren
     totals = {year: words[year] for year in years if words}
     trends = Trends({}, {}, totals, smoothing, tally.undated, {})
     for pattern, by_year in tally.matches.items():
+        # An export's counts are divided by its total of n-grams of the pattern's usual length.
         lengths = tally.lengths[pattern]
         ngrams = tally.totals.get(max(lengths, key=lengths.__getitem__, default=0), words)
         for phrase, fillers in _phrases(pattern, by_year, years, top):

@@ -102,7 +102,7 @@ def decode(
     from rescorer_plugins.speech.api import MAX_CANDIDATES, Decoder
     from rescorer_plugins.speech.decoder import summed
     from rescorer_plugins.speech.inputs import with_example, with_references
-    from rescorer_plugins.speech.job import Transcription, cross_validated
+    from rescorer_plugins.speech.job import Transcriber, cross_validated
 
     inputs, reference = inputs or ["-"], reference or []
     check_count("-k", top, MAX_CANDIDATES)
@@ -132,36 +132,36 @@ def decode(
             tokenizer=tokenizer,
             encoding=encoding,
         )
-        utterances = decoder._read(inputs)
+        utterances = decoder.read(inputs)
         if reference:
             utterances = with_references(utterances, reference, encoding)
         utterances, example = with_example(utterances)
         assert example  # Files without an utterance are refused as they are read.
-        engine, origin, tuned_on = decoder._ready(example), "untuned", set()
+        engine, origin, tuned_on = decoder.prepared(example), "untuned", set()
         if folds is not None:
             every = [*utterances]
             decoded = cross_validated(engine, every, folds, top, seed, regularisation)
         else:
             if tune and tune_reference:
-                development = [*with_references(decoder._read(tune), tune_reference, encoding)]
-                decoder._tune(development, seed, regularisation)
+                development = [*with_references(decoder.read(tune), tune_reference, encoding)]
+                decoder.fit(development, seed, regularisation)
                 origin = f"tuned on {', '.join(tune)}"
                 tuned_on = {(each.id, each.references) for each in development}
             elif weights:
                 origin = f"from {weights}"
-            elif engine.ranker.models and not summed(decoder._weights)["lm"]:
+            elif engine.ranker.models and not summed(decoder.weights)["lm"]:
                 log.warning(
                     "The lattices' own scores decide. To rescore them, give a model with -m."
                 )
-            decoded = engine.decode(utterances, decoder._settings, top, True)
+            decoded = engine.decode(utterances, decoder.settings, top, first_pass=True)
         hide_progress_beside(stream)
-        transcription = Transcription(engine, top, consensus, tuned_on)
-        transcription.write(decoded, writer, stream)
+        transcriber = Transcriber(engine, top, consensus, tuned_on)
+        writer.write(transcriber.lists(decoded), stream)
         if folds is not None:
-            decoder._tune(every, seed, regularisation)
+            decoder.fit(every, seed, regularisation)
         if weights_stream:
-            decoder._write(weights_stream)
-    summary = transcription.summary(decoder._weights, origin, folds)
+            decoder.write(weights_stream)
+    summary = transcriber.summary(decoder.weights, origin, folds)
     ranking.show(
         as_json(summary) if json else summary_text(summary, engine.ranker.metric.label), output
     )

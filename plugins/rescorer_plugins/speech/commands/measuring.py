@@ -8,6 +8,7 @@ from typer import Argument, Option
 from rescorer.cli import console, options, ranking
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
+from rescorer.io.source import Source
 from rescorer.io.streams import uncompressed, writing
 from rescorer.text.columns import as_table
 from rescorer_plugins.speech.commands.decoding import Words
@@ -53,24 +54,26 @@ def measure(
     json: options.Json = False,
 ) -> None:
     """Measure transcripts against references: WER, CER, BLEU or chrF."""
-    from rescorer_plugins.speech.measuring.figures import Leniency
+    from rescorer_plugins.speech.listed_words import read_phrases
+    from rescorer_plugins.speech.measuring.figures import Normalisation
     from rescorer_plugins.speech.measuring.job import measured
 
-    transcripts = transcripts or ["-"]
+    def source(path: str) -> Source:
+        return Source(path, encoding=encoding)
+
     extension = uncompressed(output).suffix.lower()
     is_page = extension in (".html", ".htm")
-    leniency = Leniency(ignore_case, ignore_punctuation, ignore_fillers, spell_numbers)
+    normalisation = Normalisation(ignore_case, ignore_punctuation, ignore_fillers, spell_numbers)
     with writing(output) as stream:
         figures, label = measured(
-            transcripts,
-            reference,
+            [*map(source, transcripts or ["-"])],
+            [*map(source, reference)],
+            source(speakers) if speakers else None,
+            read_phrases(words, encoding),
             metric,
-            leniency,
-            words,
-            speakers,
+            normalisation,
             lang,
-            encoding,
-            alignments or is_page,
+            aligned=alignments or is_page,
         )
         if is_page:
             report = _as_page(figures, label)

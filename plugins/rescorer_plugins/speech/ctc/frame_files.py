@@ -1,6 +1,5 @@
 """Reads CTC output from .npy, .npz, safetensors and JSON files. It never loads a pickle."""
 
-import json
 import zlib
 from collections.abc import Iterator, Mapping
 from io import BytesIO
@@ -10,10 +9,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from rescorer.errors import RescorerError, at
+from rescorer.errors import RescorerError
 from rescorer.runtime.arrays import Array
 from rescorer_plugins.speech.contracts import Utterance
 from rescorer_plugins.speech.ctc.frames import as_array, is_batch, matrices
+from rescorer_plugins.speech.ctc.network_settings import parsed_json
 
 _LENGTHS = {"lengths", "length", "lens"}
 # An array of one of these names is the file's only content, so the file's name is the id.
@@ -40,7 +40,8 @@ def read_numpy(file: FrameFile) -> Iterator[Utterance]:
             with loaded:
                 yield from _utterances(file, loaded)
     except (*_NUMPY_ERRORS, OSError, TypeError) as error:
-        problem = "holds Python objects" if "bject" in str(error) else f"is damaged ({error})"
+        has_objects = "object" in str(error).lower()
+        problem = "holds Python objects" if has_objects else f"is damaged ({error})"
         raise RescorerError(
             f"{file.name}: the file {problem}. Save it again, with an array of numbers for "
             "each utterance: np.savez(path, **arrays)."
@@ -68,12 +69,7 @@ def _array(tensor: Mapping[str, Any]) -> Array | None:
 def read_json(file: FrameFile) -> Iterator[Utterance]:
     """Read a matrix, a list of matrices, or an object with a matrix for each id."""
     remedy = "Give a list of frames, or an object with such a list for each id"
-    try:
-        value = json.loads(file.content or b"")
-    except json.JSONDecodeError as error:
-        raise RescorerError(f"{at(file.name, error.lineno)}: {error.msg}. {remedy}.") from error
-    except (ValueError, RecursionError) as error:
-        raise RescorerError(f"{file.name}: {error}. {remedy}.") from error
+    value = parsed_json(file.content or b"", file.name, remedy)
     if isinstance(value, list) and is_batch(value):
         value = {f"{file.stem}-{number}": each for number, each in enumerate(value)}
     return _utterances(file, value if isinstance(value, dict) else {"arr_0": value})

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rescorer.errors import ArgumentError, MissingExtra, RescorerError, at, near_match, quote
-from rescorer.io.lines import DEFAULT_ENCODING, read_chunks
+from rescorer.errors import ArgumentError, MissingExtra, RescorerError, near_match, quote
+from rescorer.io.lines import read_chunks
 from rescorer.io.streams import FilePath, uncompressed
 from rescorer.plugins.languages import language_named
 from rescorer_plugins.speech.ctc.network_settings import (
     download,
     frame_seconds,
+    parsed_json,
     settings_of,
     token_named,
     word_mark_of,
@@ -47,9 +48,7 @@ def file_in(folder: Path) -> Path | None:
     return next((folder / name for name in NAMES if (folder / name).is_file()), None)
 
 
-def read_labels(
-    source: LabelSource, encoding: str = DEFAULT_ENCODING, language: str | None = None
-) -> LabelList:
+def read_labels(source: LabelSource, encoding: str, language: str | None) -> LabelList:
     """`language` picks the labels from a vocabulary that has those of several languages."""
     if isinstance(source, str | os.PathLike):
         return _from_files(os.fspath(source), encoding, language)
@@ -81,7 +80,7 @@ def _from_files(name: str, encoding: str, language: str | None) -> LabelList:
     if uncompressed(path).suffix.lower() != ".json":
         pieces, decoder = _from_lines(text, path), None
     else:
-        value = _decoded(text, path)
+        value = parsed_json(text, str(path), _REMEDY)
         decoder = value.get("decoder") if isinstance(value, dict) else None
         pieces = _from_json(value, path, model, language)
     settings = settings_of(model, "tokenizer_config.json") if path.name in NAMES else {}
@@ -93,7 +92,7 @@ def _from_files(name: str, encoding: str, language: str | None) -> LabelList:
 
 
 def _checked(pieces: list[Any], name: str) -> LabelList:
-    if len(pieces) < 1 or not all(isinstance(piece, str) for piece in pieces):
+    if not pieces or not all(isinstance(piece, str) for piece in pieces):
         raise RescorerError(f"{name}: this is not a list of labels. {_REMEDY}.")
     return LabelList(pieces, name)
 
@@ -144,15 +143,6 @@ def _from_json(value: Any, path: Path, model: Path | str, language: str | None) 
     return []
 
 
-def _decoded(text: str, path: Path) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise RescorerError(f"{at(str(path), error.lineno)}: {error.msg}. {_REMEDY}.") from error
-    except (ValueError, RecursionError) as error:
-        raise RescorerError(f"{path}: {error}. {_REMEDY}.") from error
-
-
 def _of_language(ids: Mapping[Any, Any], name: str, language: str | None) -> Mapping[Any, Any]:
     """Pick one language from a vocabulary that has several, as that of MMS does."""
     if not (ids and all(isinstance(each, Mapping) for each in ids.values())):
@@ -199,7 +189,7 @@ def _from_lines(text: str, path: Path) -> list[str]:
 def _table(lines: list[str], form: re.Pattern[str]) -> list[tuple[str, str]]:
     """Return the label and the number of each line, if all have this form, a header aside."""
     rows = [form.fullmatch(line) or form.fullmatch(line.strip()) for line in lines]
-    if rows[2:] and not rows[0] and _HEADER.fullmatch(lines[0].strip()):
+    if len(rows) > 2 and not rows[0] and _HEADER.fullmatch(lines[0].strip()):
         del rows[0]
     if not all(rows):
         return []

@@ -12,10 +12,10 @@ from rescorer.text.pieces import find_word_mark, is_special, spelled
 from rescorer_plugins.speech.ctc.label_files import LabelList
 
 _BLANK_NAMES = re.compile(r"(?i)|[<[](pad|bla?n?k|eps|epsilon|b|ctc\w*)[]>]")
-# These may be the blank, or else text.
+# These may be the blank, or ordinary text.
 _PLAIN_BLANKS = {"_", "-", "*", "~", "ε", "ϵ", "∅", "blank"}
-# In so many frames, a true blank is not so many times rarer than a letter.
-_TELLING_FRAMES, _FAR_RARER = 12, 4
+# Given at least 12 frames, a blank that wins under a quarter as often as a letter is refused.
+_ENOUGH_FRAMES, _FAR_RARER = 12, 4
 
 
 def label_texts(
@@ -31,10 +31,10 @@ def label_texts(
     if len(pieces) == width - 1:
         pieces.insert(_unlisted_blank(frames, where, labels, blank), "")
     elif len(pieces) != width:
-        turned = " The array may need transposing." * (abs(len(frames) - len(pieces)) <= 1)
+        hint = " The array may need transposing." if abs(len(frames) - len(pieces)) <= 1 else ""
         raise RescorerError(
             f"{where}: a frame has {width:,} scores, and {labels.name} has "
-            f"{len(labels.pieces):,} labels. Give this network's own with --labels.{turned}"
+            f"{len(labels.pieces):,} labels. Give this network's own with --labels.{hint}"
         )
     elif blank is not None:
         pieces[_named_blank(pieces, labels.name, blank)] = ""
@@ -54,7 +54,7 @@ def names_blank(labels: LabelList) -> bool:
 
 
 def word_mark_for(labels: LabelList) -> str:
-    """Return the word mark that the labels' source names, or else the one that they show."""
+    """Return the word mark that the labels' source names, or otherwise the one that they show."""
     if labels.word_mark and any(labels.word_mark in piece for piece in labels.pieces):
         return labels.word_mark
     return find_word_mark(labels.pieces)
@@ -98,14 +98,14 @@ def _found_blank(pieces: list[str], labels: LabelList, frames: Array) -> int:
     named = named or [place for place in specials if _BLANK_NAMES.fullmatch(pieces[place])]
     if votes[named].any():
         return named[0]
-    # A plain mark must stand at either end of the labels, with no named rival, or else dominate.
-    places = [commonest] * int(dominates) + ([] if named else [0, len(pieces) - 1])
+    # A plain mark may be the blank if it dominates, or if it is first or last and none is named.
+    places = ([commonest] if dominates else []) + ([] if named else [0, len(pieces) - 1])
     is_greek = any(re.fullmatch("[αοι]", piece) for piece in pieces)  # Then ε is a letter.
     marks = _PLAIN_BLANKS - {"ε"} if is_greek else _PLAIN_BLANKS
     possible = (named or specials) + [place for place in places if pieces[place] in marks]
     blank = max(possible, key=lambda place: np.exp(frames[:, place]).sum(), default=None)
     is_letter = spelled(pieces, find_word_mark(pieces))[commonest].strip()
-    is_doubtful = len(frames) >= _TELLING_FRAMES and dominates and is_letter
+    is_doubtful = len(frames) >= _ENOUGH_FRAMES and dominates and is_letter
     if blank is None or (
         is_doubtful and _FAR_RARER * votes[[blank, *specials]].max() < votes.max()
     ):

@@ -1,8 +1,8 @@
 """Brings a network's labels and a model's tokens into one spelling, so that they can be matched."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,8 @@ from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import MARKERS, UNK
 from rescorer.runtime.keys import remembered
 from rescorer.runtime.notes import log
-from rescorer.text import scripts
 from rescorer.text.pieces import find_word_mark, spelled, whole_characters
-from rescorer.text.spacing import joined, words_or_characters
+from rescorer.text.spacing import SPACE_BESIDE_UNSPACED, joined, words_or_characters
 from rescorer_plugins.speech.ctc.beam_search.alphabet import Alphabet, Spellings
 from rescorer_plugins.speech.ctc.beam_search.lexicon import TokenTrie, build_token_trie
 from rescorer_plugins.speech.ctc.beam_search.phrases import Phrases, build_phrases
@@ -23,10 +22,11 @@ from rescorer_plugins.speech.spoken_names import SPOKEN_MARK
 
 # A tokenizer of words leaves these two whole, and any other cuts them up.
 _PROBE = "xylqz zyxqv"
-_SPACE_BESIDE_UNSPACED = re.compile(f" (?={scripts.UNSPACED})|(?<={scripts.UNSPACED}) ")
 
 
-class Matching(NamedTuple):
+class LabelMatch(NamedTuple):
+    """The tables of the search for one set of labels and one model."""
+
     labels: Spellings
     trie: TokenTrie
     speller: SpellingModel
@@ -45,7 +45,7 @@ class Matching(NamedTuple):
 @remembered
 def match(
     labels: tuple[str, ...], model: NgramModel, listed: tuple[tuple[str, ...], ...]
-) -> Matching:
+) -> LabelMatch:
     """Match the texts of some labels to a model, and to the spoken variants of listed phrases."""
     tokenize = model.tokenizer.spaced
     probe = tokenize([_PROBE])[0].split()
@@ -62,12 +62,12 @@ def match(
     dropped = {ord(c): " " for c in {*letters} if _is_dropped(c, tokenize)}
     matched = [fold(label).translate(dropped) for label in labels]
     if " " not in "".join(probe):  # Otherwise a mark before each character would cut up words.
-        matched = [_SPACE_BESIDE_UNSPACED.sub("", label) for label in matched]
+        matched = [SPACE_BESIDE_UNSPACED.sub("", label) for label in matched]
 
     likeliest_last = np.argsort(unigrams[len(MARKERS) :], kind="stable").tolist()
     ids = {fold(tokens[n]): n + len(MARKERS) for n in likeliest_last}
     alphabet = Alphabet.of(matched, [*ids])
-    ids = dict(_spellable([*ids.items()], alphabet))
+    ids = dict(compress(ids.items(), alphabet.can_spell([*ids]).tolist()))
     if tokens and not ids:
         raise RescorerError(
             f"The labels can spell no word of {model.name}. Give a model of their language with "
@@ -80,21 +80,21 @@ def match(
     # Labels keep their case if folding would misspell, or if the model's tokenizer folds it anyway.
     tokenizer_folds = tokenize([_PROBE.upper()]) == tokenize([_PROBE])
     keeps_case = not is_faithful or (tokenizer_folds and not single_case)
-    spellings = (
-        () if keeps_case or of_pieces else ((w, tokens[n - len(MARKERS)]) for w, n in ids.items())
-    )
-    return Matching(
+    forms = {}
+    if not (keeps_case or of_pieces):
+        forms = {w: form for w, n in ids.items() if (form := tokens[n - len(MARKERS)]) != w}
+    return LabelMatch(
         alphabet.spellings(matched),
         build_token_trie(all_ids, unigrams, alphabet, "".join(probe), of_pieces),
         speller,
         build_phrases([f" {' '.join(words_or_characters(each))} " for each in phrases], alphabet),
         [*labels] if keeps_case else [*map(fold, labels)],
-        {word: form for word, form in spellings if form != word},
+        forms,
     )
 
 
 def _case_of(tokens: Sequence[str], single_case: bool) -> Callable[[str], str]:
-    """Return the function that folds text into the model's case, if it or the labels have one."""
+    """Return the function that puts text into the model's case, or `str` if both mix cases."""
     lower, upper = (sum(map(test, tokens)) for test in (str.islower, str.isupper))
     if upper > lower:
         return str.upper
@@ -134,11 +134,6 @@ def _is_dropped(character: str, tokenize: Callable[[Sequence[str]], Sequence[str
     return is_mark and tokenize([f"a{character}b"])[0].split() == (tokenize(["a b"])[0].split())
 
 
-def _spellable(items: list[tuple[str, int]], alphabet: Alphabet) -> list[tuple[str, int]]:
-    chosen = np.flatnonzero(alphabet.can_spell([text for text, _ in items]))
-    return [items[place] for place in chosen.tolist()]
-
-
 def _spellable_phrases(
     listed: Sequence[Sequence[str]], normalise: Callable[[str], str], alphabet: Alphabet
 ) -> list[str]:
@@ -151,9 +146,8 @@ def _spellable_phrases(
 
     usable = [[*filter(None, map(spelling, each))] for each in listed]
     if lost := [variants[0] for variants, kept in zip(listed, usable, strict=True) if not kept]:
+        name = quote(lost[0]) + (f" (nor {len(lost) - 1:,} more)" if len(lost) > 1 else "")
         log.warning(
-            "The labels cannot spell %s%s, so it is not boosted. Write it as it is spoken.",
-            quote(lost[0]),
-            f" (nor {len(lost) - 1:,} more)" * (len(lost) > 1),
+            "The labels cannot spell %s, so it is not boosted. Write it as it is spoken.", name
         )
     return [*dict.fromkeys(text for each in usable for text in each)]

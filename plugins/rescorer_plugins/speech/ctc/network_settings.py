@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from rescorer.errors import RescorerError
+from rescorer.errors import RescorerError, at
 from rescorer.io.lines import read_chunks
 from rescorer.runtime.extras import require
 
@@ -22,6 +22,15 @@ def download(model: str, name: str) -> Path:
     return Path(require("huggingface_hub", "neural").hf_hub_download(model, name))
 
 
+def parsed_json(text: str | bytes, name: str, remedy: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise RescorerError(f"{at(name, error.lineno)}: {error.msg}. {remedy}.") from error
+    except (ValueError, RecursionError) as error:
+        raise RescorerError(f"{name}: {error}. {remedy}.") from error
+
+
 def settings_of(model: str | Path, name: str) -> Json:
     """Read a file of settings from a folder, or from a model on the hub. It may be absent."""
     path = Path(model) / name
@@ -30,10 +39,8 @@ def settings_of(model: str | Path, name: str) -> Json:
             path = download(model, name)
     if not path.is_file():
         return {}
-    try:
-        value = json.loads("".join(chunk.text for chunk in read_chunks(path)))
-    except (ValueError, RecursionError) as error:
-        raise RescorerError(f"{path}: {error}. Copy the network's file again.") from error
+    text = "".join(chunk.text for chunk in read_chunks(path))
+    value = parsed_json(text, str(path), "Copy the network's file again")
     return value if isinstance(value, dict) else {}
 
 

@@ -4,7 +4,6 @@ import math
 import re
 from itertools import chain, product
 from threading import Lock
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,54 +11,49 @@ from rescorer.decoding.models import has_words
 from rescorer.errors import RescorerError, quote
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts.candidates import Candidate
-from rescorer.ranking.foreign_text import ForeignText
 from rescorer.runtime.arrays import Array
 from rescorer.text import scripts
 from rescorer.text.pieces import spelled, whole_characters
 from rescorer_plugins.speech.contracts import (
     ACOUSTIC,
     BOOST,
-    Found,
-    Request,
+    MAX_WEIGHT_RATIO,
+    Options,
+    SearchRequest,
+    SearchResult,
     Utterance,
     UtteranceSearcher,
     Weights,
     without_language,
 )
 from rescorer_plugins.speech.ctc.beam_search.beam import Pruning
-from rescorer_plugins.speech.ctc.beam_search.hypotheses import Knowledge, SearchWeights
-from rescorer_plugins.speech.ctc.beam_search.prefix_search import PrefixSearch, Reading, pruning_for
+from rescorer_plugins.speech.ctc.beam_search.hypotheses import Resources, SearchWeights
+from rescorer_plugins.speech.ctc.beam_search.prefix_search import (
+    FinishedHypothesis,
+    PrefixSearch,
+    pruning_for,
+)
 from rescorer_plugins.speech.ctc.frames import SCALES, log_probabilities
 from rescorer_plugins.speech.ctc.label_files import LabelList
 from rescorer_plugins.speech.ctc.labels import label_texts, names_blank, word_mark_for
-from rescorer_plugins.speech.ctc.matching import Matching, match
+from rescorer_plugins.speech.ctc.matching import LabelMatch, match
 from rescorer_plugins.speech.ctc.timing import timed_words
 
 _SPELLING = "score:spelling"
 # These are round numbers near the optimum for wav2vec2: see docs/benchmarks.md.
 _FOR_LETTERS = {ACOUSTIC: 1.0, "lm": 0.8, "oov": 9.0, "length": -1.5, _SPELLING: 0.9}
-# Where one label can be a whole word, those would drop words too readily. These are customary.
+# Where one label can be a whole word, the weights above drop too many. These are customary.
 _FOR_PIECES = {ACOUSTIC: 1.0, "lm": 0.5, "oov": 5.5, "length": 1.5, _SPELLING: 0.55}
 _WITHOUT_MODEL = {ACOUSTIC: 1.0, "lm": 0.0, "oov": 0.0, "length": 0.0, _SPELLING: 0.0}
 _DEFAULT_BOOST, _DEFAULT_WIDTH = 1.5, 200
 _MAX_WIDENING = 4
-_OPENING_FRAMES = 1_000  # An utterance's language is judged by so many of its first frames.
+_OPENING_FRAMES = 1_000  # An utterance's language is judged by this many of its first frames.
 _SURE_LETTER = math.log(0.75)  # A word was heard clearly if all its frames are as sure as this.
 _DOUBT = "\0"  # This marks the place of a less sure frame in a greedy text.
-# Only tuning or a listed name may overrule a run of frames that are as sure as this.
+# A run of frames with at least this log probability is kept, unless there is tuning or --words.
 _SURE_FRAME = math.log(0.985)
-_MAX_RATIO = 1e6  # Beside a weight so many times heavier, the frames are lost in rounding.
 # Only the best label of each frame is tried. The beam is for the ways to cut the text into tokens.
 _GREEDY = Pruning(4, np.inf, 0.0)
-
-
-class FrameOptions(NamedTuple):
-    """What the user has said about the frames. Anything that is None is found from them."""
-
-    blank: int | str | None = None
-    word_mark: str | None = None
-    scale: str | None = None
-    frame_seconds: float | None = None
 
 
 class FrameSearcher(UtteranceSearcher):
@@ -67,23 +61,22 @@ class FrameSearcher(UtteranceSearcher):
 
     def __init__(
         self,
-        labels: LabelList,
         model: NgramModel,
-        is_chosen: bool,
+        user_named_model: bool,
+        options: Options,
+        labels: LabelList,
         phrases: tuple[tuple[str, ...], ...],
-        width: int | None,
-        options: FrameOptions,
     ) -> None:
-        """`is_chosen` says that the user named the model. `phrases` has each one's variants."""
+        """`phrases` has the spoken variants of each listed phrase."""
+        super().__init__(model, user_named_model, options)
         if options.scale not in (None, *SCALES):
             raise RescorerError(
                 f"--scale is {quote(str(options.scale))}. Choose {' or '.join(SCALES)}."
             )
-        self._labels, self.model, self.phrases = labels, model, phrases
-        self._is_chosen, self._foreign_text = is_chosen, ForeignText(model)
+        self._labels, self.phrases = labels, phrases
         self.frame_seconds = options.frame_seconds or labels.frame_seconds
-        self._pruning, self.options = pruning_for(width or _DEFAULT_WIDTH), options
-        self._matchings: dict[int, Matching] = {}
+        self._pruning = pruning_for(options.beam or _DEFAULT_WIDTH)
+        self._matchings: dict[int, LabelMatch] = {}
         self._lock = Lock()
         texts = spelled(labels.pieces, options.word_mark or word_mark_for(labels))
         texts = [text.strip() for text in texts if text not in (labels.blank, "blank")]
@@ -94,37 +87,41 @@ class FrameSearcher(UtteranceSearcher):
             self._defaults = _WITHOUT_MODEL
         self.single_case = letters in (letters.lower(), letters.upper())
 
-    def defaults(self, utterance: Utterance | None = None) -> dict[str, float]:
+    def defaults(self, utterance: Utterance) -> dict[str, float]:
         return self._defaults | ({BOOST: _DEFAULT_BOOST} if self.phrases else {})
 
     def can_use(self, weights: Weights) -> bool:
         acoustic, heaviest = weights.get(ACOUSTIC, 0), max(map(abs, weights.values()))
-        return acoustic > heaviest / _MAX_RATIO and weights["lm"] >= 0
+        return acoustic > heaviest / MAX_WEIGHT_RATIO and weights["lm"] >= 0
 
-    def search(self, utterance: Utterance, weights: Weights, request: Request) -> Found:
-        reader = FrameReader(self, weights, request, utterance.where)
-        reader.feed(utterance.content)
-        return reader.found(request.most)
+    def search(
+        self, utterance: Utterance, weights: Weights, request: SearchRequest
+    ) -> SearchResult:
+        search = IncrementalSearch(self, weights, request, utterance.where)
+        search.feed(utterance.content)
+        return search.result(request.n_best)
 
-    def start(self, matching: Matching, weights: Weights, request: Request) -> list[PrefixSearch]:
+    def start(
+        self, matching: LabelMatch, weights: Weights, request: SearchRequest
+    ) -> list[PrefixSearch]:
         """Start the beam search, after a greedy one if the first pass is wanted."""
         names = "lm", "oov", "length", _SPELLING, BOOST
         scaled = SearchWeights(*(weights.get(name, 0) / weights[ACOUSTIC] for name in names))
-        knowledge = Knowledge(*matching[:4], scaled)
+        resources = Resources(*matching[:4], scaled)
         # A network that needs a heavier model is too sure of itself, so its margins must be wider.
         widening = min(max(scaled.lm / _FOR_LETTERS["lm"], 1), _MAX_WIDENING)
         width, margin, label_margin, sure = self._pruning
         if request.is_untuned and not self.phrases:
             sure = _SURE_FRAME
         beam = Pruning(width, widening * margin, widening * label_margin, sure)
-        prunings = [_GREEDY] * request.first_pass + [beam]
-        return [PrefixSearch(knowledge, self.model.tables, pruning) for pruning in prunings]
+        prunings = [_GREEDY, beam] if request.first_pass else [beam]
+        return [PrefixSearch(resources, self.model.tables, pruning) for pruning in prunings]
 
-    def is_foreign(self, matching: Matching, frames: Array) -> bool:
+    def is_foreign(self, matching: LabelMatch, frames: Array) -> bool:
         """Say whether the greedy text of some frames is one that the model cannot judge."""
         text, sure_words = _greedy(matching, frames)
-        test = self._foreign_text
-        has_new_letters, labels_have_them = test.has_new_letters(
+        test = self.foreign_text
+        has_new_letters, labels_are_foreign = test.has_new_letters(
             [text, whole_characters("".join(matching.shown))]
         )
         has_new_digits = any(map(str.isdigit, text)) and not test.knows_digits
@@ -132,18 +129,16 @@ class FrameSearcher(UtteranceSearcher):
         if has_new_letters or has_new_digits or test.lacks_words(sure_words):
             return True
         is_sure = len(sure_words) == len(text.split())
-        if self._is_chosen or not (is_sure or labels_have_them):
-            return False
-        return bool(test.is_costly(self.model.score_batch([text], True, True))[0])
+        return (is_sure or labels_are_foreign) and self.is_too_unlikely(text)
 
     def must_find_blank(self, width: int) -> bool:
-        """Say whether only some frames of this width can show which column is the blank."""
+        """Say whether the blank is still unknown for frames of this width, and must be inferred."""
         if self.options.blank is not None or width in self._matchings:
             return False
         return width == len(self._labels.pieces) + 1 or not names_blank(self._labels)
 
-    def matching(self, frames: Array, where: str) -> Matching:
-        """Return the matching for frames of this width. The first such frames show their blank."""
+    def matching(self, frames: Array, where: str) -> LabelMatch:
+        """Return the matching for frames of this width. The first frames reveal the blank."""
         with self._lock:
             if (width := frames.shape[1]) not in self._matchings:
                 blank, word_mark = self.options.blank, self.options.word_mark
@@ -152,7 +147,7 @@ class FrameSearcher(UtteranceSearcher):
         return self._matchings[width]
 
 
-def _greedy(matching: Matching, frames: Array) -> tuple[str, list[str]]:
+def _greedy(matching: LabelMatch, frames: Array) -> tuple[str, list[str]]:
     """Return the text of the best label of each frame, and the words whose frames are all sure."""
     best = frames.argmax(axis=1)
     starts = np.flatnonzero(np.diff(best, prepend=-1))
@@ -163,11 +158,11 @@ def _greedy(matching: Matching, frames: Array) -> tuple[str, list[str]]:
     return matching.written("".join(pieces)), sure_words
 
 
-class FrameReader:
+class IncrementalSearch:
     """Takes the frames of one utterance in pieces, and searches them."""
 
     def __init__(
-        self, searcher: FrameSearcher, weights: Weights, request: Request, where: str
+        self, searcher: FrameSearcher, weights: Weights, request: SearchRequest, where: str
     ) -> None:
         self._searcher, self._weights, self._request = searcher, weights, request
         self._where = where
@@ -205,34 +200,33 @@ class FrameReader:
         for search, frames in product(self._searches, blocks):
             search.feed(frames)
 
-    def found(self, most: int) -> Found:
+    def result(self, n_best: int) -> SearchResult:
         if not self._searches:
-            return Found(
-                [self._candidate("", Reading(np.empty(0), 0.0, 0.0, 0))], lambda _: [], 0.0
-            )
+            silence = self._candidate("", FinishedHypothesis(np.empty(0), 0.0, 0.0, 0))
+            return SearchResult([silence], lambda _: [], 0.0)
         *greedy, beam = self._searches
         # Several readings may spell one text, if they cut it into different tokens.
-        readings: dict[str, Reading] = {}
-        for reading in beam.readings(4 * most):
+        readings: dict[str, FinishedHypothesis] = {}
+        for reading in beam.readings(4 * n_best):
             readings.setdefault(self._text(reading), reading)
-            if len(readings) == most:
+            if len(readings) == n_best:
                 break
         for reading in (search.readings(1)[0] for search in greedy):
             readings = {self._text(reading): reading} | readings
-        seconds = self._searcher.frame_seconds
-        matching = self._matching
-        return Found(
+        # The result must not refer to `self`, which would keep the memory of the beam alive.
+        matching, seconds = self._matching, self._searcher.frame_seconds
+        return SearchResult(
             [self._candidate(text, reading) for text, reading in readings.items()],
             lambda text: timed_words(readings[text].steps, matching, seconds),
             seconds and round(beam.frames * seconds, 3),
             is_foreign=self._is_foreign,
         )
 
-    def _text(self, reading: Reading) -> str:
+    def _text(self, reading: FinishedHypothesis) -> str:
         labels = reading.steps["label"][:-1].tolist()
         return self._matching.written("".join(map(self._matching.shown.__getitem__, labels)))
 
-    def _candidate(self, text: str, reading: Reading) -> Candidate:
+    def _candidate(self, text: str, reading: FinishedHypothesis) -> Candidate:
         scores = {"acoustic": reading.acoustic, "spelling": reading.spelling}
         if self._searcher.phrases:
             scores["boost"] = float(reading.boost)

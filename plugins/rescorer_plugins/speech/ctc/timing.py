@@ -6,24 +6,24 @@ from rescorer.runtime.arrays import Array, starts_of
 from rescorer.text.pieces import as_utf8, whole_characters
 from rescorer.text.spacing import UNIT
 from rescorer_plugins.speech.contracts import TimedWord
-from rescorer_plugins.speech.ctc.matching import Matching
+from rescorer_plugins.speech.ctc.matching import LabelMatch
 
-# A logistic regression on `word_features`. benchmarks/decoding.py fits it.
+# A logistic regression on `_word_features`. benchmarks/decoding.py fits it.
 COEFFICIENTS = np.array([0.55, -0.63, -0.13])
 
 _LEAST_DOUBT = 0.01
 
 
-def timed_words(steps: Array, matching: Matching, frame_seconds: float | None) -> list[TimedWord]:
-    words, firsts, lasts = word_steps(steps, matching)
-    log_odds = (word_features(steps, firsts, lasts) @ COEFFICIENTS).tolist()
+def timed_words(steps: Array, matching: LabelMatch, frame_seconds: float | None) -> list[TimedWord]:
+    words, firsts, lasts = _word_steps(steps, matching)
+    log_odds = (_word_features(steps, firsts, lasts) @ COEFFICIENTS).tolist()
     frames = np.array([steps["frame"][firsts], steps["earlier_end"][lasts + 1]])
     untimed = [[None] * len(words)] * 2
     starts, ends = (frames * frame_seconds).round(3).tolist() if frame_seconds else untimed
     return [*map(TimedWord, words, starts, ends, log_odds)]
 
 
-def word_steps(steps: Array, matching: Matching) -> tuple[list[str], Array, Array]:
+def _word_steps(steps: Array, matching: LabelMatch) -> tuple[list[str], Array, Array]:
     """Return the words of a reading, and the steps of each one's first and last label."""
     pieces = [as_utf8(matching.shown[label]) for label in steps["label"][:-1].tolist()]
     text = b"".join(pieces).decode(errors="surrogateescape")
@@ -37,7 +37,7 @@ def word_steps(steps: Array, matching: Matching) -> tuple[list[str], Array, Arra
     return [matching.forms.get(word, word) for word in words], firsts, lasts
 
 
-def word_features(steps: Array, firsts: Array, lasts: Array) -> Array:
+def _word_features(steps: Array, firsts: Array, lasts: Array) -> Array:
     """Describe each word by its *doubt*: minus the log probability of its stretch of frames.
 
     A stretch runs from the word's first label to the next word's. Errors come in runs, so the

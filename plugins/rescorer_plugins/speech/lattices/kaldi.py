@@ -9,9 +9,9 @@ from pathlib import Path
 from rescorer.errors import RescorerError, quote
 from rescorer.io.lines import read_small
 from rescorer.io.source import Source
-from rescorer.io.streams import FilePath
+from rescorer.io.streams import paths_among
 from rescorer.runtime.notes import log
-from rescorer_plugins.speech.contracts import Utterance
+from rescorer_plugins.speech.contracts import Options, Utterance
 from rescorer_plugins.speech.lattices.kaldi_files import END, KaldiGraph, Transition
 from rescorer_plugins.speech.lattices.word_lattice import (
     Arc,
@@ -25,24 +25,17 @@ _NO_WORD = "0", "<eps>"
 
 
 def kaldi_utterances(
-    graphs: Iterable[KaldiGraph],
-    path: Path,
-    symbols: FilePath | None,
-    frame_seconds: float | None,
-    encoding: str,
+    graphs: Iterable[KaldiGraph], path: Path, options: Options
 ) -> Iterator[Utterance]:
-    """`symbols` is the words.txt of any word ids. By default it is beside `path`, or above it."""
-
     @cache
     def table() -> tuple[Mapping[str, str], str]:
-        nearby = (folder / "words.txt" for folder in path.absolute().parents[:2])
-        if not (file := symbols or next(filter(Path.is_file, nearby), None)):
+        if not (files := paths_among([options.labels]) or _nearby(path, "words.txt")):
             raise RescorerError(
                 f"{path}: the lattices have ids for words. Give their words.txt with --labels."
             )
-        return _read_symbols(Source(file, encoding=encoding)), str(file)
+        return _read_symbols(Source(files[0], encoding=options.encoding)), str(files[0])
 
-    frame_seconds = frame_seconds or _frame_seconds(path)
+    frame_seconds = options.frame_seconds or _frame_seconds(path)
     for graph in graphs:
         labels = {step.label: step.label for step in graph.transitions if step.label != "0"}
         if labels and all(map(str.isdecimal, labels)):
@@ -56,10 +49,15 @@ def kaldi_utterances(
         yield Utterance(graph.id, graph.where, _lattice(graph, labels, frame_seconds))
 
 
+def _nearby(path: Path, name: str) -> list[Path]:
+    """Return the files of this name that are beside an archive, or in the folder above."""
+    return [folder / name for folder in path.absolute().parents[:2] if (folder / name).is_file()]
+
+
 def _frame_seconds(path: Path) -> float:
     """Read the time between frames as Kaldi's scripts do, from the model's folder above."""
     for name, unit in (("frame_shift", 1), ("frame_subsampling_factor", FRAME_SECONDS)):
-        for file in filter(Path.is_file, (folder / name for folder in path.absolute().parents[:2])):
+        for file in _nearby(path, name):
             try:
                 return unit * float(read_small(file, "Give --frame-seconds"))
             except ValueError:
@@ -83,14 +81,8 @@ def _lattice(graph: KaldiGraph, words: Mapping[str, str], seconds: float) -> Wor
     # OpenFst writes a state that leads nowhere as one whose final cost is infinite.
     steps = [*_without_chains([s for s in graph.transitions if s.graph_cost != math.inf])]
     arcs = [
-        Arc(
-            step.source,
-            step.target,
-            words.get(step.label, ""),
-            -step.acoustic_cost,
-            -step.graph_cost,
-        )
-        for step in steps
+        Arc(source, target, words.get(label, ""), -acoustic_cost, -graph_cost)
+        for source, target, label, graph_cost, acoustic_cost, _ in steps
     ]
     nodes = sorted_nodes(arcs, graph.start, END, graph.where)
     frames = _frames_before(nodes, steps)
@@ -99,9 +91,9 @@ def _lattice(graph: KaldiGraph, words: Mapping[str, str], seconds: float) -> Wor
 
 
 def _without_chains(steps: Sequence[Transition]) -> Iterator[Transition]:
-    """Join to each arc the arcs without words that alone lead on from it.
+    """Merge each unbranching chain of arcs without words into the arc before it.
 
-    A plain lattice has an arc for each frame, and the word is on the first.
+    A plain lattice has an arc for each frame of a word, and only the first has the word.
     """
     arriving, leaving = Counter(s.target for s in steps), Counter(s.source for s in steps)
     links = {
@@ -120,6 +112,7 @@ def _without_chains(steps: Sequence[Transition]) -> Iterator[Transition]:
 
 
 def _frames_before(nodes: Sequence[int], steps: Sequence[Transition]) -> list[int]:
+    """Return the number of frames from the start to each node. The nodes are in order."""
     arriving = defaultdict(list)
     for step in steps:
         arriving[step.target].append(step)

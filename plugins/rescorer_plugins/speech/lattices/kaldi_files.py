@@ -73,9 +73,8 @@ def _parse(line: str, where: str) -> Transition:
             case [source, target, label]:
                 return Transition(int(source), int(target), label, *costs, frames)
             case [source, target, sound, label]:
-                return Transition(
-                    int(source), int(target), label, *costs, sound not in ("0", "<eps>")
-                )
+                has_frame = sound not in ("0", "<eps>")
+                return Transition(int(source), int(target), label, *costs, has_frame)
     except ValueError:
         pass
     raise RescorerError(
@@ -121,8 +120,10 @@ class _BinaryEntry:
             if (final := weight())[0] != math.inf:
                 transitions.append(Transition(state, END, "0", *final))
             for _ in range(self._numbers("<q")[0]):
-                (sound, label), (graph, acoustic, frames) = self._numbers("<ii"), weight()
-                [target], frames = self._numbers("<i"), frames if is_compact else sound != 0
+                sound, label = self._numbers("<ii")
+                graph, acoustic, frames = weight()
+                [target] = self._numbers("<i")
+                frames = frames if is_compact else sound != 0
                 transitions.append(Transition(state, target, str(label), graph, acoustic, frames))
                 check_size(len(transitions), self._where)
         return start, transitions

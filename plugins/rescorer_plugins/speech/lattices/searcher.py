@@ -13,15 +13,16 @@ from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import EOS, UNK
 from rescorer.plugins.contracts.candidates import Candidate
-from rescorer.ranking.foreign_text import ForeignText
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 from rescorer.text.spacing import words_or_characters
 from rescorer_plugins.speech.contracts import (
     ACOUSTIC,
     BOOST,
-    Found,
-    Request,
+    MAX_WEIGHT_RATIO,
+    Options,
+    SearchRequest,
+    SearchResult,
     Slot,
     TimedWord,
     Utterance,
@@ -41,73 +42,67 @@ GRAPH = "score:graph"
 _DEFAULT_WIDTH, _MARGIN = 32, 30.0
 _DEFAULT_BOOST = 0.7
 _MAX_CELLS = 10**8  # This bounds the nodes times the words, in an alignment to a whole lattice.
-_LEAST_SHOWN = 0.005
-_SUREST = 1 - 1e-4
-_MAX_RATIO = 1e6  # Beside a weight so many times heavier, the language scores are lost in rounding.
+_MIN_SHOWN = 0.005
+_MAX_POSTERIOR = 1 - 1e-4
 
 
 class LatticeSearcher(UtteranceSearcher):
     content = WordLattice
 
     def __init__(
-        self,
-        model: NgramModel,
-        is_chosen: bool,
-        phrases: Sequence[str],
-        width: int | None,
-        acoustic_scale: float | None,
+        self, model: NgramModel, user_named_model: bool, options: Options, phrases: Sequence[str]
     ) -> None:
-        """`is_chosen` says that the user named the model. Otherwise a lattice's own scores rule."""
-        self._model, self._is_chosen, self._scale = model, is_chosen, acoustic_scale
-        self._phrases, self._beam = phrases, Beam(width or _DEFAULT_WIDTH, _MARGIN)
-        self._count_phrases = PhraseCounter(phrases)
-        self._foreign_text = ForeignText(model)
+        super().__init__(model, user_named_model, options)
+        self._phrases, self._count_phrases = phrases, PhraseCounter(phrases)
+        self._beam = Beam(options.beam or _DEFAULT_WIDTH, _MARGIN)
 
     def defaults(self, utterance: Utterance) -> dict[str, float]:
+        """Use the model only if the user named it, or if the lattice has no language scores."""
         lattice: WordLattice = utterance.content
-        own = self._own_weights(lattice)
-        if has_words(self._model) and not lattice.graph.any():
-            own |= {"lm": 1.0, GRAPH: 0.0}
-        elif (
-            has_words(self._model) and self._is_chosen
-        ):  # Equal parts are Kaldi's custom. The graph also has the lexicon.
-            own |= {"lm": 0.5, GRAPH: 0.5}
-        return own | ({BOOST: _DEFAULT_BOOST} if self._phrases else {})
+        weights = self._own_weights(lattice)
+        if has_words(self.model) and not lattice.graph.any():
+            weights |= {"lm": 1.0, GRAPH: 0.0}
+        elif has_words(self.model) and self.user_named_model:
+            # Equal parts are Kaldi's custom. The graph score also holds that of the lexicon.
+            weights |= {"lm": 0.5, GRAPH: 0.5}
+        return weights | ({BOOST: _DEFAULT_BOOST} if self._phrases else {})
 
     def _own_weights(self, lattice: WordLattice) -> dict[str, float]:
-        scale, bonus = self._scale or lattice.acoustic_scale, lattice.word_bonus
+        scale, bonus = self.options.acoustic_scale or lattice.acoustic_scale, lattice.word_bonus
         return {ACOUSTIC: scale, GRAPH: 1.0, "length": bonus, "lm": 0.0, "oov": 0.0}
 
     def can_use(self, weights: Weights) -> bool:
-        is_in_scale = _unit(weights) > max(map(abs, weights.values())) / _MAX_RATIO
+        heaviest = max(map(abs, weights.values()))
+        is_in_scale = _language_weight(weights) > heaviest / MAX_WEIGHT_RATIO
         return min(weights.get(ACOUSTIC, 0), weights["lm"]) >= 0 and is_in_scale
 
-    def search(self, utterance: Utterance, weights: Weights, request: Request) -> Found:
+    def search(
+        self, utterance: Utterance, weights: Weights, request: SearchRequest
+    ) -> SearchResult:
         lattice: WordLattice = utterance.content
         may_abstain = request.is_untuned and weights["lm"] > 0
         paths = {}
         if request.first_pass or may_abstain:
-            [own_path] = (expanded := self._as_recognised(utterance)).paths(1)
+            expanded = self._as_recognised(utterance)
+            [own_path] = expanded.paths(1)
             paths = {lattice.text(own_path): own_path}
-        is_foreign = may_abstain and self._is_foreign([*paths])
+        is_foreign = may_abstain and self._is_foreign(*paths)
         if not is_foreign:
             expanded = self._expanded(utterance, weights)
             paths = paths if request.first_pass else {}
-            paths |= {lattice.text(arcs): arcs for arcs in expanded.paths(request.most)}
+            paths |= {lattice.text(arcs): arcs for arcs in expanded.paths(request.n_best)}
         candidates = [self._candidate(text, lattice, arcs) for text, arcs in paths.items()]
         seconds = None if lattice.times is None else float(lattice.times[-1])
-        return Found(
+        return SearchResult(
             candidates, lambda t: expanded.words(paths[t]), seconds, expanded.consensus, is_foreign
         )
 
-    def _is_foreign(self, texts: list[str]) -> bool:
-        test = self._foreign_text
-        if test.has_new_letters(texts)[0] or test.lacks_words(texts):
+    def _is_foreign(self, text: str) -> bool:
+        if self.foreign_text.has_new_letters([text])[0] or self.foreign_text.lacks_words([text]):
             return True
-        is_costly = test.is_costly(self._model.score_batch(texts, True, True))[0]
-        return bool(is_costly and not self._is_chosen)
+        return self.is_too_unlikely(text)
 
-    def _as_recognised(self, utterance: Utterance) -> "_Expanded":
+    def _as_recognised(self, utterance: Utterance) -> "_ExpandedLattice":
         """Weigh the paths as the recogniser did. Its posteriors stand in for absent scores."""
         lattice: WordLattice = utterance.content
         weights = self._own_weights(lattice)
@@ -143,11 +138,13 @@ class LatticeSearcher(UtteranceSearcher):
     def _boost(self, text: str) -> int:
         return sum(size_of(phrase) * count for phrase, count in self._count_phrases(text).items())
 
-    def _expanded(self, utterance: Utterance, weights: Weights) -> "_Expanded":
+    def _expanded(self, utterance: Utterance, weights: Weights) -> "_ExpandedLattice":
         """Expand a lattice by the model's states, with scores in units of the language scores."""
         lattice: WordLattice = utterance.content
-        rows = self._token_rows(lattice.vocabulary if weights["lm"] or weights["oov"] else [""])
-        rows = rows.take(np.arange(len(lattice.vocabulary)), axis=0, mode="clip")
+        if weights["lm"] or weights["oov"]:
+            rows = self._token_rows(lattice.vocabulary)
+        else:  # Without tokens all paths have one state, so the lattice does not grow.
+            rows = self._token_rows([""]).repeat(len(lattice.vocabulary), axis=0)
         by_word = weights["oov"] * (rows == UNK).sum(axis=1) + [
             weights.get("length", 0) * len(words_or_characters(word))
             + weights.get(BOOST, 0) * self._boost(word)
@@ -158,34 +155,35 @@ class LatticeSearcher(UtteranceSearcher):
         # One more arc, after the last node, ends the sentence.
         last, ending = int(lattice.targets.max()), np.full((1, rows.shape[1]), NO_WORD, np.int32)
         ending[0, 0] = EOS
+        unit = _language_weight(weights)
         searched = Lattice(
             np.array([0, last + 1]),
             np.append(lattice.sources.searchsorted(np.arange(last + 1)), [len(scores) + 1]),
             np.append(lattice.targets, last + 1),
             np.vstack([rows[lattice.words], ending]),
-            np.append(scores / _unit(weights), 0).astype(np.float32),
+            np.append(scores / unit, 0).astype(np.float32),
         )
-        lm = weights["lm"] / _unit(weights)
-        graph = state_graph(self._model.tables, searched, slice(0, 1), lm, self._beam)
-        return _Expanded(lattice, graph, utterance.where)
+        lm = weights["lm"] / unit
+        graph = state_graph(self.model.tables, searched, slice(0, 1), lm, self._beam)
+        return _ExpandedLattice(lattice, graph, utterance.where)
 
     def _token_rows(self, words: Sequence[str]) -> Array:
         """Return the model's ids for each word, in a row that is padded with `NO_WORD`."""
-        tokens = [text.split() for text in self._model.tokenizer.spaced(words)]
+        tokens = [text.split() for text in self.model.tokenizer.spaced(words)]
         counts = np.array([*map(len, tokens)])
         rows = np.full((len(words), max(counts.max(), 1)), NO_WORD, np.int32)
-        ids = self._model.word_ids([token for each in tokens for token in each])
+        ids = self.model.word_ids([token for each in tokens for token in each])
         rows[np.arange(rows.shape[1]) < counts[:, None]] = ids
         return rows
 
 
-def _unit(weights: Weights) -> float:
-    """Return the weight of the language scores, under which paths have their true posteriors."""
+def _language_weight(weights: Weights) -> float:
+    """Return the weight of the language scores. Dividing by it gives paths true posteriors."""
     language = weights["lm"] + max(weights.get(GRAPH, 0), 0)
     return language or weights.get(ACOUSTIC, 0)
 
 
-class _Expanded:
+class _ExpandedLattice:
     """A lattice with the graph of its states. The graph has one more arc, for `</s>`."""
 
     def __init__(self, lattice: WordLattice, graph: StateGraph, where: str) -> None:
@@ -194,10 +192,10 @@ class _Expanded:
         columns = lattice.words, times[lattice.sources], times[lattice.targets]
         self._words, self._starts, self._ends = (np.append(column, 0) for column in columns)
 
-    def paths(self, most: int) -> list[Array]:
-        if self._graph.states * most > _MAX_CELLS:
+    def paths(self, n_best: int) -> list[Array]:
+        if self._graph.states * n_best > _MAX_CELLS:
             raise RescorerError(f"{self._where}: the lattice is too large for that -k. Lower it.")
-        paths = distinct_paths(self._graph.edges, self._graph.states, self._words, most)
+        paths = distinct_paths(self._graph.edges, self._graph.states, self._words, n_best)
         return [arcs[:-1] for arcs in paths]
 
     def words(self, arcs: Array) -> list[TimedWord]:
@@ -222,7 +220,7 @@ class _Expanded:
         network = self._network(confusion_network.consensus, pivot[pivot > 0])
         words, slots, done = [], [], 0.0
         for posteriors, starts, ends in zip(*network, strict=True):
-            shown = sorted(np.flatnonzero(posteriors >= _LEAST_SHOWN), key=lambda n: -posteriors[n])
+            shown = sorted(np.flatnonzero(posteriors >= _MIN_SHOWN), key=lambda n: -posteriors[n])
             if any(shown):
                 slots.append(
                     {self._lattice.vocabulary[n]: round(float(posteriors[n]), 4) for n in shown}
@@ -248,7 +246,7 @@ class _Expanded:
         return build(self._likely, self._words, self._starts, self._ends, pivot)
 
     def _timed(self, word: int, start: float, end: float, posterior: float) -> TimedWord:
-        posterior = min(max(posterior, 1 - _SUREST), _SUREST)
+        posterior = min(max(posterior, 1 - _MAX_POSTERIOR), _MAX_POSTERIOR)
         log_odds = float(np.log(posterior / (1 - posterior)))
         if self._lattice.times is None:
             return TimedWord(self._lattice.vocabulary[word], None, None, log_odds)

@@ -114,62 +114,53 @@ def _lattice(parts: _Sections) -> WordLattice:
         )
     pairs = [(int(link.number("S")), int(link.number("E"))) for link in parts.links]
     sources, targets = ({*column} for column in zip(*pairs, strict=True))
-    starts = (
-        [int(header.number("start"))] if "start" in header.fields else sorted(sources - targets)
-    )
-    ends = [int(header.number("end"))] if "end" in header.fields else sorted(targets - sources)
+
+    def outer_nodes(name: str, inferred: set[int]) -> list[int]:
+        return [int(header.number(name))] if name in header.fields else sorted(inferred)
+
+    starts, ends = outer_nodes("start", sources - targets), outer_nodes("end", targets - sources)
 
     def word_at(node: int) -> str:
         return parts.nodes[node].fields.get("W", "") if node in parts.nodes else ""
 
     # A node's word ends there, except in PocketSphinx's lattices, where it starts there.
     is_sphinx = [*map(word_at, starts)] == ["!SENT_START"] and "lmscale" not in header.fields
-    arcs = [
-        Arc(
-            source,
-            target,
-            link.fields.get("W") or word_at(source if is_sphinx else target),
-            _natural(link, "a", header),
-            _natural(link, "l", header) + _natural(link, "r", header) * _pronunciation(header),
-            link.number("p", 1),
-        )
-        for link, (source, target) in zip(parts.links, pairs, strict=True)
-    ]
+    pronunciation_scale = header.number("prscale", 1) / (header.number("lmscale", 1) or 1)
+    arcs = []
+    for link, (source, target) in zip(parts.links, pairs, strict=True):
+        word = link.fields.get("W") or word_at(source if is_sphinx else target)
+        acoustic, language, pronunciation = (_ln_score(link, name, header) for name in "alr")
+        graph = language + pronunciation * pronunciation_scale
+        arcs.append(Arc(source, target, word, acoustic, graph, link.number("p", 1)))
     # The outermost nodes may have words too.
     arcs += [Arc("start", node, "" if is_sphinx else word_at(node), 0, 0) for node in starts]
     arcs += [Arc(node, "end", word_at(node) if is_sphinx else "", 0, 0) for node in ends]
     lm_scale = header.number("lmscale", _SPHINX_LM_SCALE if is_sphinx else 1) or 1
-    penalty, acoustic_scale = (
-        header.number("wdpenalty", 0) * _unit(header),
-        header.number("acscale", 1),
-    )
+    penalty = header.number("wdpenalty", 0) * _log_base(header)
+    acoustic_scale = header.number("acscale", 1)
     if penalty and acoustic_scale:
         arcs = [_with_noise_penalty(arc, penalty / acoustic_scale) for arc in arcs]
-    penalty += is_sphinx * _SPHINX_WORD_PENALTY
+    penalty += _SPHINX_WORD_PENALTY if is_sphinx else 0
     nodes, scale = sorted_nodes(arcs, "start", "end", where), acoustic_scale / lm_scale
     lattice = word_lattice(arcs, nodes, _times(parts, nodes[1:-1]), scale, where)
     return lattice._replace(word_bonus=penalty / lm_scale)
 
 
 def _with_noise_penalty(arc: Arc, penalty: float) -> Arc:
-    """HTK charges silence and noise as it does words, which the length of a text does not count."""
+    """Put the word penalty on silence and noise, as HTK does. The feature `length` omits them."""
     is_noise = arc.word not in ("", "!NULL") and not plain_word(arc.word)
     return arc._replace(acoustic=arc.acoustic + penalty) if is_noise else arc
 
 
 def _times(parts: _Sections, nodes: list[int]) -> list[float] | None:
-    """Return the times of these nodes, between those of a first and a last one."""
+    """Return the nodes' times, with those of the added start and end nodes around them."""
     if not all(node in parts.nodes and "t" in parts.nodes[node].fields for node in nodes):
         return None
     times = [parts.nodes[node].number("t") * parts.header.number("tscale", 1) for node in nodes]
     return [0.0, *times, max(times)]
 
 
-def _pronunciation(header: _Line) -> float:
-    return header.number("prscale", 1) / (header.number("lmscale", 1) or 1)
-
-
-def _unit(header: _Line) -> float:
+def _log_base(header: _Line) -> float:
     """Return the natural log of the base of the scores. The base 0 is for plain probabilities."""
     base = header.number("base", math.e)
     if base < 0 or base == 1:
@@ -177,9 +168,9 @@ def _unit(header: _Line) -> float:
     return math.log(base) if base else 1.0
 
 
-def _natural(link: _Line, name: str, header: _Line) -> float:
+def _ln_score(link: _Line, name: str, header: _Line) -> float:
     if name not in link.fields:
         return 0.0
     if header.number("base", math.e) == 0:
         return math.log(max(link.number(name), 1e-300))
-    return link.number(name) * _unit(header)
+    return link.number(name) * _log_base(header)

@@ -62,9 +62,8 @@ def check_size(count: int, where: str) -> None:
 
 def sorted_nodes(arcs: Sequence[Arc], start: Any, end: Any, where: str) -> list[Any]:
     """Return the nodes that lie on some path from the start to the end, in topological order."""
-    useful = _reachable(start, (arc[:2] for arc in arcs)) & _reachable(
-        end, (a[1::-1] for a in arcs)
-    )
+    useful = _reachable(start, ((arc.source, arc.target) for arc in arcs))
+    useful &= _reachable(end, ((arc.target, arc.source) for arc in arcs))
     if start == end or end not in useful:
         raise RescorerError(
             f"{where}: no path leads from the lattice's start to its end. Write or copy it again."
@@ -101,7 +100,7 @@ def word_lattice(
     scale: float,
     where: str,
 ) -> WordLattice:
-    """Number the `sorted_nodes`, which have these times, and keep the arcs between them."""
+    """Number the nodes from `sorted_nodes`, and keep only the arcs between them."""
     numbers = {node: number for number, node in enumerate(nodes)}
     kept = [arc for arc in arcs if arc.source in numbers and arc.target in numbers]
     kept.sort(key=lambda arc: numbers[arc.source])

@@ -1,9 +1,8 @@
 """The figures of some transcripts, as the dict that --json prints."""
 
-import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,19 +14,17 @@ from rescorer.ranking.features import list_batches
 from rescorer.ranking.significance import interval, p_value, resampled
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress
-from rescorer.text import scripts
 from rescorer.text.normalising import without_punctuation
-from rescorer.text.spacing import UNIT
+from rescorer.text.spacing import SPACE_BESIDE_UNSPACED, UNIT
 from rescorer_plugins.speech.alignment import Pair, align
 from rescorer_plugins.speech.listed_words import PhraseCounter
-from rescorer_plugins.speech.measuring.pairing import Row
+from rescorer_plugins.speech.measuring.pairing import PairedTexts
 
 _COMMONEST = 10
-_SEGMENTING_SPACE = re.compile(f"(?<={scripts.UNSPACED}) | (?={scripts.UNSPACED})")
-_GROUPS = 5_000  # More utterances than this are resampled in so many groups.
+_GROUPS = 5_000  # More utterances than this are resampled in this many groups.
 
 
-class Leniency(NamedTuple):
+class Normalisation(NamedTuple):
     """The differences between a transcript and its reference that are not to count."""
 
     case: bool = False
@@ -40,22 +37,20 @@ class Leniency(NamedTuple):
         text = language.spell_numbers(text) if self.numbers else text
         text = without_punctuation(text) if self.punctuation else text
         if self.fillers:
-            text = UNIT.sub(
-                lambda unit: "" if _is_among(unit[0], language.fillers) else unit[0], text
-            )
+            text = UNIT.sub(lambda unit: _unless_filler(unit[0], language), text)
         return " ".join((text.lower() if self.case else text).split())
 
 
-def _is_among(word: str, words: Set[str]) -> bool:
-    return without_punctuation(word).strip().lower() in words
+def _unless_filler(word: str, language: Language) -> str:
+    return "" if without_punctuation(word).strip().lower() in language.fillers else word
 
 
 class Measurer:
-    def __init__(self, rows: Sequence[Row], metric: Metric, metric_name: str) -> None:
+    def __init__(self, rows: Sequence[PairedTexts], metric: Metric, metric_name: str) -> None:
         self._rows, self._metric, self._key = rows, metric, metric_name
         self._units: Callable[[str], Sequence[str]] = str.split
         if metric_name == "cer":
-            self._units = partial(_SEGMENTING_SPACE.sub, "")
+            self._units = partial(SPACE_BESIDE_UNSPACED.sub, "")
 
     def figures(
         self, names: Sequence[str], phrases: Sequence[str], aligned: bool
@@ -67,11 +62,8 @@ class Measurer:
         values, samples = (self._metric.figure(s) for s in (groups.sum(axis=0), resampled(groups)))
         transcripts = []
         for n, name in enumerate(names):
-            figures = {
-                "name": name,
-                self._key: float(values[n]),
-                "interval": interval(samples[:, n]),
-            }
+            figures: dict[str, Any] = {"name": name, self._key: float(values[n])}
+            figures["interval"] = interval(samples[:, n])
             if n:
                 differences = samples[:, n] - samples[:, 0]
                 figures["difference"] = {
@@ -83,9 +75,7 @@ class Measurer:
         whole = {"metric": self._key, "utterances": len(self._rows)}
         if signature := self._metric.signature({len(self._rows[0].references)}):
             whole["signature"] = signature
-        first = {
-            key: value for key, value in transcripts[0].items() if key not in ("name", "alignments")
-        }
+        first = {k: v for k, v in transcripts[0].items() if k not in ("name", "alignments")}
         return whole | first | {"transcripts": transcripts}
 
     def _statistics(self) -> Array:
@@ -113,12 +103,10 @@ class Measurer:
         if phrases:
             details["words"] = _listed_words(phrases, texts, self._rows)
         if aligned:
-            details["alignments"] = dict(
-                zip((row.id for row in self._rows), alignments, strict=True)
-            )
+            details["alignments"] = {row.id: alignments[i] for i, row in enumerate(self._rows)}
         return details
 
-    def _alignment(self, text: str, row: Row) -> list[Pair]:
+    def _alignment(self, text: str, row: PairedTexts) -> list[Pair]:
         ways = (align(self._units(reference), self._units(text)) for reference in row.references)
         return min(ways, key=lambda pairs: sum(meant != found for meant, found in pairs))
 
@@ -145,9 +133,9 @@ def _commonest(alignments: Sequence[list[Pair]]) -> list[dict[str, object]]:
 
 
 def _listed_words(
-    phrases: Sequence[str], texts: Sequence[str], rows: Sequence[Row]
+    phrases: Sequence[str], texts: Sequence[str], rows: Sequence[PairedTexts]
 ) -> dict[str, Any]:
-    """Count the phrases utterance by utterance. A surplus over the reference's is a false alarm."""
+    """Count the phrases in each utterance. Any beyond the reference's count is a false alarm."""
     count, totals = PhraseCounter(phrases), defaultdict[str, Counter[str]](Counter)
     for text, row in zip(texts, rows, strict=True):
         found, wanted = count(text), count(row.references[0])
@@ -156,9 +144,6 @@ def _listed_words(
         totals["false_alarms"].update(found - wanted)
     sums = {name: counts.total() for name, counts in totals.items()}
     seen = [phrase for phrase in phrases if any(counts[phrase] for counts in totals.values())]
-    return sums | {
-        "recall": 100 * sums["found"] / sums["occurrences"] if sums["occurrences"] else None,
-        "each": {
-            phrase: {name: counts[phrase] for name, counts in totals.items()} for phrase in seen
-        },
-    }
+    recall = 100 * sums["found"] / sums["occurrences"] if sums["occurrences"] else None
+    each = {phrase: {name: counts[phrase] for name, counts in totals.items()} for phrase in seen}
+    return sums | {"recall": recall, "each": each}

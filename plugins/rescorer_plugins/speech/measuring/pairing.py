@@ -11,7 +11,7 @@ from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer.runtime.notes import log
 
 
-class Row(NamedTuple):
+class PairedTexts(NamedTuple):
     """An utterance, with its text from each reference and from each transcript."""
 
     id: str
@@ -28,7 +28,7 @@ class _Texts(NamedTuple):
     """Whether an utterance without words has no line, as in CTM."""
 
 
-def pair_up(transcripts: Sequence[Source], references: Sequence[Source]) -> list[Row]:
+def pair_up(transcripts: Sequence[Source], references: Sequence[Source]) -> list[PairedTexts]:
     forms = [*map(timed_form, (*references, *transcripts))]
     if forms == ["STM", *["CTM"] * len(transcripts)]:
         return _by_time(transcripts, references[0])
@@ -36,7 +36,7 @@ def pair_up(transcripts: Sequence[Source], references: Sequence[Source]) -> list
     first = _read(references[0], expected or _certain_id(transcripts[0]))
     expected = next(iter(first.by_id)) if first.has_ids else expected
     files = [first, *(_read(source, expected) for source in (*references[1:], *transcripts))]
-    columns = [_in_step(file, first) for file in files]
+    columns = [_by_reference_id(file, first) for file in files]
     ids = [id for id in first.by_id if id in columns[len(references)]]
     for file, column in zip(files[1:], columns[1:], strict=True):
         if missing := [id for id in ids if id not in column]:
@@ -51,15 +51,18 @@ def pair_up(transcripts: Sequence[Source], references: Sequence[Source]) -> list
         )
     rows = ([column[id] for column in columns] for id in ids)
     count = len(references)
-    return [Row(id, None, row[:count], row[count:]) for id, row in zip(ids, rows, strict=True)]
+    return [
+        PairedTexts(id, None, row[:count], row[count:]) for id, row in zip(ids, rows, strict=True)
+    ]
 
 
 def _shared_first_word(reference: Source, transcript: Source) -> str | None:
-    """Return the reference's first word, if it has the look of an id and the transcript has it."""
+    """Return the reference's first word, if it looks like an id and the transcript has it too."""
     firsts = [[line.split()[0] for line in source.sample] for source in (reference, transcript)]
     word = next(iter(firsts[0]), "")
-    has_look = all(re.search(r"[\d_-]", each) for each in firsts[0])
-    return word if has_look and word in firsts[1] and (firsts[0][1:] or "_" in word) else None
+    look_like_ids = all(re.search(r"[\d_-]", each) for each in firsts[0])
+    is_telling = len(firsts[0]) > 1 or "_" in word
+    return word if look_like_ids and is_telling and word in firsts[1] else None
 
 
 def _certain_id(transcript: Source) -> str | None:
@@ -83,7 +86,7 @@ def _read(source: Source, expected: str | None) -> _Texts:
     return _Texts(source.name, by_id, file.has_ids, is_ctm)
 
 
-def _in_step(file: _Texts, first: _Texts) -> Mapping[str, str]:
+def _by_reference_id(file: _Texts, first: _Texts) -> Mapping[str, str]:
     """Return a file's texts by the ids of the first reference."""
     if not (file.has_ids and first.has_ids):
         return _by_position(file, first)
@@ -109,7 +112,7 @@ def _by_position(file: _Texts, first: _Texts) -> dict[str, str]:
     return dict.fromkeys(first.by_id, "") | dict(zip(first.by_id, texts, strict=False))
 
 
-def _by_time(transcripts: Sequence[Source], reference: Source) -> list[Row]:
+def _by_time(transcripts: Sequence[Source], reference: Source) -> list[PairedTexts]:
     """Make a row of each segment of an STM file, with the words of CTM files that fall in it."""
     recordings = read_segments(reference)
     words = [read_segments(source, recordings) for source in transcripts]
@@ -123,21 +126,14 @@ def _by_time(transcripts: Sequence[Source], reference: Source) -> list[Row]:
             log.warning(
                 "%s has no word for %d recordings, so they count as empty.", source.name, silent
             )
-    return [
-        Row(
-            f"{name}-{segment.speaker}-{segment.start:.2f}-{segment.end:.2f}",
-            segment.speaker,
-            [segment.text],
-            texts,
-        )
-        for name, segments in recordings.items()
-        for segment, *texts in zip(
-            segments,
-            *(_by_segment(each.get(name, []), segments) for each in words),
-            strict=True,
-        )
-        if segment.text is not None
-    ]
+    rows = []
+    for name, segments in recordings.items():
+        columns = [_by_segment(each.get(name, []), segments) for each in words]
+        for (start, end, text, speaker, _), *texts in zip(segments, *columns, strict=True):
+            if text is not None:
+                id = f"{name}-{speaker}-{start:.2f}-{end:.2f}"
+                rows.append(PairedTexts(id, speaker, [text], texts))
+    return rows
 
 
 def _by_segment(words: Sequence[Segment], segments: Sequence[Segment]) -> list[str]:
@@ -151,8 +147,8 @@ def _by_segment(words: Sequence[Segment], segments: Sequence[Segment]) -> list[s
     return [*map(text_of, shares)]
 
 
-def with_speakers(rows: Sequence[Row], speakers: Source | None) -> list[Row]:
-    """Take each row's speaker from a file of ids and speakers, or else from the start of its id."""
+def with_speakers(rows: Sequence[PairedTexts], speakers: Source | None) -> list[PairedTexts]:
+    """Take each row's speaker from a file of ids and speakers, or from the start of its id."""
     if speakers:
         known = {id: speaker for id, speaker, _ in Transcripts(speakers, kaldi=True)}
         if missing := [row.id for row in rows if not known.get(row.id)]:

@@ -11,67 +11,49 @@ class FigureTable(NamedTuple):
     rows: list[list[str]]
     """The headings, and then the rows."""
     text_columns: int = 1
-    """So many columns hold text. The rest hold numbers."""
+    """The number of columns on the left that hold text. The others hold numbers."""
 
 
 def tables(figures: Figures, label: str) -> Iterator[FigureTable]:
     transcripts, key = figures["transcripts"], figures["metric"]
     first = transcripts[0]
-    heading = ["Transcript", label, "95% interval", *map(str.capitalize, first["counts"])]
-    rows = [
-        [
-            t["name"],
-            f"{t[key]:.2f}",
-            _span(t["interval"]),
-            *(f"{n:,}" for n in t["counts"].values()),
-        ]
-        for t in transcripts
-    ]
-    yield FigureTable(f"Utterances: {figures['utterances']:,}", [heading, *rows])
-    if tests := [(t["name"], t["difference"]) for t in transcripts[1:]]:
-        rows = [
-            [name, f"{d['value']:+.2f}", _span(d["interval"]), f"{d['p']:.3f}"] for name, d in tests
-        ]
-        heading = ["Transcript", "Difference", "95% interval", "p"]
-        yield FigureTable(f"Beside {first['name']}, by a paired bootstrap", [heading, *rows])
+    rows = [["Transcript", label, "95% interval", *map(str.capitalize, first["counts"])]]
+    for each in transcripts:
+        counts = (f"{count:,}" for count in each["counts"].values())
+        rows.append([each["name"], f"{each[key]:.2f}", _interval(each), *counts])
+    yield FigureTable(f"Utterances: {figures['utterances']:,}", rows)
+    if len(transcripts) > 1:
+        rows = [["Transcript", "Difference", "95% interval", "p"]]
+        for each in transcripts[1:]:
+            name, test = each["name"], each["difference"]
+            rows.append([name, f"{test['value']:+.2f}", _interval(test), f"{test['p']:.3f}"])
+        yield FigureTable(f"Beside {first['name']}, by a paired bootstrap", rows)
     if len(first["speakers"]) > 1:
-        rows = [
-            [
-                who,
-                f"{own['utterances']:,}",
-                *(f"{t['speakers'][who][key]:.2f}" for t in transcripts),
-            ]
-            for who, own in first["speakers"].items()
-        ]
-        yield FigureTable(
-            "By speaker", [["Speaker", "Utterances", *(t["name"] for t in transcripts)], *rows]
-        )
+        rows = [["Speaker", "Utterances", *(each["name"] for each in transcripts)]]
+        for speaker, own in first["speakers"].items():
+            values = (f"{each['speakers'][speaker][key]:.2f}" for each in transcripts)
+            rows.append([speaker, f"{own['utterances']:,}", *values])
+        yield FigureTable("By speaker", rows)
     if "words" in first:
-        heading = ["Transcript", "In the references", "Found", "Recall (%)", "False alarms"]
-        yield FigureTable(
-            "Listed words", [heading, *([t["name"], *_finds(t["words"])] for t in transcripts)]
-        )
+        rows = [["Transcript", "In the references", "Found", "Recall (%)", "False alarms"]]
+        rows += ([each["name"], *_listed_word_cells(each["words"])] for each in transcripts)
+        yield FigureTable("Listed words", rows)
     for each in transcripts:
         if errors := each["commonest_errors"]:
-            rows = [
-                [_shown(e["reference"]), _shown(e["transcript"]), f"{e['count']:,}"] for e in errors
-            ]
-            heading = ["Reference", "Transcript", "Times"]
-            yield FigureTable(f"The commonest errors of {each['name']}", [heading, *rows], 2)
+            rows = [["Reference", "Transcript", "Times"]]
+            for e in errors:
+                rows.append([_shown(e["reference"]), _shown(e["transcript"]), f"{e['count']:,}"])
+            yield FigureTable(f"The commonest errors of {each['name']}", rows, text_columns=2)
 
 
-def _span(interval: list[float]) -> str:
-    return "{:.2f} to {:.2f}".format(*interval)
+def _interval(figure: Figures) -> str:
+    return "{:.2f} to {:.2f}".format(*figure["interval"])
 
 
-def _finds(words: Figures) -> list[str]:
+def _listed_word_cells(words: Figures) -> list[str]:
     recall = "-" if words["recall"] is None else f"{words['recall']:.1f}"
-    return [
-        f"{words['occurrences']:,}",
-        f"{words['found']:,}",
-        recall,
-        f"{words['false_alarms']:,}",
-    ]
+    occurrences, found = f"{words['occurrences']:,}", f"{words['found']:,}"
+    return [occurrences, found, recall, f"{words['false_alarms']:,}"]
 
 
 def _shown(unit: str) -> str:

@@ -20,27 +20,27 @@ from rescorer.runtime.kernels import helper, kernel
 from rescorer_plugins.speech.ctc.beam_search.alphabet import GAP, SPACE
 from rescorer_plugins.speech.ctc.beam_search.hypotheses import (
     BLANK,
-    Knowledge,
     Pool,
+    Resources,
     copy_hypothesis,
     count_symbol,
     end_token,
     read_label,
     read_token,
-    set_outlook,
+    set_lookahead,
     total,
 )
 
-MAX_LABELS = 32  # At most so many labels of a frame are tried.
+MAX_LABELS = 32  # At most this many labels of a frame are tried.
 MAX_BRANCHES = 64
 
-# The trail is a tree of the labels that the hypotheses have read.
+# The trail holds the backpointers: it is a tree of the labels that the hypotheses have read.
 STEP = np.dtype(
     [
         ("parent", "<i4"),
         ("label", "<i4"),
         ("frame", "<i4"),
-        ("earlier_end", "<i4"),  # The frame after the last earlier one whose label had a letter.
+        ("earlier_end", "<i4"),  # The end, in frames, of the last letter before this label.
         ("acoustic", "<f8"),  # The acoustic score up to this frame, but without it.
     ],
     align=True,
@@ -58,7 +58,7 @@ class Pruning(NamedTuple):
 
 
 class CandidateIndex(NamedTuple):
-    """An index of the candidates, which start at `first` in the pool, by keys."""
+    """A hash table that finds candidates by their keys. They start at `first` in the pool."""
 
     first: int
     slots: Array
@@ -74,7 +74,7 @@ class CandidateIndex(NamedTuple):
 def search(
     frames: Array,
     first_frame: int,
-    knowledge: Knowledge,
+    resources: Resources,
     arrays: Any,
     pruning: Pruning,
     pool: Pool,
@@ -91,50 +91,49 @@ def search(
             return row, size, steps
         frame, now = frames[row], first_frame + row
         tried = _likely_labels(frame, pruning.label_margin, labels)
-        only_blank = tried == 1 and _is_blank(knowledge, labels[0])
+        only_blank = tried == 1 and _is_blank(resources, labels[0])
         if only_blank and is_all_blank:  # Nothing can merge, and the order stays.
             for place in range(size):
                 pool.hypotheses[place]["acoustic"] += frame[labels[0]]
             continue
-        end = _expand(frame, now, labels[:tried], knowledge, arrays, pruning, pool, index, size)
-        size = _prune(
-            index.ranking[: _rank(pool, index, end, pruning.margin)], pruning, pool, index
-        )
+        end = _expand(frame, now, labels[:tried], resources, arrays, pruning, pool, index, size)
+        count = _rank(pool, index, end, pruning.margin)
+        size = _prune(index.ranking[:count], pruning, pool, index)
         steps, is_all_blank = _extend_trail(pool, size, frame, now, trail, steps), only_blank
     return len(frames), size, steps
 
 
 @kernel
 def finish(
-    knowledge: Knowledge, arrays: Any, pool: Pool, index: CandidateIndex, size: int
+    resources: Resources, arrays: Any, pool: Pool, index: CandidateIndex, size: int
 ) -> Array:
     """End the sentence in a copy of each hypothesis. Return the places of the texts, best first."""
-    end, spare, trie = index.first, index.first - 1, knowledge.trie
+    end, spare, trie = index.first, index.first - 1, resources.trie
     for place in range(size):
         copy_hypothesis(pool, place, spare)
         hypothesis = pool.hypotheses[spare]
         # A space at the end is no token, even where spaces are part of the tokens.
         if hypothesis["partial"] and hypothesis["kind"] != GAP:
-            end_token(knowledge, arrays, pool, spare)
+            end_token(resources, arrays, pool, spare)
         elif hypothesis["partial"] and hypothesis["node"] != trie.children[0]:
             continue
         if hypothesis["kind"] != GAP:
-            count_symbol(knowledge, hypothesis, SPACE)
-        read_token(knowledge, arrays, pool, spare, EOS)
-        hypothesis["outlook"], hypothesis["strongest"] = 0.0, hypothesis["acoustic"]
+            count_symbol(resources, hypothesis, SPACE)
+        read_token(resources, arrays, pool, spare, EOS)
+        hypothesis["lookahead"], hypothesis["strongest"] = 0.0, hypothesis["acoustic"]
         end = _merge(pool, index, spare, hypothesis["text"], end)
     return index.ranking[: _rank(pool, index, end, np.inf)].copy()
 
 
 @helper
-def _is_blank(knowledge: Knowledge, label: Any) -> Any:
-    return knowledge.labels.starts[label] == knowledge.labels.starts[label + 1]
+def _is_blank(resources: Resources, label: Any) -> Any:
+    return resources.labels.starts[label] == resources.labels.starts[label + 1]
 
 
 @helper
-def _has_letter(knowledge: Knowledge, label: Any) -> Any:
-    start, end = knowledge.labels.starts[label], knowledge.labels.starts[label + 1]
-    return end - start > 1 or knowledge.labels.symbols[start] != SPACE
+def _has_letter(resources: Resources, label: Any) -> Any:
+    start, end = resources.labels.starts[label], resources.labels.starts[label + 1]
+    return end - start > 1 or resources.labels.symbols[start] != SPACE
 
 
 @helper
@@ -157,7 +156,7 @@ def _expand(
     frame: Array,
     now: int,
     labels: Array,
-    knowledge: Knowledge,
+    resources: Resources,
     arrays: Any,
     pruning: Pruning,
     pool: Pool,
@@ -175,19 +174,19 @@ def _expand(
             hypothesis, last = pool.hypotheses[first], first + 1
             hypothesis["acoustic"] += frame[label]
             hypothesis["strongest"] = hypothesis["acoustic"]
-            if _is_blank(knowledge, label):
+            if _is_blank(resources, label):
                 hypothesis["label"] = BLANK
             else:
                 is_new = hypothesis["is_new"] = label != hypothesis["label"]
                 hypothesis["label"], hypothesis["earlier_end"] = label, hypothesis["sound_end"]
-                if _has_letter(knowledge, label):
+                if _has_letter(resources, label):
                     hypothesis["sound_end"] = now + 1
                 if is_new:
-                    last = read_label(knowledge, arrays, pool, first, index.first, label)
+                    last = read_label(resources, arrays, pool, first, index.first, label)
             for branch in range(first, last):
                 candidate = pool.hypotheses[branch]
                 if candidate["is_new"]:
-                    set_outlook(knowledge, candidate)
+                    set_lookahead(resources, candidate)
                 if total(candidate) >= least:
                     least = max(least, total(candidate) - pruning.margin)
                     text = chained(candidate["text"], candidate["partial"])
@@ -221,7 +220,7 @@ def _slot_of(index: CandidateIndex, key: Any) -> Any:
 
 @helper
 def _merge(pool: Pool, index: CandidateIndex, source: Any, key: Any, end: Any) -> Any:
-    """Add a hypothesis to the candidate with its key, or make it one. Return the new end."""
+    """Merge a hypothesis into the candidate with the same key, or append it. Return the end."""
     slot = _slot_of(index, key)
     place = index.slots[slot]
     if place:
@@ -254,18 +253,18 @@ def _rank(pool: Pool, index: CandidateIndex, end: Any, margin: float) -> Any:
         for n in range(gap, count):
             cost, place, hole = costs[n], ranking[n], n
             while hole >= gap and costs[hole - gap] > cost:
-                costs[hole], ranking[hole], hole = (
-                    costs[hole - gap],
-                    ranking[hole - gap],
-                    hole - gap,
-                )
+                costs[hole], ranking[hole] = costs[hole - gap], ranking[hole - gap]
+                hole -= gap
             costs[hole], ranking[hole] = cost, place
     return count
 
 
 @helper
 def _prune(ranked: Array, pruning: Pruning, pool: Pool, index: CandidateIndex) -> int:
-    """Make the best candidates the beam, and return its size."""
+    """Make the best candidates the beam, and return its size.
+
+    The best candidate with each future is a leader, and any other is a follower.
+    """
     if len(ranked) <= pruning.width:
         for rank in range(len(ranked)):
             copy_hypothesis(pool, ranked[rank], rank)

@@ -34,7 +34,7 @@ HYPOTHESIS = np.dtype(
     [
         ("acoustic", "<f8"),  # The log probability of all the alignments that were merged here.
         ("language", "<f8"),  # The weighted sum of all other scores, for the finished tokens.
-        ("outlook", "<f8"),  # An optimistic guess at what the unfinished token and phrase will add.
+        ("lookahead", "<f8"),  # An optimistic score for the unfinished token and phrase.
         ("strongest", "<f8"),  # The acoustic score of the alignments whose times are kept.
         ("spelling", "<f8"),  # The log probability of the spellings of the unknown words.
         ("text", "<u8"),  # A hash of the finished tokens.
@@ -49,7 +49,7 @@ HYPOTHESIS = np.dtype(
         ("label", "<i4"),  # The label of the last frame, or BLANK.
         ("step", "<i4"),  # The last label's place in the trail, or -1.
         ("is_new", "<i4"),  # Whether this frame's label has yet to be put in the trail.
-        ("sound_end", "<i4"),  # The frame after the last one whose label had a letter.
+        ("sound_end", "<i4"),  # The end, in frames, of the last letter.
         ("earlier_end", "<i4"),  # The same, as it was before the last label.
     ],
     align=True,
@@ -66,8 +66,8 @@ class SearchWeights(NamedTuple):
     boost: float
 
 
-class Knowledge(NamedTuple):
-    """All that the search knows of the language, apart from the n-grams."""
+class Resources(NamedTuple):
+    """The tables and weights that the search reads, apart from the n-grams."""
 
     labels: Spellings
     trie: TokenTrie
@@ -85,7 +85,7 @@ class Pool(NamedTuple):
 
 @helper
 def total(hypothesis: Any) -> Any:
-    return hypothesis["acoustic"] + hypothesis["language"] + hypothesis["outlook"]
+    return hypothesis["acoustic"] + hypothesis["language"] + hypothesis["lookahead"]
 
 
 @helper
@@ -95,88 +95,89 @@ def copy_hypothesis(pool: Pool, source: Any, target: Any) -> None:
 
 
 @helper
-def read_token(knowledge: Knowledge, arrays: Any, pool: Pool, place: Any, token: Any) -> None:
+def read_token(resources: Resources, arrays: Any, pool: Pool, place: Any, token: Any) -> None:
     """Add the weighted log probability of a token, and move the n-gram state past it."""
     hypothesis, history = pool.hypotheses[place], pool.histories[place]
     matched, score = advance(arrays, history, np.int64(hypothesis["length"]), np.int64(token))
     hypothesis["length"] = min(matched, len(history))
     # Unlike max, this also floors the NaN that a damaged table may give.
     floored = score if score > LOG_PROBABILITY_FLOOR else LOG_PROBABILITY_FLOOR
-    hypothesis["language"] += knowledge.weights.lm * floored
+    hypothesis["language"] += resources.weights.lm * floored
 
 
 @helper
-def end_token(knowledge: Knowledge, arrays: Any, pool: Pool, place: Any) -> None:
+def end_token(resources: Resources, arrays: Any, pool: Pool, place: Any) -> None:
     """Score the unfinished token, which is not empty, and start a new one."""
-    hypothesis, weights = pool.hypotheses[place], knowledge.weights
+    hypothesis, weights = pool.hypotheses[place], resources.weights
     node = hypothesis["node"]
-    token = knowledge.trie.tokens[node] if node != NO_NODE else NO_TOKEN
-    read_token(knowledge, arrays, pool, place, max(token, UNK))
+    token = resources.trie.tokens[node] if node != NO_NODE else NO_TOKEN
+    read_token(resources, arrays, pool, place, max(token, UNK))
     if token <= UNK:
-        _, ending = spell(knowledge.speller, hypothesis["letters"], SPACE)
+        _, ending = spell(resources.speller, hypothesis["letters"], SPACE)
         spelling = _LISTED_SPELLING if token == UNK else hypothesis["partial_spelling"] + ending
         hypothesis["spelling"] += spelling
         hypothesis["language"] += weights.oov + weights.spelling * spelling
     hypothesis["text"] = chained(hypothesis["text"], hypothesis["partial"])
-    is_in_run = token <= UNK and hypothesis["kind"] == GAP and not knowledge.trie.of_pieces
-    hypothesis["partial"], hypothesis["partial_spelling"] = 0, _UNKNOWN_AGAIN * is_in_run
+    was_unknown_word = token <= UNK and hypothesis["kind"] == GAP and not resources.trie.of_pieces
+    hypothesis["partial"] = 0
+    hypothesis["partial_spelling"] = _UNKNOWN_AGAIN if was_unknown_word else 0.0
     hypothesis["node"], hypothesis["letters"] = ROOT, WORD_START
 
 
 @helper
-def extend_token(knowledge: Knowledge, hypothesis: Any, symbol: Any) -> None:
-    trie = knowledge.trie
+def extend_token(resources: Resources, hypothesis: Any, symbol: Any) -> None:
+    trie = resources.trie
     if hypothesis["node"] != NO_NODE:
         hypothesis["node"] = child(trie.symbols, trie.children, hypothesis["node"], symbol)
-    hypothesis["letters"], score = spell(knowledge.speller, hypothesis["letters"], symbol)
+    hypothesis["letters"], score = spell(resources.speller, hypothesis["letters"], symbol)
     hypothesis["partial_spelling"] += score
     hypothesis["partial"] = chained(hypothesis["partial"], symbol)
 
 
 @helper
-def count_symbol(knowledge: Knowledge, hypothesis: Any, symbol: Any) -> None:
-    """Add what a symbol is worth whatever the tokens are: a new word, or the end of a phrase."""
-    kind, weights = knowledge.labels.kinds[symbol], knowledge.weights
+def count_symbol(resources: Resources, hypothesis: Any, symbol: Any) -> None:
+    """Add the scores that do not depend on tokens: for a new word, and for a finished phrase."""
+    kind, weights = resources.labels.kinds[symbol], resources.weights
     if kind == UNSPACED or (kind == LETTER and hypothesis["kind"] != LETTER):
         hypothesis["language"] += weights.length
         if hypothesis["kind"] != GAP:  # Phrases have a space between words, written or not.
-            _follow_phrases(knowledge, hypothesis, SPACE)
+            _follow_phrases(resources, hypothesis, SPACE)
     if kind != CONTINUATION:
         hypothesis["kind"] = kind
-    _follow_phrases(knowledge, hypothesis, symbol)
+    _follow_phrases(resources, hypothesis, symbol)
 
 
 @helper
-def _follow_phrases(knowledge: Knowledge, hypothesis: Any, symbol: Any) -> None:
-    hypothesis["phrase"] = follow(knowledge.phrases, hypothesis["phrase"], symbol)
-    found = knowledge.phrases.matches[hypothesis["phrase"]]
+def _follow_phrases(resources: Resources, hypothesis: Any, symbol: Any) -> None:
+    hypothesis["phrase"] = follow(resources.phrases, hypothesis["phrase"], symbol)
+    found = resources.phrases.matches[hypothesis["phrase"]]
     hypothesis["boost"] += found
-    hypothesis["language"] += knowledge.weights.boost * found
+    hypothesis["language"] += resources.weights.boost * found
 
 
 @helper
-def set_outlook(knowledge: Knowledge, hypothesis: Any) -> None:
+def set_lookahead(resources: Resources, hypothesis: Any) -> None:
     """Guess the unfinished token's score as that of the best token that it may become."""
-    trie, weights, node = knowledge.trie, knowledge.weights, hypothesis["node"]
+    trie, weights, node = resources.trie, resources.weights, hypothesis["node"]
     spelling = hypothesis["partial_spelling"]
     if node != NO_NODE and trie.leads_to_listed[node]:
         spelling = max(spelling, _LISTED_SPELLING)
-    outlook = weights.lm * trie.unknown + weights.oov + weights.spelling * spelling
+    lookahead = weights.lm * trie.unknown + weights.oov + weights.spelling * spelling
     if node != NO_NODE and trie.best[node] > -np.inf:
-        outlook = max(outlook, weights.lm * trie.best[node])
-    lent = weights.boost * knowledge.phrases.progress[hypothesis["phrase"]]
-    hypothesis["outlook"] = lent + (outlook if hypothesis["partial"] else 0.0)
+        lookahead = max(lookahead, weights.lm * trie.best[node])
+    partial_boost = weights.boost * resources.phrases.progress[hypothesis["phrase"]]
+    hypothesis["lookahead"] = partial_boost + (lookahead if hypothesis["partial"] else 0.0)
 
 
 @helper
 def read_label(
-    knowledge: Knowledge, arrays: Any, pool: Pool, first: Any, limit: Any, label: Any
+    resources: Resources, arrays: Any, pool: Pool, first: Any, limit: Any, label: Any
 ) -> Any:
     """Let the hypothesis at `first` read a label. Return the end of the places that it then fills.
 
     It branches wherever a token may end without a space, into places up to `limit`.
     """
-    labels, trie, end = knowledge.labels, knowledge.trie, first + 1
+    labels, trie, end = resources.labels, resources.trie, first + 1
     for position in range(labels.starts[label], labels.starts[label + 1]):
         symbol, last_kind = labels.symbols[position], pool.hypotheses[first]["kind"]
         if symbol == SPACE and last_kind == GAP:
@@ -186,15 +187,15 @@ def read_label(
         may_end = trie.of_pieces or kind == UNSPACED or (last_kind == UNSPACED and kind == LETTER)
         for place in range(first, end):
             hypothesis = pool.hypotheses[place]
-            count_symbol(knowledge, hypothesis, symbol)
+            count_symbol(resources, hypothesis, symbol)
             if hypothesis["partial"] and (is_separator or may_end):
                 node = hypothesis["node"]
                 may_go_on = not is_separator and node != NO_NODE and end < limit
                 if may_go_on and child(trie.symbols, trie.children, node, symbol) != NO_NODE:
                     copy_hypothesis(pool, place, end)
-                    extend_token(knowledge, pool.hypotheses[end], symbol)
+                    extend_token(resources, pool.hypotheses[end], symbol)
                     end += 1
-                end_token(knowledge, arrays, pool, place)
+                end_token(resources, arrays, pool, place)
             if not is_separator:
-                extend_token(knowledge, hypothesis, symbol)
+                extend_token(resources, hypothesis, symbol)
     return end

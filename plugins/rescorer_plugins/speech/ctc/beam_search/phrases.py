@@ -15,18 +15,18 @@ from rescorer_plugins.speech.ctc.beam_search.alphabet import Alphabet
 
 
 class Phrases(NamedTuple):
-    """A trie of the phrases. A node stands for the longest start of one that the text ends in."""
+    """A trie of the phrases. A node is the longest prefix of one that ends the text so far."""
 
     symbols: Array
     children: Array
     fallbacks: Array
-    """The node of the next longest such start."""
+    """The failure link of each node, which leads to the next longest such prefix."""
     matches: Array
     """The size of the phrases that end at each node. See `size_of`."""
     progress: Array
     """The share of its size that an unfinished phrase has reached at each node.
 
-    The search lends a hypothesis the boost for that, so that it lives to finish the phrase.
+    The search adds that share of the boost in advance, so that pruning spares the hypothesis.
     """
 
 

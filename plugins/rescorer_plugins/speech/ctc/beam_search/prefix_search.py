@@ -23,8 +23,8 @@ from rescorer_plugins.speech.ctc.beam_search.beam import (
 from rescorer_plugins.speech.ctc.beam_search.hypotheses import (
     BLANK,
     HYPOTHESIS,
-    Knowledge,
     Pool,
+    Resources,
     extend_token,
 )
 from rescorer_plugins.speech.ctc.beam_search.phrases import follow
@@ -32,7 +32,7 @@ from rescorer_plugins.speech.ctc.beam_search.phrases import follow
 # What the best hypothesis read this many frames ago is settled: those that disagree are dropped.
 HORIZON = 2_000
 _TRAIL_FRAMES = 64
-# A network that has misheard a sound may be sure of the wrong letters for so many frames after it.
+# A network that has misheard a sound may be sure of the wrong letters for this many frames after.
 _REACH_OF_DOUBT = 50
 
 
@@ -42,7 +42,7 @@ def pruning_for(width: int) -> Pruning:
     return Pruning(width, margin, margin - 1)
 
 
-class Reading(NamedTuple):
+class FinishedHypothesis(NamedTuple):
     """A text that the search found, with the scores that the n-gram model cannot give it."""
 
     steps: Array
@@ -53,10 +53,10 @@ class Reading(NamedTuple):
 
 
 class PrefixSearch:
-    """Apart from the settled labels, its memory does not grow with the number of frames."""
+    """A beam search. Apart from the settled labels, its memory does not grow with the frames."""
 
-    def __init__(self, knowledge: Knowledge, tables: Tables, pruning: Pruning) -> None:
-        self._knowledge, self._arrays, self._pruning = knowledge, tables.arrays, pruning
+    def __init__(self, resources: Resources, tables: Tables, pruning: Pruning) -> None:
+        self._resources, self._arrays, self._pruning = resources, tables.arrays, pruning
         self.frames = self._steps = 0
         first = 2 * pruning.width + MAX_BRANCHES
         places = first + max(pruning.width, MAX_BRANCHES) * MAX_LABELS
@@ -78,10 +78,10 @@ class PrefixSearch:
     def _start(self, first: Array, history: Array) -> None:
         first.view(np.uint8)[:], history[:1] = 0, BOS
         first["label"], first["step"], first["length"] = BLANK, -1, min(len(history), 1)
-        first["phrase"] = follow(self._knowledge.phrases, ROOT, SPACE)
-        if self._knowledge.trie.starts_with_space:
+        first["phrase"] = follow(self._resources.phrases, ROOT, SPACE)
+        if self._resources.trie.starts_with_space:
             with np.errstate(over="ignore"):  # Hashes wrap around.
-                extend_token(self._knowledge, first[0], SPACE)
+                extend_token(self._resources, first[0], SPACE)
 
     def feed(self, frames: Array) -> None:
         """Read a matrix of log probabilities, in 32 bits, with a row for each frame."""
@@ -89,7 +89,7 @@ class PrefixSearch:
         while len(frames):
             # Settling at fixed frames makes the result independent of the sizes of the pieces.
             piece = frames[: HORIZON - self.frames % HORIZON]
-            fixed = self._knowledge, self._arrays, self._pruning, self._pool, self._index
+            fixed = self._resources, self._arrays, self._pruning, self._pool, self._index
             done, self._size, self._steps = search(
                 piece, self.frames, *fixed, self._size, self._trail, self._steps
             )
@@ -100,6 +100,7 @@ class PrefixSearch:
                 self._settle()
 
     def _without_rivals_of_sure_labels(self, frames: Array) -> Array:
+        """Leave only the best label in each frame that is far enough from any doubtful frame."""
         if self._pruning.sure > 0 or not len(frames):
             return frames
         best, times = frames.max(axis=1), self.frames + np.arange(len(frames))
@@ -109,18 +110,16 @@ class PrefixSearch:
         least = np.where(times - last_doubts >= _REACH_OF_DOUBT, best, np.float32(-np.inf))
         return np.where(frames < least[:, None], np.float32(-np.inf), frames)
 
-    def readings(self, most: int) -> list[Reading]:
+    def readings(self, n_best: int) -> list[FinishedHypothesis]:
         """Return the best texts if the utterance were to end here. The search can still go on."""
-        places = finish(self._knowledge, self._arrays, self._pool, self._index, self._size)
-        ended = self._pool.hypotheses[places[:most]]
+        places = finish(self._resources, self._arrays, self._pool, self._index, self._size)
+        ended = self._pool.hypotheses[places[:n_best]]
         readings = []
-        for last, sound_end, acoustic, spelling, boost in zip(
-            *(ended[name].tolist() for name in ("step", "sound_end", *Reading._fields[1:])),
-            strict=True,
-        ):
+        fields = ["step", "sound_end", "acoustic", "spelling", "boost"]
+        for last, sound_end, acoustic, spelling, boost in ended[fields].tolist():
             steps = _path(self._trail, last, self._earlier)
             steps[-1] = -1, BLANK, self.frames, sound_end, acoustic
-            readings.append(Reading(steps, acoustic, spelling, boost))
+            readings.append(FinishedHypothesis(steps, acoustic, spelling, boost))
         return readings
 
     @property
@@ -136,6 +135,7 @@ class PrefixSearch:
             self._trail = np.concatenate([self._trail, np.empty_like(self._trail)])
 
     def _settle(self) -> None:
+        """Commit to the best hypothesis up to the horizon, and drop those that differ there."""
         trail, beam = self._trail[: self._steps], self._pool.hypotheses[: self._size]
         anchor = int(beam[0]["step"])
         while anchor >= 0 and trail[anchor]["frame"] > self.frames - HORIZON:
@@ -179,8 +179,9 @@ def _descendants(trail: Array, anchor: int) -> Array:
 
 @kernel
 def _collect(trail: Array, beam: Array) -> int:
-    """Move the steps that the beam leads back to to the trail's start. Return their number."""
-    places = np.full(len(trail) + 1, -1, np.int64)  # The last is that of no step, -1.
+    """Collect garbage: pack the steps that the beam can still reach, and return their number."""
+    # This maps old places to new ones. The extra entry lets -1, for "no parent", map to itself.
+    places = np.full(len(trail) + 1, -1, np.int64)
     for hypothesis in beam:
         step = hypothesis["step"]
         while step >= 0 and places[step] < 0:
