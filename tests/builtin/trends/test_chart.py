@@ -41,7 +41,7 @@ def test_a_years_plotted_value_is_in_the_table_and_the_legend(chart):
     expect(row.locator("td")).to_have_text(["56,666.67 (9)", "100"])
     frame = page.locator(".frame:visible").bounding_box()
     page.mouse.move(across := frame["x"] + frame["width"] * 9 / 89, frame["y"] + 100)
-    assert page.locator(".cursor:visible").bounding_box()["x"] == pytest.approx(across, abs=6)
+    assert page.locator(".wide .cursor").bounding_box()["x"] == pytest.approx(across, abs=6)
     expect(page.locator("#chosen")).to_have_text("1909")
     expect(page.locator(".value")).to_have_text("56,666.67 (9)")
     page.get_by_role("slider").press("ArrowLeft")
