@@ -24,7 +24,7 @@ class LatticeBuilder:
         self, origin: int, target: int, words: Sequence[int] | Array, score: float = 0.0
     ) -> None:
         """Add one arc, with the ids of its words."""
-        self.add_all([origin], [target], [words], score)
+        self.add_all([origin], [target], np.array([words]), score)
 
     def add_all(
         self, origins: ArrayLike, targets: ArrayLike, words: ArrayLike, scores: ArrayLike = 0.0
