@@ -23,7 +23,7 @@ from typing import NamedTuple
 import psutil
 
 ROOT = Path(__file__).parents[1]
-RELEASE = os.environ.get("AGAINST", "0c94d59")
+RELEASE = os.environ.get("AGAINST", "HEAD")
 
 _SAMPLE_SECONDS = 0.1
 

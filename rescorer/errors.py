@@ -47,16 +47,15 @@ def check_text(what: str, text: object) -> None:
 
 
 def as_texts(what: str, texts: Iterable[str]) -> list[str]:
-    """Return any iterable of strings as a list, and refuse all else, such as one string."""
+    """Return any iterable of strings as a list, and refuse anything else, such as one string."""
     if isinstance(texts, str):
         raise ArgumentError(f"{what} takes a list of texts. For one, give [text].")
     check_type(what, texts, Iterable, "a list of texts")
     texts = texts if isinstance(texts, list) else list(texts)
     if {*map(type, texts)} - {str}:  # This test is far quicker than the loop.
+        remedy = "texts as strings. Decode bytes, and join tokens with spaces"
         for text in texts:
-            check_type(
-                what, text, str, "texts as strings. Decode bytes, and join tokens with spaces"
-            )
+            check_type(what, text, str, remedy)
     return texts
 
 

@@ -52,9 +52,9 @@ def mix(
 
 
 def _numbers(weights: Iterable[float]) -> list[float]:
-    several = isinstance(weights, Iterable) and not isinstance(weights, str | Mapping)
-    numbers = [*weights] if several else []
-    if not (several and all(isinstance(each, Real) for each in numbers)):
+    is_list = isinstance(weights, Iterable) and not isinstance(weights, str | Mapping)
+    numbers = [*weights] if is_list else []
+    if not (is_list and all(isinstance(each, Real) for each in numbers)):
         raise ArgumentError("weights takes a list of numbers, with one for each model.")
     return numbers
 

@@ -20,7 +20,7 @@ _LINE_SECONDS = 10.0
 
 
 def write(text: str, encoding: str = "utf-8") -> None:
-    """Print a result. A pipe or a file gets it as it is, and a terminal no control characters."""
+    """Print a result. Control characters are escaped on a terminal, and nowhere else."""
     if sys.stdout.isatty():
         text = printable(text.replace("\r\n", "\n"), keeping="\n\t")
     with writing("-") as stream:

@@ -28,7 +28,7 @@ class GuardedCommand(TyperCommand):
             return super().invoke(ctx)
 
     def _announce(self, values: dict[str, Any]) -> None:
-        """Nothing is known of the arguments of a plugin's command."""
+        """Do nothing, since the arguments of another package's command may mean anything."""
 
 
 class BuiltInCommand(GuardedCommand):
@@ -44,10 +44,11 @@ class BuiltInCommand(GuardedCommand):
                 outputs += paths
             elif names_files(parameter):
                 # Only a positional argument may be rewritten, or left out for standard input.
-                is_subject = parameter.param_type_name == "argument"
-                inputs += (paths := paths or ["-"] * is_subject)
+                is_positional = parameter.param_type_name == "argument"
+                paths = ["-"] if is_positional and not paths else paths
+                inputs += paths
                 for path in paths:
-                    announce_input(path, rewritable=is_subject)
+                    announce_input(path, rewritable=is_positional)
         if "" in inputs + outputs:
             raise RescorerError("A file's name is empty. Name a file, or - for a standard stream.")
         if inputs.count("-") > 1:

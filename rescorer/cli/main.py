@@ -20,8 +20,7 @@ _MODULES = {
     **dict.fromkeys(["score", "perplexity"], "scoring"),
     **dict.fromkeys(["mix", "prune", "convert"], "transforming"),
     **dict.fromkeys(["predict", "generate", "ngrams", "info"], "querying"),
-    "plugins": "plugins",
-    "prepare": "preparing",
+    **dict.fromkeys(["plugins", "prepare"], "installation"),
 }
 
 
@@ -50,8 +49,9 @@ def _commands(chosen: str) -> Iterator[tuple[str, Callable[..., None], bool]]:
     Only the chosen command is imported. If there is none of that name, all are, for the help.
     """
     offered = registry().entries("command")
-    for name in offered.keys() & _MODULES.keys():
-        raise RescorerError(f"{offered[name]} has the name of one of rescorer's own. Rename it.")
+    if taken := offered.keys() & _MODULES.keys():
+        entry = offered[min(taken)]
+        raise RescorerError(f"{entry} has the name of one of rescorer's own. Rename it.")
     if chosen in offered:
         yield chosen, offered[chosen].load(), offered[chosen].is_built_in
         return
@@ -81,11 +81,7 @@ def run(arguments: list[str]) -> int:
     with console.attached():
         try:
             application(next(iter(arguments), ""))(arguments, prog_name="rescorer")
-        except RescorerError as error:
-            console.tell(f"error: {error}")
-            return 2
-        except OSError as error:
-            # Files raise our own errors, so this comes from printing help or from the system.
+        except (RescorerError, OSError) as error:  # An OSError can come from printing the help.
             console.tell(f"error: {error}")
             return 2
         except MemoryError:

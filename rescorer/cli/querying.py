@@ -98,7 +98,7 @@ def ngrams(
     if json:
         console.write(as_json({"ngrams": [item._asdict() for item in found]}))
     elif found:
-        console.write("".join("{1:.6f}\t{2:.6f}\t{0}\n".format(*item) for item in found))
+        console.write("".join(f"{whole:.6f}\t{last:.6f}\t{text}\n" for text, whole, last in found))
     else:
         console.tell(f"No n-gram of {loaded.name} fits the pattern.")
 
@@ -138,9 +138,10 @@ def _neural_rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
         if epochs := part["epochs"]:
             best = f"{part['held_out_perplexity']:.2f}, after epoch {epochs}"
             rows.append(("Held-out perplexity", best))
+    direction = ", read backward" if facts["backward"] else ""
     return [
         *rows,
-        ("Vocabulary", f"{facts['words']:,} tokens{', read backward' * facts['backward']}"),
+        ("Vocabulary", f"{facts['words']:,} tokens{direction}"),
         ("Tokenizer", facts["tokenizer"]),
         ("Language", facts["language"]),
     ]

@@ -1,6 +1,5 @@
 """Commands that measure text with a model."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,8 +14,6 @@ from rescorer.runtime.overwriting import announce_outputs
 from rescorer.text.columns import as_table
 
 if TYPE_CHECKING:
-    from rescorer.plugins.contracts import Scorer
-    from rescorer.plugins.contracts.perplexity import Perplexity
     from rescorer.plugins.contracts.scores import ScoredToken
 
 Text = Annotated[str, Argument(metavar="TEXT", help="One sentence a line.", show_default=False)]
@@ -89,7 +86,13 @@ def perplexity(
 ) -> None:
     """Measure a model's perplexity on text."""
     scorer = rescorer.load(options.one_model(model), tokenizer=tokenizer)
-    measure = _carrying_state(scorer) if carry_state else scorer.perplexity
+    measure = scorer.perplexity
+    if carry_state:
+        from rescorer.neural.model import NeuralModel
+
+        if not isinstance(scorer, NeuralModel):
+            raise RescorerError(f"{scorer.name} has no state to carry. Leave out --carry-state.")
+        measure = partial(scorer.perplexity, carry_state=True)
     result = measure(
         text, bos=not no_bos, eos=not no_eos, split_sentences=split_sentences, encoding=encoding
     )
@@ -99,7 +102,7 @@ def perplexity(
         ("Cross-entropy", f"{result.cross_entropy:.4f} bits per token"),
         ("Bits per character", f"{result.bits_per_character:.4f}"),
         ("Sentences", f"{result.sentences:,}"),
-        ("Tokens", f"{result.tokens:,}" + " (with </s>)" * (result.tokens > result.words)),
+        ("Tokens", f"{result.tokens:,}{' (with </s>)' if result.tokens > result.words else ''}"),
         ("Unknown words", f"{result.oov:,} of {result.words:,} ({result.oov_rate:.2%})"),
         *(
             (f"{order}-gram hits", f"{hits:,} ({hits / result.tokens:.2%})")
@@ -108,11 +111,3 @@ def perplexity(
         ("Log probability", f"{result.log_probability:.4f} (natural log)"),
     ]
     console.write(as_json(result.as_dict()) if json else as_table(rows, "<<"))
-
-
-def _carrying_state(scorer: "Scorer") -> Callable[..., "Perplexity"]:
-    from rescorer.neural.model import NeuralModel
-
-    if not isinstance(scorer, NeuralModel):
-        raise RescorerError(f"{scorer.name} reads each sentence apart. Leave out --carry-state.")
-    return partial(scorer.perplexity, carry_state=True)

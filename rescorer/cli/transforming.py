@@ -89,14 +89,8 @@ def convert(
     """Convert a model to .rlm, ARPA, or one of KenLM's binary files."""
     from rescorer.api import load_ngrams
 
-    write_ngrams(
-        target,
-        lambda: load_ngrams(source).configured(
-            tokenizer=tokenizer, language=lang, backward=backward
-        ),
-        to,
-        bits,
-    )
+    settings: dict[str, Any] = {"tokenizer": tokenizer, "language": lang, "backward": backward}
+    write_ngrams(target, lambda: load_ngrams(source).configured(**settings), to, bits)
 
 
 def _numbers(text: str) -> list[float]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from rescorer.experiment.held_out import folded
 from rescorer.experiment.list_task import ListTask
-from rescorer.experiment.running import Bounds, Experiment, Run, references_of
+from rescorer.experiment.running import Baselines, Experiment, Run, references_of
 from rescorer.experiment.steps import signature, versions
 from rescorer.experiment.task import Changes, Outcome, Outputs, Rows, Task
 from rescorer.plugins.contracts import Metric
@@ -104,7 +104,7 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
     """Build one task's part of the report."""
     task = experiment.tasks[name]
     outcomes = {model: run.tasks[name] for model, run in runs.items() if name in run.tasks}
-    systems = _systems(task, experiment.bounds(task), outcomes)
+    systems = _systems(task, experiment.baselines(task), outcomes)
     scores = {
         key: SystemScores(metric, {system: each.statistics[n] for system, each in systems.items()})
         for n, (key, metric) in enumerate(task.metrics.items())
@@ -169,16 +169,18 @@ def _changes(fates: Mapping[str, Changes]) -> Report:
     return {fate: each.count for fate, each in fates.items()} | {"examples": examples}
 
 
-def _systems(task: Task, bounds: Bounds, outcomes: Mapping[str, Outcome]) -> dict[Any, Outputs]:
+def _systems(
+    task: Task, baselines: Baselines, outcomes: Mapping[str, Outcome]
+) -> dict[Any, Outputs]:
     """Collect the outputs of each model, and of the systems to compare them with.
 
     If each model has an oracle of its own, the best of them stands for all.
     """
     possible: dict[Any, Outputs | None] = {model: each.outputs for model, each in outcomes.items()}
-    possible |= {_BASELINE: bounds.baseline, _NO_MODEL: bounds.without_model}
+    possible |= {_BASELINE: baselines.baseline, _NO_MODEL: baselines.without_model}
     possible |= {(_NO_MODEL, model): each.without_model for model, each in outcomes.items()}
     systems = {key: outputs for key, outputs in possible.items() if outputs}
-    possible_oracles = [bounds.oracle, *(each.oracle for each in outcomes.values())]
+    possible_oracles = [baselines.oracle, *(each.oracle for each in outcomes.values())]
     if oracles := [oracle for oracle in possible_oracles if oracle]:
         best_of = max if task.main_metric.higher_is_better else min
         systems[_ORACLE] = best_of(oracles, key=task.figure)

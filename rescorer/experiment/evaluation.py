@@ -93,8 +93,11 @@ def _write_predictions(
         }
         if sources := task.sources():
             files[place / "source.txt"] = [sources[n] for n in task.tested]
-        bounds = experiment.bounds(task)
-        for stem, outputs in (("baseline", bounds.baseline), ("no-model", bounds.without_model)):
+        baselines = experiment.baselines(task)
+        for stem, outputs in (
+            ("baseline", baselines.baseline),
+            ("no-model", baselines.without_model),
+        ):
             if outputs:
                 files[place / f"{stem}.txt"] = outputs.texts
         for model, result in report["tasks"][name]["models"].items():

@@ -28,7 +28,7 @@ from rescorer.runtime.progress import progress
 T = TypeVar("T")
 
 
-class Bounds(Struct):
+class Baselines(Struct):
     """A task's first pass, its outputs without a model, and the best choice of candidates."""
 
     baseline: Outputs | None
@@ -83,14 +83,14 @@ class Experiment:
             lines = [line for n in task.tested for line in task.references[n]]
             self.texts[label] = HeldOutText(lines, {"references": digest(lines)})
 
-    def bounds(self, task: Task) -> Bounds:
-        def find() -> Bounds:
-            return Bounds(task.baseline(), task.without_model(), task.oracle())
+    def baselines(self, task: Task) -> Baselines:
+        def find() -> Baselines:
+            return Baselines(task.baseline(), task.without_model(), task.oracle())
 
         try:
-            return self._steps.result(Bounds, task.facts, find)
+            return self._steps.result(Baselines, task.facts, find)
         except MissingExtra:  # Only the language's default model needs the extra, so go on.
-            return Bounds(task.baseline(), None, task.oracle())
+            return Baselines(task.baseline(), None, task.oracle())
 
     def prepared(self) -> Self:
         """Give the models their shared vocabulary, if the config asks for one, and return self."""
@@ -108,7 +108,7 @@ class Experiment:
         recipes = self._grid.recipes.values()
         forks = is_small and not executor.is_remote and all(r.is_fork_safe() for r in recipes)
         for task in self.tasks.values():
-            self.bounds(task)  # This caches them, so that no worker computes them again.
+            self.baselines(task)  # This caches them, so that no worker computes them again.
         with progress("Evaluating models", len(names)) as advance:
             results = executor.map(self._run, names, fork_safe=forks)
             for name, run in zip(names, results, strict=True):
@@ -153,7 +153,7 @@ class Experiment:
         run.seen.update(attempt("the search for test sentences", partial(self._seen, recipe)) or {})
         with progress(f"Tasks of {recipe.name}", len(self.tasks)) as advance:
             for name, task in self.tasks.items():
-                work = partial(task.run, without_model=self.bounds(task).without_model)
+                work = partial(task.run, without_model=self.baselines(task).without_model)
                 if outcome := step(Outcome, name, task.facts, work):
                     run.tasks[name] = outcome
                 advance(1)

@@ -29,9 +29,9 @@ T = TypeVar("T")
 UNUSED_DAYS = 60
 
 _LARGE_BYTES = 1 << 20
-# Some file systems keep times this coarsely, so a file that is newer may change and keep its time.
+# Some file systems round times to this, so a file younger than that may change and keep its time.
 _CLOCK_TICK_NS = 2 * 10**9
-# Damage can show as any other error of SQLite, such as a missing column or a read-only file.
+# These errors do not mean that a database is damaged. Any other may, such as a missing column.
 _NO_DAMAGE = "SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN"
 _KEYED = re.compile(r".+-[0-9a-f]{16}\.\w+(\.lock)?")
 

@@ -133,10 +133,9 @@ def _looks_like_path(name: str) -> bool:
 
 
 def _read_file(path: FilePath, encoding: str, inspect: Inspect) -> Iterator[Sentences]:
-    name, empty = name_of(path), True
+    name, is_empty = name_of(path), True
     for chunk in read_chunks(path, encoding, inspect=partial(inspect, name)):
-        empty = False
-        lines = chunk.lines()
+        is_empty, lines = False, chunk.lines()
         yield Sentences(lines, name, range(chunk.first_line, chunk.first_line + len(lines)))
-    if empty:
+    if is_empty:
         yield Sentences([], name, [])

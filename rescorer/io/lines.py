@@ -36,7 +36,7 @@ def read_chunks(
     path: FilePath,
     encoding: str = DEFAULT_ENCODING,
     *,
-    inspect: Callable[[bytes], None] | None = None,
+    inspect: Callable[[bytes], None] = lambda _: None,
     remedy: str = _REMEDY,
     content: bytes | None = None,
 ) -> Iterator[Chunk]:
@@ -46,16 +46,17 @@ def read_chunks(
     that is not in this encoding. `content` is the bytes of a pipe that has been read already.
     """
     name = name_of(path)
-    decoder = _decoder(encoding)
+    check_encoding(encoding)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     unfinished: list[str] = []
     line, unfinished_length = 1, 0
     for index, data in enumerate(_read_bytes(path) if content is None else [content, b""]):
-        if index == 0 and (problem := hidden_compression(data)):
-            raise RescorerError(f"{name}: {problem}")
-        if index == 0 and inspect:
+        if index == 0:
+            if problem := hidden_compression(data):
+                raise RescorerError(f"{name}: {problem}")
             inspect(data)
-        if index == 0 and (problem := binary_kind(data)):
-            raise RescorerError(f"{name}: {problem}")
+            if problem := binary_kind(data):
+                raise RescorerError(f"{name}: {problem}")
         text = _decoded(decoder, data, name, line, encoding, remedy)
         if index == 0:
             text = text.removeprefix("\ufeff")
@@ -157,11 +158,6 @@ def check_encoding(encoding: str) -> None:
         raise RescorerError(
             f"{encoding!r} is not a text encoding. Try utf-8, utf-16, cp1252 or gbk."
         ) from None
-
-
-def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
-    check_encoding(encoding)
-    return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
 
 
 def _read_bytes(path: FilePath, rewritable: bool = False) -> Iterator[bytes]:

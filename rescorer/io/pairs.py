@@ -27,7 +27,7 @@ class Columns(NamedTuple):
 
 COLUMNS = Columns()
 _NAME_ENDING = "([ _-]?(text|sentence|word|spelling))?s?"
-_MOST_SLIPS = 3
+_MAX_TYPO_DISTANCE = 3
 _QUOTED = re.compile(r'^"((?>[^"]|"")*+)"$')  # A cell in quotes, as a spreadsheet saves it.
 
 
@@ -62,7 +62,7 @@ def _named_columns(cells: list[str], names: Columns, where: str) -> tuple[int, i
     if len(typed) > 1 and not meant:  # Beside `typo`, the `original` is the text that was meant.
         typed = [n for n in typed if not cells[n].lower().startswith(("original", "source"))]
     # With two columns one known name is enough, unless the cells are a typo and its correction.
-    if len(cells) == 2 and len(typed + meant) == 1 and OSA.distance(*cells) > _MOST_SLIPS:
+    if len(cells) == 2 and len(typed + meant) == 1 and OSA.distance(*cells) > _MAX_TYPO_DISTANCE:
         typed, meant = typed or [1 - meant[0]], meant or [1 - typed[0]]
     if not (typed and meant):
         return None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def make_private_folder(folder: Path) -> None:
-    """Make a folder, or close one that exists. Whoever writes into it reports any failure."""
+    """Make a folder that only its owner can use. A failure is reported by whoever writes to it."""
     with suppress(OSError):
         folder.mkdir(0o700, parents=True, exist_ok=True)
     close_to_others(folder)
@@ -20,7 +20,7 @@ def make_private_file(path: Path) -> None:
 
 
 def close_to_others(folder: Path) -> None:
-    """Close a folder, unless it is another user's, or is everyone's, as /tmp is."""
+    """Deny other users access to a folder, unless it is theirs, or is shared as /tmp is."""
     with suppress(OSError, AttributeError):  # Windows has no such owners and modes.
         mode, owner = (status := folder.stat()).st_mode, status.st_uid
         is_ours = stat.S_ISDIR(mode) and owner == os.geteuid() and not mode & stat.S_ISVTX

@@ -47,8 +47,8 @@ def rewriting(
 ) -> Iterator[Callable[[str, str], None]]:
     """Write a file's new text to `output`, or else over the file itself, if anything has changed.
 
-    Call the context's value with the old and the new text of each piece in turn. `version` is the
-    file's from before it was read, so that whatever has been saved since then is not lost.
+    Call the context's value with the old and the new text of each piece in turn. `version` is what
+    `version_of` gave before the file was read. If it has changed since, the file is left alone.
     """
     encoder, is_changed = codecs.getincrementalencoder(codec)(), False
 
@@ -84,6 +84,6 @@ def _refuse_unless_replaceable(path: FilePath, version: Hashable) -> None:
     _refuse_if_needed(path)
     if version_of(path) != version:
         raise LeftAlone(f"{path} changed while it was read, and is left alone. Run this again.")
-    # Renaming would replace even a read-only file, and `access` alone allows the superuser all.
+    # Renaming would replace even a read-only file, and `access` is always true for root.
     if not (Path(path).stat().st_mode & _WRITABLE and os.access(path, os.W_OK)):
         raise LeftAlone(f"{path} is read-only, and is left alone. Make it writable to correct it.")

@@ -20,7 +20,7 @@ class Source:
         self,
         *paths: FilePath,
         encoding: str = DEFAULT_ENCODING,
-        inspect: Callable[[bytes], None] | None = None,
+        inspect: Callable[[bytes], None] = lambda _: None,
         content: bytes | None = None,
     ) -> None:
         self.paths, self.encoding = [Path(path) for path in paths], encoding

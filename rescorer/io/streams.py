@@ -102,7 +102,7 @@ def reading(path: FilePath, *, rewritable: bool = False) -> Iterator[BinaryIO]:
     """
     announce_input(path, rewritable)
     try:
-        with unguarded():  # The guard has been told, and knows better than its hook why.
+        with unguarded():  # The audit hook would announce the file again, as not rewritable.
             opened = nullcontext(_standard_input()) if is_standard(path) else open(path, "rb")  # noqa: PTH123, SIM115
         with opened as file, _coded(path, file, "rb") as stream:
             yield stream
@@ -223,7 +223,5 @@ def _name(file: BinaryIO, path: Path) -> None:
 
 def paths_among(*values: object) -> list[FilePath]:
     """Collect the paths among a function's arguments, each of which may be one or a list."""
-    items = (
-        item for value in values for item in (value if isinstance(value, list | tuple) else [value])
-    )
-    return [item for item in items if isinstance(item, str | os.PathLike)]
+    lists = (value if isinstance(value, list | tuple) else [value] for value in values)
+    return [item for items in lists for item in items if isinstance(item, str | os.PathLike)]

@@ -52,7 +52,7 @@ def read_dictionary(path: FilePath, encoding: str | None = None) -> list[str]:
 
 def _without_header(lines: dict[int, str]) -> dict[int, str]:
     """Drop the first line if it is the header of a table of words and numbers."""
-    # Later lines need have no number, since `add_words` gives them none.
+    # Only two lines are looked at, since `add_words` appends words without numbers.
     numbered = [bool(_NUMBERED.fullmatch(line)) for line in islice(lines.values(), 2)]
     if numbered == [False, True] and _SEPARATOR.search(lines[first := min(lines)]):
         del lines[first]

@@ -10,9 +10,9 @@ from rescorer.runtime.arrays import Array
 from rescorer.runtime.storage.scratch import release_pages
 from rescorer.runtime.threads import slices
 
-_LEAST_BATCHES = 50  # A small text gets smaller batches, so that an epoch still learns something.
-# Random sampling shuffles one piece of the text at a time. A piece has so many blocks, from all
-# over the text, of about so many tokens each.
+_MIN_BATCHES = 50  # A small text gets smaller batches, so that an epoch still learns something.
+# Random sampling shuffles one piece of the text at a time. A piece has `_PIECE_BLOCKS` blocks
+# from all over the text, of about `_BLOCK_TOKENS` tokens each.
 _PIECE_BLOCKS, _BLOCK_TOKENS = 256, 1 << 14
 _PIECE_TOKENS = _PIECE_BLOCKS * _BLOCK_TOKENS
 
@@ -22,9 +22,9 @@ class Batches:
 
     def __init__(self, tokens: Array, trainer: Trainer, seed: int) -> None:
         self._tokens, self._trainer, self._seed = tokens, trainer, seed
-        self.steps = max(min(trainer.steps, len(tokens) // _LEAST_BATCHES), 1)
+        self.steps = max(min(trainer.steps, len(tokens) // _MIN_BATCHES), 1)
         self._spans = len(tokens) // self.steps
-        self.rows = max(min(trainer.batch, self._spans // _LEAST_BATCHES), 1)
+        self.rows = max(min(trainer.batch, self._spans // _MIN_BATCHES), 1)
 
     def __len__(self) -> int:
         return self._spans // self.rows
@@ -40,9 +40,8 @@ class Batches:
         for number, spans in enumerate(order):
             if number >= first:
                 places = self.steps * spans[:, None] + columns
-                yield np.where(places < 0, EOS, self._tokens[np.maximum(places, 0)]).astype(
-                    np.int64
-                )
+                tokens = self._tokens[np.maximum(places, 0)].astype(np.int64)
+                yield np.where(places < 0, EOS, tokens)
             if number % between_releases == 0:
                 release_pages()
 

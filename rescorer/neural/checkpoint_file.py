@@ -5,17 +5,19 @@ from msgspec import Struct
 from rescorer.io.tensor_files import TensorFormat
 
 
-class Standing(Struct):
+class TrainingState(Struct):
     """How far a training has come."""
 
     job: str
-    """Everything that decides its result, but for the number of epochs."""
+    """A description of all that decides the result, except the number of epochs."""
     epoch: int = 0
     batch: int = 0
     halvings: int = 0
+    """The number of times that the learning rate has been halved."""
     misses: int = 0
+    """The number of epochs in a row that have not lowered the held-out perplexity."""
     best_epoch: int = 0
     best_perplexity: float | None = None
 
 
-CHECKPOINT = TensorFormat("rescorer-checkpoint", 1, Standing, "Delete it to train from the start")
+CHECKPOINT = TensorFormat("rescorer-checkpoint", 1, TrainingState, "Delete it to start again")

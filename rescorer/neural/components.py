@@ -88,7 +88,7 @@ class NetworkComponent(Component):
         return self._network.score(tokens, starts)
 
     def reader(self) -> Reader:
-        return self._network.reading()
+        return self._network.reader()
 
 
 class NgramComponent(Component):

@@ -21,9 +21,9 @@ from rescorer.runtime.storage.scratch import scratch_join
 from rescorer.runtime.storage.workspace import blocks
 from rescorer.text.writing import Style
 
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 200_000
-_MOST_UNKNOWN = 0.4
-_SAMPLED_LINES, _LINES_OF_A_BATCH = 20_000, 2_000
+_HELD_OUT_SHARE, _MAX_HELD_OUT = 0.05, 200_000
+_MAX_UNKNOWN = 0.4
+_SAMPLED_LINES, _SAMPLED_PER_BATCH = 20_000, 2_000
 
 
 class TrainingText(NamedTuple):
@@ -61,10 +61,10 @@ def read_text(
             tokens[part] = new_ids[tokens[part]]
     builder.index.compact()
     if held_out is None:
-        tokens, others = _divided(tokens)
+        tokens, others = _split_off_held_out(tokens)
     else:
         known = VocabularyBuilder(builder.index, allowed=StringIndex.empty(), closed=False)
-        others = _stream(encode_corpus(held_out, record, known, rules.backward))[:_MOST_HELD_OUT]
+        others = _stream(encode_corpus(held_out, record, known, rules.backward))[:_MAX_HELD_OUT]
         _warn_if_unlike(others)
     settings = ModelSettings(record, rules.language, backward=rules.backward)
     counts = _counts(tokens, len(builder.index))
@@ -80,7 +80,7 @@ class _Sample:
     def taken_from(self, batches: Iterator[Sentences]) -> Iterator[Sentences]:
         for batch in batches:
             if len(self._lines) < _SAMPLED_LINES:
-                self._lines += batch.lines[:: len(batch.lines) // _LINES_OF_A_BATCH + 1]
+                self._lines += batch.lines[:: len(batch.lines) // _SAMPLED_PER_BATCH + 1]
             self._characters.update(*batch.lines)
             yield batch
 
@@ -100,7 +100,7 @@ def _counts(tokens: Array, words: int) -> Array:
 
 
 def _warn_if_unlike(held_out: Array) -> None:
-    if (unknown := np.mean(held_out[held_out != EOS] == UNK)) > _MOST_UNKNOWN:
+    if (unknown := np.mean(held_out[held_out != EOS] == UNK)) > _MAX_UNKNOWN:
         log.warning(
             "%.0f%% of the held-out words are unknown, so its perplexity says little. "
             "Hold out a text that is more like the corpus.",
@@ -108,9 +108,9 @@ def _warn_if_unlike(held_out: Array) -> None:
         )
 
 
-def _divided(tokens: Array) -> tuple[Array, Array]:
+def _split_off_held_out(tokens: Array) -> tuple[Array, Array]:
     """Cut the last sentences off a text. If the last one is long, the cut is inside it."""
-    wanted = min(int(_HELD_OUT_SHARE * len(tokens)) + 1, _MOST_HELD_OUT)
+    wanted = min(int(_HELD_OUT_SHARE * len(tokens)) + 1, _MAX_HELD_OUT)
     if len(tokens) < 10:
         raise RescorerError("The text is too short to hold a part of it out. Give more text.")
     before_cut = tokens[-2 * wanted : -wanted][::-1]

@@ -23,7 +23,7 @@ class Share(NamedTuple):
     component: Component
 
 
-def score_apart(shares: Sequence[Share], tokens: Array, starts: Array) -> Array:
+def score_sentences(shares: Sequence[Share], tokens: Array, starts: Array) -> Array:
     return _summed(shares, (each.component.score(each.ids[tokens], starts) for each in shares))
 
 
@@ -48,7 +48,7 @@ class MixedReader:
         return _summed(self._shares, scores)
 
     def filled_sentences(self, left: list[int], right: list[int]) -> Array:
-        """Each filler needs a pass of its own, so only the likeliest after `left` are tried."""
+        """Score each word in a gap. Each needs its own pass, so only the likeliest are tried."""
         left = left if BOS in left[:1] else [BOS, *left]  # A network always reads from a start.
         scores = self.read(left)
         scores[[BOS, EOS]] = -np.inf
@@ -57,5 +57,6 @@ class MixedReader:
         rows[:, len(left) - 1] = fillers
         starts = rows.shape[1] * np.arange(len(rows) + 1)
         totals = np.full(len(scores), -np.inf)
-        totals[fillers] = score_apart(self._shares, rows.ravel(), starts).reshape(rows.shape).sum(1)
+        scores = score_sentences(self._shares, rows.ravel(), starts)
+        totals[fillers] = scores.reshape(rows.shape).sum(1)
         return totals

@@ -9,11 +9,10 @@ import numpy as np
 
 from rescorer.errors import RescorerError, check_text, check_type
 from rescorer.io.corpus import Corpus
-from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath, is_standard, uncompressed, writing
 from rescorer.io.tensor_files import group, prefixed
 from rescorer.neural.components import restored
-from rescorer.neural.interpolation import MixedReader, Share, score_apart
+from rescorer.neural.interpolation import MixedReader, Share, score_sentences
 from rescorer.neural.model_file import FORMAT, Description, StoredShare
 from rescorer.ngram.queries import generation, prediction
 from rescorer.ngram.settings import ModelSettings
@@ -66,9 +65,7 @@ class NeuralModel(VocabularyScorer):
         arrays = {"words": np.frombuffer(b"\n".join(self.vocabulary.strings()), np.uint8)}
         for n, share in enumerate(self._shares):
             arrays |= {f"ids.{n}": share.ids} | prefixed(f"part.{n}", share.component.arrays())
-        parts = [
-            StoredShare(each.name, each.weight, each.component.origin) for each in self._shares
-        ]
+        parts = [StoredShare(s.name, s.weight, s.component.origin) for s in self._shares]
         about = Description(self.settings, self._style, self._unknown_rate, parts)
         FORMAT.write(stream, about, arrays)
 
@@ -115,7 +112,7 @@ class NeuralModel(VocabularyScorer):
         self._require_start(bos)
         tokens, starts = self.encode(texts, eos)
         if not self._running:
-            return TokenScores(score_apart(self._shares, tokens, starts), tokens == UNK, starts)
+            return TokenScores(score_sentences(self._shares, tokens, starts), tokens == UNK, starts)
         lengths, scores = np.diff(starts), np.zeros(len(tokens), np.float32)
         in_sentence = np.repeat(lengths > 1, lengths)  # A blank line has only `</s>`.
         ends = starts_of(lengths[lengths > 1])
@@ -142,30 +139,20 @@ class NeuralModel(VocabularyScorer):
         return self.score_tokens([*map(self._style.sentence, texts)])
 
     def score_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> Array:
-        """An unknown word gets only its share of `<unk>`, or a typo would beat its correction."""
+        """Give an unknown word only its share of `<unk>`, so that no typo beats its correction."""
         scores = self.score_tokens([*map(self._style.phrase, texts)], eos=False)
         shared = scores.log_probabilities + self.unknown_share * scores.unknown
         return scores.sums(np.maximum(shared, LOG_PROBABILITY_FLOOR))
 
-    def perplexity(
-        self,
-        corpus: Corpus,
-        *,
-        bos: bool = True,
-        eos: bool = True,
-        split_sentences: bool = False,
-        encoding: str = DEFAULT_ENCODING,
-        carry_state: bool = False,
-    ) -> Perplexity:
+    def perplexity(self, corpus: Corpus, *, carry_state: bool = False, **rest: Any) -> Perplexity:
         """Measure perplexity. With `carry_state`, a sentence is read after those before it."""
-        if carry_state and not eos:
+        if not carry_state:
+            return super().perplexity(corpus, **rest)
+        if not rest.get("eos", True):
             raise RescorerError("--carry-state reads through each </s>. Leave out --no-eos.")
-        model = copy(self) if carry_state else self
-        if carry_state:
-            model._running = MixedReader(self._shares)
-        return VocabularyScorer.perplexity(
-            model, corpus, bos=bos, eos=eos, split_sentences=split_sentences, encoding=encoding
-        )
+        model = copy(self)
+        model._running = MixedReader(self._shares)
+        return model.perplexity(corpus, **rest)
 
     def predict(
         self, text: str = "", top: int | None = 10, *, bos: bool = True
@@ -183,7 +170,7 @@ class NeuralModel(VocabularyScorer):
 
 
 def check_output(path: FilePath) -> None:
-    """Refuse a name by which other toolkits would take it for n-grams, and a file of no model."""
+    """Refuse a name that suggests an n-gram model, and an existing file that is not a model."""
     if is_standard(path) or uncompressed(path).suffix.lower() in (".arpa", ".binary"):
         raise RescorerError(f"{path}: a neural model has no n-grams. End its name in .safetensors.")
     check_replaceable(path)

@@ -14,9 +14,7 @@ from rescorer.ngram.words.vocabulary import BOS, EOS
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.threads import slices
 
-_BATCH_TOKENS, _MOST_STEPS, _MOST_LOGITS = 4096, 512, 1 << 22
-
-
+_BATCH_TOKENS, _MAX_STEPS, _MAX_LOGITS = 4096, 512, 1 << 22
 _lock = threading.Lock()
 
 
@@ -56,7 +54,7 @@ class Inference:
     def score(self, tokens: Array, starts: Array) -> Array:
         """Return each token's log probability, with every sentence read from an empty state.
 
-        Equal sentences are run once, so that they tie to the bit.
+        Equal sentences are run once, so that their scores are exactly equal.
         """
         sentences = [tokens[start:end].tobytes() for start, end in pairwise(starts.tolist())]
         scores = {b"": np.empty(0, np.float32)}
@@ -65,7 +63,7 @@ class Inference:
             scores |= zip(batch, NetworkReader(self, len(rows)).score_rows(rows), strict=True)
         return np.concatenate([scores[sentence] for sentence in (b"", *sentences)])
 
-    def reading(self) -> "NetworkReader":
+    def reader(self) -> "NetworkReader":
         return NetworkReader(self, 1)
 
     def log_probabilities(self, features: Any) -> Any:
@@ -103,7 +101,7 @@ class NetworkReader:
     def read(self, ids: Sequence[int]) -> Array:
         """Read more of one text, and return the log probability of each word after it."""
         row = np.where(np.equal(ids, BOS), EOS, ids)
-        for part in slices(len(row), _MOST_STEPS):
+        for part in slices(len(row), _MAX_STEPS):
             features = self._features(row[None, part])
         return self._network.log_probabilities(features[0, -1]).cpu().numpy()
 
@@ -121,7 +119,7 @@ class NetworkReader:
         inputs, targets = padded[:, :-1], padded[:, 1:]
         targets[is_token] = np.concatenate(rows)
         scores = np.zeros(targets.shape, np.float32)
-        for part in slices(lengths.max(), _MOST_STEPS):
+        for part in slices(lengths.max(), _MAX_STEPS):
             wanted = is_token[:, part]
             features = self._features(inputs[:, part])[torch.as_tensor(wanted)]
             scores[:, part][wanted] = self._picked(features, targets[:, part][wanted])
@@ -131,6 +129,6 @@ class NetworkReader:
         """Return the log probability of each target, with only a block of logits at a time."""
         network, picked = self._network, []
         words = torch.as_tensor(targets, device=network.device)[:, None]
-        for part in slices(len(targets), _MOST_LOGITS // network.module.output.out_features):
+        for part in slices(len(targets), _MAX_LOGITS // network.module.output.out_features):
             picked.append(network.log_probabilities(features[part]).gather(1, words[part])[:, 0])
         return torch.cat(picked).cpu().numpy()

@@ -85,19 +85,18 @@ def trained(
 
     text = read_text(batches, held_out, rules)
     words = len(text.vocabulary)
-    log.warning(
-        "Training on %s, with %s tokens and a vocabulary of %s.%s",
-        *(device, f"{len(text.tokens):,}", f"{words:,}"),
-        " Time grows with the vocabulary, which --max-words limits." * (words > _MANY_WORDS),
-    )
+    note = f"Training on {device}, with {len(text.tokens):,} tokens and a vocabulary of {words:,}."
+    if words > _MANY_WORDS:
+        note += " Time grows with the vocabulary, which --max-words limits."
+    log.warning("%s", note)
     if checkpoint and not checkpoint.exists():
         log.warning("If this is interrupted, run it again to resume from %s.", checkpoint)
     job = f"{format_spec(name, options)} {seed} {text.checksum():x}"
-    # The caller's own random numbers on the CPU go on afterwards as they would have.
+    # Forking the generator leaves the caller's own sequence of random numbers undisturbed.
     with torch.random.fork_rng(devices=[]), _explained(name):
         fitting = Fitting(trainer, text, int(seed), job, device)
         fitting.run(epochs, checkpoint)
-    origin = Origin(name, options, fitting.standing.best_epoch, fitting.standing.best_perplexity)
+    origin = Origin(name, options, fitting.state.best_epoch, fitting.state.best_perplexity)
     component = NetworkComponent(origin, fitting.best, words)
     share = Share(name, 1.0, np.arange(words, dtype=np.int32), component)
     unknown_rate = float(text.counts[UNK] / len(text.tokens))
@@ -106,7 +105,7 @@ def trained(
 
 @contextmanager
 def _explained(name: str) -> Iterator[None]:
-    """Tell a lack of memory, for which torch has no one kind of error, from a plugin's fault."""
+    """Blame an error on the plugin, unless its message says that torch ran out of memory."""
     with registry().entries("trainer")[name].blamed():
         try:
             yield

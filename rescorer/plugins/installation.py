@@ -1,4 +1,4 @@
-"""The facts about the installed code, for the caches of results that all of it may affect."""
+"""Keys that change with the installed code, for caching results that any of it may affect."""
 
 import os
 import site
@@ -36,7 +36,7 @@ def installation_key() -> str:
 
 @lru_cache(1)
 def _installation_key(plugins: Registry) -> str:
-    # The folder of a package's metadata has the package's name and version in its own name.
+    # The name of each library's metadata folder includes the library's version.
     folders = filter(os.path.isdir, [*site.getsitepackages(), site.getusersitepackages()])
     names = (name for folder in folders for name in os.listdir(folder))
     return cache_key(code_key(), sorted(name for name in names if name.endswith("-info")))

@@ -24,15 +24,12 @@ def primary_language(code: str) -> str:
 
 
 def find_language(code: str) -> Language:
-    """Return the plugin for a code such as `pt-BR`, or else a plain `Language` with that code."""
+    """Return the plugin for a code such as `pt-BR`. Without one, return a plain `Language`."""
     code = primary_language(code)
-    language = registry().create("language", code) if has_plugin(code) else Language()
+    has_plugin = code in registry().entries("language")
+    language = registry().create("language", code) if has_plugin else Language()
     language.code = code
     return language
-
-
-def has_plugin(code: str) -> bool:
-    return primary_language(code) in registry().entries("language")
 
 
 def installed_languages() -> list[Language]:
@@ -59,7 +56,7 @@ def checked_language(entry: Entry) -> Language:
 
 
 def language_named(name: str) -> str:
-    """Return the code of the language that has this name or alias, or else the name itself."""
+    """Return the code of the language that has this name or alias, or the name if none has."""
     for language in installed_languages():
         if name.lower() in (language.name.lower(), *language.aliases):
             return language.code
@@ -67,7 +64,7 @@ def language_named(name: str) -> str:
 
 
 def language_by_script(text: str) -> Language:
-    """Return the first language whose script has most of a text's letters. The default is first."""
+    """Return the language whose script has most of a text's letters. The default wins a tie."""
     languages = [find_language(DEFAULT_LANGUAGE), *installed_languages()]
     return max(languages, key=lambda language: count_letters(text, language.script))
 

@@ -110,7 +110,7 @@ def versioned(models: Sequence[Model]) -> Versioned:
     """Make a key for a cache of what is made from these models. It changes when their files do."""
     for model in models:
         check_type("A model", model, Scorer | str | os.PathLike, _ONE_MODEL)
-    for path in paths_among(models):  # What the cache has kept is not read again.
+    for path in paths_among(models):  # A cached model is not read again, but is still an input.
         announce_input(path)
     # A path is made absolute, so that it stays a path even if some model has the same name.
     named = (m if isinstance(m, Scorer | str) else str(Path(m).absolute()) for m in models)
@@ -168,7 +168,7 @@ def _diagnose(head: bytes) -> str:
 
 
 def writer_for(path: FilePath, to: str | None = None, bits: int | None = None) -> ModelSource:
-    """Return the plugin that writes the form named `to`, or else the one for the path's extension.
+    """Return the plugin that writes the form `to` or, without that, the path's extension.
 
     Standard output gets ARPA, and an unknown extension gets .rlm. `bits` alone asks for a
     compact .rlm file.
@@ -177,7 +177,7 @@ def writer_for(path: FilePath, to: str | None = None, bits: int | None = None) -
     suffix = ".arpa" if is_standard(path) else uncompressed(path).suffix.lower()
     if to is None and bits is None:
         if suffix not in by_suffix:
-            _check_replaceable(path, [by_suffix[".rlm"]], "an .rlm model")
+            check_replaceable(path, only_rlm=True)
             log.warning("%s is written in the .rlm format. For another, use --to.", path)
         return by_suffix.get(suffix, by_suffix[".rlm"])
     if to is None and (suffix not in by_suffix or is_standard(path)):
@@ -221,20 +221,17 @@ def _named_writer(form: str, bits: int | None) -> ModelSource:
     return writer
 
 
-def check_replaceable(path: FilePath) -> None:
-    """Refuse to write a model over a file that is not one."""
-    _check_replaceable(path, _sources(), "a model")
-
-
-def _check_replaceable(path: FilePath, sources: Sequence[ModelSource], what: str) -> None:
-    """Refuse to write over a file that none of these sources knows, such as the user's text."""
-    if os.path.isfile(path):  # noqa: PTH113
-        with unguarded(), reading(path) as stream:
-            head = stream.read(_HEAD_BYTES)
-        if head and not any(source.matches_file(head) for source in sources):
-            raise RescorerError(
-                f"{path}: the file exists and is not {what}, so it is left alone. "
-                "Name another output."
-                + " To replace a model in another form, give --to."
-                * (len(sources) == 1)
-            )
+def check_replaceable(path: FilePath, only_rlm: bool = False) -> None:
+    """Refuse to write a model over a file that is not one, such as the user's text."""
+    if not os.path.isfile(path):  # noqa: PTH113
+        return
+    with unguarded(), reading(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+    suffixes = [source.suffix for source in _sources(lambda source: source.matches_file(head))]
+    if head and not (".rlm" in suffixes if only_rlm else suffixes):
+        kind = "an .rlm model" if only_rlm else "a model"
+        remedy = " To replace a model in another form, give --to." if only_rlm else ""
+        raise RescorerError(
+            f"{path}: the file exists and is not {kind}, so it is left alone. "
+            f"Name another output.{remedy}"
+        )

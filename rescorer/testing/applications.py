@@ -21,7 +21,7 @@ from rescorer.testing.ranking import sample_lists
 def check_application(
     application: Spec, model: Model | None = None, texts: Sequence[str] = TEXTS
 ) -> None:
-    """It ranks and tunes, or corrects or converts each text alike in a batch and alone.
+    """Check that it ranks and tunes, or corrects or converts alike in a batch and alone.
 
     `model` is the language model to work with, which is by default that of the language.
     """
@@ -63,9 +63,6 @@ def check_language(code: str, texts: Sequence[str] = TEXTS) -> None:
     check_model(model, texts)
     check_tokenizer(language.tokenizer, texts)
     require(find_language(model.language).code == code, f"its model's language is {model.language}")
-    words = language.common_words
-    require(
-        all([word] == word.lower().split() for word in words),
-        "common_words must be single words in lower case",
-    )
+    are_words = all([word] == word.lower().split() for word in language.common_words)
+    require(are_words, "common_words must be single words in lower case")
     _run_further_tests(language, model, texts)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Markup
 from rescorer.plugins.registry import registry
+from rescorer.testing.common import require
 
 _AWKWARD = (
     "",
@@ -22,22 +23,21 @@ def check_markup(name: str, documents: Sequence[str] = ()) -> None:
     It must find some prose in each of yours. It may refuse any other with a `RescorerError`.
     """
     markup = registry().create("markup", name)
-    assert all(each == each.lower() and each[:1] == "." for each in markup.suffixes), (
-        "a suffix lacks its dot, or is not in lower case"
-    )
+    are_valid = all(each == each.lower() and each[:1] == "." for each in markup.suffixes)
+    require(are_valid, "a suffix lacks its dot, or is not in lower case")
     for document in documents:
-        assert _placed_words(markup, document), f"there is no prose in {document[:50]!r}"
+        require(_check_pieces(markup, document), f"there is no prose in {document[:50]!r}")
     cut_off = (document[: len(document) // 2] for document in documents)
     for document in (*_AWKWARD, *cut_off):
         with suppress(RescorerError):
-            _placed_words(markup, document)
+            _check_pieces(markup, document)
 
 
-def _placed_words(markup: Markup, document: str) -> int:
-    """Count the pieces that have several words, which cannot be placeholders, and check each."""
+def _check_pieces(markup: Markup, document: str) -> int:
+    """Check the offsets of the pieces of several words, and count them. Others may be markup."""
     pieces = [piece for passage in markup.passages(document) for piece in passage.pieces]
-    assert all(0 <= piece.start <= len(document) for piece in pieces), "a piece is out of bounds"
+    require(all(0 <= piece.start <= len(document) for piece in pieces), "a piece is out of bounds")
     prose = [piece for piece in pieces if len(piece.text.split()) > 1]
     for text, start in prose:
-        assert document.startswith(text.rstrip(), start), f"{text!r} is not at offset {start}"
+        require(document.startswith(text.rstrip(), start), f"{text!r} is not at offset {start}")
     return len(prose)

@@ -21,10 +21,7 @@ from rescorer.testing.common import TEXTS, errors_as_failures, require
 def check_feature(feature: Spec, texts: Sequence[str] = TEXTS) -> None:
     """Columns have a finite value for each candidate, which no other list changes."""
     plugin: Feature = registry().create("feature", feature)
-    lists = [
-        CandidateList([Candidate(text, {"first_pass": -1.0 * n}) for n, text in enumerate(part)])
-        for part in (texts, texts[:1])
-    ]
+    lists = [CandidateList(_candidates(part)) for part in (texts, texts[:1])]
     together, apart = plugin.columns(lists), [plugin.columns([item]) for item in lists]
     for name, values in together.items():
         require(len(values) == len(texts) + 1, f"{name} must have a value for each candidate")
@@ -49,13 +46,13 @@ def check_metric(metric: Spec, texts: Sequence[str] = TEXTS) -> None:
 def sample_lists(texts: Sequence[str]) -> list[CandidateList]:
     """Make two lists of these texts, in each of which the reference is the last candidate."""
     return [
-        CandidateList(
-            [Candidate(text, {"first_pass": -1.0 * n}) for n, text in enumerate(part)],
-            references=[part[-1]],
-            fields={"id": f"list-{number}"},
-        )
+        CandidateList(_candidates(part), references=[part[-1]], fields={"id": f"list-{number}"})
         for number, part in enumerate((texts, texts[::-1]))
     ]
+
+
+def _candidates(texts: Sequence[str]) -> list[Candidate]:
+    return [Candidate(text, {"first_pass": -1.0 * rank}) for rank, text in enumerate(texts)]
 
 
 @errors_as_failures()
@@ -93,9 +90,8 @@ def _check_reading(format: Spec, sample: FilePath) -> None:
     require(lists, f"it must read some lists from {sample}, also after `matches` has seen it")
     for item in lists:
         require(item.candidates, f"{item.where}: a list must have a candidate")
-        require(
-            item.where != CandidateList([]).where, "a list's `where` must name its file and line"
-        )
+        is_located = item.where != CandidateList([]).where
+        require(is_located, "a list's `where` must name its file and line")
         for text, scores in ((c.text, [*c.scores.values()]) for c in item.candidates):
             require(isinstance(text, str), f"{item.where}: a candidate's text must be a string")
             require(np.isfinite(scores).all(), f"{item.where}: the scores must be finite")
@@ -115,6 +111,5 @@ def _check_writing(format: Spec) -> None:
     if registry().create("format", format).is_by_line():
         lines = [written([item]) for item in lists]
         require(written(lists) == b"".join(lines), "with is_by_line, each list must stand alone")
-        require(
-            all(line.count(b"\n") == 1 for line in lines), "with is_by_line, a list is one line"
-        )
+        are_single = all(line.count(b"\n") == 1 for line in lines)
+        require(are_single, "with is_by_line, a list is one line")

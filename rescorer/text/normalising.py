@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def without_punctuation(text: str) -> str:
-    """Make each mark a space, except an apostrophe in a word, or a point or comma in a number."""
+    """Replace punctuation by spaces, except a word's apostrophe and a number's point or comma."""
     return _mark().sub(" ", text.replace("’", "'"))
 
 

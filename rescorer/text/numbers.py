@@ -26,8 +26,8 @@ def spell_numbers(text: str, code: str) -> str:
         digits, decimals = match[1].replace(",", ""), match[2]
         words = in_words(f"{digits}.{decimals}" if decimals else int(digits), code)
         before, after = text[match.start() - 1 : match.start()], text[match.end() :][:1]
-        gaps = (" " * (letter.isalpha() and letter.isascii()) for letter in (before, after))
-        return words.join(gaps)
+        left, right = (" " if c.isalpha() and c.isascii() else "" for c in (before, after))
+        return f"{left}{words}{right}"
 
     return _NUMBER.sub(spelled, text)
 

@@ -32,7 +32,7 @@ def is_special(piece: str) -> bool:
 
 
 def find_word_mark(pieces: Sequence[str]) -> str:
-    """Return the mark that most pieces carry, or else the label for a space, or else nothing."""
+    """Return the mark that most pieces carry. Failing that, return the space's label, or ""."""
     texts = [piece for piece in pieces if not is_special(piece)]
     spaces = [text for label in _SPACE_LABELS for text in texts if text.lower() == label]
     counts = {mark: sum(map(bool, map(form.match, texts))) for mark, form in _MARKED.items()}
@@ -47,7 +47,7 @@ def find_word_mark(pieces: Sequence[str]) -> str:
 
 
 def spelled(pieces: Sequence[str], word_mark: str) -> list[str]:
-    """Return each piece's text, given the mark of words.
+    """Return each piece's text, given the mark by which the vocabulary separates words.
 
     WordPiece's `##` and the `@@` of byte-pair encoding join pieces. Any other mark is a space, and
     GPT-2's `Ġ` also means that the pieces are written as bytes.

@@ -43,9 +43,8 @@ def unwrapped(sentence: str) -> str:
     """Put a sentence on one line. A break beside an East Asian character leaves no space."""
 
     def space(match: re.Match[str]) -> str:
-        return (
-            "" if _EAST_ASIAN.search(sentence, max(match.start() - 1, 0), match.end() + 1) else " "
-        )
+        start, end = max(match.start() - 1, 0), match.end() + 1
+        return "" if _EAST_ASIAN.search(sentence, start, end) else " "
 
     return _LINE_BREAK.sub(space, sentence) if "\n" in sentence else sentence
 

@@ -9,7 +9,7 @@ UNIT = re.compile(scripts.UNSPACED + "|" + scripts.none_of(scripts.UNSPACED, r"\
 """A word, or one Chinese or Japanese character."""
 
 WORD = re.compile(scripts.EAST_ASIAN + "|" + scripts.none_of(scripts.EAST_ASIAN, r"\s") + "+")
-"""As `UNIT`, but East Asian punctuation stands alone too. Differences are counted in these."""
+"""Like `UNIT`, but every East Asian symbol stands alone too. Word diffs are made of these."""
 
 SPACE_BESIDE_UNSPACED = re.compile(f"(?<={scripts.UNSPACED}) | (?={scripts.UNSPACED})")
 _NEEDLESS_SPACE = re.compile(f"(?<={scripts.UNSPACED}) (?={scripts.UNSPACED})")

@@ -61,7 +61,7 @@ class Style(Struct, frozen=True):
 
     @classmethod
     def of(cls, sample: Sequence[str], characters: Iterable[str] = ()) -> "Style":
-        """Judge by some sentences, and by the characters of the others."""
+        """Infer the style from a sample of sentences, and the `characters` of the whole text."""
         texts = [text for each in sample if (text := _MARKER.sub("0", each).strip())]
         whole = "\n".join(texts)
         has_capitals = sum(text[0].isupper() for text in texts) > len(texts) / 3
@@ -97,7 +97,7 @@ class Style(Struct, frozen=True):
         return word if word in self.capitalised else word.lower()
 
     def sentence(self, text: str) -> str:
-        """Do as `phrase` does, and start and end the text as these sentences do."""
+        """Apply `phrase`, and give the text this style's first capital and final mark."""
         text = self.phrase(_as_sentence(text) if self.case == "mixed" else text)
         return self.phrase(text + self.ending) if _lacks_an_ending(text) else text
 

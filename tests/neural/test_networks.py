@@ -154,7 +154,7 @@ def test_a_training_that_is_interrupted_gives_the_same_model(architecture, monke
     expected, learn = train(architecture).score(OTHER), fitting.Fitting.learn
 
     def interrupted(self, batch):
-        if (self.standing.epoch, self.standing.batch) == (1, 7):
+        if (self.state.epoch, self.state.batch) == (1, 7):
             raise KeyboardInterrupt
         learn(self, batch)
 

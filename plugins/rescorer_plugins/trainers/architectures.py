@@ -7,8 +7,8 @@ from msgspec import Meta
 from rescorer.plugin_api import Trainer
 
 Size = Annotated[int, Meta(ge=1, le=8192)]
-Few = Annotated[int, Meta(ge=1, le=100)]
-Share = Annotated[float, Meta(ge=0, lt=1)]
+Count = Annotated[int, Meta(ge=1, le=100)]
+Fraction = Annotated[float, Meta(ge=0, lt=1)]
 Rate = Annotated[float, Meta(gt=0, le=1)]
 
 
@@ -19,9 +19,9 @@ class FeedForward(Trainer):
 
     def __init__(
         self,
-        window: Few = 4,
+        window: Count = 4,
         size: Size = 200,
-        dropout: Share = 0.2,
+        dropout: Fraction = 0.2,
         batch: Size = 700,
         learning_rate: Rate = 0.003,
     ) -> None:
@@ -40,8 +40,8 @@ class Lstm(Trainer):
     def __init__(
         self,
         size: Size = 200,
-        layers: Few = 1,
-        dropout: Share = 0.2,
+        layers: Count = 1,
+        dropout: Fraction = 0.2,
         batching: Literal["sequential", "random"] = "sequential",
         batch: Size = 20,
         steps: Size = 35,

@@ -39,7 +39,8 @@ class FeedForwardNetwork(_Tied):
 class LstmNetwork(_Tied):
     def __init__(self, words: int, size: int, layers: int, dropout: float) -> None:
         super().__init__(words, size, dropout)
-        self.lstm = nn.LSTM(size, size, layers, batch_first=True, dropout=dropout * (layers > 1))
+        between_layers = dropout if layers > 1 else 0.0
+        self.lstm = nn.LSTM(size, size, layers, batch_first=True, dropout=between_layers)
 
     def forward(self, ids: Any, state: State) -> tuple[Any, State]:
         outputs, state = self.lstm(self.dropout(self.embedding(ids)), state or None)

@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 # This placeholder stands for code and the like. Because it has a digit, the corrector never edits
 # it, and treats it as an unknown word in the context of its neighbours.
 OPAQUE = "x0"
-FROZEN = -1_000_000
+FROZEN = -1_000_000  # The `room` of a passage that no fix may change.
 
 
 class Piece(NamedTuple):
@@ -36,7 +36,7 @@ class Passage:
         return [0, *accumulate(len(piece.text) for piece in self.pieces)]
 
     def place(self, words: str, offset: int, document: str) -> int | None:
-        """Find in the document some words at an offset in `text`, unless markup is inside them."""
+        """Map words at an offset in `text` to the document. Return None if markup splits them."""
         n = bisect_right(self._starts, offset, hi=len(self.pieces)) - 1
         start = self.pieces[n].start + offset - self._starts[n]
         return start if document.startswith(words, start) else None
@@ -74,7 +74,7 @@ class Markup(ABC):
 
     @abstractmethod
     def passages(self, document: str) -> Iterable[Passage]:
-        """Yield each paragraph, heading, list item and table cell. Leave out all else.
+        """Yield each paragraph, heading, list item and table cell. Leave out the rest.
 
         Inline code or a formula must be a piece with the text `OPAQUE`, so that its neighbours are
         not read as adjacent. A word is reported only if the document has it where its piece says.

@@ -150,12 +150,12 @@ class Application:
     score alone gets the weight of the family `score`, since the others are taken to be its parts.
     """
     has_first_pass: ClassVar[bool] = False
-    """Whether a list's first candidate is a decoder's choice. Without tuning, a model then has no
-    say in a list unless it knows that candidate's language."""
+    """Whether a list's first candidate is a decoder's choice. Without tuning, a model's
+    features are then 0 in a list unless it knows that candidate's language."""
     is_spoken: ClassVar[bool] = False
     """Whether the texts were spoken, so that a model without digits scores numbers as words."""
     with_model_only: ClassVar[Sequence[str]] = ()
-    """The features whose untuned weights do harm in a list where no model has a say."""
+    """The features that, without tuning, are set to 0 in a list where the models' are all 0."""
     untuned_note: ClassVar[str | None] = "Pass --tune DEV or --weights FILE."
     """The advice that follows the warning about untuned weights. None turns the warning off."""
     refusal_of_lists: ClassVar[str | None] = None

@@ -19,7 +19,7 @@ from rescorer.plugins.specs import Spec
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 
-_READS_ON = "Give an n-gram model, or a neural model that is not masked."
+_GIVE_CAUSAL = "Give an n-gram model, or a neural model that is not masked."
 
 
 class Scorer(ABC):
@@ -81,7 +81,7 @@ class Scorer(ABC):
 
         `top=None` gives every word of the vocabulary.
         """
-        raise RescorerError(f"The model {self.name} cannot predict words. {_READS_ON}")
+        raise RescorerError(f"The model {self.name} cannot predict words. {_GIVE_CAUSAL}")
 
     def generate(
         self,
@@ -104,7 +104,7 @@ class Scorer(ABC):
 
     def continuation(self, prompt: str, length: int | None, draw: Callable[[Array], int]) -> str:
         """Do the work of `generate`. `draw` picks an index, given the log probability of each."""
-        raise RescorerError(f"The model {self.name} cannot write text. {_READS_ON}")
+        raise RescorerError(f"The model {self.name} cannot write text. {_GIVE_CAUSAL}")
 
     @property
     def unknown_share(self) -> float:
@@ -155,7 +155,7 @@ class Scorer(ABC):
         """Find the first n-gram of a batch that has probability 0, warn of it, and return it."""
         impossible = scores.sums(scores.log_probabilities) == -np.inf
         line = int(np.argmax(impossible & (np.diff(scores.starts) > eos)))
-        words = ["<s>"] * bos
+        words = ["<s>"] if bos else []
         for token in self.explain(batch.lines[line], bos=bos, eos=eos):
             words.append(token.text)
             if token.log_probability == -np.inf:

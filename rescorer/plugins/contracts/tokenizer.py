@@ -42,7 +42,7 @@ class Tokenizer(ABC):
         return {}
 
     def learn(self, lines: Iterable[str]) -> str | None:
-        """Return any state that the tokenizer needs, for a model to store, or else None.
+        """Return any state that the tokenizer needs, for a model to store, or None.
 
         The state may come from files or from `lines`, the training text. `lines` is empty when no
         model is being trained.

@@ -21,12 +21,12 @@ class Trainer(ABC):
     """The number of predictions in a row. Gradients go no farther back."""
     shuffled: bool = False
     """Whether rows are drawn at random. If not, each continues a row of the batch before, and
-    starts from the state that this ended in."""
+    starts from the state in which that row ended."""
     learning_rate: float = 0.003
 
     @abstractmethod
     def network(self, words: int) -> Any:
-        """Return a new `torch.nn.Module` for a vocabulary of so many words.
+        """Return a new `torch.nn.Module` for a vocabulary of this many words.
 
         It is called as `features, state = module(ids, state)`. `ids` has a row of `window - 1 + n`
         word ids for each text, and `features` has a vector for each of the last n, from which the

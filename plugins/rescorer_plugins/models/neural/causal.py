@@ -1,7 +1,7 @@
 """Left-to-right models. The score of a sequence is that of a plain forward pass over it alone.
 
 Sequences that start alike are packed into prefix trees, but only into trees of a size that the
-model has been seen to score rightly. Any other sequence is run as it is, without padding.
+model has been seen to score correctly. Any other sequence is run as it is, without padding.
 """
 
 from collections.abc import Sequence
@@ -96,7 +96,7 @@ class Causal(Network):
     def _run(
         self, sequences: Sequence[list[int]], tree_size: int, seen: Sequence[int] = ()
     ) -> list[Array]:
-        """Return the log probabilities of each sequence, but for its first `1 + seen` tokens."""
+        """Return the log probabilities of each sequence, except its first `1 + seen` tokens."""
         targets = [each[1 + (seen[n] if seen else 0) :] for n, each in enumerate(sequences)]
         trees = sorted(prefix_trees(sequences, tree_size), key=lambda tree: -len(tree.tokens))
         shared = [tree for tree in trees if len(tree.paths) > 1]

@@ -15,10 +15,10 @@ from rescorer_plugins.models.neural.causal import Causal
 _CACHE_NAMES = "cache", "past_key_values"  # Earlier versions of transformers use the second.
 _SENTENCE_LENGTH = 200
 _SENTENCE_END = re.compile(r"(?:[.!?。！？]['\"”’)]*|\S\s*\n)\s*\Z")
-_DECODED_CONTEXT = 8  # So many earlier tokens decide how a token is spaced, or complete its bytes.
+_DECODED_CONTEXT = 8  # This many earlier tokens decide a token's spacing, or complete its bytes.
 
 
-class _Reading:
+class _Reader:
     """A text that the network reads a few tokens at a time, and what it has cached of it."""
 
     def __init__(self, network: Causal) -> None:
@@ -47,7 +47,7 @@ class _Reading:
 
 
 def predict(network: Causal, ids: list[int], top: int | None) -> list[Prediction]:
-    scores = _Reading(network).read(ids)
+    scores = _Reader(network).read(ids)
 
     def shown(token: int) -> str:
         text = _added(network.tokenizer, ids, [token])
@@ -63,14 +63,13 @@ def generate(
     network: Causal, ids: list[int], length: int | None, draw: Callable[[Array], int]
 ) -> str:
     """Return the text that continues some tokens: to the end of a sentence, or by `length` more."""
-    tokenizer, reading, unread, written = network.tokenizer, _Reading(network), ids, list[int]()
+    tokenizer, reader, unread, written = network.tokenizer, _Reader(network), ids, list[int]()
     with progress("Writing", length) as advance:
         while len(written) < (length or _SENTENCE_LENGTH):
-            scores = reading.read(unread)
+            scores = reader.read(unread)
             may_end = bool(written) and not length
-            scores[
-                [n for n in tokenizer.all_special_ids if not (may_end and n == network.end)]
-            ] = -np.inf
+            banned = [n for n in tokenizer.all_special_ids if not (may_end and n == network.end)]
+            scores[banned] = -np.inf
             if (token := draw(scores)) == network.end:
                 break
             written += (unread := [token])

@@ -30,7 +30,9 @@ class Network(ABC):
         self.batch_tokens = 512 if self.device.type == "cpu" else 4096
         if self.device.type == "cpu" and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
             _use_onednn(model)
-        self.before, self.after = _frame(tokenizer, tokenizer.decode(self.sample(1, 16)[0]))
+        self.before, self.after = _markers_around(
+            tokenizer, tokenizer.decode(self.sample(1, 16)[0])
+        )
 
     @abstractmethod
     def log_probabilities(self, sequences: Sequence[list[int]]) -> list[Array]:
@@ -81,7 +83,7 @@ class Network(ABC):
                 yield batch
 
 
-def _frame(tokenizer: Any, text: str) -> tuple[list[int], list[int]]:
+def _markers_around(tokenizer: Any, text: str) -> tuple[list[int], list[int]]:
     """Return the markers that the tokenizer puts before a text, and those that it puts after."""
     framed, bare = tokenizer.encode(text), tokenizer.encode(text, add_special_tokens=False)
     start = next(n for n in range(len(framed) + 1) if framed[n : n + len(bare)] == bare)

@@ -34,8 +34,8 @@ if TYPE_CHECKING:
     from rescorer_plugins.models.neural.network import Network
 
 _SAVED_TOGETHER = 500
-# A key's kind is `eos` for a whole text, which a masked model never has. These are for spans.
-_OF_SPAN = {True: 1, False: 2}
+# The first byte of a cache key tells these kinds of score apart.
+_WITHOUT_END, _WITH_END, _SPAN = range(3)
 _TOKEN = np.dtype([("log_probability", "<f4"), ("unknown", "?")])
 
 
@@ -67,7 +67,7 @@ class NeuralScorer(Scorer):
     ) -> TokenScores:
         self._require_start(bos)
         eos = eos and not self.masked
-        keys = {text: _key(text, eos) for text in texts}
+        keys = {text: _key(text, _WITH_END if eos else _WITHOUT_END) for text in texts}
         by_key = {key: text for text, key in sorted(keys.items())}
         found = self._through_cache(
             [*by_key],
@@ -117,10 +117,10 @@ class NeuralScorer(Scorer):
 
     def score_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> Array:
         pairs = [*zip(texts, spans, strict=True)]
-        keys = [_key(f"{span} {text}", _OF_SPAN[self.masked]) for text, span in pairs]
+        keys = [_key(f"{span} {text}", _SPAN) for text, span in pairs]
         # In the order of their texts, those that start alike are computed together.
         items = dict(sorted(zip(keys, pairs, strict=True), key=itemgetter(1)))
-        score = self._masked_spans if self.masked else self._from_spans
+        score = self._masked_spans if self.masked else self._causal_spans
         found = self._through_cache(
             [*items], lambda part: score(*zip(*map(items.get, part), strict=True)), _SAVED_TOGETHER
         )
@@ -131,8 +131,8 @@ class NeuralScorer(Scorer):
         tokens = map(_overlapping, encoded["offset_mapping"], spans)
         return list(cast("Masked", self._network).spans(encoded["input_ids"], [*tokens]))
 
-    def _from_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> list[Array]:
-        """Score each text from the last space before its span. Its rivals have the same start."""
+    def _causal_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> list[Array]:
+        """Score each text from the last space before its span, since its rivals share the rest."""
         starts = [
             text[: max(text.rfind(" ", 0, span[0]), 0)]
             for text, span in zip(texts, spans, strict=True)
@@ -140,7 +140,7 @@ class NeuralScorer(Scorer):
         sequences, given = (self._encode(each)["input_ids"] for each in (texts, starts))
         network = cast("Causal", self._network)
         unscored = [
-            len(start) * (ids[: len(start)] == start)
+            len(start) if ids[: len(start)] == start else 0
             for ids, start in zip(sequences, given, strict=True)
         ]
 
@@ -185,9 +185,10 @@ class NeuralScorer(Scorer):
         )
 
     def _compute(self, texts: Sequence[str], eos: bool) -> list[Array]:
-        tokenizer, end = self._network.tokenizer, self._network.end
-        sequences = [ids + [end] * eos for ids in self._encode(texts)["input_ids"]]
-        # In byte-level vocabularies nothing is unknown, and that name goes to the end token.
+        tokenizer = self._network.tokenizer
+        ending = [self._network.end] if eos else []
+        sequences = [ids + ending for ids in self._encode(texts)["input_ids"]]
+        # In byte-level vocabularies nothing is unknown, and `unk_token` is the end token.
         unknown = -1 if tokenizer.unk_token_id == tokenizer.eos_token_id else tokenizer.unk_token_id
         results = []
         for ids, values in zip(sequences, self._network.log_probabilities(sequences), strict=True):
@@ -196,14 +197,11 @@ class NeuralScorer(Scorer):
         return results
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
-        scores, encoded = (
-            self.score_tokens([text], bos=bos, eos=eos),
-            self._encode([text], offsets=True),
-        )
-        tokens = [
-            (text[start:end].strip(), start, end) for start, end in encoded["offset_mapping"][0]
-        ]
-        tokens += [("</s>", len(text), len(text))] * (eos and not self.masked)
+        scores = self.score_tokens([text], bos=bos, eos=eos)
+        [offsets] = self._encode([text], offsets=True)["offset_mapping"]
+        tokens = [(text[start:end].strip(), start, end) for start, end in offsets]
+        if eos and not self.masked:
+            tokens.append(("</s>", len(text), len(text)))
         rows = zip(tokens, scores.log_probabilities.tolist(), scores.unknown.tolist(), strict=True)
         return [ScoredToken(*token, value, unknown) for token, value, unknown in rows]
 
