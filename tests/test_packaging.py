@@ -70,8 +70,8 @@ def test_a_wheel_runs_where_nothing_can_be_cached_beside_it(source, tmp_path, en
 
 
 def test_the_notices_name_every_shipped_data_file():
-    not_data = {".copyright", ".css", ".html", ".js", ".py", ".pyc", ".typed"}
-    files = (ROOT / "plugins/rescorer_plugins").rglob("*.*")
+    not_data = {".copyright", ".css", ".html", ".js", ".py", ".typed"}
+    files = (path for path in ROOT.glob("plugins/**/*.*") if path.parent.name != "__pycache__")
     names = {path.name.removesuffix(".gz") for path in files if path.suffix not in not_data}
     notices = (ROOT / "NOTICES.md").read_text()
     assert names and [name for name in names if f"{name}`" not in notices] == []
