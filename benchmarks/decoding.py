@@ -12,8 +12,9 @@ import numpy as np
 
 import rescorer
 from harness import Setup, measure, medians, run, setup, table
+from rescorer.ranking.logistic_regression import logistic_regression
 from rescorer.runtime.arrays import Array
-from rescorer_plugins.speech.calibration import are_right, logistic_fit
+from rescorer_plugins.speech.calibration import are_right
 from rescorer_plugins.speech.ctc import timing
 
 SOURCES = "libri", "earn", "ocean"
@@ -152,7 +153,7 @@ def coefficients(bench: Setup, frames: Mapping[str, Array], labels: list[str]) -
     timing.COEFFICIENTS = present
     pairs = zip(frames, lists, strict=True)
     right = [r for id, each in pairs for r in are_right(each[0].text.split(), references[id])]
-    fitted = logistic_fit(np.column_stack(columns), right, present.tolist(), 0.01)
+    fitted = logistic_regression(np.column_stack(columns), np.array(right), present, 0.01)
     print(f"The coefficients of confidence are {present}, and fit as {fitted.round(2)}.\n")
 
 

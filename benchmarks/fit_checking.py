@@ -26,7 +26,7 @@ from rescorer_plugins.spelling.correction import tuning
 from rescorer_plugins.spelling.correction.corrector import Corrector
 from rescorer_plugins.spelling.correction.domains import normal_form
 
-# Errors are far rarer in documents than in this data, so each clean file counts so many times.
+# Errors are far rarer in documents than in this data, so each clean file counts this many times.
 CLEAN_COPIES = 4
 ROUNDS, STRENGTH = 2, 3.0
 # The markup in which a sentence from a file of this kind is written.
@@ -116,7 +116,7 @@ def fitted(projects: Sequence[Corpus]) -> dict[str, float]:
     for _ in range(ROUNDS):
         examples = joined([examples_of(corrector, project) for project in projects])
         strengths = np.array([1e6 if name in NOT_FITTED else STRENGTH for name in examples.columns])
-        weights = tuning.logistic_regression(examples, prior, strengths)
+        weights = examples.fit(prior, strengths)
         corrector.weights |= {n: w for n, w in weights.items() if n not in EVIDENCE_FEATURES}
     return {n: w for n, w in weights.items() if n not in NOT_FITTED}
 

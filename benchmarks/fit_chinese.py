@@ -13,7 +13,7 @@ from fit_checking import joined
 from harness import Setup, setup, table
 from rescorer.api import load, load_ngrams
 from rescorer.io.pairs import Pair
-from rescorer_plugins.languages.zh.channel import counted
+from rescorer_plugins.languages.zh.channel import error_counts
 from rescorer_plugins.languages.zh.model import MIXED
 from rescorer_plugins.languages.zh.spelling import ChineseSpelling
 from rescorer_plugins.spelling.correction import tuning
@@ -66,7 +66,7 @@ def folds(
     """Give each fold the error counts of the other folds. Its own would seem infallible."""
     model, scorers = load_ngrams(models[0]), [*map(load, models[1:])]
     for fold in range(FOLDS):
-        counts = counted([pair for n, pair in enumerate(pairs) if n % FOLDS != fold], {})
+        counts = error_counts([pair for n, pair in enumerate(pairs) if n % FOLDS != fold], {})
         yield Corrector(Blank(), model, scorers, {**weights, **counts}), pairs[fold::FOLDS]
 
 
@@ -95,7 +95,7 @@ def first_pass(pairs: Sequence[Pair]) -> dict[str, float]:
     examples = [tuning.examples_of(*fold)[0] for fold in folds(pairs, start)]
 
     def fitted(parts: list[tuning.Examples]) -> dict[str, float]:
-        weights = start | tuning.logistic_regression(joined(parts), start, 1.0)
+        weights = start | joined(parts).fit(start, 1.0)
         cautious = {name: round(weights[name] + shift, 3) for name, shift in CAUTION.items()}
         return weights | cautious | NOT_FITTED | {"threshold": THRESHOLD}
 
@@ -120,5 +120,5 @@ if __name__ == "__main__":
         rows = pairs_of(bench, "cscd-ns")
         numbers = first_pass(rows)
         numbers = second_pass(rows, numbers) if bench.wants("second") else numbers
-        ordered = dict(sorted(numbers.items())) | dict(sorted(counted(rows, {}).items()))
+        ordered = dict(sorted(numbers.items())) | dict(sorted(error_counts(rows, {}).items()))
         WEIGHTS.write_text(json.dumps(ordered, indent=0, ensure_ascii=False) + "\n", "utf-8")

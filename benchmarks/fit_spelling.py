@@ -77,9 +77,9 @@ def fitter(bench: Setup, corrector: Corrector) -> Callable[[int | None], Weights
         if is_second:  # It has fewer examples, so its prior is the first pass on the same rows.
             first = first_pass(left_out)
             prior = {name: first.get(name.removeprefix(SECOND), 0.0) for name in columns}
-            weights = first | tuning.logistic_regression(own, prior, 10 * strengths)
+            weights = first | own.fit(prior, 10 * strengths)
         else:
-            weights = present | tuning.logistic_regression(own, fixed, strengths)
+            weights = present | own.fit(fixed, strengths)
         corrector.weights = weights
         results = tuning.sweep(corrector, [pair for pair in clean if fold_of(pair) != left_out])
         limit = SECOND_FALSE_ALARMS if is_second else FALSE_ALARMS

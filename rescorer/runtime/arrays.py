@@ -16,6 +16,16 @@ def starts_of(lengths: Sequence[int] | Array) -> Array:
     return starts
 
 
+def concatenated_ranges(starts: Array, lengths: Array) -> Array:
+    """Return `range(start, start + length)` for each start and length, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(starts - starts_of(lengths)[:-1], lengths)
+
+
+def ranks_in_groups(groups: Array) -> Array:
+    """Number the elements of each group from 0, given the sorted group of each element."""
+    return np.arange(len(groups)) - groups.searchsorted(groups)
+
+
 def read_only(array: Array) -> Array:
     """Return a read-only view of an array.
 

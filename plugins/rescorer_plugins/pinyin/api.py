@@ -5,7 +5,7 @@ from contextlib import suppress
 from rescorer.errors import MissingExtra, check_text
 from rescorer.plugins.contracts.candidates import Candidate
 from rescorer.plugins.loading import Models, listed, versioned
-from rescorer_plugins.pinyin.transliterator import Transliterator, load_transliterator
+from rescorer_plugins.pinyin.transliterator import load_transliterator
 
 
 def pinyin(
@@ -13,13 +13,8 @@ def pinyin(
 ) -> list[Candidate]:
     """Return the likeliest Chinese sentences for some pinyin, best first."""
     check_text("pinyin", text)
-    [candidates] = transliterator_for(models, fuzzy).convert([text], top)
+    [candidates] = load_transliterator(versioned(listed(models)), fuzzy).convert([text], top)
     return candidates
-
-
-def transliterator_for(models: Models, fuzzy: bool) -> Transliterator:
-    application = "pinyin:fuzzy=true" if fuzzy else "pinyin"
-    return load_transliterator(application, versioned(listed(models)))
 
 
 def warm_up() -> None:

@@ -10,7 +10,7 @@ import regex
 from rescorer.decoding.builder import LatticeBuilder
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import EOS
-from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.arrays import Array, ranks_in_groups, starts_of
 from rescorer.text.writing import as_prose
 from rescorer_plugins.languages.en.dictionaries import frequencies
 from rescorer_plugins.languages.en.terms import is_computing_term
@@ -26,10 +26,10 @@ _TOKEN = regex.compile(
     r"|\d++(?>[.,:]\d++)*+|\S"
 )
 _WIDE = dict(zip(",.?!:;()", "，。？！：；（）", strict=True))
-_PER_WORD = -0.6
+_PER_WORD = -0.6  # This is the word insertion penalty.
 _MOST_WORDS = 16  # At most this many words with the same reading are tried.
 _MOST_FOR_SPAN = 60  # An initial stands for many readings, so its words need a limit too.
-_COMMON_ACRONYM = -13.8  # Letters with a higher log probability as a word are meant as they are.
+_COMMON_ACRONYM = -13.8  # Letters with a higher unigram log probability are kept as typed.
 _LONGEST_ABBREVIATED = 500  # Initials are slow to search, so a longer line is read without them.
 _MARGIN = 6.5  # A word is dropped if its unigram score is this far below the best of its span.
 
@@ -111,7 +111,11 @@ class _Converter(Converter):
             for token in _TOKEN.finditer(text):
                 run = token["run"]
                 is_unit = text[max(token.start() - 2, 0) : token.start()].strip()[-1:].isdigit()
-                test = _never if is_unit or len(text) > _LONGEST_ABBREVIATED else self._is_pinyin
+                test = (
+                    _never
+                    if is_unit or len(text) > _LONGEST_ABBREVIATED
+                    else self._may_have_initials
+                )
                 if run and (read := self._syllables.offers(run, test)):
                     run_rows, run_counts = read
                     rows.append(run_rows)
@@ -127,8 +131,8 @@ class _Converter(Converter):
         offers = Offers(np.frombuffer(bytearray().join(rows), OFFER), starts[:-1], starts[1:])
         return _Places(offers, sentences, kept, unread)
 
-    def _is_pinyin(self, run: str) -> bool:
-        """Say whether letters may have initials: they are no English word, name or acronym."""
+    def _may_have_initials(self, run: str) -> bool:
+        """Say whether letters may be abbreviated pinyin, and not an English word or a name."""
         if len(run) == 1:
             return run.islower()
         if not run.islower() or run in _english() or is_computing_term(run):
@@ -157,8 +161,7 @@ class _Converter(Converter):
         np.maximum.at(best, spans, odds)
         close = np.flatnonzero(odds > best[spans] - _MARGIN)
         close = close[np.lexsort((-odds[close], spans[close]))]
-        ranks = np.arange(len(close)) - spans[close].searchsorted(spans[close])
-        return found[np.sort(close[ranks < _MOST_FOR_SPAN])]
+        return found[np.sort(close[ranks_in_groups(spans[close]) < _MOST_FOR_SPAN])]
 
 
 def _never(run: str) -> bool:
@@ -167,5 +170,5 @@ def _never(run: str) -> bool:
 
 @cache
 def _english() -> set[str]:
-    """Return the English words. One with no vowel is an abbreviation, and is rarer than pinyin."""
+    """Return the English words. Those with no vowel are left out, as likelier to be initials."""
     return {word for word in frequencies() if regex.search("[aeiouy]", word)}

@@ -29,15 +29,16 @@ def pinyin(
     import msgspec
 
     from rescorer.plugins.corpora import read_corpus
-    from rescorer_plugins.pinyin.api import transliterator_for
+    from rescorer.plugins.loading import versioned
+    from rescorer_plugins.pinyin.transliterator import load_transliterator
 
-    conversion = transliterator_for(model or None, fuzzy)
+    transliterator = load_transliterator(versioned(model or []), fuzzy)
     if output == "-":
         console.results_are_streaming()
     with writing(output) as stream:
         for batch in read_corpus(file, encoding):
             with batch.located():
-                lists = conversion.convert(batch.lines, 1 if top is None else top)
+                lists = transliterator.convert(batch.lines, 1 if top is None else top)
                 for line, candidates in zip(batch.lines, lists, strict=True):
                     if json:
                         rows = [

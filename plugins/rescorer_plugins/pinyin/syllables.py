@@ -15,9 +15,10 @@ _LETTER = re.compile(rf"([a-z])([{TONE_MARKS}]|[0-5])?([0-5])?")
 _LONGEST = 6
 # The dictionary has u where this finds v, as in jv, and v where it finds u, as in lue.
 _SPELLING = re.compile("(?<=[jqxy])v|(?<=[ln])u(?=e)")
-# These are the log weights of a syllable that lacks the apostrophe that standard spelling puts
-# before it, of a fuzzy match, of a wrong tone, and of a wrong tone that is neutral or from sandhi.
-_NO_APOSTROPHE, _FUZZY_SOUND, _OTHER_TONE, _NEUTRAL_TONE = -4.0, -3.0, -9.0, -2.0
+_NO_APOSTROPHE = -4.0  # The log weight of a syllable that lacks the apostrophe it should follow.
+_FUZZY_SOUND = -3.0  # The log weight of a fuzzy match.
+_OTHER_TONE = -9.0  # The log weight of a wrong tone.
+_NEUTRAL_TONE = -2.0  # The log weight of a wrong tone that is neutral, or comes from tone sandhi.
 _SANDHI = "yi", "bu"
 _INITIAL = re.compile("[zcs]h|[b-df-hj-np-tw-z]")
 _ABBREVIATED = -2.0  # This is the log weight of a syllable that is typed as its initial.
@@ -50,6 +51,7 @@ class Syllables:
         return self._read(letters, True)
 
     def _read(self, letters: _Letters, abbreviated: bool) -> tuple[bytes, list[int]] | None:
+        readers = (self._symbols, self._by_initial) if abbreviated else (self._symbols,)
         # Working from the end keeps only the syllables after which the rest of the run can be read.
         found: dict[int, list[tuple[int, int, float]]] = {len(letters): []}
         for start in reversed(range(len(letters))):
@@ -57,7 +59,7 @@ class Syllables:
                 (symbol, end, score)
                 for end in range(start + 1, start + _LONGEST + 1)
                 if end in found
-                for read in (self._symbols, self._by_initial)[: 1 + abbreviated]
+                for read in readers
                 for symbol, score in read(letters, start, end)
             ]:
                 found[start] = rows
@@ -65,7 +67,8 @@ class Syllables:
             return None
         reached = {0}
         for start in range(len(letters)):
-            reached |= {end for _, end, _ in found[start]} if start in reached else set()
+            if start in reached:
+                reached |= {end for _, end, _ in found[start]}
         places = {start: place for place, start in enumerate(sorted(reached))}
         offers = [
             (symbol, places[end] - place, score, 0)
@@ -92,13 +95,14 @@ class Syllables:
         if typed == ERHUA and not start:
             return
         typed = _SPELLING.sub(lambda match: "u" if match[0] == "v" else "v", typed)
-        ambiguous = start and typed[0] in "aeo" and not letters[start - 1][1].isdigit()
+        needs_apostrophe = start and typed[0] in "aeo" and not letters[start - 1][1].isdigit()
         tone = None
         if marks:
             tone = (int(marks[0]) - 1) % TONES if marks[0].isdigit() else TONE_MARKS.index(marks[0])
         for syllable in (typed, *sorted(fuzzy(typed) if self._fuzzy else ())):
             if (number := self._numbers.get(syllable)) is not None:
-                score = _NO_APOSTROPHE * bool(ambiguous) + _FUZZY_SOUND * (syllable != typed)
+                score = _NO_APOSTROPHE if needs_apostrophe else 0.0
+                score += _FUZZY_SOUND if syllable != typed else 0.0
                 for other in range(TONES):
                     yield TONES * number + other, score + _tone_score(syllable, tone, other)
 

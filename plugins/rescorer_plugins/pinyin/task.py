@@ -23,7 +23,7 @@ class ConversionTask(SearchTask):
         return data.pairs(part, _COLUMNS)
 
     def baseline(self) -> None:
-        """The input is in another script, so it is no answer."""
+        """There is no baseline, since the unconverted input is in another script."""
 
     def _transliterator(self, model: Scorer) -> Transliterator:
         return Transliterator(self.application, *search_models([model], self.language))

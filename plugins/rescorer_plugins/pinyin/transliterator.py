@@ -25,7 +25,7 @@ _RESCORED = 10
 _RESCORED_MARGIN = 7.0
 # Paths that split a text into different words can spell the same text, so more paths are needed.
 _PATHS_PER_TEXT = 3
-# If they are too few, more are tried while their number times the text's length is below this.
+# If that gives too few texts, the search is repeated until paths times characters reaches this.
 _MOST_WORK = 2_000_000
 _BATCH_PATHS = 500
 
@@ -48,22 +48,22 @@ class Transliterator:
                 raise TextError(
                     f"the line has over {MAX_LENGTH:,} characters. Give a sentence a line.", text
                 )
-        wanted = max(top, _RESCORED) if self._ranker else top
-        for part in slices(len(texts), _BATCH_PATHS // wanted):
-            lists = self._search(texts[part], wanted)
+        n = max(top, _RESCORED) if self._ranker else top
+        for part in slices(len(texts), _BATCH_PATHS // n):
+            lists = self._search(texts[part], n)
             if self._ranker:
                 lists = self._second_pass(self._ranker, lists, top)
             yield from (candidates[:top] for candidates in lists)
 
     def _search(
-        self, texts: Sequence[str], wanted: int, paths_per_text: int = _PATHS_PER_TEXT
+        self, texts: Sequence[str], n: int, paths_per_text: int = _PATHS_PER_TEXT
     ) -> list[list[Candidate]]:
-        """Return up to `wanted` distinct conversions of each text, scored by their best paths."""
+        """Return up to `n` distinct conversions of each text, scored by their best paths."""
         lattice, text_of, unread = self._converter.options(texts)
         if unread and not self._warned:
             log.warning("%s cannot be converted. It and any like it are kept.", quote(unread[0]))
             self._warned = True
-        k, beam = (1, Beam()) if wanted == 1 else (paths_per_text * wanted, _wide(wanted))
+        k, beam = (1, Beam()) if n == 1 else (paths_per_text * n, _wide_beam(n))
         lists = []
         found = lazy_best_paths(self._model, lattice, k, 1.0, beam)
         for typed, paths in zip(texts, found, strict=True):
@@ -72,17 +72,12 @@ class Transliterator:
             for path in paths:
                 tried += 1
                 scores.setdefault(text_of(path.arcs), path.score)
-                if len(scores) == wanted:
+                if len(scores) == n:
                     break
-            if len(scores) < wanted and tried == k and k * len(typed) < _MOST_WORK:
-                lists += self._search([typed], wanted, _PATHS_PER_TEXT * paths_per_text)
+            if len(scores) < n and tried == k and k * len(typed) < _MOST_WORK:
+                lists += self._search([typed], n, _PATHS_PER_TEXT * paths_per_text)
                 continue
-            lists.append(
-                [
-                    Candidate(text, {SEARCH: s}, features={f"score:{SEARCH}": s}, total=s)
-                    for text, s in scores.items()
-                ]
-            )
+            lists.append([_candidate(text, score) for text, score in scores.items()])
         return lists
 
     @staticmethod
@@ -99,12 +94,16 @@ class Transliterator:
         return close
 
 
-def _wide(wanted: int) -> Beam:
+def _candidate(text: str, score: float) -> Candidate:
+    return Candidate(text, {SEARCH: score}, features={f"score:{SEARCH}": score}, total=score)
+
+
+def _wide_beam(n: int) -> Beam:
     """Return a beam that is wider than the default, for finding several conversions."""
-    return Beam(min(max(2 * wanted, Beam().width), 64), Beam().margin + 4)
+    return Beam(min(max(2 * n, Beam().width), 64), Beam().margin + 4)
 
 
 @remembered
-def load_transliterator(app: str, models: Versioned) -> Transliterator:
-    application = registry().create("application", app)
+def load_transliterator(models: Versioned, fuzzy: bool) -> Transliterator:
+    application = registry().create("application", "pinyin:fuzzy=true" if fuzzy else "pinyin")
     return Transliterator(application, *search_models(shared_models(models), application.language))

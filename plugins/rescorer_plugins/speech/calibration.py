@@ -5,14 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rescorer.runtime.arrays import Array
+from rescorer.ranking.logistic_regression import logistic_regression
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.spacing import words_or_characters
 from rescorer_plugins.speech.alignment import align
 from rescorer_plugins.speech.contracts import TimedWord
 
 _PRIOR_STRENGTH = 4.0  # The precision of a Gaussian prior around no change.
-_ROUNDS = 200
 
 
 class Calibration(NamedTuple):
@@ -32,19 +31,9 @@ class Calibration(NamedTuple):
             log_odds += [word.log_odds for word in words]
             right += are_right([word.word for word in words], reference)
         features = np.column_stack([log_odds, np.ones(len(right))])
-        return cls(*logistic_fit(features, right, cls(), _PRIOR_STRENGTH).round(3).tolist())
-
-
-def logistic_fit(
-    features: Array, outcomes: Sequence[bool], prior: Sequence[float], strength: float
-) -> Array:
-    """Fit a logistic regression by Böhning's method, whose fixed Hessian makes every step safe."""
-    bound = features.T @ features / 4 + strength * np.eye(len(prior))
-    weights = np.array(prior, float)
-    for _ in range(_ROUNDS):
-        errors = outcomes - (1 + np.tanh(features @ weights / 2)) / 2
-        weights += np.linalg.solve(bound, features.T @ errors - strength * (weights - prior))
-    return weights
+        outcomes, prior = np.array(right, bool), np.array(cls())
+        fitted = logistic_regression(features, outcomes, prior, _PRIOR_STRENGTH)
+        return cls(*fitted.round(3).tolist())
 
 
 def are_right(words: Sequence[str], reference: str) -> list[bool]:

@@ -24,7 +24,7 @@ class Spelling(NoisyChannel):
     def for_language(self, language: str) -> CorrectionApplication:
         """Return the language's own corrector.
 
-        If it has none, that of the default language is used, and works from the model's own words.
+        A language without one gets the default language's, with the model's words as its lexicon.
         """
         correctors = (
             find_language(code).corrector(self.only_homophones)

@@ -77,7 +77,7 @@ class CorrectionTask(SearchTask):
                 if factor == 1:
                     edits += [result.edits for result in results]
 
-        def parts(n: int, _: str) -> dict[str, float]:
+        def feature_sums(n: int, _: str) -> dict[str, float]:
             sums = defaultdict[str, float](float)
             for edit in edits[n]:
                 for name, part in edit.features.items():
@@ -92,4 +92,4 @@ class CorrectionTask(SearchTask):
             curve=[(factor, self.figure(each)) for factor, each in outputs.items()],
             without_model=self.without_second_pass(model),
         )
-        return self.with_examples(outcome, without_model, parts)
+        return self.with_examples(outcome, without_model, feature_sums)

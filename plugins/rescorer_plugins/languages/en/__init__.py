@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import ClassVar
 
 from rescorer.plugin_api import CorrectionApplication, Domain, Language
@@ -30,6 +30,8 @@ class English(Language):
     )
     sample = "Is their a zorvk?"
     fillers = spoken.FILLERS
+    stems = staticmethod(word_forms.stems)
+    is_term = staticmethod(is_computing_term)
 
     def spell_numbers(self, text: str) -> str:
         return super().spell_numbers(spoken.with_spoken_forms(text))
@@ -41,9 +43,3 @@ class English(Language):
 
     def domain(self) -> Domain:
         return TechnicalProse()
-
-    def stems(self, word: str) -> Iterable[str]:
-        return word_forms.stems(word)
-
-    def is_term(self, word: str) -> bool:
-        return is_computing_term(word)

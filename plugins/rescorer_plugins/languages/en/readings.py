@@ -1,4 +1,4 @@
-"""Correct English that looks like a slip to a model of a few neighbouring words.
+"""Rules that recognise correct English which an n-gram model would take for a slip.
 
 Each function takes the rest of the word's clause, in lower case and with single spaces.
 """

@@ -49,6 +49,14 @@ class EnglishOrthography(EnglishRules):
         **dict.fromkeys("both few many several these those two three four five".split(), True),
     }
 
+    frequencies = staticmethod(dictionaries.frequencies)
+    usual_spelling = staticmethod(dictionaries.american)
+    inflections = staticmethod(word_forms.inflections)
+    stems = staticmethod(word_forms.stems)
+    plurals = staticmethod(word_forms.plurals)
+    may_repeat = staticmethod(readings.may_repeat)
+    may_stand = staticmethod(readings.may_stand)
+
     def identity(self) -> str:
         sources = *dictionaries.SOURCE_FILES, technical.DICTIONARY
         return " ".join([*map(fingerprint, sources), str(len(self.variants))])
@@ -57,31 +65,16 @@ class EnglishOrthography(EnglishRules):
         jargon = technical.DICTIONARY.read_text("utf-8").split()
         return chain(dictionaries.dictionary_words(), jargon)
 
-    def frequencies(self) -> Mapping[str, int]:
-        return dictionaries.frequencies()
-
     def homophones(self) -> Iterable[Sequence[str]]:
         return dictionaries.pronunciations().values()
 
     def context_network(self) -> Path:
         return CONTEXT_NETWORK
 
-    def inflections(self, word: str) -> Iterable[str]:
-        return word_forms.inflections(word)
-
-    def usual_spelling(self, word: str) -> str:
-        return dictionaries.american(word)
-
     def base_forms(self, word: str) -> Iterator[str]:
         yield self.usual_spelling(word)
         if word.endswith(("'s", "'ve", "'ll", "'d")):
             yield word.rpartition("'")[0]
-
-    def stems(self, word: str) -> Iterable[str]:
-        return word_forms.stems(word)
-
-    def plurals(self, noun: str) -> Iterable[str]:
-        return word_forms.plurals(noun)
 
     def is_term(self, word: str) -> bool:
         # A common word, such as `retried`, may be a slip for another.
@@ -89,12 +82,6 @@ class EnglishOrthography(EnglishRules):
 
     def is_rare(self, word: str) -> bool:
         return word in terms.rare_words()
-
-    def may_repeat(self, before: str, word: str, after: str) -> bool:
-        return readings.may_repeat(before, word, after)
-
-    def may_stand(self, before: str, word: str, after: str) -> bool:
-        return readings.may_stand(before, word, after)
 
     def misfits(self, before: str, word: str, after: str) -> bool:
         if word == "of":
@@ -120,9 +107,9 @@ def _is_english(model: NgramModel) -> bool:
 
     The code alone is not enough, since it is `en` for any model that was not given a language.
     """
+    if not model.language.lower().startswith("en"):
+        return False
     tokens = model.vocabulary.texts(np.argsort(-model.unigrams(), kind="stable")[:200])
     plain = (token.lower().replace("’", "'") for token in tokens)
     words = [word for word in plain if word.replace("'", "").isalpha() and word[0] != "'"]
-    if not model.language.lower().startswith("en"):
-        return False
     return sum(map(dictionaries.is_common, words)) > 0.7 * len(words)

@@ -15,7 +15,7 @@ _TENS_AND_UNITS = re.compile(r"(?i)\b((?:twen|thir|for|fif|six|seven|eigh|nine)t
 
 def with_spoken_forms(text: str) -> str:
     """Rewrite what is not read as a plain number, and take the hyphen out of `twenty-one`."""
-    text = _MONEY.sub(lambda m: f"{m[2]} {_CURRENCIES[m[1]]}{'s' * (m[2] != '1')}", text)
+    text = _MONEY.sub(lambda m: f"{m[2]} {_CURRENCIES[m[1]]}{'' if m[2] == '1' else 's'}", text)
     text = re.sub(r"(?<=\d) ?%", " percent", text)
     text = _ORDINAL.sub(lambda match: in_words(int(match[1]), "en", "ordinal"), text)
     text = _YEAR.sub(lambda match: in_words(int(match[1]), "en", "year"), text)

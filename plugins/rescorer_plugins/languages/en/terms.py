@@ -1,4 +1,4 @@
-"""Words of computing and rare words, which the lexicon lacks and models of speech doubt."""
+"""Words of computing and rare words, which the lexicon lacks and which are not misspellings."""
 
 import lzma
 from functools import cache

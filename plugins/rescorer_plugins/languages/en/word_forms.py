@@ -50,7 +50,7 @@ def plurals(noun: str) -> list[str]:
     if _CONSONANT_Y.search(noun):
         return [noun[:-1] + "ies"]
     if noun.endswith(("o", "ch")):  # Compare echoes with macros, and patches with epochs.
-        return _unrivalled(noun + "s", noun + "es")
+        return _attested(noun + "s", noun + "es")
     return [noun + ("es" if noun.endswith(_SIBILANTS) else "s")]
 
 
@@ -65,12 +65,12 @@ def _with_ending(stem: str, ending: str) -> list[str]:
         return [stem + ending]
     # A consonant is doubled after a stressed vowel, and only in one syllable is the stress certain.
     single = stem + ending
-    forms = _unrivalled(single, stem + stem[-1] + ending)
+    forms = _attested(single, stem + stem[-1] + ending)
     return [form for form in forms if form != single or not _ONE_SYLLABLE.fullmatch(stem)]
 
 
-def _unrivalled(*spellings: str) -> list[str]:
-    """Keep the common ones of some spellings, if any is. Beside `writing`, `writting` is a slip."""
+def _attested(*spellings: str) -> list[str]:
+    """Keep the spellings that are common words, or all if none is. This rules out `writting`."""
     return [*filter(is_common, spellings)] or [*spellings]
 
 

@@ -13,14 +13,18 @@ from rescorer.text import scripts
 from rescorer_plugins.languages.zh.confusions import PAIR
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.trie import OFFER
+from rescorer_plugins.spelling.noisy_channel.features import weighted
+from rescorer_plugins.spelling.noisy_channel.pairs import are_among, packed, unpacked
 
 _CONFUSION_COUNT = 20  # A pair from the user's confusion sets counts as seen this many times.
 _RARE = -10.0  # A character whose log frequency is below this is seldom typed by accident.
-_CODES = 0x110000
+_CODE_POINTS = 0x110000
 _TWO_CHARACTERS = re.compile(scripts.COMMON_HAN * 2)
 
 
-def counted(pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]) -> dict[str, float]:
+def error_counts(
+    pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]
+) -> dict[str, float]:
     """Count how often each character was typed for another, and add the counts in `weights`.
 
     These counts are the error model. Each is named `edit:TYPED>MEANT`, as in `edit:在>再`.
@@ -50,12 +54,19 @@ class Channel:
         only_homophones: bool,
     ) -> None:
         _check_lengths(confusions)
-        own = counted([(a, b) for each in confusions for a in each for b in each], {})
+        own = error_counts([(a, b) for each in confusions for a in each for b in each], {})
         seen = _seen_counts(weights, own)
-        seen_keys = _keys_of(seen)
-        seen_counts = np.array([*seen.values()], np.float32)
-        keys, pairs, counts = _merged(dictionary.similar, seen_keys, seen_counts)
-        reverse_counts = _reverse_counts(keys, seen_keys, seen_counts)
+        seen_keys, seen_counts = _keys_of(seen), np.array([*seen.values()], np.float32)
+        seen_typed, seen_meant = unpacked(seen_keys)
+
+        similar = dictionary.similar
+        similar_keys = packed(similar["typed"].astype(np.int64), similar["meant"])
+        keys, places = np.unique(np.append(similar_keys, seen_keys), return_inverse=True)
+        pairs = np.zeros(len(keys), PAIR)
+        pairs[places[: len(similar)]] = similar
+        pairs["typed"], pairs["meant"] = unpacked(keys)
+        counts = _counts_of(keys, seen_keys, seen_counts)
+        reverse_counts = _counts_of(keys, packed(seen_meant, seen_typed), seen_counts)
 
         # The trie needs each character's offers in rising order of `change`, so homophones lead.
         order = np.lexsort((~pairs["same_pinyin"], pairs["typed"]))
@@ -68,9 +79,8 @@ class Channel:
         self._typed = np.ascontiguousarray(self.pairs["typed"])
 
         # These count, by code point, how often a character was typed in error and was meant.
-        seen_typed, seen_meant = seen_keys >> 32, seen_keys & 0xFFFFFFFF
-        self._mistyped = np.bincount(seen_typed, seen_counts, _CODES).astype(np.float32)
-        self._missed = np.bincount(seen_meant, seen_counts, _CODES).astype(np.float32)
+        self._mistyped = np.bincount(seen_typed, seen_counts, _CODE_POINTS).astype(np.float32)
+        self._missed = np.bincount(seen_meant, seen_counts, _CODE_POINTS).astype(np.float32)
         self._frequencies = dictionary.frequencies
 
     def offers(self, symbols: Array, weights: Mapping[str, float]) -> tuple[Array, Array, Array]:
@@ -91,17 +101,16 @@ class Channel:
         rows["step"] = 1
         rows["symbol"][keeping] = symbols
         rows["symbol"][changing] = pairs["meant"]
-        # A homophone is half the change that a word is allowed, and any other character is all.
+        # A word may have changes that add up to 2: two homophones, or one other character.
         rows["change"][changing] = 2 - pairs["same_pinyin"]
-        columns = self.features(numbers[changing]).items()
-        rows["score"][changing] = sum(weights[name] * column for name, column in columns)
+        rows["score"][changing] = weighted(self.features(numbers[changing]), weights)
         return rows, starts, numbers
 
     def features(self, numbers: Array) -> dict[str, Array]:
         """Return the features of the pairs at the given indices of `pairs`."""
         pairs = self.pairs[numbers]
         typed, meant = pairs["typed"], pairs["meant"]
-        # Only a habit of the user's own explains a frequent pair whose sounds differ.
+        # A frequent pair that does not sound alike must be a habit of this user's.
         sounds_alike = pairs["same_pinyin"] | pairs["fuzzy_pinyin"] | pairs["near_pinyin"]
         return {name: pairs[name] for name in (PAIR.names or ())[2:]} | {
             "change": np.ones(len(pairs), np.float32),
@@ -136,27 +145,13 @@ def _seen_counts(weights: Mapping[str, float], own: Mapping[str, float]) -> dict
     return seen | {name: max(seen.get(name, 0), _CONFUSION_COUNT) for name in own}
 
 
-def _merged(similar: Array, seen_keys: Array, seen_counts: Array) -> tuple[Array, Array, Array]:
-    """Unite the similar pairs and the seen ones. Return their sorted keys, records and counts."""
-    similar_keys = similar["typed"].astype(np.int64) << 32 | similar["meant"]
-    keys, places = np.unique(np.append(similar_keys, seen_keys), return_inverse=True)
-    pairs = np.zeros(len(keys), PAIR)
-    pairs[places[: len(similar)]] = similar
-    pairs["typed"], pairs["meant"] = keys >> 32, keys & 0xFFFFFFFF
-    counts = np.zeros(len(keys), np.float32)
-    counts[places[len(similar) :]] = seen_counts
-    return keys, pairs, counts
-
-
-def _reverse_counts(keys: Array, seen_keys: Array, seen_counts: Array) -> Array:
-    """Return how often each pair in `keys` was seen with its two characters the other way round."""
-    mirrored = seen_keys << 32 | seen_keys >> 32
-    found = np.isin(mirrored, keys)
-    counts = np.zeros(len(keys), np.float32)
-    counts[keys.searchsorted(mirrored[found])] = seen_counts[found]
+def _counts_of(keys: Array, seen_keys: Array, seen_counts: Array) -> Array:
+    """Return the count of each of the sorted `keys`, which is 0 unless it is among `seen_keys`."""
+    found, counts = are_among(seen_keys, keys), np.zeros(len(keys), np.float32)
+    counts[keys.searchsorted(seen_keys[found])] = seen_counts[found]
     return counts
 
 
 def _keys_of(names: Mapping[str, float]) -> Array:
-    """Pack the code points of each name `edit:TYPED>MEANT` into the key `typed << 32 | meant`."""
-    return np.array([ord(name[-3]) << 32 | ord(name[-1]) for name in names], np.int64)
+    """Pack the code points of each name `edit:TYPED>MEANT` into one key."""
+    return np.array([packed(ord(name[-3]), ord(name[-1])) for name in names], np.int64)

@@ -10,7 +10,7 @@ from rescorer import RescorerError
 from rescorer.io.cache import cached_arrays
 from rescorer.ngram.caching import vocabulary_facts
 from rescorer.plugin_api import LOG_PROBABILITY_FLOOR, UNK, Array, NgramModel, log
-from rescorer.runtime.arrays import starts_of
+from rescorer.runtime.arrays import concatenated_ranges, starts_of
 from rescorer.text import scripts
 from rescorer_plugins.languages.zh import readings
 from rescorer_plugins.languages.zh.confusions import similar_characters
@@ -117,7 +117,7 @@ def _sounds(words: Sequence[str], unigrams: Array, known: readings.Readings) -> 
     composed = _composed_readings(words, np.flatnonzero(is_plain), known, symbols)
     owners, scores, lengths, codes = map(np.append, listed, composed)
     order = np.lexsort((owners, -(unigrams[owners] + scores)))
-    places = _ranges(starts_of(lengths)[order], lengths[order])
+    places = concatenated_ranges(starts_of(lengths)[order], lengths[order])
     return {
         "syllables": np.array(" ".join(syllables)),
         "sound_words": owners[order].astype(np.int32),
@@ -129,7 +129,7 @@ def _sounds(words: Sequence[str], unigrams: Array, known: readings.Readings) -> 
 def _composed_readings(
     words: Sequence[str], chosen: Array, known: readings.Readings, symbols: Mapping[str, int]
 ) -> tuple[Array, Array, Array, Array]:
-    """Do as `Readings.of` does for the chosen words, which are unlisted, but for all at once.
+    """Compute `Readings.of` for many unlisted words at once, which is much quicker.
 
     Return each reading's word, log weight and length, and the symbols of them all.
     """
@@ -142,21 +142,20 @@ def _composed_readings(
             sounds[n, k] = symbols.get(syllable, len(symbols))
             weights[n, k], counts[n] = known.characters[character][syllable], k + 1
     starts = starts_of([*map(len, texts)])
+    # A word has 2 ** k readings if k of its characters have two, and none if a character has none.
     twos_before, unread_before = (starts_of(counts[characters] == n) for n in (2, 0))
-    ways = (np.diff(unread_before[starts]) == 0) << np.diff(twos_before[starts])
-    owners = np.repeat(np.arange(len(texts)), ways)
+    reading_counts = (np.diff(unread_before[starts]) == 0) << np.diff(twos_before[starts])
+    owners = np.repeat(np.arange(len(texts)), reading_counts)
     lengths = np.diff(starts)[owners]
-    # The ways of a word are numbered, and each character with two readings has a bit of the number.
-    numbers = np.repeat(_ranges(np.zeros_like(ways), ways), lengths)
-    places, rows = _ranges(starts[owners], lengths), np.repeat(np.arange(len(owners)), lengths)
+    # A word's readings are numbered, and each bit of the number picks one character's reading.
+    numbers = np.repeat(concatenated_ranges(np.zeros_like(reading_counts), reading_counts), lengths)
+    places, rows = (
+        concatenated_ranges(starts[owners], lengths),
+        np.repeat(np.arange(len(owners)), lengths),
+    )
     later_twos = twos_before[starts[owners + 1]][rows] - twos_before[places + 1]
     picks = characters[places], (numbers >> later_twos) & (counts[characters[places]] == 2)
     return chosen[owners], np.bincount(rows, weights[picks], len(owners)), lengths, sounds[picks]
-
-
-def _ranges(starts: Array, lengths: Array) -> Array:
-    """Lay some ranges of numbers end to end."""
-    return np.arange(lengths.sum()) + np.repeat(starts - starts_of(lengths)[:-1], lengths)
 
 
 def _erhua(word: str, reading: readings.Reading) -> readings.Reading | None:

@@ -19,14 +19,14 @@ from rescorer_plugins.languages.zh.grammar import (
 from rescorer_plugins.languages.zh.layout import ChineseLayout
 from rescorer_plugins.languages.zh.segmentation import Segmentation
 
-# Within each set, either writers differ or only the meaning decides.
+# Within each set, usage varies among writers, or only the meaning tells which is right.
 _INTERCHANGEABLE = "他她它", "做作", "象像"
 
 
 def character_features(
     layout: ChineseLayout, nodes: Array, first: Array, second: Array, weights: Mapping[str, float]
 ) -> dict[str, Array]:
-    """An edit puts the code point `first` at its node, and `second` next unless that is 0."""
+    """Describe the edits that put `first` at their nodes, and `second` next unless that is 0."""
     codes = np.append(layout.symbols[layout.types] * layout.han, 0)
     before, typed, after = codes[nodes - 1], codes[nodes], codes[nodes + 1]
 
@@ -34,10 +34,11 @@ def character_features(
         pairs = (before, middle), (middle, following)
         return np.maximum(*(layout.counts_in_sentence(nodes, *pair) for pair in pairs))
 
-    is_used = weights["characters"] and len(nodes)
+    is_used = weights["characters"] and len(nodes)  # The model is slow to load.
+    gains = character_gains(layout, nodes, first, second) if is_used else np.zeros(len(nodes))
     alike = [_both_among(typed, first, each) for each in _INTERCHANGEABLE]
     return {
-        "characters": character_gains(layout, nodes, first, second) if is_used else 0.0 * nodes,
+        "characters": gains,
         "interchangeable": np.any(alike, axis=0),
         "technical": layout.in_technical_line()[nodes],
         # A writer seldom makes one slip twice in a sentence, and often has the right form in it.
@@ -58,12 +59,9 @@ def grammar_features(
     """
     codes = layout.symbols[layout.types]
     # The dictionary has words such as 悄悄的, whose particle is as free to change as a lone one.
-    ends_double = (
-        layout.among(PARTICLES)
-        & np.append(
-            [False, False], (codes[:-2] == codes[1:-1]) & (cut.words[:-2] == cut.words[2:])
-        )[: len(codes)]
-    )
+    ends_double = layout.among(PARTICLES)
+    ends_double[:2] = False
+    ends_double[2:] &= (codes[:-2] == codes[1:-1]) & (cut.words[:-2] == cut.words[2:])
     starts = np.union1d(cut.starts(), np.flatnonzero(ends_double))
     is_alone = np.isin(nodes, starts) & np.isin(nodes + 1, np.append(starts, len(codes)))
     is_particle, is_zai = (

@@ -63,9 +63,10 @@ def grammar_classifier() -> GrammarClassifier:
 def _build() -> dict[str, Array]:
     text = tagged_text().read_text("utf-8")
     classes = _word_classes(text)
-    weights = []
-    for alike, contexts, answers in _examples(text):
-        weights.append(_trained(_hashed(contexts, classes), np.eye(len(alike))[answers]))
+    weights = [
+        _trained(_hashed(contexts, classes), np.eye(len(alike))[answers])
+        for alike, contexts, answers in _examples(text)
+    ]
     return {
         "words": np.array(" ".join(classes)),
         "classes": np.array(" ".join(classes.values())),
@@ -88,11 +89,12 @@ def _word_classes(text: str) -> dict[str, str]:
 def _examples(text: str) -> Iterator[tuple[str, list[Context], list[int]]]:
     """Yield each set, with the context of each use of it and the index of the word that was used.
 
-    The text is cut with one word for the whole set, or the cut would give the answer away.
+    Before the text is segmented, each set's words are replaced with one of them. Otherwise the
+    segmentation would reveal the answer.
     """
-    blurred = re.sub("(?<= )[地得](?=/u)", "的", text).replace("再", "在")
-    right, blurred = (re.sub(r"/\w+| ", "", each) for each in (text, blurred))
-    cut = spaced(blurred.replace("\n", _EDGE), word_counts())
+    masked = re.sub("(?<= )[地得](?=/u)", "的", text).replace("再", "在")
+    original, masked = (re.sub(r"/\w+| ", "", each) for each in (text, masked))
+    cut = spaced(masked.replace("\n", _EDGE), word_counts())
     words = re.sub(r" (\S)\1的(?= )", r" \1\1 的", cut).split(" ")
     offsets = [0, *accumulate(map(len, words))]
     for alike in PARTICLES, ZAI:
@@ -100,7 +102,7 @@ def _examples(text: str) -> Iterator[tuple[str, list[Context], list[int]]]:
         contexts: list[Context] = [
             (words[max(n - REACH, 0) : n], words[n + 1 : n + 1 + REACH]) for n in places
         ]
-        yield alike, contexts, [alike.index(right[offsets[n]]) for n in places]
+        yield alike, contexts, [alike.index(original[offsets[n]]) for n in places]
 
 
 def _hashed(contexts: Sequence[Context], classes: Mapping[str, str]) -> Array:
@@ -111,6 +113,11 @@ def _hashed(contexts: Sequence[Context], classes: Mapping[str, str]) -> Array:
 
 
 def _features(before: Sequence[str], after: Sequence[str], classes: Mapping[str, str]) -> list[str]:
+    """List the feature templates of a context.
+
+    l2, l1, r1, r2 and r3 are the words to the left and right. v to z are their coarse tags, and b,
+    c and d are the fine tags of the middle three.
+    """
     left, right = _clause(before[::-1]), _clause(after)
     (l1, l2), (r1, r2, r3) = [*left, _EDGE, _EDGE][:2], [*right, _EDGE, _EDGE, _EDGE][:3]
     words = l2, l1, r1, r2, r3
@@ -153,7 +160,7 @@ def _clause(words: Sequence[str]) -> list[str]:
 
 
 def _class_of(word: str, classes: Mapping[str, str]) -> str:
-    """A word that has no tag, such as one in Latin letters, is most often a noun."""
+    """Return a word's tags. A guess ends in ?, and is a noun if jieba lacks the word too."""
     return classes.get(word) or word_tags().get(word, "n") + "?"
 
 

@@ -4,7 +4,7 @@ A token is one character, or else a whole Latin word, number, address or piece o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from rescorer.text.sentences import sentence_spans
 from rescorer_plugins.languages.zh.dictionary import codes_of
 from rescorer_plugins.languages.zh.readings import simplified
 from rescorer_plugins.languages.zh.traditional import PARAGRAPH
+from rescorer_plugins.spelling.noisy_channel.token_table import after, before
 
 _TOKEN = re.compile(
     r"`[^`\n]{1,200}`|(?:https?://|www\.|(?<=\]\()|(?<!\S)[~.]{0,2}/)"
@@ -48,7 +49,7 @@ class ChineseLayout:
         """The index of each token in `texts`."""
         self.symbols = np.array([ord(t) if len(t) == 1 else 0 for t in distinct], np.int32)
         """The code point of each of `texts`, or 0 if it is longer than one character."""
-        self.han = np.array([bool(_HAN.fullmatch(t)) for t in distinct], bool)[self.types]
+        self.han = self._matching(_HAN.fullmatch)
         """Whether each token is a Chinese character."""
 
         ends = [0, *(end for _, end in sentence_spans(text)), *_line_ends(text), len(text)]
@@ -56,10 +57,11 @@ class ChineseLayout:
         """The first token of each sentence, and then the number of tokens."""
         self.sentence = np.repeat(np.arange(len(self.sentences) - 1), np.diff(self.sentences))
         """The number of the sentence that each token is in."""
-        self.ends = self._sentence_ends()
+        is_last = np.diff(self.sentence, append=-1) != 0
+        self.ends = is_last & (self._in_sentence(self.among(_END_MARKS)) > 0)
         """Whether each token is the last of a sentence that has an end mark."""
-        self.foreign = self._japanese_sentences()
-        """Whether each token is in a sentence of another language."""
+        self.foreign = self._too_many(self._matching(_KANA.match))
+        """Whether each token is in a Japanese sentence."""
         self.editable = self._editable() & ~self.foreign
         """Whether each token may be replaced."""
 
@@ -83,31 +85,28 @@ class ChineseLayout:
         """Mark the tokens whose line has code, or a Latin word that is no acronym."""
         breaks = np.flatnonzero(codes_of(self.text) == ord("\n"))
         lines = breaks.searchsorted(self.spans[:, 0])
-        is_term = np.array([bool(_TERM.search(text)) for text in self.texts], bool)[self.types]
-        return np.bincount(lines, is_term)[lines] > 0
+        return np.bincount(lines, self._matching(_TERM.search))[lines] > 0
 
     def in_title(self) -> Array:
         """Mark the tokens after a 《 that their sentence has not closed."""
         depths = np.cumsum(self.among("《").astype(int) - self.among("》"))
         return depths > np.append(0, depths)[self.sentences[self.sentence]]
 
-    def _sentence_ends(self) -> Array:
-        is_end_mark = self.among(_END_MARKS)
-        has_end_mark = np.bincount(self.sentence, is_end_mark) > 0
-        is_last = np.diff(self.sentence, append=-1) != 0
-        return is_last & has_end_mark[self.sentence]
+    def _matching(self, test: Callable[[str], object]) -> Array:
+        return np.array([bool(test(text)) for text in self.texts], bool)[self.types]
 
-    def _japanese_sentences(self) -> Array:
-        is_kana = np.array([bool(_KANA.match(text)) for text in self.texts], bool)[self.types]
-        return np.bincount(self.sentence, is_kana - _MOST_FOREIGN * self.han)[self.sentence] > 0
+    def _in_sentence(self, values: Array) -> Array:
+        """Return, for each token, the sum of the values over its whole sentence."""
+        return np.bincount(self.sentence, values)[self.sentence]
+
+    def _too_many(self, marked: Array) -> Array:
+        """Mark the sentences with more of these tokens than `_MOST_FOREIGN` of their Chinese."""
+        return self._in_sentence(marked - _MOST_FOREIGN * self.han) > 0
 
     def _editable(self) -> Array:
-        """Mark the simplified characters, unless their neighbour or sentence has others."""
-        foreign = self.han & ~np.isin(self.symbols, _SIMPLIFIED)[self.types]
-        is_strange = np.bincount(self.sentence, foreign - _MOST_FOREIGN * self.han) > 0
-        padded = np.pad(foreign, 1)
-        near_foreign = padded[:-2] | foreign | padded[2:]
-        return self.han & ~near_foreign & ~is_strange[self.sentence]
+        """Mark the simplified characters, except beside or among many that are not simplified."""
+        other = self.han & ~np.isin(self.symbols, _SIMPLIFIED)[self.types]
+        return self.han & ~(before(other) | other | after(other) | self._too_many(other))
 
 
 def _line_ends(text: str) -> Iterator[int]:

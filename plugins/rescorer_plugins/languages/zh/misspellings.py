@@ -21,12 +21,12 @@ def misspellings() -> dict[str, str]:
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
-def mends_misspelling(
+def fixes_misspelling(
     layout: ChineseLayout, cut: Segmentation, nodes: Array, meant: Array
 ) -> Array:
     """Say whether putting each code point at its node turns a wrong form into the right one.
 
-    A form counts only if it cuts no word, as 以经 does in 以经济为主.
+    A form counts only between word boundaries, so 以经 does not count in 以经济为主.
     """
     listed, starts = misspellings(), cut.starts()
     opening = {*layout.spans[starts, 0].tolist()}

@@ -18,21 +18,20 @@ from rescorer.plugin_api import (
     Proposer,
 )
 from rescorer_plugins.languages.zh.channel import Channel
-from rescorer_plugins.languages.zh.dictionary import (
-    UNKNOWN_CHARACTER,
-    Dictionary,
-    trie_of,
-)
+from rescorer_plugins.languages.zh.dictionary import UNKNOWN_CHARACTER, Dictionary, trie_of
 from rescorer_plugins.languages.zh.features import character_features, grammar_features
 from rescorer_plugins.languages.zh.layout import ChineseLayout
-from rescorer_plugins.languages.zh.misspellings import mends_misspelling
+from rescorer_plugins.languages.zh.misspellings import fixes_misspelling
 from rescorer_plugins.languages.zh.segmentation import Segmentation
 from rescorer_plugins.languages.zh.traditional import SimplifiedView, as_simplified
 from rescorer_plugins.languages.zh.trie import MATCH, Offers, Trie
 from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
 from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
+from rescorer_plugins.spelling.noisy_channel.features import weighted
+from rescorer_plugins.spelling.noisy_channel.pairs import packed
+from rescorer_plugins.spelling.noisy_channel.token_table import after, before
 
-# A change reaches the search only if its log odds against the text, by unigrams, are above this.
+# A change reaches the search only if its unigram log odds against the text are above this.
 _LEAST_ODDS = -10.5
 # A word of the user's that the model lacks has this log probability.
 _OWN_WORD = math.log(1e-6)
@@ -83,10 +82,10 @@ class ChineseSpeller(Proposer):
         only_homophones: bool,
         network: ContextNetwork | None = None,
     ) -> None:
-        self._network = network
-        self._dictionary = dictionary = Dictionary(model)
+        self.network = network
+        self.dictionary = dictionary = Dictionary(model)
         confusions = [[*map(as_simplified, each)] for each in confusions]
-        self._channel = Channel(dictionary, weights, confusions, only_homophones)
+        self.channel = Channel(dictionary, weights, confusions, only_homophones)
         self._unigrams = np.maximum(model.unigrams(), LOG_PROBABILITY_FLOOR)
         self._lists = [
             WordList(dictionary.by_character, dictionary.ids, dictionary.unigrams, False)
@@ -99,7 +98,7 @@ class ChineseSpeller(Proposer):
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
         view = SimplifiedView(text)
         layout = ChineseLayout(view.text)
-        rows, starts, pairs = self._channel.offers(layout.symbols, weights)
+        rows, starts, pairs = self.channel.offers(layout.symbols, weights)
         firsts, lasts = starts[layout.types], starts[layout.types + 1]
         typed = self._typed(layout, Offers(rows, firsts, firsts + 1))
         spans = typed.matches["start"], typed.matches["end"]
@@ -107,8 +106,8 @@ class ChineseSpeller(Proposer):
         # The characters of the user's own words never change.
         opened, closed = (np.bincount(s[typed.own], minlength=len(firsts) + 1) for s in spans)
         editable = layout.editable & ((opened - closed).cumsum()[:-1] == 0)
-        editable &= ~_is_taiwans(view, layout, typed.select(cut.words))
-        editable &= ~_may_stand(layout, typed.select(cut.words))
+        lengths = (spans[1] - spans[0])[cut.words]  # This is the length of each token's word.
+        editable &= ~(_is_taiwanese_usage(view, layout, lengths) | _may_stand(layout, lengths))
         offers = Offers(rows, firsts, np.where(editable, lasts, firsts + 1))
         changed = []
         for each in self._lists:
@@ -117,15 +116,13 @@ class ChineseSpeller(Proposer):
             odds = found["score"] + weights["lm"] * gains + weights["to_own_word"] * each.own
             likely = found.compress((found["place"] >= 0) & (odds > _LEAST_ODDS))
             changed.append(self._words(layout, each, likely))
-        words = Words.joined(changed)
-        parts = self._dictionary, self._channel, self._network
-        return _Proposals(view, layout, typed, cut, words, *parts, pairs, weights)
+        return _Proposals(self, view, layout, typed, cut, Words.joined(changed), pairs, weights)
 
     def _typed(self, layout: ChineseLayout, offers: Offers) -> Words:
         """Return the words of the unchanged text: each token alone, and the longer words."""
         tokens = np.zeros(len(layout.types), MATCH)
         tokens["start"], tokens["end"] = np.arange(len(tokens)), np.arange(len(tokens)) + 1
-        ids = self._dictionary.ids_of(["".join(t.split()) for t in layout.texts])[layout.types]
+        ids = self.dictionary.ids_of(["".join(t.split()) for t in layout.texts])[layout.types]
         shares = (UNKNOWN_CHARACTER - self._unigrams[UNK]) * ((ids == UNK) & layout.han)
         parts = [Words(tokens, ids, self._unigrams[ids] + shares, shares, np.zeros(len(ids), bool))]
         for each in self._lists:
@@ -157,51 +154,39 @@ class _Proposals(Proposals):
 
     def __init__(
         self,
+        speller: ChineseSpeller,
         view: SimplifiedView,
         layout: ChineseLayout,
         typed: Words,
         cut: Segmentation,
         changed: Words,
-        dictionary: Dictionary,
-        channel: Channel,
-        network: ContextNetwork | None,
         pairs: Array,
         weights: Mapping[str, float],
     ) -> None:
-        self.spans = layout.spans
+        self.spans, self.foreign = layout.spans, layout.foreign
         self.unknown = np.zeros(len(layout.types), bool)
-        self.foreign = layout.foreign
-        self._channel, self._view = channel, view
-        # The extra False is read for the places before the first token and after the last.
-        self._han = np.append(layout.han, False)
-        self._typed = typed.select(cut.words)  # For each token, its word in the best segmentation.
-
-        self._sentence, self._lengths = layout.sentence, np.diff(layout.sentences)
-        self._in_title, self._is_numeral = layout.in_title(), layout.among("二三四五六七八九")
-        self._typed_keys = layout.sentence << 32 | self._typed.ids
-        _, which, counts = np.unique(self._typed_keys, return_inverse=True, return_counts=True)
-        self._is_repeated = (
-            counts[which] > self._typed.matches["end"] - self._typed.matches["start"]
-        )
+        self._channel, self._view, self._layout = speller.channel, view, layout
 
         gains = cut.gains(changed.matches["start"], changed.matches["end"], changed.unigrams)
-        edit_of_word, best = _group_by_edit(changed, gains)
-        self._best, self._gains = changed.select(best), gains[best]
+        edit_of_word, best_words = _group_by_edit(changed, gains)
+        self._best = changed.select(best_words)
         matches = self._best.matches
         self._double = matches["second"] >= 0
+        self.nodes, self.targets = matches["place"], matches["place"] + 1 + self._double
         # An edit of one character has the same pair as its first and its last.
         last_offers = np.where(self._double, matches["second"], matches["first"])
         self._pairs = pairs[matches["first"]], pairs[last_offers]
-        self.nodes = matches["place"]
-        self.targets = matches["place"] + 1 + self._double
 
-        self._fits = self._fit_gains(network, layout) if network else np.zeros(len(self.nodes))
-        self._is_name = dictionary.is_name
-        self._columns = self._judged(layout, cut, weights)
+        columns = self._character_features(cut, weights)
+        self._columns = columns | self._word_features(
+            speller, typed.select(cut.words), gains[best_words], columns["characters"]
+        )
 
         arcs = Words.joined([typed, changed])
         edit_of_arc = np.append(np.full(len(typed.ids), -1), edit_of_word)
-        scores = self._arc_scores(arcs, edit_of_arc, weights)
+        # An arc that makes no edit has the index -1, which picks the 0 that is appended here.
+        edit_scores = np.append(weighted(self._columns, weights), 0)[edit_of_arc]
+        scores = arcs.matches["score"] + edit_scores + weights["lm"] * arcs.shares
         starts, ends = arcs.matches["start"], arcs.matches["end"]
         words = np.stack([arcs.ids, np.where(layout.ends[ends - 1], EOS, NO_WORD)], 1)
         builder = LatticeBuilder()
@@ -209,7 +194,7 @@ class _Proposals(Proposals):
         self.lattice, added = builder.build(layout.sentences)
         self.edits = edit_of_arc[added]
 
-    def _fit_gains(self, network: ContextNetwork, layout: ChineseLayout) -> Array:
+    def _fit_gains(self, network: ContextNetwork) -> Array:
         """Return how much better each edit's characters fit than the typed ones, taken singly."""
         doubles = np.flatnonzero(self._double)
         edits = np.append(np.arange(len(self.nodes)), doubles)
@@ -217,92 +202,86 @@ class _Proposals(Proposals):
         meant = self._channel.pairs["meant"][np.append(self._pairs[0], self._pairs[1][doubles])]
         codes, which = np.unique(meant, return_inverse=True)
         spans = np.column_stack([places, places + 1])
-        fits = fits_of(network, layout, spans, [*map(chr, codes.tolist())], which)
+        fits = fits_of(network, self._layout, spans, [*map(chr, codes.tolist())], which)
         return np.bincount(edits, fits.gain, len(self.nodes))
 
-    def _judged(
-        self, layout: ChineseLayout, cut: Segmentation, weights: Mapping[str, float]
+    def _character_features(
+        self, cut: Segmentation, weights: Mapping[str, float]
     ) -> dict[str, Array]:
-        """Return the features that are computed for all the edits at once."""
-        nodes, best, single = self.nodes, self._best.matches, ~self._double
+        """Return the features that come from each edit's characters, and from grammar."""
+        layout, nodes, best, single = self._layout, self.nodes, self._best.matches, ~self._double
         first, last = (self._channel.pairs["meant"][each] for each in self._pairs)
         # The 得 of a common word such as 觉得 is no particle.
         ends_word = (best["start"] == nodes - 1) & (best["end"] == nodes + 1)
         is_free = single & ~(ends_word & (self._best.unigrams > _COMMON_WORD))
-        grammar = grammar_features(
-            layout, cut, nodes, first, is_free & bool(weights["particle_odds"])
-        )
+        is_free &= weights["particle_odds"] != 0  # This saves loading a classifier that is off.
         columns = character_features(layout, nodes, first, last * self._double, weights)
-        # The character model has learned its text's slips of function words, so it gets no say.
-        columns["characters"] *= grammar["particle_odds"] + grammar["zai_odds"] == 0
-        return (
-            columns
-            | grammar
-            | {
-                "misspelling": mends_misspelling(layout, cut, nodes, first) & single,
-                "traditional": self._view.is_traditional[layout.spans[nodes, 0]],
-            }
-        )
+        columns |= grammar_features(layout, cut, nodes, first, is_free)
+        # The character model has learned its text's slips of function words, so those ignore it.
+        columns["characters"] *= columns["particle_odds"] + columns["zai_odds"] == 0
+        columns["misspelling"] = fixes_misspelling(layout, cut, nodes, first) & single
+        columns["traditional"] = self._view.is_traditional[layout.spans[nodes, 0]]
+        return columns
 
-    def _arc_scores(self, arcs: Words, edit_of_arc: Array, weights: Mapping[str, float]) -> Array:
-        """Add up each arc's channel score, its edit's context features and its share of `<unk>`."""
-        columns = self._in_context(np.arange(len(self.nodes))).items()
-        # An arc that makes no edit has the index -1, which picks the 0 that is appended here.
-        context = np.append(sum(weights[name] * column for name, column in columns), 0)
-        return arcs.matches["score"] + context[edit_of_arc] + weights["lm"] * arcs.shares
+    def _word_features(
+        self, speller: ChineseSpeller, typed: Words, gains: Array, character_gains: Array
+    ) -> dict[str, Array]:
+        """Compare each edit's best word with the typed words there. `typed` has each token's word.
 
-    def _in_context(self, edits: Array) -> dict[str, Array]:
-        """Return the features that compare each edit's best word with the typed words there."""
-        best, nodes = self._best.select(edits), self.nodes[edits]
-        typed, unigrams = self._typed.matches, self._typed.unigrams
-        length, gains = best.matches["end"] - best.matches["start"], self._gains[edits]
-        lengths = typed["end"] - typed["start"]
-        alone = np.append((lengths == 1) & self._han[:-1], False)
-        rare = alone & (np.append(unigrams, 0) < -10)
-        columns = {name: column[edits] for name, column in self._columns.items()}
-        size = np.log(np.maximum(self._lengths[self._sentence[nodes]], 10) / 40)
-        return columns | {
-            "two_characters": self._double[edits],
+        The constants that are added are typical values, which keep the features near 0.
+        """
+        layout, best, nodes = self._layout, self._best, self.nodes
+        starts, ends = best.matches["start"], best.matches["end"]
+        length, lengths = ends - starts, typed.matches["end"] - typed.matches["start"]
+        in_word, to_word, frequency = lengths[nodes] > 1, length > 1, typed.unigrams[nodes]
+        same_span = (typed.matches["start"][nodes] == starts) & (lengths[nodes] == length)
+        # The extra False is read for the places before the first token and after the last.
+        han = np.append(layout.han, False)
+        alone = np.append((lengths == 1) & layout.han, False)
+        rare = alone & (np.append(typed.unigrams, 0) < -10)
+        size = np.log(np.maximum(np.diff(layout.sentences)[layout.sentence[nodes]], 10) / 40)
+        # A key stands for one word within one sentence.
+        keys = packed(layout.sentence, typed.ids)
+        _, which, tokens_with_key = np.unique(keys, return_inverse=True, return_counts=True)
+        is_in_sentence = np.isin(packed(layout.sentence[starts], best.ids), keys)
+        fits = self._fit_gains(speller.network) if speller.network else np.zeros(len(nodes))
+        is_name = speller.dictionary.is_name
+        return {
+            "two_characters": self._double,
             "unigram_gain": gains,
-            "in_word": lengths[nodes] > 1,
-            "in_word_frequency": (lengths[nodes] > 1) * (unigrams[nodes] + 12),
-            "alone_frequency": alone[nodes] * (unigrams[nodes] + 9),
-            "to_word": length > 1,
+            "in_word": in_word,
+            "in_word_frequency": in_word * (frequency + 12),
+            "alone_frequency": alone[nodes] * (frequency + 9),
+            "to_word": to_word,
             "to_long_word": length > 2,
             "to_idiom": length > 3,
-            "to_word_frequency": (length > 1) * (best.unigrams + 12),
-            "word_to_word": (length > 1)
-            & (typed["start"][nodes] == best.matches["start"])
-            & (lengths[nodes] == length),
+            "to_word_frequency": to_word * (best.unigrams + 12),
+            "word_to_word": to_word & same_span,
             "to_own_word": best.own,
             # Names and new words fall into single characters, which no one change explains.
-            "after_single": alone[best.matches["start"] - 1],
-            "before_single": alone[best.matches["end"]],
-            "beside_rare": rare[best.matches["start"] - 1] | rare[best.matches["end"]],
-            "context": self._fits[edits],
-            "context_single": self._fits[edits] * (length == 1),
+            "after_single": alone[starts - 1],
+            "before_single": alone[ends],
+            "beside_rare": rare[starts - 1] | rare[ends],
+            "context": fits,
+            "context_single": fits * ~to_word,
             "sentence_length": size,
-            "in_word_of_short_text": (lengths[nodes] > 1) * np.maximum(-size, 0),
-            "in_name": (lengths[nodes] > 1) & self._is_name[self._typed.ids[nodes]],
-            "to_name": (length > 1) & self._is_name[best.ids],
-            "characters_single": columns["characters"] * alone[nodes] * (length == 1),
-            "in_title": self._in_title[nodes],
-            "numeral": self._is_numeral[nodes],
-            "single_to_single": alone[nodes] & (length == 1),
-            "to_word_in_text": (length > 1) & self._is_in_sentence(best),
-            "typed_repeated": (lengths[nodes] > 1) & self._is_repeated[nodes],
-            "at_edge": ~(self._han[nodes - 1] & self._han[self.targets[edits]]),
+            "in_word_of_short_text": in_word * np.maximum(-size, 0),
+            "in_name": in_word & is_name[typed.ids[nodes]],
+            "to_name": to_word & is_name[best.ids],
+            "characters_single": character_gains * alone[nodes] * ~to_word,
+            "in_title": layout.in_title()[nodes],
+            "numeral": layout.among("二三四五六七八九")[nodes],
+            "single_to_single": alone[nodes] & ~to_word,
+            "to_word_in_text": to_word & is_in_sentence & (best.ids != UNK),
+            "typed_repeated": in_word & (tokens_with_key[which] > lengths)[nodes],
+            "at_edge": ~(han[nodes - 1] & han[self.targets]),
         }
-
-    def _is_in_sentence(self, words: Words) -> Array:
-        """Say whether the sentence of each word has that word already, as it was typed."""
-        keys = self._sentence[words.matches["start"]] << 32 | words.ids
-        return np.isin(keys, self._typed_keys) & (words.ids != UNK)
 
     def features(self, edits: Array) -> dict[str, Array]:
         first, second = (self._channel.features(pairs[edits]) for pairs in self._pairs)
         double = self._double[edits].astype(np.float32)
-        return {n: first[n] + double * second[n] for n in first} | self._in_context(edits)
+        of_pairs = {name: first[name] + double * second[name] for name in first}
+        return of_pairs | {name: column[edits] for name, column in self._columns.items()}
 
     def describe(self, edit: int) -> tuple[str, str]:
         pairs = self._channel.pairs[[p[edit] for p in self._pairs[: 1 + self._double[edit]]]]
@@ -311,26 +290,24 @@ class _Proposals(Proposals):
         return self._view.written(int(self.spans[self.nodes[edit], 0]), meant), kind
 
 
-def _is_taiwans(view: SimplifiedView, layout: ChineseLayout, words: Words) -> Array:
-    """Mark the tokens of traditional text that are in a word, given the word of each.
+def _is_taiwanese_usage(view: SimplifiedView, layout: ChineseLayout, lengths: Array) -> Array:
+    """Mark the tokens of traditional text that are in a word, given each word's length.
 
     The models know only the mainland's usage, to which Taiwan's choice of word looks like a slip.
     """
-    offsets, in_word = layout.spans[:, 0], words.matches["end"] - words.matches["start"] > 1
-    return view.is_regional[offsets] | (view.is_traditional[offsets] & in_word)
+    offsets = layout.spans[:, 0]
+    return view.is_regional[offsets] | (view.is_traditional[offsets] & (lengths > 1))
 
 
-def _may_stand(layout: ChineseLayout, words: Words) -> Array:
+def _may_stand(layout: ChineseLayout, lengths: Array) -> Array:
     """Mark the characters that are grammatical where the models expect a commoner homophone.
 
     A suffix such as 式 makes new words that no dictionary has. And 再 means "further" where it
     starts a clause and a word of position follows, as in 再后面.
     """
-    lengths = words.matches["end"] - words.matches["start"]
-    is_suffix = layout.among(_SUFFIXES) & (np.append(0, lengths)[:-1] > 1)
-    starts_clause = ~np.append(False, layout.han)[:-1]
-    is_further = layout.among("再") & starts_clause & np.append(layout.among(_POSITIONS), False)[1:]
-    return (lengths == 1) & is_suffix | is_further
+    is_suffix = layout.among(_SUFFIXES) & (lengths == 1) & before(lengths > 1)
+    is_further = layout.among("再") & ~before(layout.han) & after(layout.among(_POSITIONS))
+    return is_suffix | is_further
 
 
 def _group_by_edit(changed: Words, gains: Array) -> tuple[Array, Array]:

@@ -106,7 +106,7 @@ class Readings:
             # A particle such as 呢 has its other readings in longer words, and seldom alone.
             is_particle = next(iter(readings), "").endswith("5")
             for n, (syllable, score) in enumerate(readings.items()):
-                yield (syllable,), score + _NOT_AS_PARTICLE * (is_particle and n > 0)
+                yield (syllable,), score + (_NOT_AS_PARTICLE if is_particle and n > 0 else 0.0)
         elif word in self._phrases:
             yield from ((reading, 0.0) for reading in self._phrases[word])
         else:

@@ -9,13 +9,12 @@ import msgspec
 
 import rescorer
 from rescorer.plugin_api import CorrectionApplication, NgramModel, Proposer
-from rescorer.runtime.keys import remembered
-from rescorer_plugins.languages.zh.channel import counted
+from rescorer_plugins.languages.zh.channel import error_counts
 from rescorer_plugins.languages.zh.dictionary import Dictionary
 from rescorer_plugins.languages.zh.proposer import ChineseSpeller
 from rescorer_plugins.languages.zh.traditional import as_simplified
 from rescorer_plugins.spelling.correction.weights import without_edits
-from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
+from rescorer_plugins.spelling.noisy_channel.context.network import shared_network
 
 CONTEXT_NETWORK = Path(__file__).with_name("zh.context")
 """benchmarks/build_chinese.py trains this."""
@@ -50,13 +49,13 @@ class ChineseSpelling(CorrectionApplication):
         words: Sequence[str],
         confusions: Sequence[Sequence[str]],
     ) -> Proposer:
-        network = _network() if weights["context"] else None
+        network = shared_network(CONTEXT_NETWORK) if weights["context"] else None
         return ChineseSpeller(model, weights, words, confusions, self._only_homophones, network)
 
     def learn(
         self, pairs: Sequence[tuple[str, str]], weights: Mapping[str, float]
     ) -> dict[str, float]:
-        return counted([(as_simplified(a), as_simplified(b)) for a, b in pairs], weights)
+        return error_counts([(as_simplified(a), as_simplified(b)) for a, b in pairs], weights)
 
     def mistyped(self, sentences: Sequence[str], random: Random) -> list[str]:
         """Replace one character of each sentence with a common one that has the same pinyin."""
@@ -73,11 +72,6 @@ class ChineseSpelling(CorrectionApplication):
             return text[:place] + random.choice(alike[text[place]]) + text[place + 1 :]
 
         return [*map(replaced, sentences)]
-
-
-@remembered
-def _network() -> ContextNetwork:
-    return ContextNetwork.read(CONTEXT_NETWORK)
 
 
 def _read(name: str) -> dict[str, float]:

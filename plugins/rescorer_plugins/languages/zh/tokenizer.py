@@ -1,6 +1,6 @@
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -95,7 +95,7 @@ class Jieba(Tokenizer):
         for run in _RUN.finditer(text):
             places = [place for place, c in enumerate(run[0], run.start()) if c != " "]
             done = 0
-            for word in [run[1]] if run[1] else self._cut(run[0]):
+            for word in self._cut(run):
                 if self._kept(word):
                     span = places[done], places[done + len(word) - 1] + 1
                     tokens.append(Token(normal_form(word, self._lowercase), *span))
@@ -103,14 +103,12 @@ class Jieba(Tokenizer):
         return tokens
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
-        def words(text: str) -> Iterator[str]:
-            for run in _RUN.finditer(text):
-                yield from [run[1]] if run[1] else self._cut(run[0])
+        words = ((word for run in _RUN.finditer(text) for word in self._cut(run)) for text in texts)
+        return [normal_form(" ".join(filter(self._kept, each)), self._lowercase) for each in words]
 
-        return [normal_form(" ".join(filter(self._kept, words(t))), self._lowercase) for t in texts]
-
-    def _cut(self, run: str) -> Iterator[str]:
-        return self._segmenter.cut(run.replace(" ", ""), HMM=self._hmm)
+    def _cut(self, run: re.Match[str]) -> Iterable[str]:
+        """Cut a run into words, unless it is a marker such as `<unk>`."""
+        return [run[1]] if run[1] else self._segmenter.cut(run[0].replace(" ", ""), HMM=self._hmm)
 
     def _kept(self, word: str) -> bool:
         return self._punctuation or any(map(str.isalnum, word))

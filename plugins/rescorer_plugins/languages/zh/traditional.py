@@ -20,7 +20,7 @@ _RUN = re.compile(f"{scripts.HAN}+")
 _KANA = re.compile(scripts.KANA)
 # These are terms of computing in Taiwan that neither OpenCC nor the dictionary has.
 _OTHER_TERMS = re.compile("疊代|自訂|關連|[顯隱]式|(?:陳述|運算|建構|解構)[式子]")
-_CONTEXT = 4  # So many characters on each side decide between the forms of a replacement.
+_CONTEXT = 4  # This many characters on each side choose a replacement's traditional form.
 
 
 class SimplifiedView:
@@ -50,23 +50,23 @@ class SimplifiedView:
 
 
 def as_simplified(word: str) -> str:
-    return _converted(word, "tw2s") if _lead(word) > 0 else word
+    return _converted(word, "tw2s") if _traditional_excess(word) > 0 else word
 
 
 def _unsimplified_sentences(text: str) -> Iterator[tuple[int, int, bool]]:
-    """Yield the span of each, and whether it is traditional, and not just mixed.
+    """Yield the span of each sentence that needs converting, and whether it is mainly traditional.
 
     A sentence that could be in either script goes with its paragraph.
     """
     if not any(_sign(character) > 0 for character in {*text}):
         return
     for paragraph in PARAGRAPH.finditer(text):
-        around = _lead(paragraph[0])
+        around = _traditional_excess(paragraph[0])
         for line in re.finditer(".+", paragraph[0]):
             offset = paragraph.start() + line.start()
             for start, end in sentence_spans(line[0]):
                 sentence = line[0][start:end]
-                is_traditional = (_lead(sentence) or around) > 0
+                is_traditional = (_traditional_excess(sentence) or around) > 0
                 if (is_traditional or 1 in map(_sign, sentence)) and not _KANA.search(sentence):
                     yield offset + start, offset + end, is_traditional
 
@@ -87,13 +87,14 @@ def _regional(sentence: str, in_simplified: str) -> Array:
     return marks
 
 
-def _lead(text: str) -> int:
+def _traditional_excess(text: str) -> int:
     """Count how many more of the characters are only traditional than only simplified."""
     return sum(map(_sign, text))
 
 
 @cache
 def _sign(character: str) -> int:
+    """Return 1 for a character that is only traditional, -1 if only simplified, or 0."""
     if not _RUN.match(character):
         return 0
     return bool(character.encode("big5", "ignore")) - (character in simplified())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.decoding.tries import build_trie_of
+from rescorer.decoding.tries import NO_NODE, build_trie_of, child
 from rescorer.plugin_api import Array
 from rescorer.runtime.kernels import kernel
 from rescorer.runtime.threads import slices, thread_map
@@ -116,18 +116,14 @@ def _walk(
             for row in range(firsts[here], lasts[here]):
                 offer = offers[row]
                 change = changed + offer["change"]
+                # A word's changes must be adjacent. Later offers change more, so they fail too.
                 if change > _MAX_CHANGE or (offer["change"] and changed and here > place + 1):
                     break
-                low, high = np.int64(children[node]), np.int64(children[node + 1])
-                while high - low > 1:
-                    middle = (low + high) >> 1
-                    low, high = (
-                        (low, middle) if symbols[middle] > offer["symbol"] else (middle, high)
-                    )
-                if symbols[low] == offer["symbol"]:
+                following = child(symbols, children, node, offer["symbol"])
+                if following != NO_NODE:
                     changes = (place, first, second)
                     if offer["change"]:
                         changes = (place, first, row) if changed else (here, row, -1)
-                    step = (int(low), here + offer["step"], score + offer["score"], change)
+                    step = (int(following), here + offer["step"], score + offer["score"], change)
                     stack.append(step + changes)
     return count

@@ -28,7 +28,7 @@ def word_edits(source: str, target: str) -> set[WordEdit]:
     old, new = WORD.findall(source), WORD.findall(target)
     if len(old) == len(new):
         places = [i for i, (a, b) in enumerate(zip(old, new, strict=True)) if a != b]
-        if 1 not in np.diff(places):
+        if 1 not in np.diff(places):  # Changed words that are not adjacent are an edit each.
             return {WordEdit(i, i + 1, new[i]) for i in places}
     return {
         WordEdit(i + edit.first, i + edit.end, edit.replacement)
@@ -53,7 +53,7 @@ def _stretches(old: list[str], new: list[str]) -> list[list[int]]:
 
 def _cheapest(old: list[str], new: list[str]) -> Iterator[WordEdit]:
     """Divide a stretch into the edits that change the fewest characters, and yield them."""
-    if max(len(old), len(new)) > _MAX_STRETCH:  # So long a stretch was rewritten, not corrected.
+    if max(len(old), len(new)) > _MAX_STRETCH:  # A stretch this long was rewritten outright.
         yield WordEdit(0, len(old), " ".join(new))
         return
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.runtime.arrays import Array
+from rescorer.ranking.logistic_regression import softmax
+from rescorer.runtime.arrays import Array, ranks_in_groups
 from rescorer_plugins.spelling.correction.contracts import Proposals
 
 _TINY = 1e-9
@@ -19,24 +20,21 @@ class Choices(NamedTuple):
     """The log odds of making each edit rather than keeping the text."""
 
     @classmethod
-    def of(cls, proposals: Proposals, posteriors: Array, least: float, most: int) -> "Choices":
-        """Choose the `most` best edits of each node, of those whose posterior reaches `least`.
+    def of(cls, proposals: Proposals, posteriors: Array, least: float, n: int) -> "Choices":
+        """Choose the `n` best edits of each node, of those whose posterior reaches `least`.
 
         `posteriors` has the posterior of each arc. That of an edit is the sum over its arcs.
         """
-        shares = np.bincount(proposals.edits + 1, posteriors, len(proposals.nodes) + 1)[1:]
-        edits = np.flatnonzero(shares >= least)
+        of_edits = np.bincount(proposals.edits + 1, posteriors, len(proposals.nodes) + 1)[1:]
+        edits = np.flatnonzero(of_edits >= least)
         nodes = proposals.nodes[edits]
         # The text is kept by every path with no edit that starts at this node. That includes the
         # paths that jump over the node.
-        changed = np.bincount(proposals.nodes, shares)[nodes]
+        changed = np.bincount(proposals.nodes, of_edits)[nodes]
         with np.errstate(divide="ignore"):
-            odds = np.log(shares[edits] / np.maximum(1 - changed, _TINY))
-        ranked = cls(nodes, edits, odds).ranked()
-        return ranked.select(np.arange(len(edits)) - np.searchsorted(nodes, nodes) < most)
-
-    def ranked(self) -> "Choices":
-        return self.select(np.lexsort((-self.odds, self.nodes)))
+            odds = np.log(of_edits[edits] / np.maximum(1 - changed, _TINY))
+        order = np.lexsort((-odds, nodes))
+        return cls(nodes, edits, odds).select(order[ranks_in_groups(nodes) < n])
 
     def select(self, chosen: Array) -> "Choices":
         return Choices(*(column[chosen] for column in self))
@@ -50,9 +48,3 @@ class Choices(NamedTuple):
     def confidences(self) -> Array:
         """The probability of each edit, against the others at its node and keeping the text."""
         return softmax(self.odds, self.is_best.cumsum() - 1)
-
-
-def softmax(odds: Array, groups: Array) -> Array:
-    """Return the softmax within each group, which has one more choice with log odds of 0."""
-    shares = np.exp(np.minimum(odds, 200))
-    return shares / (1 + np.bincount(groups, shares))[groups]

@@ -120,7 +120,7 @@ class Proposer(ABC):
 
 
 class ContextModel(Scorer):
-    """A model that judges edits by the words around them, and is no part of a second pass."""
+    """A context network. It scores edits in the first pass, unlike the user's other models."""
 
 
 class CorrectionApplication(Application, ABC):
@@ -138,7 +138,7 @@ class CorrectionApplication(Application, ABC):
 
     @abstractmethod
     def default_weights(self) -> dict[str, float]:
-        """Return every number that the corrector can be tuned by, with its default value.
+        """Return every tunable number of the corrector, with its default value.
 
         These are the weight of each feature, the weight `lm` of the language model, and the
         `threshold` of confidence at which an edit is applied. The same names with the prefix

@@ -14,7 +14,6 @@ from rescorer.decoding.search import arc_posteriors
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.plugins.contracts import Scorer
-from rescorer.plugins.contracts.language import Domain
 from rescorer.plugins.languages import find_language, primary_language
 from rescorer.ranking.weights import weighted_sum
 from rescorer.runtime.arrays import Array
@@ -45,8 +44,8 @@ from rescorer_plugins.spelling.splicing import spliced
 LEAST_SUGGESTED = 0.1
 _LEAST_ALTERNATIVE = 1e-3
 _LEAST_POSTERIOR = 1e-4
-_MOST_ALTERNATIVES = 8
-_BETWEEN = f"\n\n{TEXT_BREAK}\n\n"
+_MAX_ALTERNATIVES = 8
+_SEPARATOR = f"\n\n{TEXT_BREAK}\n\n"
 
 
 class Analysis(NamedTuple):
@@ -84,12 +83,13 @@ class Corrector:
             application = application.with_context(_only_network(networks, self.language))
             if not with_network:
                 raise RescorerError(
-                    f"The weights give a context network no say. Tune them with {networks[0].name}."
+                    f"The weights turn context networks off. Tune them with {networks[0].name}."
                 )
         self.application, self.model = application, model
         self.others = [other for other in others if other not in networks]
         self.weights = application.default_weights()
-        self.domain = _domain_of(self.language, self.weights)
+        domain = find_language(self.language).domain()
+        self.domain = domain if domain and domain.weights().keys() <= self.weights.keys() else None
         """The language's second kind of text, if it has one that this application can correct."""
         if self.domain and self.domain.model == model.name:
             self.weights |= self.domain.weights()
@@ -126,13 +126,13 @@ class Corrector:
         foreign = np.zeros(len(texts), np.int64)
         with progress("Correcting", sum(map(len, texts))) as advance:
             for blocks in batches(texts, self._proposer.block_length):
-                joined = _BETWEEN.join(block.text for block in blocks)
-                starts = [0, *accumulate(len(block.text) + len(_BETWEEN) for block in blocks)]
+                joined = _SEPARATOR.join(block.text for block in blocks)
+                starts = [0, *accumulate(len(block.text) + len(_SEPARATOR) for block in blocks)]
                 analysis = self.analyse(joined)
                 edits = self._edits(joined, analysis, min(threshold, LEAST_SUGGESTED))
                 for edit in filter(None, (_within_a_line(each, joined) for each in edits)):
-                    block = blocks[n := bisect_right(starts, edit.start) - 1]
-                    found[block.owner].append(moved(edit, block.start - starts[n]))
+                    n = bisect_right(starts, edit.start) - 1
+                    found[blocks[n].owner].append(moved(edit, blocks[n].start - starts[n]))
                 owners = [block.owner for block in blocks]
                 np.add.at(foreign, owners, _foreign_lengths(analysis.proposals, starts))
                 advance(sum(len(block.text) for block in blocks))
@@ -148,25 +148,21 @@ class Corrector:
         ]
 
     def analyse(
-        self,
-        text: str,
-        least: float = _LEAST_POSTERIOR,
-        second: bool = True,
-        most: int = _MOST_ALTERNATIVES,
+        self, text: str, least: float = _LEAST_POSTERIOR, n: int = _MAX_ALTERNATIVES
     ) -> Analysis:
-        """Find the `most` best edits at each place, of those with a posterior of at least `least`.
+        """Find the `n` best edits at each place, of those with a posterior of at least `least`."""
+        analysis = self.first_pass(text, least, n)
+        return self._second_pass(text, analysis) if self.others else analysis
 
-        If `second` is false, the second pass is left out even where there are models for it.
-        """
+    def first_pass(self, text: str, least: float, n: int) -> Analysis:
         weights = self.weights
         proposals = self._proposer.propose(text, weights)
         posteriors = arc_posteriors(self.model, proposals.lattice, weight=weights["lm"])
-        choices = Choices.of(proposals, posteriors, least, most)
+        choices = Choices.of(proposals, posteriors, least, n)
         columns = dict(proposals.features(choices.edits))
         # The language model accounts for whatever part of the log odds the features do not.
         columns["lm"] = (choices.odds - _weighted(columns, weights)) / weights["lm"]
-        analysis = Analysis(proposals, choices, columns)
-        return self._second_pass(text, analysis) if self.others and second else analysis
+        return Analysis(proposals, choices, columns)
 
     def _second_pass(self, text: str, analysis: Analysis) -> Analysis:
         """Rescore the unsure choices with the other models, and rank all the choices again."""
@@ -179,7 +175,7 @@ class Corrector:
             columns[SECOND + name] = column * asked
         odds = _weighted(columns, self.weights)
         order = np.lexsort((-odds, choices.nodes))
-        # An edit that was not worth asking about cannot compete with those that were.
+        # Scores of the two passes are not comparable, so a rescored node drops its other edits.
         competes = asked | ~np.isin(choices.nodes, choices.nodes[asked])
         order = order[competes[order]]
         choices = choices._replace(odds=odds).select(order)
@@ -206,7 +202,7 @@ class Corrector:
             node, target = nodes[first], targets[edits[first]]
             start, end = int(spans[node, 0]), int(spans[target - 1, 1])
             replacement, kind = proposals.describe(edits[first])
-            if replacement == text[start:end]:  # Two forms that differ may be written alike.
+            if replacement == text[start:end]:  # Case or script can make the two equal.
                 continue
             # An alternative must replace the same tokens as the best edit.
             runners_up = [
@@ -225,7 +221,10 @@ class Corrector:
                 features={name: part for name, part in zip(names, row, strict=True) if part},
                 unknown=bool(proposals.unknown[node:target].any()),
             )
-        yield from _unknown_words_without_edits(text, proposals, choices)
+        for node in np.setdiff1d(np.flatnonzero(proposals.unknown), choices.nodes).tolist():
+            start, end = spans[node].tolist()
+            word = text[start:end]
+            yield Edit(start, end, word, word, "unknown", 0.0, [], {}, unknown=True)
 
 
 def _only_network(networks: Sequence[ContextModel], language: str) -> ContextModel:
@@ -240,15 +239,11 @@ def _only_network(networks: Sequence[ContextModel], language: str) -> ContextMod
     return network
 
 
-def _domain_of(language: str, weights: Mapping[str, float]) -> Domain | None:
-    domain = find_language(language).domain()
-    return domain if domain and domain.weights().keys() <= weights.keys() else None
-
-
 def _within_a_line(edit: Edit, text: str) -> Edit | None:
     """Keep an edit from joining two lines.
 
-    Only the edit of a doubled word can have a line break in it. It then deletes the first word.
+    Only the edit of a doubled word can span a line break. It is changed to delete the first word
+    with the space before it, or dropped if that word starts its line.
     """
     if "\n" not in edit.original:
         return edit
@@ -266,15 +261,6 @@ def _foreign_lengths(proposals: Proposals, starts: Sequence[int]) -> Array:
     spans = proposals.spans[:0] if proposals.foreign is None else proposals.spans[proposals.foreign]
     lengths = np.append(0, np.cumsum(spans[:, 1] - spans[:, 0]))
     return np.diff(lengths[np.searchsorted(spans[:, 0], starts)])
-
-
-def _unknown_words_without_edits(
-    text: str, proposals: Proposals, choices: Choices
-) -> Iterator[Edit]:
-    for node in np.setdiff1d(np.flatnonzero(proposals.unknown), choices.nodes).tolist():
-        start, end = proposals.spans[node].tolist()
-        word = text[start:end]
-        yield Edit(start, end, word, word, "unknown", 0.0, [], {}, unknown=True)
 
 
 def applied(

@@ -34,9 +34,9 @@ def can_be_told_apart(one: Language, other: Language) -> bool:
 class LanguageDetector:
     """Chooses the language whose script has the most words in a sentence. Threads may share one.
 
-    Among languages of one script, a clear lead in common words decides. Otherwise the rivals are
-    the first language and those with a common word in or near the sentence, and the one whose
-    model knows the most of its words wins.
+    Among languages of one script, a clear lead in common words decides. Otherwise the candidates
+    are the first language and those with a common word in or near the sentence. Of these, the one
+    whose model knows the most of its words wins.
     """
 
     def __init__(self, wanted: Sequence[Language]) -> None:
@@ -53,9 +53,8 @@ class LanguageDetector:
             for other in others
             if other.script in scripts and can_be_told_apart(wanted[0], other)
         ]
-        self.has_one_language = len(self._languages) == 1
-        self._has_rivals = len(self._languages) > len(scripts)
-        self._note_left_out, self._model = cache(self._note), cache(self._default_model)
+        self._scripts_are_shared = len(self._languages) > len(scripts)
+        self._note_once, self._model = cache(_note_left_out), cache(_default_ngrams)
 
     def language_of(self, text: str) -> str:
         """Return the code of the wanted language that a text is most likely in."""
@@ -81,54 +80,54 @@ class LanguageDetector:
             if language.code in self.codes:
                 yield LanguageRun(language.code, starts[0], paragraph[starts[0] : ends[-1]])
             else:
-                self._note_left_out(language.name or language.code)
+                self._note_once(language.name or language.code)
 
     def _best(
         self, languages: Sequence[Language], text: str, context: Sequence[int] = ()
     ) -> Language:
-        """`context` has each language's count of common words in the text around this one."""
+        """Choose a text's language. `context` counts each one's common words in nearby text."""
         in_script = [language.count_words(text) for language in languages]
         tied = [n for n, count in enumerate(in_script) if count == max(in_script)]
-        if len(tied) == 1 or not self._has_rivals:
+        if len(tied) == 1 or not self._scripts_are_shared:
             return languages[tied[0]]
         common, context = self._common_words(text), context or [0] * len(languages)
         leader, runner_up, *_ = sorted(tied, key=lambda n: -common[n])
         if common[leader] - common[runner_up] >= _DECISIVE_LEAD:
             return languages[leader]
-        rivals = [n for n in tied if n == tied[0] or common[n] or context[n]]
-        known = self._known_words([languages[n] for n in rivals], text)
-        evidence = [(count, common[n], context[n]) for n, count in zip(rivals, known, strict=True)]
-        return languages[rivals[evidence.index(max(evidence))]]
+        candidates = [n for n in tied if n == tied[0] or common[n] or context[n]]
+        known = self._known_words([languages[n] for n in candidates], text)
+        evidence = [(known[k], common[n], context[n]) for k, n in enumerate(candidates)]
+        return languages[candidates[evidence.index(max(evidence))]]
 
     def _common_words(self, text: str) -> list[int]:
         """Count each language's distinct common words in a text, unless scripts tell them apart.
 
         An acronym such as OS, or a part of a name such as os.path, is no common word.
         """
-        if not self._has_rivals:
+        if not self._scripts_are_shared:
             return []
         words = (word.strip(_MARKS) for word in text.split())
         distinct = {word[:1].lower() + word[1:] for word in words}
         return [len(distinct.intersection(each.common_words)) for each in self._languages]
 
     def _known_words(self, languages: Sequence[Language], text: str) -> list[int]:
-        """Count the words that each language's default model knows, where they can be compared."""
-        models = [self._model(each.code) for each in languages] if len(languages) > 1 else [None]
-        if None in models:
+        """Count the words that each language's model knows, given several n-gram models."""
+        models = [self._model(each.code) for each in languages if len(languages) > 1]
+        if not models or None in models:
             return [0] * len(languages)
         tokens = (model.explain(text, eos=False) for model in filter(None, models))
         return [
             sum(not t.unknown and any(map(str.isalpha, t.text)) for t in each) for each in tokens
         ]
 
-    @staticmethod
-    def _default_model(code: str) -> NgramScorer | None:
-        model = load_model(default_model(code)) if has_default_model(code) else None
-        return model if isinstance(model, NgramScorer) else None
 
-    @staticmethod
-    def _note(name: str) -> None:
-        log.warning("Sentences in %s are left alone, since another language was chosen.", name)
+def _default_ngrams(code: str) -> NgramScorer | None:
+    model = load_model(default_model(code)) if has_default_model(code) else None
+    return model if isinstance(model, NgramScorer) else None
+
+
+def _note_left_out(name: str) -> None:
+    log.warning("Sentences in %s are left alone, since another language was chosen.", name)
 
 
 def _or_nearest(counts: Sequence[list[int]]) -> Iterator[list[int]]:
@@ -137,8 +136,8 @@ def _or_nearest(counts: Sequence[list[int]]) -> Iterator[list[int]]:
     Of two paragraphs that are equally near, the later is taken, since a heading belongs to what
     follows it.
     """
-    telling = [n for n, own in enumerate(counts) if any(own)]
+    nonzero = [n for n, own in enumerate(counts) if any(own)]
     for n, own in enumerate(counts):
-        place = bisect_left(telling, n)
-        neighbours = telling[max(place - 1, 0) : place + 1]
+        place = bisect_left(nonzero, n)
+        neighbours = nonzero[max(place - 1, 0) : place + 1]
         yield counts[min(neighbours, key=lambda k: (abs(k - n), -k))] if neighbours else own

@@ -7,7 +7,7 @@ from collections import Counter
 _WORD = re.compile(r"(?<![\w.@\\<=])[^\W\d_]++(?>'[^\W\d_]++)*+(?![\w(=]|[.:]\w)")
 # The everyday model wins a near tie, since it finds more errors in everyday text.
 _LEAD = 1.0
-# The texts around one count for at most this much, and this much more for each of its words.
+# A project's evidence is capped at a constant, plus a little for each word of the text.
 _PRIOR, _PRIOR_PER_WORD = 30.0, 0.5
 
 
@@ -20,8 +20,8 @@ def normal_form(text: str) -> str:
 
 
 def is_in_domain(evidence: float, word_count: int, prior: float = 0.0) -> bool:
-    """Decide by a text's log likelihood ratio, and by the `prior` one of the texts around it.
+    """Decide by a text's log likelihood ratio for the domain, and by its project's, the `prior`.
 
-    Those can speak only for the domain, since the everyday model does harm to a text of it.
+    A negative prior is ignored, since the everyday model damages a text that is of the domain.
     """
     return evidence + min(max(prior, 0), _PRIOR + _PRIOR_PER_WORD * word_count) > _LEAD

@@ -28,7 +28,8 @@ def sections(pieces: Iterable[str]) -> Iterator[str]:
     held, size, length = [], 0, _SECTION_LENGTH
     for piece in pieces:
         held.append(piece)
-        if (size := size + len(piece)) <= length:
+        size += len(piece)
+        if size <= length:
             continue
         text, start = "".join(held), 0
         while len(text) - start > length:
@@ -44,13 +45,12 @@ def sections(pieces: Iterable[str]) -> Iterator[str]:
 def _section_end(text: str) -> int:
     """Return the offset at which to end a section, or 0 if more text is needed to find one.
 
-    A section ends at the last paragraph break in the second half of the text, or else at the last
-    line break. If that is inside fenced code, the section ends before the code.
+    A section ends at the last paragraph break in the second half of the text, or failing that at
+    the last line break. If that is inside fenced code, the section ends before the code.
     """
-    marks = (
-        found for mark in ("\n\n", "\n\r\n") if (found := text.rfind(mark, len(text) // 2) + 1)
-    )
-    end = next(marks, text.rfind("\n") + 1)
+    middle = len(text) // 2
+    paragraph_end = text.rfind("\n\n", middle) + 1 or text.rfind("\n\r\n", middle) + 1
+    end = paragraph_end or text.rfind("\n") + 1
     for start, stop in fenced_code(text[:end]):
         if stop is None and (start or len(text) < _MAX_CODE_LENGTH):
             return start

@@ -29,14 +29,9 @@ class EditCounts(NamedTuple):
 def edit_counts(source: str, target: str, output: str) -> EditCounts:
     """Compare the edits that an output makes to a source with those that the target makes."""
     wanted, proposed = word_edits(source, target), word_edits(source, output)
-    is_correct = not wanted
-    return EditCounts(
-        len(wanted & proposed),
-        len(proposed),
-        len(wanted),
-        is_correct,
-        is_correct and bool(proposed),
-    )
+    right, is_correct = wanted & proposed, not wanted
+    is_false_alarm = is_correct and bool(proposed)
+    return EditCounts(len(right), len(proposed), len(wanted), is_correct, is_false_alarm)
 
 
 class EditMetric(Metric):
@@ -74,7 +69,7 @@ class EditMetric(Metric):
 
 
 def _source_of(item: CandidateList) -> str:
-    """Return the text that a list corrects: its source, or else the input's first candidate.
+    """Return the text that a list corrects: its source, or otherwise the input's first candidate.
 
     Ranking reorders the candidates, so that candidate is found by its original position.
     """
@@ -89,6 +84,7 @@ class F1(EditMetric):
     label = "F1 (%)"
 
     def ratio(self, counts: EditCounts) -> tuple[Any, Any]:
+        # With no wanted edits, recall is undefined, so the denominator is made 0.
         return 2 * counts.right, (counts.wanted > 0) * (counts.proposed + counts.wanted)
 
 

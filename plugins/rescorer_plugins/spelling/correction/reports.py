@@ -43,9 +43,10 @@ def diff(name: str, sections: Iterable[Section]) -> Iterator[str]:
 
 
 def _name_in_diff(name: str) -> str:
-    """Write a file's name so that git and patch read it back: if need be, as a string of C."""
+    """Write a file's name so that git and patch read it back: if need be, quoted as in C."""
     if name == printable(name).strip() and not name.startswith('"'):
-        return name + "\t" * (" " in name)  # Without the tab, patch ends the name at its space.
+        # Without the tab, patch would end the name at its first space.
+        return f"{name}\t" if " " in name else name
     special = re.compile(rb'[^ -~]|["\\]')
     return '"{}"'.format(special.sub(lambda c: b"\\%03o" % ord(c[0]), os.fsencode(name)).decode())
 
@@ -77,21 +78,21 @@ def explanation(name: str, sections: Iterable[Section]) -> Iterator[str]:
         counted, line_start = 0, int(text.startswith("\ufeff"))
         marked = [(edit, "applied") for edit in correction.edits]
         marked += [(edit, "suggested") for edit in correction.suggestions]
-        for edit, fate in sorted(marked, key=lambda pair: pair[0].start):
+        for edit, status in sorted(marked, key=lambda pair: pair[0].start):
             line += text.count("\n", counted, edit.start)
             line_start = text.rfind("\n", counted, edit.start) + 1 or line_start
             counted = edit.start
-            first, *more = _reasons(edit, fate)
+            first, *more = _reasons(edit, status)
             lines = f"{name}:{line}:{edit.start - line_start + 1}: {first}", *more
             yield "".join(f"{log_line(each)}\n" for each in lines)
         line += text.count("\n", counted)
 
 
-def _reasons(edit: Edit, fate: str) -> Iterator[str]:
+def _reasons(edit: Edit, status: str) -> Iterator[str]:
     if not edit.alternatives:
         yield f"{edit.original} is unknown"
         return
-    yield f"{edit.original} -> {edit.replacement} ({edit.kind}, {edit.confidence:.0%}, {fate})"
+    yield f"{edit.original} -> {edit.replacement} ({edit.kind}, {edit.confidence:.0%}, {status})"
     if others := edit.alternatives[1:]:
         yield f"    or: {', '.join(f'{a.text} {a.confidence:.1%}' for a in others)}"
     parts = sorted(edit.features.items(), key=lambda part: -part[1])

@@ -14,39 +14,38 @@ from rescorer_plugins.spelling.correction.contracts import Proposals
 _SPACE = re.compile(r"\s+")
 
 
-class _Asking(NamedTuple):
-    """Which choices a kind of model is asked about, and how many tokens it sees around them."""
+class _Limits(NamedTuple):
+    """Which choices a kind of model rescores, and how many tokens it sees around them."""
 
-    least: float
-    """The least confidence of a choice."""
-    least_of_homophone: float
-    """A homophone is often told by meaning alone, which the first pass knows little of."""
-    surest: float
-    """A place whose best choice has this confidence is settled."""
+    min_confidence: float
+    min_homophone_confidence: float
+    """This is lower, since many homophones differ only in meaning, which n-grams miss."""
+    max_confidence: float
+    """A place whose best choice has this confidence is not rescored."""
     alternatives: int
     before: int
-    most_before: int
-    """A question goes back as far as this, if it can then share the reading of an earlier one."""
+    max_before: int
+    """A context may start this far back, so that it shares a prefix with the previous one."""
     after: int
 
 
 # A masked model scores all the choices of a place in one pass, so more of them cost it little.
-_CAUSAL = _Asking(0.03, 0.007, 0.92, alternatives=3, before=12, most_before=60, after=3)
-_MASKED = _Asking(0.002, 0.002, 0.98, alternatives=4, before=20, most_before=20, after=20)
+_CAUSAL = _Limits(0.03, 0.007, 0.92, alternatives=3, before=12, max_before=60, after=3)
+_MASKED = _Limits(0.002, 0.002, 0.98, alternatives=4, before=20, max_before=20, after=20)
 
 
-def _asking(models: Sequence[Scorer]) -> _Asking:
+def _limits(models: Sequence[Scorer]) -> _Limits:
     return _MASKED if all(model.masked for model in models) else _CAUSAL
 
 
 def unsure(proposals: Proposals, choices: Choices, models: Sequence[Scorer]) -> Array:
     """Return a mask of the choices that the further models should score."""
-    how = _asking(models)
+    limits = _limits(models)
     confidences, best = choices.confidences, np.searchsorted(choices.nodes, choices.nodes)
     ranks = np.arange(len(best)) - best
-    is_open = (confidences[best] < how.surest) & (ranks < how.alternatives)
-    asked = is_open & (confidences >= how.least_of_homophone)
-    for n in np.flatnonzero(asked & (confidences < how.least)).tolist():
+    is_unsure = (confidences[best] < limits.max_confidence) & (ranks < limits.alternatives)
+    asked = is_unsure & (confidences >= limits.min_homophone_confidence)
+    for n in np.flatnonzero(asked & (confidences < limits.min_confidence)).tolist():
         asked[n] = proposals.describe(choices.edits[n])[1] == "homophone"
     return asked
 
@@ -60,8 +59,8 @@ def features(
     is the log probability of the replacement alone, which only masked models give. Both are means
     over the models, and are 0 for a choice that is not asked.
     """
-    masked = all(model.masked for model in models)
-    context = _Context(text, proposals, choices, _asking(models))
+    limits = _limits(models)
+    context = _Context(text, proposals, choices, limits)
     nodes, edits = choices.nodes[asked].tolist(), choices.edits[asked].tolist()
     texts, places = [], []
     for node, edit in zip(nodes, edits, strict=True):
@@ -75,15 +74,15 @@ def features(
         for model in models:
             totals[asked] += model.score_spans(texts, places).reshape(-1, 2) / len(models)
     kept, edited = totals[:, 0], totals[:, 1]
-    return {"gain": edited - kept, "fit": edited * masked}
+    return {"gain": edited - kept, "fit": edited if limits is _MASKED else np.zeros(len(asked))}
 
 
 class _Context:
     """The text around an edit, in which the other edits that are likelier than not are made."""
 
-    def __init__(self, text: str, proposals: Proposals, choices: Choices, asking: _Asking) -> None:
-        self._text, self._proposals, self._asking = text, proposals, asking
-        self._reading = range(0)  # These are the tokens that came before the last question.
+    def __init__(self, text: str, proposals: Proposals, choices: Choices, limits: _Limits) -> None:
+        self._text, self._proposals, self._limits = text, proposals, limits
+        self._previous = range(0)  # These tokens were the left context of the previous edit.
         likely = choices.select(choices.confidences > 0.5)
         self._edit_at = dict(zip(likely.nodes.tolist(), likely.edits.tolist(), strict=True))
 
@@ -91,17 +90,17 @@ class _Context:
         """Return the text before, of and after the tokens from `node` up to `target`.
 
         The context stays within the sentence, and each run of white space in it becomes one space.
-        Questions must come in the order of their nodes.
+        Calls must come in the order of their nodes.
         """
         text, spans = self._text, self._proposals.spans
         sentences = self._proposals.lattice.sentences
         next_sentence = np.searchsorted(sentences, node, "right")
-        first = max(sentences[next_sentence - 1], node - self._asking.before)
-        earliest = max(sentences[next_sentence - 1], node - self._asking.most_before)
-        if earliest <= self._reading.start <= first <= self._reading.stop:
-            first = self._reading.start
-        self._reading = range(first, node)
-        last = min(sentences[next_sentence], target + self._asking.after)
+        first = max(sentences[next_sentence - 1], node - self._limits.before)
+        earliest = max(sentences[next_sentence - 1], node - self._limits.max_before)
+        if earliest <= self._previous.start <= first <= self._previous.stop:
+            first = self._previous.start
+        self._previous = range(first, node)
+        last = min(sentences[next_sentence], target + self._limits.after)
         start, end = spans[node, 0], spans[target - 1, 1]
         before = after = ""
         if first < node:

@@ -1,4 +1,4 @@
-"""What a user has named to make a corrector from."""
+"""The models, weights and word lists that a user has chosen for a corrector."""
 
 import os
 import re
@@ -79,5 +79,6 @@ def read_confusions(path: FilePath, encoding: str) -> list[list[str]]:
             raise RescorerError(
                 f"{where}: {quote(line)} is one word. Put those that get confused on one line."
             )
-        sets += [words] * bool(words)
+        if words:
+            sets.append(words)
     return sets

@@ -11,20 +11,19 @@ import numpy as np
 
 from rescorer.defaults import FALSE_ALARMS, REGULARISATION
 from rescorer.io.pairs import Pair
+from rescorer.ranking.logistic_regression import logistic_regression
 from rescorer.runtime.arrays import Array
 from rescorer.text.spacing import WORD
 from rescorer_plugins.spelling.correction import metrics
 from rescorer_plugins.spelling.correction.alignment import word_edits
-from rescorer_plugins.spelling.correction.choices import softmax
 from rescorer_plugins.spelling.correction.contracts import Alternative, Edit
 from rescorer_plugins.spelling.correction.corrector import Analysis, Corrector, applied
 from rescorer_plugins.spelling.correction.domains import normal_form
 from rescorer_plugins.spelling.correction.weights import SECOND
 
 _PRIOR_STRENGTH = 10  # The precision of the Gaussian prior, for each unit of regularisation.
-_BETWEEN = "\n\n"
+_SEPARATOR = "\n\n"
 _LEAST_POSTERIOR = 1e-5
-_NEWTON_STEPS, _CONVERGED = 25, 1e-5
 _THRESHOLDS = np.arange(0.2, 1, 0.02).round(2).tolist()
 
 
@@ -57,30 +56,28 @@ def tune(
     results = sweep(build(weights), sentences)
     threshold = best_threshold(results, limit, weights[corrector.threshold_name])
     weights[corrector.threshold_name] = threshold
-    return weights, {
-        "before": metrics.figures(before),
-        "after": metrics.figures(results[threshold]),
-    }
+    after = results[threshold]
+    return weights, {"before": metrics.figures(before), "after": metrics.figures(after)}
 
 
 def oracle(corrector: Corrector, pairs: Sequence[Pair]) -> list[str]:
     """Return each source with all the wanted edits that the corrector proposes, and no other."""
-    analysis = corrector.analyse(text := _joined(pairs), least=0, second=False, most=sys.maxsize)
+    analysis = corrector.first_pass(text := _joined(pairs), least=0, n=sys.maxsize)
     proposals, found = analysis.proposals, []
     for edit in analysis.choices.edits[_labels(text, pairs, analysis)].tolist():
         start = int(proposals.spans[proposals.nodes[edit], 0])
         end = int(proposals.spans[proposals.targets[edit] - 1, 1])
         new, kind = proposals.describe(edit)
         found.append(Edit(start, end, text[start:end], new, kind, 1, [Alternative(new, 1)], {}))
-    return applied(text, found, 1).text.split(_BETWEEN)
+    return applied(text, found, 1).text.split(_SEPARATOR)
 
 
 def _joined(pairs: Sequence[Pair]) -> str:
-    return _BETWEEN.join(source for source, _ in pairs)
+    return _SEPARATOR.join(source for source, _ in pairs)
 
 
 def _statistics(pairs: Sequence[Pair], text: str) -> Array:
-    outputs = zip(pairs, text.split(_BETWEEN), strict=True)
+    outputs = zip(pairs, text.split(_SEPARATOR), strict=True)
     return np.array([metrics.edit_counts(*pair, output) for pair, output in outputs])
 
 
@@ -92,7 +89,17 @@ class Examples(NamedTuple):
     places: Array
     """A number for the choice's place. The choices of one place are consecutive."""
     counts: Array
-    """How many times the place counts."""
+    """The sample weight of the choice's place."""
+
+    def fit(self, prior: Mapping[str, float], strength: float | Array) -> dict[str, float]:
+        """Fit a softmax over each place's choices and the choice of keeping the text."""
+        features = np.array([*self.columns.values()], float).T
+        used = features.any(axis=1)  # The choices of the other pass have none of these features.
+        means = np.array([prior.get(name, 0.0) for name in self.columns])
+        weights = logistic_regression(
+            features[used], self.right[used], means, strength, self.places[used], self.counts[used]
+        )
+        return dict(zip(self.columns, weights.round(3).tolist(), strict=True))
 
 
 def examples_of(corrector: Corrector, pairs: Sequence[Pair]) -> tuple[Examples, Analysis]:
@@ -106,47 +113,14 @@ def fit_weights(corrector: Corrector, pairs: Sequence[Pair], strength: float) ->
     examples, _ = examples_of(corrector, pairs)
     names = [n for n in examples.columns if n.startswith(SECOND) == bool(corrector.others)]
     columns = {name: examples.columns[name] for name in names}
-    return logistic_regression(examples._replace(columns=columns), corrector.weights, strength)
-
-
-def logistic_regression(
-    examples: Examples, present: Mapping[str, float], strength: float | Array
-) -> dict[str, float]:
-    """Fit a softmax over each place's choices, and the choice of keeping the text.
-
-    The prior is a Gaussian around the `present` weights, whose precision is `strength`, for all or
-    for each of them. The optimiser is Newton's method.
-    """
-    names, values = [*examples.columns], np.array([*examples.columns.values()], float).T
-    used = values.any(axis=1)
-    values, right, counts = values[used], examples.right[used], examples.counts[used]
-    _, firsts, groups = np.unique(examples.places[used], return_index=True, return_inverse=True)
-    weights = prior = np.array([present.get(name, 0.0) for name in names])
-    precision = strength * np.eye(len(names))
-
-    def loss(point: Array) -> float:
-        totals = np.log1p(np.bincount(groups, np.exp(np.minimum(odds := values @ point, 200))))
-        penalty = (point - prior) @ precision @ (point - prior) / 2
-        return totals @ counts[firsts] - odds[right] @ counts[right] + penalty
-
-    for _ in range(_NEWTON_STEPS if len(values) else 0):
-        shares = softmax(values @ weights, groups)
-        weighted = values * shares[:, None]
-        means = np.add.reduceat(weighted, firsts)
-        hessian = (values.T * counts) @ weighted - (means.T * counts[firsts]) @ means + precision
-        gradient = values.T @ ((shares - right) * counts) + precision @ (weights - prior)
-        step = np.linalg.solve(hessian, gradient)
-        weights = min((weights - step / 4**k for k in range(4)), key=loss)
-        if np.abs(step).max() < _CONVERGED:
-            break
-    return dict(zip(names, weights.round(3).tolist(), strict=True))
+    return examples._replace(columns=columns).fit(corrector.weights, strength)
 
 
 def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
     """Return whether each choice makes one of the wanted edits."""
     # This maps each offset that a wanted edit covers to the edit's start, end and replacement.
     wanted: dict[int, tuple[int, int, str]] = {}
-    offsets = [0, *accumulate(len(source) + len(_BETWEEN) for source, _ in pairs)]
+    offsets = [0, *accumulate(len(source) + len(_SEPARATOR) for source, _ in pairs)]
     for offset, (source, target) in zip(offsets, pairs, strict=False):
         spans = [match.span() for match in WORD.finditer(source)]
         start, end, meant = -1, -1, ""
@@ -161,6 +135,7 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
     starts = proposals.spans[choices.nodes, 0].tolist()
     ends = proposals.spans[proposals.targets[choices.edits] - 1, 1].tolist()
     labels = np.zeros(len(starts), bool)
+    # A choice is right if it turns the span of a wanted edit into that edit's replacement.
     for i, (start, end) in enumerate(zip(starts, ends, strict=True)):
         if (edit := wanted.get(start)) and end <= edit[1]:
             middle, _ = proposals.describe(choices.edits[i])
@@ -174,7 +149,7 @@ def _labels(text: str, pairs: Sequence[Pair], analysis: Analysis) -> Array:
 
 
 def _is_wanted(pair: Pair, start: int, end: int, replacement: str) -> bool:
-    """Judge an edit by its result, since that of two words can be aligned in several ways."""
+    """Judge an edit of several tokens by its result, since it can be aligned in several ways."""
     source, target = map(normal_form, pair)
     result = source[:start] + normal_form(replacement) + source[end:]
     return word_edits(source, result) <= word_edits(source, target)

@@ -20,7 +20,7 @@ THRESHOLD = "threshold"
 KIND_THRESHOLD = "threshold:"
 """The prefix of the threshold of one kind of edit. Above 1, that kind is only ever suggested."""
 AMBIGUOUS = "ambiguous"
-"""The kind of an edit that the text does not decide, however likely the models find it."""
+"""The kind of an edit whose original may be correct too, however likely the models find it."""
 
 # The name of each threshold in a file, and in the mapping.
 _THRESHOLDS = {"first_pass": THRESHOLD, "second_pass": SECOND + THRESHOLD}

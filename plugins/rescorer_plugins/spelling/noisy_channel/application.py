@@ -8,19 +8,16 @@ from typing import cast
 import msgspec
 
 from rescorer.ngram.model import NgramModel
-from rescorer.runtime.keys import remembered
 from rescorer_plugins.spelling.correction.contracts import (
     ContextModel,
     CorrectionApplication,
     Proposer,
 )
 from rescorer_plugins.spelling.correction.weights import CONTEXT, EDIT
-from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
+from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork, shared_network
 from rescorer_plugins.spelling.noisy_channel.error_model import learn_costs
 from rescorer_plugins.spelling.noisy_channel.orthography import Orthography
 from rescorer_plugins.spelling.noisy_channel.proposer import Speller
-
-_own_network = remembered(ContextNetwork.read)
 
 
 class NoisyChannel(CorrectionApplication):
@@ -75,8 +72,9 @@ class NoisyChannel(CorrectionApplication):
         confusions: Sequence[Sequence[str]],
     ) -> Proposer:
         orthography = self.orthography_for(model)
-        own = not self._network and weights.get(CONTEXT) and orthography.context_network()
-        network = _own_network(own) if own else self._network
+        network = self._network
+        if not network and weights.get(CONTEXT) and (path := orthography.context_network()):
+            network = shared_network(path)
         return Speller(
             model, orthography, weights, words, confusions, self.only_homophones, network
         )

@@ -26,7 +26,7 @@ class Candidates(NamedTuple):
     first: Array
     """The candidate's entry in the lexicon, or that of its first word if it is a split."""
     second: Array
-    """The entry of the second word of a split, or else `NO_WORD`."""
+    """The entry of the second word of a split, and otherwise `NO_WORD`."""
     columns: dict[str, Array]
     """The features of the candidates, by name."""
 
@@ -82,7 +82,7 @@ class CandidateGenerator:
         return Candidates(owners, first, second, columns)
 
     def _inflections(self, typed: TypedWords) -> Array:
-        """Return the sorted, packed pairs of a real word's index and an entry that is its form."""
+        """Return the sorted, packed pairs of a real word's index and each of its inflections."""
         listed = self._lexicon.entries["listed"][typed.numbers] & (not self._only_homophones)
         find, forms_of = self._lexicon.numbers.get, self._lexicon.orthography.inflections
         keys = [
@@ -105,8 +105,8 @@ class CandidateGenerator:
         keys.sort()
         owners, found = unpacked(keys[np.diff(keys, prepend=-1) > 0])
         is_other_word = entries["variant"][found] != entries["variant"][typed.numbers[owners]]
-        is_proper = entries["listed"][found] | (entries["frequency"][found] > COMMON)
-        return owners[is_other_word & is_proper], found[is_other_word & is_proper]
+        is_real_word = entries["listed"][found] | (entries["frequency"][found] > COMMON)
+        return owners[is_other_word & is_real_word], found[is_other_word & is_real_word]
 
     def _near_pairs(self, words: TypedWords) -> Array:
         """Return the packed pairs of a typed word's index and an entry that is spelled like it.

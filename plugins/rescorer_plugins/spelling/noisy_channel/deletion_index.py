@@ -19,8 +19,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 class Spelled(NamedTuple):
     """A list of words as flat arrays, which compiled code can read.
 
-    Word i is the code points `codes[starts[i]:starts[i + 1]]`. `Spelled.of(words)` makes the
-    arrays.
+    Word i is the code points `codes[starts[i]:starts[i + 1]]`.
     """
 
     codes: Array
@@ -49,7 +48,8 @@ class DeletionIndex(NamedTuple):
     def of(cls, spelled: Spelled, depth: int) -> "DeletionIndex":
         """Index some words, with up to `depth` letters deleted. The depth is 0, 1 or 2."""
         owners, hashes = _deletions(*spelled, depth)
-        places = (hashes % np.uint64(size := len(hashes) + 1)).view(np.int64)
+        size = len(hashes) + 1
+        places = (hashes % np.uint64(size)).view(np.int64)
         buckets = starts_of(np.bincount(places, minlength=size)).astype(np.int32)
         by_place = np.sort(places << 32 | owners)  # This is several times as quick as argsort.
         return cls(buckets, by_place.astype(np.int32))
@@ -70,7 +70,7 @@ class DeletionIndex(NamedTuple):
 
 @helper
 def _hash(codes: Array, start: Any, length: Any, first: Any, second: Any) -> np.uint64:
-    """Hash a word without its letters at the places `first` and `second`, where -1 is no place."""
+    """Hash a word without the letters at the indices `first` and `second`. -1 deletes nothing."""
     hashed = np.uint64(1)
     for i in range(length):
         if i != first and i != second:

@@ -70,12 +70,14 @@ class ErrorModel:
         results = np.empty(len(words), np.float32)
         table = np.zeros((MAX_LENGTH + 1, MAX_LENGTH + 1), np.float32)
         a, b = np.ones((2, 2, MAX_LENGTH + 1), np.int64)
-        _cheapest(*meant, words, *typed, queries, self._letters, self._costs, table, a, b, results)
+        _weighted_distances(
+            *meant, words, *typed, queries, self._letters, self._costs, table, a, b, results
+        )
         return results
 
 
 @kernel
-def _cheapest(
+def _weighted_distances(
     codes: Array,
     starts: Array,
     words: Array,
@@ -91,7 +93,8 @@ def _cheapest(
 ) -> None:
     """Compute the weighted Damerau-Levenshtein distance (optimal string alignment) of each pair.
 
-    `a` takes the meant word and `b` the typed one. Row 0 has code points, and row 1 letter numbers.
+    `table`, `a` and `b` are work space. `a` holds the meant word and `b` the typed one, with code
+    points in row 0 and letter numbers in row 1.
     """
     for pair in range(len(words)):
         start, typed_start = starts[words[pair]], typed_starts[queries[pair]]
@@ -123,20 +126,20 @@ def learn_costs(pairs: Sequence[tuple[str, str]], prior: Mapping[str, float]) ->
     The probability of an edit is its count over the count of its meant letters in the meant words,
     smoothed toward the probability that the `prior` weights give it.
     """
-    edits, chances = Counter[str](), Counter[str]()
+    edits, occurrences = Counter[str](), Counter[str]()
     for typed, meant in ((f"^{typed.lower()}", f"^{meant.lower()}") for typed, meant in pairs):
         are_words = all(
             len(w) <= MAX_LENGTH and w[1:].replace("'", "").isalpha() for w in (typed, meant)
         )
         if are_words and 0 < len(found := [*_edits(meant, typed)]) <= _MOST_LEARNED_EDITS:
             edits.update(found)
-            chances.update([*meant, *(meant[i : i + 2] for i in range(len(meant) - 1))])
+            occurrences.update([*meant, *(meant[i : i + 2] for i in range(len(meant) - 1))])
     costs = {}
     for edit in sorted({*edits, *(n.removeprefix(EDIT) for n in prior if n.startswith(EDIT))}):
         if parsed := _parsed(edit):
             expected = _PRIOR_OCCURRENCES * math.exp(-prior.get(EDIT + edit, _UNSEEN[parsed[0]]))
             meant_letters = edit.partition(">")[0]
-            share = (edits[edit] + expected) / (chances[meant_letters] + _PRIOR_OCCURRENCES)
+            share = (edits[edit] + expected) / (occurrences[meant_letters] + _PRIOR_OCCURRENCES)
             costs[EDIT + edit] = round(-math.log(share), 1)
     return costs
 
@@ -161,9 +164,11 @@ def _edits(meant: str, typed: str) -> Iterator[str]:
             steps[1, 0] = f"{before}{here}>{before}"
         if there:
             steps[0, 1] = f"{before}>{before}{there}"
-        _, step = min((OSA.distance(meant[i + m :], typed[j + n :]), (-m, -n)) for m, n in steps)
-        yield steps[-step[0], -step[1]]
-        i, j = i - step[0], j - step[1]
+        # Take the step that leaves the fewest edits. A tie goes to the one that is listed first.
+        left = {(m, n): OSA.distance(meant[i + m :], typed[j + n :]) for m, n in steps}
+        m, n = min(left, key=left.__getitem__)
+        yield steps[m, n]
+        i, j = i + m, j + n
 
 
 def edit_distances(first: Array, second: Array, limit: int) -> Array:

@@ -4,6 +4,7 @@ A typed word is a *non-word* if no dictionary lists it. A non-word is nearly alw
 real word nearly always right, so most features come twice, once for each case.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,10 @@ _MOST_EDITS = 4
 _S = ord("s")
 
 
+def weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
+    return np.asarray(sum(weights.get(name, 0.0) * column for name, column in columns.items()))
+
+
 class TypedWords(NamedTuple):
     """The distinct words of a text that may change."""
 
@@ -34,8 +39,8 @@ class TypedWords(NamedTuple):
     sounds: Array
 
 
-class _Outline(NamedTuple):
-    """The traits of some words' spellings that features compare."""
+class _Spelling(NamedTuple):
+    """The properties of the spellings of some words that the features compare."""
 
     length: Array
     first_letter: Array
@@ -45,7 +50,7 @@ class _Outline(NamedTuple):
     """The sum of the code points. Of all single edits, only a swap leaves it as it is."""
 
     @classmethod
-    def of(cls, spelled: Spelled) -> "_Outline":
+    def of(cls, spelled: Spelled) -> "_Spelling":
         codes, starts = spelled
 
         def sums(values: Array) -> Array:
@@ -54,8 +59,8 @@ class _Outline(NamedTuple):
         ends = codes[starts[:-1]], codes[starts[1:] - 1]
         return cls(np.diff(starts), *ends, sums(codes == ord("'")), sums(codes))
 
-    def select(self, words: Array) -> "_Outline":
-        return _Outline(*(column[words] for column in self))
+    def select(self, words: Array) -> "_Spelling":
+        return _Spelling(*(column[words] for column in self))
 
 
 class _Comparison(NamedTuple):
@@ -63,11 +68,11 @@ class _Comparison(NamedTuple):
 
     typed_entry: Array
     meant_entry: Array
-    typed: _Outline
-    meant: _Outline
+    typed: _Spelling
+    meant: _Spelling
     split: Array
     respelled: Array
-    """Whether one word replaces one word, so that the candidate is no split."""
+    """Whether one word replaces one word. It is the opposite of `split`."""
     edits: Array
     cost: Array
     """The cost of those edits in the error model."""
@@ -103,7 +108,7 @@ class _Comparison(NamedTuple):
 class SpellingFeatures:
     def __init__(self, lexicon: Lexicon, error_model: ErrorModel, confusions: Array) -> None:
         self._lexicon, self._error_model, self._confusions = lexicon, error_model, confusions
-        self._outline = _Outline.of(lexicon.spelled)
+        self._spellings = _Spelling.of(lexicon.spelled)
 
     def of(self, typed: TypedWords, owners: Array, first: Array, second: Array) -> Columns:
         """Return the features of the candidates, which are given as in `Candidates`.
@@ -116,15 +121,15 @@ class SpellingFeatures:
         split, respelled = second != NO_WORD, second == NO_WORD
         confused = are_among(pairs, self._confusions) & respelled
         cost = self._error_model.costs(lexicon.spelled, first, spelled, owners) * respelled
+        edits = edit_distances(typed.texts[owners], lexicon.words[first], _MOST_EDITS)
         comparison = _Comparison(
             typed_entry=lexicon.entries[typed.numbers[owners]],
             meant_entry=lexicon.entries[first],
-            typed=_Outline.of(spelled).select(owners),
-            meant=self._outline.select(first),
+            typed=_Spelling.of(spelled).select(owners),
+            meant=self._spellings.select(first),
             split=split,
             respelled=respelled,
-            edits=edit_distances(typed.texts[owners], lexicon.words[first], _MOST_EDITS)
-            * respelled,
+            edits=edits * respelled,
             cost=np.where(confused, np.minimum(cost, _CONFUSION_COST), cost),
             same_sound=typed.sounds[owners] == lexicon.sounds[first],
             confused=confused,
@@ -183,6 +188,7 @@ def _real_word_features(pair: _Comparison) -> Columns:
     typed, meant, listed = pair.typed, pair.meant, pair.typed_entry["listed"]
     respelled = listed & pair.respelled
     final_s_differs = (typed.last_letter == _S) != (meant.last_letter == _S)
+    lacks_last_letter = meant.letter_sum - typed.letter_sum == meant.last_letter
     both_long = np.minimum(typed.length, meant.length) > 3
     return {
         "word": respelled,
@@ -197,9 +203,7 @@ def _real_word_features(pair: _Comparison) -> Columns:
         "word_split": listed & pair.split,
         "word_swap": respelled & pair.swap,
         "word_two_edits": respelled & (pair.edits > 1),
-        "word_cut_short": respelled
-        & (pair.meant.letter_sum - typed.letter_sum == meant.last_letter)
-        & (pair.edits == 1),
+        "word_cut_short": respelled & lacks_last_letter & (pair.edits == 1),
         "word_inflected": respelled & both_long & (typed.last_letter != meant.last_letter),
     }
 

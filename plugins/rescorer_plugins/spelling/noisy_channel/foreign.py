@@ -3,7 +3,7 @@
 Each hypothesis is a mixture. The language draws most of its words from the lexicon, and the rest
 are typos or come from a model of letters. Another language draws most from the model of letters,
 and meets a word of the lexicon by chance or by borrowing, which favours common words less. So a
-common word speaks for the language, and a word that is neither known nor a typo speaks against it.
+common word is evidence for the language, and one that is neither known nor a typo is against it.
 """
 
 import math
@@ -20,9 +20,11 @@ from rescorer_plugins.spelling.noisy_channel.lexicon import Lexicon
 _OWN_SHARE, _OTHER_SHARE = 0.9, 0.3  # The share of words that come from the lexicon.
 _TYPO = math.log(1e-4)  # The probability of one particular slip in a word.
 _FOREIGN_LETTER = -3.0  # The evidence of a word with a letter that no word of the lexicon has.
-_FOREIGN_WORD, _LETTERS_PER_WORD = -5.5, 5
-_NEAR_MISS = 1.0
-_DECISIVE, _NO_LEAD = -6.0, 2.0
+_FOREIGN_WORD = -5.5  # The evidence of one of the orthography's `foreign_words`.
+_LETTERS_PER_WORD = 5
+_NEAR_MISS = 1.0  # The most evidence that a non-word can give for the language.
+# A sentence with evidence below the first is foreign, and one above the second never is.
+_SURELY_FOREIGN, _SURELY_NATIVE = -6.0, 2.0
 
 
 def word_evidence(words: Sequence[str], numbers: Array, lexicon: Lexicon) -> Array:
@@ -34,7 +36,9 @@ def word_evidence(words: Sequence[str], numbers: Array, lexicon: Lexicon) -> Arr
     by_lexicon = np.where(numbers < 0, -np.inf, lexicon.entries["frequency"][numbers])
     meant = np.logaddexp(by_lexicon, _as_typos(words, numbers, lexicon))
     borrowed = np.where(numbers < 0, -np.inf, lexicon.flattened[numbers])
-    ratios = _mixed(meant, by_letters, _OWN_SHARE) - _mixed(borrowed, by_letters, _OTHER_SHARE)
+    ratios = _log_mixture(meant, by_letters, _OWN_SHARE) - _log_mixture(
+        borrowed, by_letters, _OTHER_SHARE
+    )
     # A word that looks like a typo may as well be its cognate in another language.
     ratios = np.where(lexicon.entries["listed"][numbers], ratios, np.minimum(ratios, _NEAR_MISS))
     ratios[[*map(lexicon.orthography.foreign_words.__contains__, words)]] = _FOREIGN_WORD
@@ -56,19 +60,19 @@ def _as_typos(words: Sequence[str], numbers: Array, lexicon: Lexicon) -> Array:
     return commonest + _TYPO
 
 
-def _mixed(first: Array, second: Array, share: float) -> Array:
+def _log_mixture(first: Array, second: Array, share: float) -> Array:
     return np.logaddexp(first + math.log(share), second + math.log(1 - share))
 
 
 def foreign_sentences(evidence: Array, lengths: Array, paragraphs: Array, texts: Array) -> Array:
     """Mark the foreign sentences, given the total evidence, length, paragraph and text of each.
 
-    A short sentence says little. So one with no clear lead goes with a foreign neighbour, and so
-    does a heading in a text that is mostly foreign.
+    A short sentence has little evidence either way. It counts as foreign if a neighbour in its
+    paragraph is, or if most of its text is.
     """
-    sure, together = evidence < _DECISIVE, paragraphs[1:] == paragraphs[:-1]
+    sure, same_paragraph = evidence < _SURELY_FOREIGN, paragraphs[1:] == paragraphs[:-1]
     beside = np.zeros(len(sure), bool)
-    beside[1:] |= sure[:-1] & together
-    beside[:-1] |= sure[1:] & together
-    among = np.bincount(texts, np.where(sure, lengths, -lengths))[texts] > 0
-    return sure | ((beside | among) & (evidence < _NO_LEAD))
+    beside[1:] |= sure[:-1] & same_paragraph
+    beside[:-1] |= sure[1:] & same_paragraph
+    mostly_foreign = np.bincount(texts, np.where(sure, lengths, -lengths))[texts] > 0
+    return sure | ((beside | mostly_foreign) & (evidence < _SURELY_NATIVE))

@@ -25,12 +25,12 @@ from rescorer_plugins.spelling.noisy_channel.token_table import (
     after,
     before,
 )
-from rescorer_plugins.spelling.noisy_channel.tokens import APOSTROPHES, Tokens, tokenize
+from rescorer_plugins.spelling.noisy_channel.tokens import APOSTROPHES, tokenize
 
 _QUOTES = frozenset("\"'“”")
 _ITEM_NUMBER = re.compile(r"\(?\d{1,3}[.)]|#+|>+")
 _SHORTEST_NAME = 5
-_MOST_CARELESS = 0.1
+_MOST_CARELESS = 0.1  # A careful writer leaves at most this share of words such as I in lower case.
 _CLAUSE = 12  # The orthography sees this many tokens on each side of a word.
 
 
@@ -66,8 +66,8 @@ class Layout(TokenTable):
     repeated: Array
     """Whether the next token is the same word again."""
     may_repeat: Array
-    """Whether it is, and the writer may have meant that."""
-    clipped: Array
+    """Whether the token is repeated, and the repetition may be intended."""
+    before_apostrophe: Array
     """Whether the token is a non-word with an apostrophe after it, as `goin'` is."""
     may_be_name: Array
     """Whether the token may change, although its capitals may show a name."""
@@ -82,9 +82,9 @@ class Layout(TokenTable):
     """Whether the word is used as a name or is written in capitals."""
     accented: Array
     """Whether the word was typed with an accent, which `words` leaves out."""
-    guarded: Array
-    """Whether it is one of `names` and is known or short, so that only its apostrophes may change,
-    or it may become a word that it is often confused with."""
+    restricted: Array
+    """Whether it is a known or short name, which may only gain or lose an apostrophe, or become a
+    word that it is often confused with."""
 
     def __init__(
         self, text: str, lexicon: Lexicon, own: Set[str], spaces: Sequence[int] = ()
@@ -93,91 +93,99 @@ class Layout(TokenTable):
 
         The text is read as if it had a space at each of the offsets `spaces`.
         """
-        self.tokens = tokens = tokenize(text, spaces)
-        super().__init__(tokens)
-        self._orthography = lexicon.orthography
-        key_numbers = np.array([*map(lexicon.look_up, self._keys)], np.int64)
-        self.entries = key_numbers[self._types]
-        entries = lexicon.entries[self.entries]
-        self._listed = listed = entries["listed"]
-        follows_word = self._so_far(self._shapes >= LOWER) > 0
+        super().__init__(tokenize(text, spaces))
+        self._lexicon, self._orthography = lexicon, lexicon.orthography
+        type_entries = np.array([*map(lexicon.look_up, self._keys)], np.int64)
+        self.entries = type_entries[self._types]
+        records = lexicon.entries[self.entries]
+        self._listed = listed = records["listed"]
+        out_of_vocabulary = ~listed & (records["id"] == UNK)
 
+        # These say how the model reads the tokens.
+        follows_word = self._so_far(self._shapes >= LOWER) > 0
         mark_ids = np.array([lexicon.mark_ids.get(key, NO_WORD) for key in self._keys], np.int32)
-        self.ids = np.where(self._shapes == MARK, mark_ids[self._types], entries["id"])
+        self.ids = np.where(self._shapes == MARK, mark_ids[self._types], records["id"])
         self.ends = self._sentence_ends()
         self.cuts = self._line_starts() & follows_word
 
-        lower, title = self._shapes == LOWER, self._shapes == CAPITAL
-        capital = title & ~self._flags(self._orthography.capitalised_words.__contains__)
-        name = self._names(capital, entries)
-        plain = lower | (title & ~name)
-        self.foreign = self._foreign(plain, key_numbers, lexicon)
-        clipped = self._clipped()
-        self.clipped = clipped & plain & ~listed & ~self.foreign
-        whole = ~(self._fragments(lexicon) | clipped | self.foreign)
+        # These divide the words into proper names, common words, and those that never change.
+        lower, title, upper = (self._shapes == shape for shape in (LOWER, CAPITAL, UPPER))
+        capitalised = title & ~self._flags(self._orthography.capitalised_words.__contains__)
+        name = self._proper_names(capitalised, records["name"])
+        common = lower | (title & ~name)
+        self.foreign = self._in_foreign_sentence(common, type_entries)
+        elided, misfits = self._before_apostrophe(), self._misfits()
+        self.before_apostrophe = elided & common & ~listed & ~self.foreign
+        whole = ~(self._fragments() | elided | self.foreign)
+        protected = self._protected(own, misfits)
 
-        misfits = self._misfits(tokens.spaced)
-        protected = (self._flags(lambda key: len(key) == 1) & ~misfits) | self._own(own, listed)
-        protected |= self._flags(self._orthography.is_term)
-        editable = (plain | self._shouted(listed)) & whole & ~protected
-        self.unknown = editable & ~listed & (entries["id"] == UNK)
-        # A name or an acronym may change only if it is no known word.
+        # These are the four kinds of token that get candidates.
+        free = whole & ~protected
+        editable = free & (common | self._in_upper_case_sentence())
         is_long = self._flags(lambda key: len(key) >= _SHORTEST_NAME)
-        strange = (name | (self._shapes == UPPER)) & ~editable & is_long & ~listed
-        strange &= whole & ~protected & (entries["id"] == UNK)
-        guarded = self._guarded(lexicon) & whole & ~(editable | protected | strange)
-        self.may_be_name = strange | (guarded & title)
+        unknown_name = free & ~editable & (name | upper) & is_long & out_of_vocabulary
+        restricted = free & ~(editable | unknown_name) & self._confusable_names()
         accented = self._flags(lambda key: without_stray_accent(key, lexicon) != key)
-        accented &= lower & ~(self._broken() | clipped | self.foreign | protected)
-        self._collect(editable | strange | guarded | accented, strange, guarded, lexicon)
+        accented &= lower & ~(self._broken_across_lines() | elided | self.foreign | protected)
+        self._collect(editable | unknown_name | restricted | accented, unknown_name, restricted)
+        self.unknown = editable & out_of_vocabulary
+        self.may_be_name = unknown_name | (restricted & title)
 
-        loose = (lower | editable) & whole
-        self.joinable = loose & after(loose & tokens.spaced & follows_word)
-        self.repeated = self._repeated(loose | (plain & whole), tokens)
+        # These are for the edits of two neighbouring tokens.
+        pairable = (lower | editable) & whole
+        self.joinable = pairable & after(pairable & self.tokens.spaced & follows_word)
+        self.repeated = self._repeated(pairable | (common & whole))
         self.may_repeat = self._judged(self.repeated, 2, self._orthography.may_repeat)
-        self.columns = self._context_features(capital, listed) | self._name_features(strange)
-        self.columns["misfit"] = misfits
+
         defensible = self._flags(self._orthography.defensible_words.__contains__)
-        self.columns["defensible"] = self._judged(defensible, 1, self._orthography.may_stand)
-        self.columns["rare"] = self._flags(self._orthography.is_rare) & ~listed
-        self.columns["accent"] = accented
-        self.columns["accent_first_vowel"] = accented & self._flags(accents_first_vowel)
-        self.columns["guarded"] = guarded
-        self.columns["guarded_name"] = guarded & entries["name"]
+        self.columns = {
+            **self._context_features(capitalised),
+            **self._name_features(unknown_name),
+            "misfit": misfits,
+            "defensible": self._judged(defensible, 1, self._orthography.may_stand),
+            "rare": self._flags(self._orthography.is_rare) & ~listed,
+            "accent": accented,
+            "accent_first_vowel": accented & self._flags(accents_first_vowel),
+            "guarded": restricted,
+            "guarded_name": restricted & records["name"],
+        }
 
     def styled(self, node: int, text: str) -> str:
         """Give a replacement the case and the apostrophes of the token at `node`."""
-        original = self._texts[self._types[node]]
+        original = self.tokens.texts[self._types[node]]
         if original.isupper() and len(original) > 1:
             text = text.upper()
         elif text.islower() and (original[0].isupper() or self._needs_capital(node, text)):
             text = text[0].upper() + text[1:]
         if "'" not in text:
             return text
-        usual = "’" if self._curly[self._owners[node]] > 0 else "'"
+        usual = "’" if self._curly[self.tokens.owners[node]] > 0 else "'"
         return text.replace("'", next((c for c in original if c in APOSTROPHES), usual))
 
-    def _guarded(self, lexicon: Lexicon) -> Array:
+    def _confusable_names(self) -> Array:
         """Mark the capitalised words that are often confused, or that an apostrophe may change."""
         confused = {word for each in self._orthography.confusions for word in each if len(word) > 2}
+        known = self._lexicon.numbers
         may_change = self._flags(
-            lambda key: "'" in key or key in confused or f"{key[:-1]}'{key[-1]}" in lexicon.numbers
+            lambda key: "'" in key or key in confused or f"{key[:-1]}'{key[-1]}" in known
         )
         is_slip = (self._shapes == UPPER) & ~self._listed & self._flags(lambda key: len(key) > 3)
         return may_change & ((self._shapes == CAPITAL) | is_slip)
 
     def _needs_capital(self, node: int, word: str) -> bool:
         """Say whether a word takes a capital, and the writer usually gives such words one."""
-        return word in self._orthography.capitalised_words and self._careful[self._owners[node]]
+        return (
+            word in self._orthography.capitalised_words and self._careful[self.tokens.owners[node]]
+        )
 
     @cached_property
     def _careful(self) -> Array:
         """Whether each text seldom has a correct word such as `I` in lower case."""
         such = self._flags(self._orthography.capitalised_words.__contains__) & self._listed
-        lower = np.bincount(self._owners, such & (self._shapes == LOWER))
-        return lower <= _MOST_CARELESS * np.bincount(self._owners, such)
+        lower = np.bincount(self.tokens.owners, such & (self._shapes == LOWER))
+        return lower <= _MOST_CARELESS * np.bincount(self.tokens.owners, such)
 
-    def _names(self, capital: Array, entries: Array) -> Array:
+    def _proper_names(self, capital: Array, listed_as_name: Array) -> Array:
         """Mark the capitalised tokens that are taken for names.
 
         A capital in mid-sentence shows a name. A word that opens a sentence, a line or a quotation
@@ -187,66 +195,66 @@ class Layout(TokenTable):
         bullet = (self._shapes == MARK) | self._flags(_ITEM_NUMBER.fullmatch)
         quoted = before(self._flags(lambda key: key in '"“')) & self._touches
         opens = (self._so_far(~bullet) == 0) | self.cuts | before(self.cuts & bullet) | quoted
-        words = self._owners << 32 | self._types
-        inside = np.isin(words, words[capital & ~opens])
-        named = entries["name"] | (inside & ~entries["listed"])
+        words = self.tokens.owners << 32 | self._types
+        capital_elsewhere = np.isin(words, words[capital & ~opens])
+        named = listed_as_name | (capital_elsewhere & ~self._listed)
         return capital & (~opens | named | after(capital & ~self.cuts))
 
-    def _shouted(self, listed: Array) -> Array:
-        """Mark the words in capitals whose sentence is all in capitals, and no list of acronyms."""
+    def _in_upper_case_sentence(self) -> Array:
+        """Mark the words in capitals of a sentence in capitals, unless it is a list of acronyms."""
         upper = self._shapes == UPPER
-        words = self._in_sentence(upper & listed)
+        words = self._in_sentence(upper & self._listed)
         mostly_words = (words > 1) & (words > self._in_sentence(upper) / 2)
         return upper & mostly_words & (self._in_sentence(self._shapes == LOWER) == 0)
 
-    def _foreign(self, telling: Array, key_numbers: Array, lexicon: Lexicon) -> Array:
-        """Mark the tokens of the sentences whose `telling` words are of another language."""
-        evidence = word_evidence(self._keys, key_numbers, lexicon)[self._types] * telling
+    def _in_foreign_sentence(self, common: Array, type_entries: Array) -> Array:
+        """Mark the tokens of the sentences whose `common` words are of another language."""
+        evidence = word_evidence(self._keys, type_entries, self._lexicon)[self._types] * common
         totals, firsts = np.bincount(self._sentence, evidence), self.sentences[:-1]
-        places = self._paragraphs[firsts], self._owners[firsts]
+        places = self.tokens.paragraphs[firsts], self.tokens.owners[firsts]
         return foreign_sentences(totals, np.diff(self.sentences), *places)[self._sentence]
 
-    def _fragments(self, lexicon: Lexicon) -> Array:
+    def _fragments(self) -> Array:
         """Mark the tokens that are not whole words of the language.
 
         These are words with foreign letters, the halves of a word that is hyphenated across lines,
         and single letters that are attached to another token.
         """
-        letters = lexicon.letters
+        letters = self._lexicon.letters
         foreign = self._flags(lambda key: len(key) > MAX_LENGTH or not letters.issuperset(key))
         affix = self._flags(lambda key: len(key) == 1) & self._touches  # As in word(s).
-        return foreign | self._broken() | affix
+        return foreign | self._broken_across_lines() | affix
 
-    def _broken(self) -> Array:
-        wrap = self._flags("-".__eq__) & self._touches & after(self._breaks)
+    def _broken_across_lines(self) -> Array:
+        wrap = self._flags("-".__eq__) & self._touches & after(self.tokens.breaks)
         return after(wrap) | before(wrap)
 
-    def _own(self, own: Set[str], listed: Array) -> Array:
-        """Mark the user's words, and the inflections of them that no dictionary has."""
-        if not own:
-            return np.zeros(len(listed), bool)
-        inflected = self._flags(lambda key: not own.isdisjoint(self._orthography.stems(key)))
-        return self._flags(own.__contains__) | (inflected & ~listed)
+    def _protected(self, own: Set[str], misfits: Array) -> Array:
+        """Mark single letters, technical terms, and the user's words with their unlisted forms."""
+        protected = self._flags(lambda key: len(key) == 1) & ~misfits
+        protected |= self._flags(self._orthography.is_term)
+        if own:
+            inflected = self._flags(lambda key: not own.isdisjoint(self._orthography.stems(key)))
+            protected |= self._flags(own.__contains__) | (inflected & ~self._listed)
+        return protected
 
-    def _misfits(self, spaced: Array) -> Array:
+    def _misfits(self) -> Array:
         """Mark the words such as `a` that do not agree with their neighbours."""
         agreeing = self._flags(self._orthography.agreeing_words.__contains__)
         # Before an unknown word in lower case, the fault may well be in that word.
-        is_sound = (self._shapes > LOWER) | ((self._shapes == LOWER) & self._listed)
-        has_next = after(is_sound & (spaced | self._breaks) & ~self.cuts)
+        is_trusted = (self._shapes > LOWER) | ((self._shapes == LOWER) & self._listed)
+        has_next = after(is_trusted & (self.tokens.spaced | self.tokens.breaks) & ~self.cuts)
         misfits = np.zeros(len(agreeing), bool)
         for node in np.flatnonzero(agreeing & has_next).tolist():
-            previous, following = (
-                self.keys[node - 1] if node else "",
-                self._texts[self._types[node + 1]],
-            )
+            previous = self.keys[node - 1] if node else ""
+            following = self.tokens.texts[self._types[node + 1]]
             misfits[node] = self._orthography.misfits(previous, self.keys[node], following)
         return misfits
 
-    def _repeated(self, words: Array, tokens: Tokens) -> Array:
-        """Mark each of these words that comes again at once, in lower case and standing free."""
+    def _repeated(self, words: Array) -> Array:
+        """Mark each of these words that is repeated in lower case, with no hyphen or slash."""
         same_sentence = np.diff(self._sentence, prepend=-1) == 0
-        again = (self._shapes == LOWER) & (tokens.spaced | self._breaks) & same_sentence
+        again = (self._shapes == LOWER) & (self.tokens.spaced | self.tokens.breaks) & same_sentence
         is_same = np.append(self.keys[1:] == self.keys[:-1], False)[: len(words)]
         free = words & ~self._beside("-/")
         return free & is_same & after(free & again & ~self.cuts)
@@ -259,7 +267,7 @@ class Layout(TokenTable):
             passed[node] = test(self.clause_before(node, _CLAUSE), self.keys[node], following)
         return passed
 
-    def _collect(self, wanted: Array, strange: Array, guarded: Array, lexicon: Lexicon) -> None:
+    def _collect(self, wanted: Array, unknown_name: Array, restricted: Array) -> None:
         """Set `words`, the arrays beside it, and `word_of`, from the tokens that are `wanted`.
 
         A word that is a name in one place and not in another is listed twice, since the two uses
@@ -267,18 +275,18 @@ class Layout(TokenTable):
         """
         distinct = {key: n for n, key in enumerate(dict.fromkeys(self._keys))}
         codes = np.array([distinct[key] for key in self._keys], np.int64)[self._types]
-        codes = 3 * codes + strange + 2 * guarded
+        codes = 3 * codes + unknown_name + 2 * restricted
         _, firsts, inverse = np.unique(codes[wanted], return_index=True, return_inverse=True)
         firsts = np.flatnonzero(wanted)[firsts]
         self.word_of = np.full(len(wanted), -1)
         self.word_of[wanted] = inverse
-        self.words = [without_stray_accent(key, lexicon) for key in self.keys[firsts]]
+        self.words = [without_stray_accent(key, self._lexicon) for key in self.keys[firsts]]
         self.accented = self.keys[firsts] != np.array(self.words, object)
-        self.numbers, self.guarded = self.entries[firsts], guarded[firsts]
-        self.names = strange[firsts] | self.guarded
+        self.numbers, self.restricted = self.entries[firsts], restricted[firsts]
+        self.names = unknown_name[firsts] | self.restricted
 
-    def _context_features(self, capital: Array, listed: Array) -> dict[str, Array]:
-        total, hyphenated = self._in_sentence, self._beside("-")
+    def _context_features(self, capital: Array) -> dict[str, Array]:
+        listed, total, hyphenated = self._listed, self._in_sentence, self._beside("-")
         first = self._so_far(self._shapes > MARK) == 0
         quote = self._flags(_QUOTES.__contains__)
         suspects = self.unknown & ~hyphenated
@@ -294,14 +302,14 @@ class Layout(TokenTable):
             "sentence_length": np.log(np.maximum(total(self._shapes >= LOWER), 5) / 15),
         }
 
-    def _name_features(self, strange: Array) -> dict[str, Array]:
+    def _name_features(self, unknown_name: Array) -> dict[str, Array]:
         """Describe the unknown words that have capitals. A person's name seldom comes alone."""
         upper, capital = self._shapes == UPPER, self._shapes == CAPITAL
         opens = self._so_far(self._shapes > MARK) == 0
         return {
-            "name": strange & ~upper,
-            "name_opens": strange & opens,
-            "name_beside_name": strange & (before(strange) | after(strange)),
-            "name_after_capital": strange & before(capital & ~opens),
-            "acronym": strange & upper,
+            "name": unknown_name & ~upper,
+            "name_opens": unknown_name & opens,
+            "name_beside_name": unknown_name & (before(unknown_name) | after(unknown_name)),
+            "name_after_capital": unknown_name & before(capital & ~opens),
+            "acronym": unknown_name & upper,
         }

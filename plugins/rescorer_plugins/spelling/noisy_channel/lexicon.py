@@ -29,9 +29,9 @@ _FLATTENING = 0.7
 ENTRY = np.dtype(
     [
         ("id", "<i4"),  # The word's id in the model, which may know it by its usual spelling.
-        ("variant", "<i4"),  # The entry of that usual spelling, or else the word's own entry.
-        ("frequency", "<f4"),  # The log frequency. The cache has the dictionary's alone, or NaN.
-        ("listed", "?"),  # A dictionary has the word. A model also learns slang and misspellings.
+        ("variant", "<i4"),  # The entry of that usual spelling, which may be the word itself.
+        ("frequency", "<f4"),  # The log frequency. On disk it is the dictionary's, or NaN.
+        ("listed", "?"),  # A dictionary or the user has it. A model knows misspellings too.
         ("name", "?"),  # The dictionary has it only with a capital.
         ("spoken", "?"),  # The pronouncing dictionary has it.
     ],
@@ -58,12 +58,7 @@ class Lexicon:
         self.numbers = numbers.copy() if own else numbers
         """The entry of each word."""
         self.entries = _with_model_frequencies(stored["entries"].copy(), model)
-        """A record for each entry, and an extra one at the index -1 for any unknown word.
-
-        Its fields are `id` (in the model), `variant` (the entry of the usual spelling), `frequency`
-        (a natural log), `listed` (a dictionary or the user has the word), `name` (it is listed only
-        with a capital) and `spoken` (the pronouncing dictionary has it).
-        """
+        """An `ENTRY` record for each word, and one more at the index -1 for any unknown word."""
         self.own = {folded(word): word for word in own if len(word) <= MAX_LENGTH}
         """The user's words as the user writes them, by their form in lower case."""
         self._first_new = len(words)
@@ -92,7 +87,7 @@ class Lexicon:
         self.spelled = Spelled.of(self.words.tolist()) if new else spelled
         """The words as flat arrays of code points."""
         self.letters = frozenset(map(chr, np.flatnonzero(np.bincount(spelled.codes)).tolist()))
-        """The characters of the words, but for the user's: listing José makes no typo of café."""
+        """The characters of the words. The user's are left out, so that café stays foreign."""
         self.letter_costs = stored["letter_costs"]
         """Minus the log probabilities of a trigram model of the words' letters."""
         self.homophones: Array = stored["homophones"]
@@ -117,7 +112,7 @@ class Lexicon:
         return new
 
     def look_up(self, word: str) -> int:
-        """Return the entry of a word in lower case, or else that of its base form, or -1."""
+        """Return the entry of a word in lower case, or failing that of its base form, or -1."""
         number = self.numbers.get(word)
         if number is None and len(word) <= MAX_LENGTH:
             forms = self.orthography.base_forms(word)

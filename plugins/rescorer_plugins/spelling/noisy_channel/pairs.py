@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rescorer.runtime.arrays import Array
+from rescorer.runtime.arrays import Array, concatenated_ranges
 
 
 def packed(first: Any, second: Any) -> Any:
@@ -35,8 +35,6 @@ def partners(firsts: Array, sorted_keys: Array) -> tuple[Array, Array]:
     Return two parallel arrays: the index of that number in `firsts`, and the pair's second number.
     """
     starts = np.searchsorted(sorted_keys, packed(firsts, 0))
-    ends = np.searchsorted(sorted_keys, packed(firsts + 1, 0))
-    sizes = ends - starts
-    # The ranges from each start to its end are laid out one after another.
-    places = np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - ends, sizes)
-    return np.repeat(np.arange(len(firsts)), sizes), unpacked(sorted_keys[places])[1]
+    sizes = np.searchsorted(sorted_keys, packed(firsts + 1, 0)) - starts
+    _, seconds = unpacked(sorted_keys[concatenated_ranges(starts, sizes)])
+    return np.repeat(np.arange(len(firsts)), sizes), seconds

@@ -1,4 +1,4 @@
-"""Asks the n-gram model about a few phrases, for the questions that the lattice does not put."""
+"""Scores short phrases with the n-gram model, for decisions that are made outside the lattice."""
 
 from collections.abc import Sequence
 

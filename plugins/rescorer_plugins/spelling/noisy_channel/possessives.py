@@ -16,23 +16,23 @@ from rescorer_plugins.spelling.noisy_channel.layout import Layout
 from rescorer_plugins.spelling.noisy_channel.lexicon import Lexicon
 from rescorer_plugins.spelling.noisy_channel.phrases import phrase_scores
 
-_DECISIVE = math.log(9)  # The text decides if it makes one number this many times as likely.
+_DECISIVE = math.log(9)  # With lower odds than this, singular and plural are both plausible.
 _CERTAIN = math.log(999)
 
 
 def with_plural_possessives(found: Candidates, layout: Layout, lexicon: Lexicon) -> Candidates:
-    """Follow each singular possessive of a typed plural with a copy that stands for the plural's.
+    """Duplicate each candidate that turns a plural into a singular possessive.
 
-    The copy has the feature `plural_possessive`.
+    The copy comes next, stands for the plural possessive, and has the feature `plural_possessive`.
     """
     typed, columns = lexicon.entries[layout.numbers[found.owners]], found.columns
-    sounds_alike = columns["apostrophe_possessive"] | columns["homophone"]  # As company's does.
+    # A possessive may be spelled differently from the plural, as company's and companies are.
+    sounds_alike = columns["apostrophe_possessive"] | columns["homophone"]
     is_possessive = sounds_alike & typed["listed"] & ~typed["name"] & ~columns["confusion"]
     for row in np.flatnonzero(is_possessive).tolist():
         meant, word = lexicon.words[found.first[row]], layout.words[found.owners[row]]
-        is_possessive[row] = meant.endswith("'s") and word in lexicon.orthography.plurals(
-            meant[:-2]
-        )
+        noun = meant.removesuffix("'s")
+        is_possessive[row] = noun != meant and word in lexicon.orthography.plurals(noun)
     rows = np.repeat(np.arange(len(is_possessive)), 1 + is_possessive)
     found = found.select(rows)
     found.columns["plural_possessive"] = np.diff(rows, prepend=-1) == 0
@@ -49,7 +49,7 @@ def number_features(
 ) -> dict[str, Array]:
     """Describe the edits that put the candidates `rows` at `nodes`.
 
-    `possessive_number` is the log share of a possessive's number, singular or plural.
+    `possessive_number` is the log probability of the grammatical number that a possessive has.
     """
     shares, undecided = np.zeros(len(rows)), np.zeros(len(rows), bool)
     plurals = np.flatnonzero(found.columns["plural_possessive"][rows])
@@ -72,7 +72,7 @@ def _plural_odds(
         for word in (noun, layout.keys[node])
     ]
     by_history = np.diff(phrase_scores(model, phrases).reshape(2, -1, 2))[..., 0]
-    # The counts are few, so the two histories must agree, and the weaker one is taken.
+    # Counts are sparse, so take the odds nearer to 0, or 0 if the two histories disagree.
     odds = np.median([*by_history, np.zeros(len(nodes))], axis=0) * (layout.ids[nodes] != UNK)
     is_plural_after = lexicon.orthography.is_plural_after
     for n, node in enumerate(nodes):

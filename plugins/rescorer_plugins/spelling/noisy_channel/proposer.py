@@ -6,17 +6,19 @@ from itertools import chain
 
 import numpy as np
 
-from rescorer.decoding.lattice import CUT, NO_WORD, Lattice
+from rescorer.decoding.builder import LatticeBuilder
+from rescorer.decoding.lattice import CUT, NO_WORD
 from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import EOS, UNK
-from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.arrays import Array, concatenated_ranges, ranks_in_groups
 from rescorer_plugins.spelling.correction.contracts import Proposals, Proposer
 from rescorer_plugins.spelling.correction.weights import AMBIGUOUS, CONTEXT
 from rescorer_plugins.spelling.noisy_channel.accents import ENDING
 from rescorer_plugins.spelling.noisy_channel.candidates import CandidateGenerator, Candidates
 from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
 from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
+from rescorer_plugins.spelling.noisy_channel.features import weighted
 from rescorer_plugins.spelling.noisy_channel.layout import Layout
 from rescorer_plugins.spelling.noisy_channel.lexicon import Lexicon
 from rescorer_plugins.spelling.noisy_channel.orthography import Orthography
@@ -31,7 +33,7 @@ from rescorer_plugins.spelling.noisy_channel.word_pairs import pair_edits
 
 # At most this many candidates of a real word, and of a non-word, reach the search.
 _MOST_FOR_WORD, _MOST_FOR_NON_WORD = 12, 20
-# A candidate is dropped unless its log odds against the typed word, by unigrams, are above this.
+# A candidate is dropped unless its unigram log odds against the typed word are above this.
 _LEAST_ODDS = -14.0
 
 
@@ -76,8 +78,8 @@ class Speller(Proposer):
         found.columns["name_swap"] = is_name & found.columns["non_word_swap"]
         odds = self._odds(found, layout.numbers, weights)
         allowed = (odds > _LEAST_ODDS) & ~(is_name & (found.second != NO_WORD))
-        is_slight = found.columns["apostrophe_added"] | found.columns["apostrophe_dropped"]
-        allowed &= ~layout.guarded[found.owners] | is_slight | found.columns["confusion"]
+        is_apostrophe = found.columns["apostrophe_added"] | found.columns["apostrophe_dropped"]
+        allowed &= ~layout.restricted[found.owners] | is_apostrophe | found.columns["confusion"]
         allowed &= ~self._may_be_cognates(found, layout)
         chosen = self._best_few(np.flatnonzero(allowed), odds, found.owners, layout.numbers)
         singles = with_plural_possessives(found.select(chosen), layout, self.lexicon)
@@ -87,10 +89,10 @@ class Speller(Proposer):
 
     def _odds(self, found: Candidates, numbers: Array, weights: Mapping[str, float]) -> Array:
         """Estimate the log odds of each candidate against the typed word, by unigrams."""
-        # The second part of a split is left out, since the first may foretell it.
+        # The second part of a split is left out, since the first may predict it.
         unigrams = self.lexicon.unigrams
         gain = unigrams[found.first] - unigrams[numbers[found.owners]]
-        return _weighted(found.columns, weights) + weights["lm"] * gain
+        return weighted(found.columns, weights) + weights["lm"] * gain
 
     def _respelled(self, words: Sequence[str], weights: Mapping[str, float]) -> list[str]:
         """Replace each non-word with its likeliest candidate, if it has any."""
@@ -125,9 +127,8 @@ class Speller(Proposer):
         """Sort these candidates by word and then by their odds, and keep each word's first few."""
         rows = rows[np.lexsort((-odds[rows], owners[rows]))]
         owners = owners[rows]
-        ranks = np.arange(len(rows)) - np.searchsorted(owners, owners)
         most = np.where(self.lexicon.entries["listed"][numbers], _MOST_FOR_WORD, _MOST_FOR_NON_WORD)
-        return rows[ranks < most[owners]]
+        return rows[ranks_in_groups(owners) < most[owners]]
 
 
 class _Proposals(Proposals):
@@ -161,29 +162,26 @@ class _Proposals(Proposals):
         self.targets = self.nodes + 1 + (self._rows >= len(singles.owners))
 
         # These features depend on both the candidate and its place.
-        self._fits = number_features(
+        self._edit_columns = number_features(
             found, self._rows, self.nodes, layout, self._lexicon, speller.model
         )
-        self._fits |= self._context_features(speller.network) if speller.network else {}
+        self._edit_columns |= self._context_features(speller.network) if speller.network else {}
 
-        # Each node has one more arc than edits, which is the first and keeps the token.
-        arc_counts = 1 + np.bincount(self.nodes, minlength=len(layout.spans))
-        first_arcs = starts_of(arc_counts)
-        keeping, changing = first_arcs[:-1], np.arange(len(nodes)) + self.nodes + 1
-        sources = np.repeat(np.arange(len(arc_counts)), arc_counts)
-        targets = sources + 1
-        targets[changing] = self.targets
-        self.edits = np.full(len(sources), -1)
-        self.edits[changing] = np.arange(len(changing))
-
-        shares = weights["lm"] * self._lexicon.shares
-        scores = np.zeros(len(sources), np.float32)
-        scores[keeping] = shares[layout.entries] * (layout.ids == UNK)
-        scores[changing] = (_weighted(found.columns, weights) + shares[found.first])[self._rows]
-        scores[changing] += _weighted(layout.columns, weights)[self.nodes]
-        scores[changing] += _weighted(self._fits, weights)
-        words = self._arc_words(sources, targets, keeping, changing)
-        self.lattice = Lattice(layout.sentences, first_arcs, targets, words, scores)
+        # Each token has an arc that keeps it, and each edit has an arc of its own.
+        tokens, shares = np.arange(len(layout.spans)), weights["lm"] * self._lexicon.shares
+        builder = LatticeBuilder()
+        kept_words = self._arc_words(tokens, tokens + 1, layout.ids, NO_WORD)
+        kept_scores = shares[layout.entries] * (layout.ids == UNK)
+        builder.add_all(tokens, tokens + 1, kept_words, kept_scores)
+        scores = (weighted(found.columns, weights) + shares[found.first]).astype("f4")[self._rows]
+        scores += weighted(layout.columns, weights)[self.nodes]
+        scores += weighted(self._edit_columns, weights)
+        ids = self._lexicon.entries["id"]
+        second_ids = np.where(found.second == NO_WORD, NO_WORD, ids[found.second])[self._rows]
+        words = self._arc_words(self.nodes, self.targets, ids[found.first][self._rows], second_ids)
+        builder.add_all(self.nodes, self.targets, words, scores)
+        self.lattice, added = builder.build(layout.sentences)
+        self.edits = np.maximum(added - len(tokens), -1)
 
     def _context_features(self, network: ContextNetwork) -> dict[str, Array]:
         """Return the features that the network gives each edit."""
@@ -210,22 +208,18 @@ class _Proposals(Proposals):
             "context_known_split": is_phrase & ~any_of("merge"),
         }
 
-    def _arc_words(self, sources: Array, targets: Array, keeping: Array, changing: Array) -> Array:
+    def _arc_words(self, nodes: Array, targets: Array, first: Array, second: Array | int) -> Array:
         """Return four ids for each arc: any cut, a word, any second word, and any `</s>`."""
-        layout, found, ids = self._layout, self._found, self._lexicon.entries["id"]
-        second_ids = np.where(found.second == NO_WORD, NO_WORD, ids[found.second])
-        words = np.full((len(sources), 4), NO_WORD, np.int32)
-        words[:, 0] = np.where(layout.cuts, CUT, NO_WORD)[sources]
-        words[keeping, 1] = layout.ids
-        words[changing, 1] = ids[found.first][self._rows]
-        words[changing, 2] = second_ids[self._rows]
-        words[:, 3] = np.where(layout.ends, EOS, NO_WORD)[targets - 1]
+        words = np.empty((len(nodes), 4), np.int32)
+        words[:, 0] = np.where(self._layout.cuts, CUT, NO_WORD)[nodes]
+        words[:, 1], words[:, 2] = first, second
+        words[:, 3] = np.where(self._layout.ends, EOS, NO_WORD)[targets - 1]
         return words
 
     def features(self, edits: Array) -> dict[str, Array]:
         rows, nodes = self._rows[edits], self.nodes[edits]
         columns = {name: column[rows] for name, column in self._found.columns.items()}
-        columns |= {name: column[edits] for name, column in self._fits.items()}
+        columns |= {name: column[edits] for name, column in self._edit_columns.items()}
         return columns | {name: column[nodes] for name, column in self._layout.columns.items()}
 
     def describe(self, edit: int) -> tuple[str, str]:
@@ -237,7 +231,7 @@ class _Proposals(Proposals):
     def _kind(self, edit: int, text: str) -> str:
         row, node = self._rows[edit], self.nodes[edit]
         own, place = self._found.columns, self._layout.columns
-        is_undecided = self._fits["possessive_undecided"][edit]
+        is_undecided = self._edit_columns["possessive_undecided"][edit]
         if is_undecided or own["doubled_repeatable"][row] or place["defensible"][node]:
             return AMBIGUOUS
         is_agreeing = text in self._lexicon.orthography.agreeing_words and not own["doubled"][row]
@@ -245,9 +239,8 @@ class _Proposals(Proposals):
             return "agreement"
         if place["accent"][node]:
             return "accent"
-        if self._layout.may_be_name[node] and not (
-            own["to_own_word"][row] or own["confusion"][row]
-        ):
+        is_expected = own["to_own_word"][row] or own["confusion"][row]
+        if self._layout.may_be_name[node] and not is_expected:
             return "capitals" if place["acronym"][node] else "name"
         return self._kinds[row]
 
@@ -265,12 +258,7 @@ def _occurrences(found: Candidates, layout: Layout) -> tuple[Array, Array]:
     # A token with no word has the index -1, which picks the count of 0 that is appended here.
     counts = np.append(np.diff(firsts), 0)[layout.word_of]
     nodes = np.repeat(np.arange(len(counts)), counts)
-    ranks = np.arange(len(nodes)) - starts_of(counts)[nodes]
-    return nodes, firsts[layout.word_of][nodes] + ranks
-
-
-def _weighted(columns: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
-    return np.asarray(sum(weights.get(name, 0.0) * column for name, column in columns.items()))
+    return nodes, concatenated_ranges(firsts[layout.word_of], counts)
 
 
 # The first of these features that a candidate has gives the kind of its edit.

@@ -1,4 +1,4 @@
-"""What can be told of a text's tokens without a lexicon, as an array for each question."""
+"""The properties of a text's tokens that need no lexicon, such as their case and punctuation."""
 
 from collections.abc import Callable
 from itertools import takewhile
@@ -26,28 +26,26 @@ class TokenTable:
     """The base of `Layout`. Its private methods give an element for each token."""
 
     def __init__(self, tokens: Tokens) -> None:
-        self.spans, self.sentences = tokens.spans, tokens.sentences
-        self._texts, self._types = tokens.texts, tokens.types
-        self._breaks, self._owners = tokens.breaks, tokens.owners
-        self._paragraphs = tokens.paragraphs
-        self._keys = [folded(token) for token in self._texts]
+        self.tokens, self.spans, self.sentences = tokens, tokens.spans, tokens.sentences
+        self._types = tokens.types
+        self._keys = [folded(token) for token in tokens.texts]
         self.keys = np.array(self._keys, object)[self._types]
-        self._shapes = np.array([*map(_shape, self._texts)], np.int8)[self._types]
+        self._shapes = np.array([*map(_shape, tokens.texts)], np.int8)[self._types]
         self._sentence = np.repeat(np.arange(len(self.sentences) - 1), np.diff(self.sentences))
         # A token touches the one before it if no white space comes between them.
         adjacent = self.spans[1:, 0] == self.spans[:-1, 1]
         self._touches = np.append(False, adjacent)[: len(self.spans)]
         # For each text, this counts how many more of its apostrophes are curly than straight.
-        curly = np.array([token.count("’") - token.count("'") for token in self._texts])
-        self._curly = np.bincount(self._owners, curly[self._types])
+        curly = np.array([token.count("’") - token.count("'") for token in tokens.texts])
+        self._curly = np.bincount(tokens.owners, curly[self._types])
 
-    def clause_before(self, node: int, most: int) -> str:
-        """Return up to `most` tokens of a token's clause before it, with spaces between them."""
-        first = max(self.sentences[self._sentence[node]], node - most)
+    def clause_before(self, node: int, n: int) -> str:
+        """Return up to `n` tokens of a token's clause before it, with spaces between them."""
+        first = max(self.sentences[self._sentence[node]], node - n)
         return " ".join(_up_to_a_mark(self.keys[first:node][::-1])[::-1])
 
-    def clause_after(self, node: int, most: int) -> str:
-        end = min(self.sentences[self._sentence[node] + 1], node + 1 + most)
+    def clause_after(self, node: int, n: int) -> str:
+        end = min(self.sentences[self._sentence[node] + 1], node + 1 + n)
         return " ".join(_up_to_a_mark(self.keys[node + 1 : end]))
 
     def _flags(self, test: Callable[[str], object]) -> Array:
@@ -80,12 +78,13 @@ class TokenTable:
         A break is taken for mere wrapping if a word in lower case follows it, and the line before
         it is not too long to have been wrapped.
         """
-        starts, cuts = np.flatnonzero(self._breaks), self._breaks.copy()
+        starts, cuts = np.flatnonzero(self.tokens.breaks), self.tokens.breaks.copy()
         widths = np.diff(self.spans[starts, 0], prepend=self.spans[:1, 0].sum())
         cuts[starts] = (self._shapes[starts] != LOWER) | (widths > _LONGEST_WRAPPED_LINE)
         return cuts
 
-    def _clipped(self) -> Array:
+    def _before_apostrophe(self) -> Array:
+        """Mark the tokens that end in an apostrophe which closes no quotation, as `goin'` does."""
         quote, touches = self._flags(lambda key: key in APOSTROPHES), self._touches
         quoting = self._so_far(quote & ~touches) > self._so_far(quote & touches)
         return after(quote & touches & ~quoting)

@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -49,7 +49,8 @@ _OTHER, _SPACE, _LINE, _PARAGRAPH = range(4)
 _MOST_TOKENS = 300  # A longer sentence is searched in parts.
 
 
-class Tokens(NamedTuple):
+@dataclass
+class Tokens:
     """The tokens of a text, as arrays with an element for each token unless stated otherwise."""
 
     texts: list[str]
@@ -75,7 +76,7 @@ def tokenize(text: str, missing_spaces: Sequence[int] = ()) -> Tokens:
     if missing_spaces:
         tokens = tokenize(spliced(text, ((at, at, " ") for at in missing_spaces)))
         added = np.add(missing_spaces, np.arange(len(missing_spaces)))
-        return tokens._replace(spans=tokens.spans - np.searchsorted(added, tokens.spans))
+        return replace(tokens, spans=tokens.spans - np.searchsorted(added, tokens.spans))
     pieces = _TOKEN.split(text)  # Gaps and tokens alternate, with a gap at either end.
     token_texts, gap_texts = pieces[1::2], pieces[:-1:2]
     spans = starts_of(np.fromiter(map(len, pieces), np.int64))[1:-1].reshape(-1, 2)
@@ -131,7 +132,7 @@ def words_in(text: str) -> list[str]:
 
 
 def folded(word: str) -> str:
-    """Return a word as the lexicon has it: lower case, NFC, plain apostrophes, nothing unseen."""
+    """Return a word as the lexicon has it: in lower case and NFC, with plain apostrophes."""
     if word.isascii():
         return word.lower().replace("`", "'")
     return unicodedata.normalize("NFC", word.lower().translate(_PLAIN))

@@ -35,16 +35,15 @@ def pair_edits(layout: Layout, lexicon: Lexicon) -> Candidates:
     return Candidates(nodes, first, second, columns)
 
 
-def _single_words(nodes: Array, entries: Array) -> Array:
-    return np.array([nodes, entries, np.full(len(nodes), NO_WORD)], np.int64)
-
-
 def _common_words(nodes: Array, words: Array, lexicon: Lexicon) -> Array:
-    """Offer each of the words at its node, if both the dictionary and the model have it."""
+    """Offer each of the words at its node, if both the dictionary and the model have it.
+
+    The rows of the result are the node, the word's entry, and `NO_WORD` for the second word.
+    """
     numbers = np.array([lexicon.numbers.get(word, -1) for word in words.tolist()], np.int64)
     entries = lexicon.entries[numbers]
     good = entries["listed"] & ~entries["name"] & (entries["id"] != UNK)
-    return _single_words(nodes[good], numbers[good])
+    return np.array([nodes, numbers, np.full(len(nodes), NO_WORD)], np.int64)[:, good]
 
 
 def _merges(layout: Layout, lexicon: Lexicon) -> Array:
@@ -70,7 +69,7 @@ def _doubled_words(layout: Layout, lexicon: Lexicon) -> Array:
 
 def _moved_apostrophes(layout: Layout, lexicon: Lexicon) -> Array:
     """Swap a word's last letter with the apostrophe after it, as in `doesnt'`."""
-    nodes = np.flatnonzero(layout.clipped)
+    nodes = np.flatnonzero(layout.before_apostrophe)
     words = np.array([f"{word[:-1]}'{word[-1]}" for word in layout.keys[nodes]], object)
     return _common_words(nodes, words, lexicon)
 

@@ -19,7 +19,7 @@ _MOST_RIVALS = 10
 
 
 class PlacesInText(NamedTuple):
-    """A corpus as numbers, and the places in it. A place has one word, or two that may be one."""
+    """A corpus as numbers, and its places. A place is a word, or a pair such as `every day`."""
 
     texts: list[str]
     """The text of each type: the distinct tokens, then `EDGE`, and then the distinct answers."""
@@ -93,7 +93,7 @@ def rivals_of(
 ) -> Array:
     """Return a row for each type, with the answers that it is mistaken for, and then -1.
 
-    Being rivals is mutual, or else a word's rivals would give it away. Sets of confused words are
+    The relation is symmetric, so that a word's rivals do not reveal it. Sets of confused words are
     paired first, and then the commonest of the words that sound, look or inflect alike.
     """
     counts = np.bincount(places.answers, minlength=len(places.texts))

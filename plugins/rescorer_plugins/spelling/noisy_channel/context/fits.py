@@ -14,17 +14,11 @@ _MOST_GAIN = 10.0  # The network has seen too little text to be surer than this.
 
 
 class Tokenized(Protocol):
-    @property
-    def texts(self) -> list[str]:
-        """The distinct tokens."""
+    """A text's tokens, with these fields as in `Tokens`."""
 
-    @property
-    def types(self) -> Array:
-        """The index of each token in `texts`."""
-
-    @property
-    def sentences(self) -> Array:
-        """The first token of each sentence, and then the number of tokens."""
+    texts: list[str]
+    types: Array
+    sentences: Array
 
 
 class Fits(NamedTuple):
@@ -33,14 +27,18 @@ class Fits(NamedTuple):
     gain: Array
     """The fit of the replacement less that of the typed words."""
     is_known: Array
-    """Whether the network knows both as wholes, and not only by their endings."""
+    """Whether both are in the network's vocabulary, and not known only by their endings."""
 
 
 def fits_of(
     network: ContextNetwork, tokens: Tokenized, spans: Array, texts: list[str], meant: Array
 ) -> Fits:
-    """Compare edits with the text. Edit i puts `texts[meant[i]]` for the one or two `spans[i]`."""
-    keys, place_of = np.unique(2 * spans[:, 0] + spans[:, 1] - spans[:, 0] - 1, return_inverse=True)
+    """Compare edits with the text. Edit i puts `texts[meant[i]]` in place of the tokens `spans[i]`.
+
+    A span is one token or two, and edits with the same span share the vector of their place.
+    """
+    has_two_tokens = spans[:, 1] - spans[:, 0] - 1
+    keys, place_of = np.unique(2 * spans[:, 0] + has_two_tokens, return_inverse=True)
     starts, is_pair = np.divmod(keys, 2)
     neighbours = embedded(network.layers.inputs, network.pieces.rows([*tokens.texts, EDGE]))
     windows = windows_of(
@@ -58,14 +56,14 @@ def fits_of(
         is_pair, len(singles) + is_pair.cumsum() - 1, tokens.types[starts]
     )
     words = embedded(network.layers.outputs, rows)
-    own = _products(places, np.arange(len(places)), words, typed)
-    gain = network.unit * (_products(places, place_of, words, meant) - own[place_of])
+    own = _dot_products(places, np.arange(len(places)), words, typed)
+    gain = network.unit * (_dot_products(places, place_of, words, meant) - own[place_of])
     is_known = (rows[meant, 0] != RARE) & (rows[typed, 0] != RARE)[place_of]
     return Fits(gain.clip(-_MOST_GAIN, _MOST_GAIN), is_known)
 
 
 @kernel
-def _products(places: Array, place_of: Array, words: Array, word_of: Array) -> Array:
+def _dot_products(places: Array, place_of: Array, words: Array, word_of: Array) -> Array:
     products = np.empty(len(place_of))
     for n in range(len(place_of)):
         place, word, total = places[place_of[n]], words[word_of[n]], 0

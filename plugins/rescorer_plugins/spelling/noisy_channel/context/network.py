@@ -1,6 +1,6 @@
 """The trained network and its file. It follows context2vec (Melamud et al. 2016), with a window.
 
-The tokens on each side of a place give it a vector. The product of that and a word's vector is the
+The tokens on each side of a place give it a vector. Its dot product with a word's vector is the
 word's *fit*: log P(word | both sides) - log P(word), up to a constant of the place.
 """
 
@@ -17,6 +17,7 @@ from rescorer.errors import RescorerError
 from rescorer.io.streams import FilePath, name_of, reading, writing
 from rescorer.plugins.loading import check_replaceable
 from rescorer.runtime.arrays import Array
+from rescorer.runtime.keys import remembered
 from rescorer_plugins.spelling.correction.contracts import ContextModel
 from rescorer_plugins.spelling.noisy_channel.context.pieces import RESERVED, PieceIndex
 
@@ -24,7 +25,7 @@ REACH = 4
 """The number of tokens that the network sees on each side."""
 
 _VERSION = 1
-_LARGEST = 127
+_MAX_INT8 = 127
 _BLOCK = 2048
 
 
@@ -45,9 +46,9 @@ class _Description(msgspec.Struct):
 
 
 class ContextNetwork(ContextModel):
-    """A network whose numbers are whole, in 8 bits.
+    """A network that is quantised to 8-bit integers.
 
-    Sums of whole numbers are exact in any order, so a fit does not depend on the rest of its batch.
+    Sums of integers are exact in any order, so a fit does not depend on the rest of its batch.
     """
 
     normalised, fork_safe = False, True
@@ -61,12 +62,12 @@ class ContextNetwork(ContextModel):
 
     @classmethod
     def quantised(cls, pieces: Sequence[str], layers: Layers, language: str) -> "ContextNetwork":
-        scales = [float(np.quantile(np.abs(each), 0.9999)) / _LARGEST or 1.0 for each in layers]
-        whole = (
-            (each / scale).round().clip(-_LARGEST, _LARGEST).astype(np.int8)
+        scales = [float(np.quantile(np.abs(each), 0.9999)) / _MAX_INT8 or 1.0 for each in layers]
+        integers = (
+            (each / scale).round().clip(-_MAX_INT8, _MAX_INT8).astype(np.int8)
             for each, scale in zip(layers, scales, strict=True)
         )
-        return cls(pieces, Layers(*whole), scales, language)
+        return cls(pieces, Layers(*integers), scales, language)
 
     def places(self, vectors: Array, windows: Array) -> Array:
         """Return the vector of each place, given the indices in `vectors` of its neighbours."""
@@ -83,7 +84,7 @@ class ContextNetwork(ContextModel):
 
     @property
     def unit(self) -> float:
-        """The fit that a product of 1 between a place's vector and a word's stands for."""
+        """The scale that turns the dot product of a place's vector and a word's into a fit."""
         return 256 * float(np.prod(self._scales))
 
     @cached_property
@@ -127,13 +128,13 @@ class ContextNetwork(ContextModel):
             about, arrays = msgspec.convert(about, _Description), safetensors.numpy.load(data)
             pieces = arrays.pop("pieces").tobytes().decode().split("\n")
             network = cls(pieces, Layers(**arrays), about.scales, about.language)
-            if network.identity == f"{about.checksum:x}" and network._is_sound():
+            if network.identity == f"{about.checksum:x}" and network._has_valid_shapes():
                 return network
         except (ValueError, KeyError, TypeError, msgspec.MsgspecError, safetensors.SafetensorError):
             pass
         raise RescorerError(f"{name_of(path)}: the file is damaged. Copy or train it again.")
 
-    def _is_sound(self) -> bool:
+    def _has_valid_shapes(self) -> bool:
         (pieces, width), (units, size) = self.layers.inputs.shape, self.layers.projection.shape
         return (
             all(layer.dtype == np.int8 for layer in self.layers)
@@ -142,6 +143,10 @@ class ContextNetwork(ContextModel):
             and self.layers.outputs.shape == (pieces, size)
             and 0 < self.unit < 1
         )
+
+
+shared_network = remembered(ContextNetwork.read)
+"""Reads a language's own network, through the cache in memory."""
 
 
 def windows_of(types: Array, sentences: Array, starts: Array, ends: Array, edge: int) -> Array:

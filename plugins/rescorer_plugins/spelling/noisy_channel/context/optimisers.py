@@ -16,10 +16,11 @@ class Adam:
         self._weights, self._steps = weights.ravel(), 0
         self._means, self._squares = np.zeros_like(self._weights), np.zeros_like(self._weights)
 
-    def step(self, gradient: Array, rate: float) -> None:
+    def step(self, parts: list[Array], rate: float) -> None:
+        gradient = np.sum(parts, axis=0)
         self._steps += 1
-        unbiased = (1 - _SQUARE_DECAY**self._steps) ** 0.5 / (1 - _MEAN_DECAY**self._steps)
-        _adam(self._weights, gradient.ravel(), self._means, self._squares, rate * unbiased)
+        bias_correction = (1 - _SQUARE_DECAY**self._steps) ** 0.5 / (1 - _MEAN_DECAY**self._steps)
+        _adam(self._weights, gradient.ravel(), self._means, self._squares, rate * bias_correction)
 
 
 @kernel
@@ -41,12 +42,12 @@ class Adagrad:
         """Each part has rows of pieces, and the gradient of the sum of each row's vectors."""
         used = np.zeros(len(self._table), bool)
         for rows, vectors in parts:
-            _gather(self._gradient, used, rows, vectors)
+            _accumulate(self._gradient, used, rows, vectors)
         _adagrad(self._table, self._gradient, self._squares, np.flatnonzero(used), rate)
 
 
 @kernel
-def _gather(gradient: Array, used: Array, rows: Array, vectors: Array) -> None:
+def _accumulate(gradient: Array, used: Array, rows: Array, vectors: Array) -> None:
     for n in range(len(rows)):
         vector = vectors[n]
         for piece in rows[n]:

@@ -28,7 +28,7 @@ from rescorer_plugins.spelling.noisy_channel.orthography import Orthography
 _INPUT_SIZE, _HIDDEN_SIZE, _OUTPUT_SIZE = 64, 512, 96
 _SHARDS, _SHARD_SIZE, _SAMPLED = 2, 1024, 128
 _DENSE_RATE, _SPARSE_RATE, _RIVAL_WEIGHT = 2e-3, 0.07, 3.0
-# A word that is commoner than this is an example less often, as in word2vec.
+# A word whose frequency is above this is subsampled, as in word2vec.
 _COMMON_SHARE = 1e-3
 _LEAST_WORDS, _LEAST_STEPS = 100, 200
 
@@ -67,19 +67,19 @@ class _Trainer:
         self._kept = kept.astype(np.float32)[places.answers]
         self._log_priors = np.log(counts * kept).astype(np.float32)
 
-        def drawn(rows: int, columns: int, spread: float) -> Array:
+        def random_matrix(rows: int, columns: int, spread: float) -> Array:
             return self._random.normal(0, spread, (rows, columns)).astype(np.float32)
 
         width = 2 * REACH * _INPUT_SIZE
         self.layers = Layers(
-            drawn(len(pieces), _INPUT_SIZE, 0.1),
-            drawn(width, _HIDDEN_SIZE, width**-0.5),
-            drawn(_HIDDEN_SIZE, _OUTPUT_SIZE, _HIDDEN_SIZE**-0.5),
-            drawn(len(pieces), _OUTPUT_SIZE, 0.05),
+            random_matrix(len(pieces), _INPUT_SIZE, 0.1),
+            random_matrix(width, _HIDDEN_SIZE, width**-0.5),
+            random_matrix(_HIDDEN_SIZE, _OUTPUT_SIZE, _HIDDEN_SIZE**-0.5),
+            random_matrix(len(pieces), _OUTPUT_SIZE, 0.05),
         )
 
     def run(self, epochs: int) -> None:
-        """Take the places in random order, at rates that fall to 0. A small text is repeated."""
+        """Take the places in random order, with decaying rates. A small text is repeated."""
         size, waiting = _SHARDS * _SHARD_SIZE, np.empty(0, np.int64)
         steps = max(int(epochs * self._kept.sum(dtype=float)) // size, _LEAST_STEPS)
         hidden, projection = Adam(self.layers.hidden), Adam(self.layers.projection)
@@ -91,13 +91,11 @@ class _Trainer:
                     waiting = np.append(waiting, self._random.permutation(np.flatnonzero(chosen)))
                 batch, waiting = waiting[:size], waiting[size:]
                 parts = [*thread_map(self._gradient, np.split(batch, _SHARDS))]
-                share = min(2 * (1 - step / steps), 1)
-                hidden.step(np.sum([part.hidden for part in parts], axis=0), share * _DENSE_RATE)
-                projection.step(
-                    np.sum([part.projection for part in parts], axis=0), share * _DENSE_RATE
-                )
-                inputs.step([part.inputs for part in parts], share * _SPARSE_RATE)
-                outputs.step([part.outputs for part in parts], share * _SPARSE_RATE)
+                decay = min(2 * (1 - step / steps), 1)
+                hidden.step([part.hidden for part in parts], decay * _DENSE_RATE)
+                projection.step([part.projection for part in parts], decay * _DENSE_RATE)
+                inputs.step([part.inputs for part in parts], decay * _SPARSE_RATE)
+                outputs.step([part.outputs for part in parts], decay * _SPARSE_RATE)
                 advance(1)
 
     def _gradient(self, batch: Array) -> _Gradient:
@@ -114,27 +112,28 @@ class _Trainer:
         distinct, choices = np.unique(types, return_inverse=True)
         choices = np.where(types < 0, -1, choices.reshape(types.shape))
         words = embedded(layers.outputs, self._rows[distinct])
-        by_place, by_word = np.zeros_like(places), np.zeros_like(words)
-        _add_rival_loss(places, words, self._log_priors[distinct], choices, by_place, by_word)
-        _add_softmax_loss(places, words, choices[:, 0], by_place, by_word)
+        d_places, d_words = np.zeros_like(places), np.zeros_like(words)
+        _add_rival_loss(places, words, self._log_priors[distinct], choices, d_places, d_words)
+        _add_softmax_loss(places, words, choices[:, 0], d_places, d_words)
 
-        by_unit = by_place @ layers.projection.T
-        by_unit *= active > 0
-        by_neighbour = (by_unit @ layers.hidden.T).reshape(len(neighbours), -1)
+        d_hidden = d_places @ layers.projection.T
+        d_hidden *= active > 0
+        d_neighbours = (d_hidden @ layers.hidden.T).reshape(len(neighbours), -1)
         return _Gradient(
-            seen.T @ by_unit,
-            active.T @ by_place,
-            (neighbours, by_neighbour),
-            (self._rows[distinct], by_word),
+            seen.T @ d_hidden,
+            active.T @ d_places,
+            (neighbours, d_neighbours),
+            (self._rows[distinct], d_words),
         )
 
 
 def _add_softmax_loss(
-    places: Array, words: Array, answers: Array, by_place: Array, by_word: Array
+    places: Array, words: Array, answers: Array, d_places: Array, d_words: Array
 ) -> None:
     """Add the gradient of a softmax between each answer and the answers of the first few places.
 
-    Those are drawn by their priors, so the priors cancel, and the scores become fits.
+    Those negative samples follow the unigram distribution, so the network learns the scores
+    log P(word | place) - log P(word). `d_places` and `d_words` accumulate the gradient.
     """
     own, sampled = words[answers], words[answers[:_SAMPLED]]
     scores = np.column_stack([np.einsum("ij,ij->i", places, own), places @ sampled.T])
@@ -142,10 +141,10 @@ def _add_softmax_loss(
     errors = np.exp(scores - scores.max(axis=1, keepdims=True))
     errors /= errors.sum(axis=1, keepdims=True)
     errors[:, 0] -= 1
-    by_place += errors[:, :1] * own + errors[:, 1:] @ sampled
-    by_answer = errors[:, :1] * places
-    by_answer[:_SAMPLED] += errors[:, 1:].T @ places
-    _add_rows(by_word, answers, by_answer)
+    d_places += errors[:, :1] * own + errors[:, 1:] @ sampled
+    d_answers = errors[:, :1] * places
+    d_answers[:_SAMPLED] += errors[:, 1:].T @ places
+    _add_rows(d_words, answers, d_answers)
 
 
 @kernel
@@ -158,7 +157,7 @@ def _add_rows(table: Array, rows: Array, vectors: Array) -> None:
 
 @kernel
 def _add_rival_loss(
-    places: Array, words: Array, log_priors: Array, choices: Array, by_place: Array, by_word: Array
+    places: Array, words: Array, log_priors: Array, choices: Array, d_places: Array, d_words: Array
 ) -> None:
     """Add the gradient of -log P(answer | place, the word is the answer or this rival)."""
     for n in range(len(places)):
@@ -171,7 +170,7 @@ def _add_rival_loss(
             for k in range(len(place)):
                 log_odds += place[k] * (right[k] - wrong[k])
             error = np.float32(_RIVAL_WEIGHT / (1 + np.exp(log_odds)))
-            own, to_right, to_wrong = by_place[n], by_word[answer], by_word[rival]
+            own, to_right, to_wrong = d_places[n], d_words[answer], d_words[rival]
             for k in range(len(place)):
                 own[k] -= error * (right[k] - wrong[k])
             for k in range(len(place)):
