@@ -38,7 +38,7 @@ class PairTask(Task):
         names = self.entry.metrics or [self.application.metric(self.language)]
         self.metrics = {name: registry().create("metric", name) for name in names}
         for metric in self.metrics.values():
-            metric.language = self.language
+            metric.language, metric.gives_advice = self.language, False
 
     def read(self, data: TaskData, part: str) -> list[Pair]:
         """Return the pairs of `tune` or `test`. By default each line has a pair, with a tab."""

@@ -206,3 +206,31 @@ def test_a_plugin_that_cannot_start_affects_only_itself(cli, refused, install, t
     result = cli("rescore", "-", "-m", "t.rlm", stdin='{"candidates": [{"text": "red fox"}]}')
     assert "red fox" in result.out and "broken" in result.err and "'fussy'" not in result.err
     assert "size" in refused("rescore", "-", "-m", "t.rlm", "--format", "fussy", stdin="a")
+
+
+STOPS = """
+from rescorer import hookimpl
+from rescorer.plugin_api import Application, PairTask
+
+class Stops(Application):
+    task = "stops"
+
+class StopsTask(PairTask):
+    def answers(self, model): return [f"{text}." for text in self.inputs]
+
+@hookimpl
+def rescorer_applications(): return {"stops": Stops}
+
+@hookimpl
+def rescorer_tasks(): return {"stops": StopsTask}
+"""
+
+
+def test_a_task_of_pairs_gets_no_advice_about_lists(cli, install, tiny, tmp_path):
+    install("stops", STOPS)
+    tiny.save("t.rlm")
+    (tmp_path / "pairs.tsv").write_text("red fox\tred fox.\n" * 10)
+    (tmp_path / "c.yaml").write_text("models: {t: t.rlm}\ntasks: {stops: {test: pairs.tsv}}")
+    result = cli("evaluate", "c.yaml", "-o", "out")
+    assert "50.00" in result.out
+    assert "--app" not in result.err and "--ignore" not in result.err

@@ -67,7 +67,7 @@ class ErrorRate(Metric):
             distances = cpdist(found, targets, scorer=Levenshtein.distance, score_hint=_FEW_EDITS)
             edits = np.minimum(edits, distances)
         lengths = np.add.reduceat([*map(len, wanted)], starts[:-1]) / counts
-        if not self._is_checked:
+        if self.gives_advice and not self._is_checked:
             self._check(lists)
         return np.column_stack([edits, np.repeat(lengths, sizes)])
 

@@ -83,6 +83,8 @@ class Metric(ABC):
     higher_is_better: ClassVar[bool] = False
     language: str = DEFAULT_LANGUAGE
     """The language of the texts. The host sets this before it uses the metric."""
+    gives_advice: bool = True
+    """Whether it may suggest options of `rescore`. The host turns this off where none apply."""
 
     @abstractmethod
     def statistics(
