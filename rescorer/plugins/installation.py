@@ -26,7 +26,8 @@ def _contents(path: str) -> Iterator[bytes | int]:
         yield os.path.getsize(path)
     elif not path.endswith("__pycache__"):
         for name in sorted(os.listdir(path)):
-            yield from _contents(os.path.join(path, name))
+            if not name.startswith("."):  # An editor's lock may be a hidden link to no file.
+                yield from _contents(os.path.join(path, name))
 
 
 def installation_key() -> str:

@@ -1,11 +1,13 @@
 import json
 import math
 import shutil
+import sys
 
 import pytest
 
 import rescorer
 from rescorer import testing
+from rescorer.plugins.installation import code_key
 from rescorer.plugins.registry import registry
 
 PLUGINS = '''
@@ -234,3 +236,15 @@ def test_a_task_of_pairs_gets_no_advice_about_lists(cli, install, tiny, tmp_path
     result = cli("evaluate", "c.yaml", "-o", "out")
     assert "50.00" in result.out
     assert "--app" not in result.err and "--ignore" not in result.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_an_editors_lock_in_a_plugin_is_not_its_code(install, tmp_path):
+    install("edited", "")
+    (package := tmp_path / "site/edited").mkdir()
+    (package / "__init__.py").touch()
+    before = code_key()
+    (package / ".#__init__.py").symlink_to("user@host.1")
+    assert code_key() == before
+    (package / "__init__.py").write_text("changed = True")
+    assert code_key() != before
