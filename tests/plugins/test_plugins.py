@@ -248,3 +248,8 @@ def test_an_editors_lock_in_a_plugin_is_not_its_code(install, tmp_path):
     assert code_key() == before
     (package / "__init__.py").write_text("changed = True")
     assert code_key() != before
+
+
+def test_a_faulty_refusal_names_its_plugin(refused, install):
+    install("careless", HOOK.format("refusals", {"a score.": ["text and not bytes"]}))
+    assert "from careless" in refused("rescore", "-", stdin='{"candidates": ["red fox"]}')

@@ -150,8 +150,9 @@ def _diagnose(source: Source) -> str:
 def _refuse_other_files(name: str, head: bytes) -> None:
     refuse_model(name, head)
     for entry, patterns in registry().load_all("refusal"):
-        if any(re.search(pattern, head[:8192]) for pattern in patterns):
-            raise RescorerError(f"{name}: this is {entry.name}")
+        with entry.blamed():
+            if any(re.search(pattern, head[:8192]) for pattern in patterns):
+                raise RescorerError(f"{name}: this is {entry.name}")
 
 
 def _not_empty(format: Format, source: Source) -> Iterator[CandidateList]:
