@@ -196,7 +196,7 @@ def _options_for(tuner: Callable[..., Fitted], options: Mapping[str, Any]) -> di
     """Return the options that a tuner takes, and refuse any other that the user has set."""
     taken, defaults = default_options(tuner), default_options(fit)
     for name, value in options.items():
-        if name not in taken and value not in (defaults[name], []):
+        if name not in (*taken, "app") and value not in (defaults[name], []):
             flag = "--reference" if name == "references" else f"--{name.replace('_', '-')}"
             raise RescorerError(f"{flag} is not for --app {options['app']}. Leave it out.")
     return {name: value for name, value in options.items() if name in taken}

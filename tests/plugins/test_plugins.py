@@ -253,3 +253,22 @@ def test_an_editors_lock_in_a_plugin_is_not_its_code(install, tmp_path):
 def test_a_faulty_refusal_names_its_plugin(refused, install):
     install("careless", HOOK.format("refusals", {"a score.": ["text and not bytes"]}))
     assert "from careless" in refused("rescore", "-", stdin='{"candidates": ["red fox"]}')
+
+
+TUNER = """
+from rescorer.plugin_api import Fitted
+
+def fit(data, models, seed=0):
+    return Fitted({"seed": seed}, dict, str, lambda stream: stream.write(b"seed: %d" % seed))
+
+@hookimpl
+def rescorer_tuners(): return {"stops": fit}
+"""
+
+
+def test_a_tuner_takes_only_the_options_that_it_needs(cli, refused, install, tmp_path):
+    install("stops", STOPS + TUNER)
+    command = "tune", "-", "--app", "stops", "-o", "w.yaml"
+    cli(*command, "--seed", "3")
+    assert (tmp_path / "w.yaml").read_text() == "seed: 3"
+    assert refused(*command, "--folds", "2").startswith("--folds is not for --app stops")
