@@ -104,6 +104,10 @@ class Language:
         """List the words that this one, in lower case, may be an inflection of."""
         return ()
 
+    def other_spellings(self, locale: str) -> Mapping[str, str]:
+        """Map the spellings of other regions to those of a locale such as `pt-BR`."""
+        return {}
+
     def is_term(self, word: str) -> bool:
         """Say whether a word is a technical term, which a checker must never report."""
         return False

@@ -71,6 +71,8 @@ class Markup(ABC):
     """The extensions of its files, in lower case and with the dot."""
     aliases: ClassVar[Sequence[str]] = ()
     """Its names besides the plugin's own: editors' language ids, and interpreters after `#!`."""
+    is_program: ClassVar[bool] = False
+    """Whether its files are programs or their settings, whose prose is in comments and strings."""
 
     @abstractmethod
     def passages(self, document: str) -> Iterable[Passage]:
@@ -84,3 +86,17 @@ class Markup(ABC):
     def source_code(self, document: str) -> str:
         """Return the part of a document that is a program. No word that it names is ever fixed."""
         return ""
+
+    def unread(self, document: str) -> Iterable[tuple[int, int]]:
+        """Yield the spans that nobody typed or will read, such as a notebook's outputs.
+
+        All other text outside the passages is taken for code, and checked for plain slips.
+        """
+        return ()
+
+    def confirmed(self, document: str, offsets: Sequence[int]) -> Sequence[bool]:
+        """Say whether each offset in a passage truly is in prose. This is asked before any fix.
+
+        A markup that finds its passages by a quick, rough scan makes the slow, exact test here.
+        """
+        return [True] * len(offsets)

@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from rescorer.plugin_api import CorrectionApplication, Domain, Language
-from rescorer_plugins.languages.en import spoken, word_forms
+from rescorer_plugins.languages.en import regions, spoken, word_forms
 from rescorer_plugins.languages.en.technical import TechnicalProse
 from rescorer_plugins.languages.en.terms import is_computing_term
 
@@ -40,6 +40,9 @@ class English(Language):
         from rescorer_plugins.languages.en.spelling import EnglishSpelling
 
         return EnglishSpelling(only_homophones)
+
+    def other_spellings(self, locale: str) -> Mapping[str, str]:
+        return regions.other_spellings(locale)
 
     def domain(self) -> Domain:
         return TechnicalProse()

@@ -5,7 +5,7 @@ import lzma
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 _FOLDER = Path(__file__).with_name("data")
@@ -77,15 +77,13 @@ def frequencies() -> dict[str, int]:
     return {word: int(count) for word, count in rows}
 
 
-@lru_cache(4096)
 def is_common(word: str) -> bool:
-    """Say whether `frequencies` has a word. For a few words this is quicker than parsing them."""
-    return f"\n{word} " in _counts_file()
+    return word in _common_words()
 
 
 @cache
-def _counts_file() -> str:
-    return "\n" + FREQUENCIES.read_text("utf-8-sig")
+def _common_words() -> frozenset[str]:
+    return frozenset(FREQUENCIES.read_text("utf-8-sig").split()[::2])
 
 
 def pronunciations() -> dict[str, list[str]]:

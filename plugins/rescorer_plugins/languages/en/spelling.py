@@ -12,7 +12,14 @@ import numpy as np
 from jellyfish import metaphone
 
 from rescorer.plugin_api import NgramModel, NoisyChannel, Orthography, fingerprint
-from rescorer_plugins.languages.en import dictionaries, readings, technical, terms, word_forms
+from rescorer_plugins.languages.en import (
+    derivation,
+    dictionaries,
+    readings,
+    technical,
+    terms,
+    word_forms,
+)
 from rescorer_plugins.languages.en.slips import with_homophones, with_typos
 
 CONTEXT_NETWORK = Path(__file__).with_name("en.context")
@@ -55,6 +62,7 @@ class EnglishOrthography(EnglishRules):
     stems = staticmethod(word_forms.stems)
     plurals = staticmethod(word_forms.plurals)
     may_repeat = staticmethod(readings.may_repeat)
+    bases = staticmethod(derivation.bases)
     may_stand = staticmethod(readings.may_stand)
 
     def identity(self) -> str:

@@ -13,11 +13,13 @@ from rescorer.plugins.languages import find_language, installed_languages
 from rescorer.plugins.loading import has_default_model, versioned
 from rescorer.runtime.keys import cache_key, remembered
 from rescorer_plugins.spelling.checking.documents import MAX_LENGTH, Document
-from rescorer_plugins.spelling.checking.findings import Finding
-from rescorer_plugins.spelling.checking.judging import Evidence, Judge
+from rescorer_plugins.spelling.checking.findings import Finding, without_overlaps
+from rescorer_plugins.spelling.checking.judging import Judge
 from rescorer_plugins.spelling.checking.project import Project, uses_for
+from rescorer_plugins.spelling.checking.prose import prose_of
 from rescorer_plugins.spelling.checking.search import DocumentSearch, model_languages
 from rescorer_plugins.spelling.checking.settings import CheckSettings
+from rescorer_plugins.spelling.checking.slips import ProjectWords
 from rescorer_plugins.spelling.checking.verdicts import Verdict, VerdictCache
 from rescorer_plugins.spelling.checking.vetting import (
     Wishes,
@@ -25,6 +27,8 @@ from rescorer_plugins.spelling.checking.vetting import (
     vetted,
     with_personal_words,
 )
+from rescorer_plugins.spelling.checking.vocabulary import Vocabulary
+from rescorer_plugins.spelling.checking.weighing import Weigher, other_spellings
 from rescorer_plugins.spelling.correction.detection import can_be_told_apart
 from rescorer_plugins.spelling.correction.domains import normal_form
 from rescorer_plugins.spelling.correction.spec import CorrectorSpec
@@ -56,6 +60,8 @@ class Checker:
         self.languages = [*self.search.languages]
         self._wishes = Wishes.of(settings, self.search.main.stems)
         self._judge = Judge({*map(normal_form, words)}, settings.strict, settings.doubtful)
+        self._spellings = self.search.main.other_spellings(settings.language or "")
+        self._weigher: tuple[object, Weigher] | None = None
         self._verdicts = VerdictCache(self._identity())
 
     def check(self, text: str, markup: Markup | None = None) -> list[Finding]:
@@ -74,6 +80,18 @@ class Checker:
 
         The settings can also turn on `doubtful` and `strict`.
         """
+        judge = self._judge
+        judge = judge._replace(strict=strict or judge.strict, doubtful=doubtful or judge.doubtful)
+        verdicts = self.verdicts(documents, project, language)
+        return [
+            self._judged(document, verdict, project, judge, names)
+            for document, verdict in zip(documents, verdicts, strict=True)
+        ]
+
+    def verdicts(
+        self, documents: Sequence[Document], project: Project | None, language: str | None = None
+    ) -> list[Verdict]:
+        """Take each verdict from the cache, or else search its document."""
         if any(len(document.text) > MAX_LENGTH for document in documents):
             raise RescorerError(f"The text has over {MAX_LENGTH:,} characters. Split it.")
         prior, verdicts = self.search.prior(project), self._verdicts.get(documents)
@@ -82,13 +100,10 @@ class Checker:
                 verdicts[n] = None
         new = [each for each, kept in zip(documents, verdicts, strict=True) if not kept]
         found = self.search.verdicts(new, prior, language)
+        self.search.add_unknown_words(new, found)
         self._verdicts.put(new, found)
-        fresh, judge = iter(found), self._judge
-        judge = judge._replace(strict=strict or judge.strict, doubtful=doubtful or judge.doubtful)
-        return [
-            self._judged(document, kept or next(fresh), project, judge, names)
-            for document, kept in zip(documents, verdicts, strict=True)
-        ]
+        fresh = iter(found)
+        return [kept or next(fresh) for kept in verdicts]
 
     def _judged(
         self,
@@ -98,16 +113,39 @@ class Checker:
         judge: Judge,
         names: Set[str],
     ) -> Review:
-        if not verdict.suspects:
+        if not (verdict.suspects or verdict.unknown or self._spellings):
             return Review([], verdict.checked_share)
         uses = uses_for(document, project)
 
         def is_name(word: str) -> bool:
             return word in names or uses(word).names > 0
 
-        suspects = vetted(verdict.suspects, document, is_name, self._wishes)
-        findings = judge.findings(suspects, Evidence(uses, self.search.main.stems))
-        return Review(self._wishes.unwaived(document, findings), verdict.checked_share)
+        weighed = self.weigher(document, project).weigh(document, verdict)
+        if self._spellings:
+            weighed += other_spellings(document, verdict, self._spellings)
+        findings = [
+            finding
+            for each in weighed
+            if each.found_in not in self.settings.unchecked
+            and (suspect := vetted(each.suspect, is_name, self._wishes))
+            and (finding := judge.finding(each._replace(suspect=suspect)))
+        ]
+        kept = self._wishes.unwaived(document, without_overlaps(findings))
+        return Review(kept, verdict.checked_share)
+
+    def weigher(self, document: Document, project: Project | None) -> Weigher:
+        """The files that a project has counted share one, which remembers each word's weight."""
+        uses = uses_for(document, project)
+        if (latest := self._weigher) and latest[0] is uses:
+            return latest[1]
+        own = (
+            project.vocabulary
+            if project
+            else Vocabulary(prose_of(document.text, document.markup).usage)
+        )
+        words = ProjectWords(uses, self.search.main.stems, own)
+        self._weigher = latest = uses, Weigher(words, self.settings.threshold, bool(project))
+        return latest[1]
 
     def _identity(self) -> str:
         """Hash all of the user's settings that can change the suspects of a text."""

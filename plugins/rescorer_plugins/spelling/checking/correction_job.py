@@ -16,6 +16,7 @@ from rescorer_plugins.spelling.checking.corrections import correction, search_fo
 from rescorer_plugins.spelling.checking.documents import (
     MAX_LENGTH,
     Document,
+    is_plain_prose,
     markup_of,
     reads_as_prose,
 )
@@ -29,7 +30,7 @@ from rescorer_plugins.spelling.correction.excerpts import sections
 from rescorer_plugins.spelling.correction.metrics import Figures, edit_counts, figures
 from rescorer_plugins.spelling.correction.reports import Section, joined
 from rescorer_plugins.spelling.correction.spec import CorrectorSpec
-from rescorer_plugins.spelling.markup.plain_text import PLAIN_TEXT
+from rescorer_plugins.spelling.markup.plain_text import PLAIN_TEXT, UNSURE_TEXT
 
 
 def correct_file(
@@ -75,9 +76,9 @@ def _documents(file: Document, is_whole: bool) -> Iterator[Document]:
     texts = sections(read_exactly(file.path, file.codec))
     head, names = next(texts), [file.path, file.real_path or file.path]
     file = file._replace(text=head, markup=file.markup or markup_of(names, head))
-    if not file.is_understood and reads_as_prose(file):
-        file = file._replace(markup=PLAIN_TEXT)
-    elif not file.is_understood:
+    is_unknown = file.real_path and not (file.markup or is_plain_prose(file.real_path, head, True))
+    if is_unknown and not reads_as_prose(file.path, head):
+        file = file._replace(markup=UNSURE_TEXT)
         log.warning(
             "%s may be code or data, so its edits are only suggested. If it is prose, give "
             "--markup text.",
@@ -85,7 +86,9 @@ def _documents(file: Document, is_whole: bool) -> Iterator[Document]:
         )
     pieces, length = list[str](), 0
     for text in chain([head], texts):
-        if file.markup in (None, PLAIN_TEXT) and not (is_whole or pieces or has_waiver(text)):
+        if file.markup in (None, PLAIN_TEXT, UNSURE_TEXT) and not (
+            is_whole or pieces or has_waiver(text)
+        ):
             yield file._replace(text=text)
             continue
         pieces.append(text)

@@ -21,7 +21,7 @@ from rescorer_plugins.spelling.checking.search import DocumentSearch, model_lang
 from rescorer_plugins.spelling.checking.settings import CheckSettings
 from rescorer_plugins.spelling.checking.suspects import Suspect
 from rescorer_plugins.spelling.checking.verdicts import Verdict
-from rescorer_plugins.spelling.checking.vetting import Wishes, vetted
+from rescorer_plugins.spelling.checking.vetting import Wishes, confirmed, vetted
 from rescorer_plugins.spelling.correction.contracts import Correction, Edit
 from rescorer_plugins.spelling.correction.corrector import LEAST_SUGGESTED, Corrector, corrected
 from rescorer_plugins.spelling.correction.spec import CorrectorSpec
@@ -74,11 +74,12 @@ def correction(
 ) -> Correction:
     """Make the edits that are confident and safe, and suggest the rest."""
     _note_unasked(document.text, search)
-    suspects = [*vetted(verdict.suspects, document, _name_test(document, project), wishes)]
+    is_name = _name_test(document, project)
+    suspects = [*filter(None, (vetted(each, is_name, wishes) for each in verdict.suspects))]
     findings = [finding for suspect in suspects if (finding := _finding(suspect, document))]
     edit_at = {suspect.start: suspect.edit for suspect in suspects}
     edits, suggestions = list[Edit](), list[Edit]()
-    for finding in wishes.unwaived(document, findings):
+    for finding in confirmed(document, wishes.unwaived(document, findings)):
         (edits if finding.level == "confident" else suggestions).append(edit_at[finding.start])
     return corrected(document.text, edits, suggestions, verdict.foreign)
 

@@ -1,8 +1,9 @@
 """Reads files, and tells what kind of document each is."""
 
+import codecs
 import os
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,24 +12,22 @@ from rescorer.io.lines import DEFAULT_ENCODING, check_encoding, decode_exactly, 
 from rescorer.io.streams import name_of, reading, version_of
 from rescorer.plugins.contracts import Markup
 from rescorer.plugins.markups import markup_named
-from rescorer_plugins.spelling.checking.names import has_syntax
+from rescorer.runtime.notes import log
+from rescorer_plugins.spelling.checking.passing_over import HEAD_LENGTH, reason_by_content
+from rescorer_plugins.spelling.markup.lexers import lexed_as, lexed_by_name, lexed_suffixes
+from rescorer_plugins.spelling.markup.plain_text import UNKNOWN_CODE, UNSURE_TEXT
 
 MAX_LENGTH = 20_000_000
-_HEAD_BYTES = 8000  # Like git, we take a file for binary if it has a NUL in this many bytes.
 _SUFFIX = re.compile(r"(\.[^./\\]+?)(?:\.gz|\.bz2|\.xz)?\Z")
 _INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
-_PLAIN_PROSE = re.compile(r".*\.txt|readme|changelog|changes|news")
-_NOT_PROSE = re.compile(
-    r".*requirements.*\.txt|constraints.*\.txt|cmakelists\.txt|robots\.txt|.*[.-](min|bundle)\.js"
-)
+_PROSE = re.compile(r".*\.te?xt(\.gz|\.bz2|\.xz)?|readme|changelog|changes|news|contributing|todo")
+_NOT_PROSE = re.compile(r".*requirements.*\.txt|constraints.*\.txt|robots\.txt")
 # A file that is named directly is prose if it has no extension, unless it is named like these.
-_NAMED_PROSE = re.compile(r".*\.te?xt(\.gz|\.bz2|\.xz)?|(?!.*file\Z|build|configure)[^.]+")
+_NAMED_PROSE = re.compile(r"(?!.*file\Z|build|configure)[^.]+")
+_UNLEXED_MARKUP = ".textile", ".wiki", ".mediawiki", ".pod"
+_RUN_OF_WORDS = re.compile(r"[a-z]++(?>,? [a-z]++){2,}|[^\x00-\x7f]++")
+_SHORT, _LEAST_IN_RUNS = 1000, 0.1
 _TABLE = re.compile(r".*\.[ct]sv(\.gz|\.bz2|\.xz)?")
-_GENERATED = re.compile(
-    r"^\ufeff?[ \t]*+(?://|#|/?\*|<!--|%|\.\.).{0,200}?"
-    r"(?:@generated\b|generated.{0,200}do not edit)",
-    re.MULTILINE | re.IGNORECASE,
-)
 _MARK_OF_CODE, _MOST_MARKS = re.compile(r"[{}=_$<\\]|\w\(|;\r?$", re.MULTILINE), 1 / 200
 
 
@@ -44,44 +43,58 @@ class Document(NamedTuple):
     codec: str = DEFAULT_ENCODING
 
     @property
-    def is_understood(self) -> bool:
-        """Whether its prose can be told from its code, so that it may be fixed."""
-        if self.markup or not self.real_path:
-            return True
-        name = _lower_name(self.real_path)
-        is_prose = _NAMED_PROSE.fullmatch(name) and not _NOT_PROSE.fullmatch(name)
-        return bool(is_prose) and not self.text.startswith("#!")
+    def file_name(self) -> str:
+        """Its file's name without the extension, or nothing if it has no file."""
+        return os.path.splitext(os.path.basename(self.real_path or ""))[0]  # noqa: PTH119, PTH122
 
     @property
-    def is_generated(self) -> bool:
-        """Whether a comment at its top says that a program writes it, and so would undo a fix."""
-        return bool(_GENERATED.search(self.text, 0, _HEAD_BYTES))
+    def is_program(self) -> bool:
+        return bool(self.markup and self.markup.is_program)
 
 
-def markup_of(paths: Iterable[str], text: str = "") -> Markup | None:
+class PassedOver(NamedTuple):
+    """A file that is not checked."""
+
+    path: str
+    reason: str
+
+
+def markup_of(paths: Sequence[str], text: str = "") -> Markup | None:
     """Choose a markup by the first of a file's names that tells, or else by its first line."""
     for path in paths:
         if (suffix := _SUFFIX.search(path)) and (markup := markup_named(suffix[1].lower())):
             return markup
-    interpreter = _INTERPRETER.match(text)
-    return markup_named(interpreter[1]) if interpreter else None
+    if (found := _INTERPRETER.match(text)) and (
+        markup := markup_named(found[1]) or lexed_as(found[1])
+    ):
+        return markup
+    return next(filter(None, (lexed_by_name(path.rpartition(os.sep)[2]) for path in paths)), None)
 
 
-def is_usually_checked(path: str) -> bool:
-    """Say whether a walk takes a file when the settings have no `include`."""
+def is_plain_prose(path: str, text: str, is_named: bool) -> bool:
+    """Say whether a file that has no markup is surely prose, and so may be fixed."""
     name = _lower_name(path)
-    has_markup = "." in name and markup_named(name[name.rfind(".") :])
-    return bool(has_markup or _PLAIN_PROSE.fullmatch(name)) and not _NOT_PROSE.fullmatch(name)
+    is_prose = _PROSE.fullmatch(name) or (is_named and _NAMED_PROSE.fullmatch(name))
+    if not is_named and len(text) > _SHORT and _is_listing(text):
+        return False
+    return bool(is_prose) and not (_NOT_PROSE.fullmatch(name) or text.startswith("#!"))
 
 
-def reads_as_prose(document: Document) -> bool:
+def _is_listing(text: str) -> bool:
+    """Say whether a text has hardly any words side by side, as a table or a list of symbols."""
+    return sum(map(len, _RUN_OF_WORDS.findall(text))) < _LEAST_IN_RUNS * len(text)
+
+
+def reads_as_prose(path: str, text: str) -> bool:
     """Say whether a file of an unknown kind, such as `essay.en`, shows no sign of being code."""
-    name = _lower_name(document.path)
+    name = _lower_name(path)
     if _TABLE.fullmatch(name):  # Whoever names a table wants its cells corrected.
         return True
-    is_named_as_code = has_syntax(document.path) or _NOT_PROSE.fullmatch(name)
-    has_code = len(_MARK_OF_CODE.findall(document.text)) > _MOST_MARKS * len(document.text)
-    return not (is_named_as_code or has_code or document.text.startswith("#!"))
+    suffix = name[name.rfind(".") :]
+    # A number is more often that of a part of a text than that of a manual's section.
+    has_syntax = suffix in _UNLEXED_MARKUP or (suffix in lexed_suffixes() and suffix[1:] > "9")
+    has_code = len(_MARK_OF_CODE.findall(text)) > _MOST_MARKS * len(text)
+    return not (has_syntax or has_code or _NOT_PROSE.fullmatch(name) or text.startswith("#!"))
 
 
 def _lower_name(path: str) -> str:
@@ -89,24 +102,53 @@ def _lower_name(path: str) -> str:
 
 
 def read_document(
-    path: str, real_path: str | None, encoding: str, markup: Markup | None = None
-) -> Document | None:
-    """Read and decode a file, or return None if it is binary. `markup` overrides the file's own."""
-    version = version_of(path) if real_path else None
+    path: str,
+    real_path: str | None,
+    encoding: str,
+    markup: Markup | None = None,
+    is_named: bool = True,
+    is_wanted: bool = True,
+) -> Document | PassedOver:
+    """Read and decode a file. `markup` overrides the file's own.
+
+    A file that `is_named` by the user is prose if it has no extension. One that is not `is_wanted`
+    in so many words is passed over if its first characters show that nobody typed it.
+    """
+    version, codec = version_of(path) if real_path else None, _codec(encoding)
     with reading(path, rewritable=True) as stream:
-        data = stream.read(_HEAD_BYTES)
-        if len(data) == _HEAD_BYTES:
-            data += stream.read(MAX_LENGTH)
-    codec = _codec(encoding)
-    if "\0" in data[:_HEAD_BYTES].decode(encoding, "replace"):
-        return None
+        data = stream.read(HEAD_LENGTH)
+        head = data.decode(encoding, "replace")
+        markup = markup or markup_of([path, real_path or path], head)
+        if "\0" in head:  # This is git's test too.
+            is_document = not markup.is_program if markup else is_plain_prose(path, "", False)
+            return _binary(path, data, may_be_text=is_named or is_document)
+        is_prose = not real_path or (not markup and is_plain_prose(real_path, head, is_named))
+        is_document = is_prose or bool(markup and not markup.is_program)
+        size = version.size if version else 0
+        if not is_wanted and (reason := reason_by_content(head, is_document, size)):
+            return PassedOver(path, reason)
+        data += stream.read(MAX_LENGTH) if len(data) == HEAD_LENGTH else b""
     if len(data) > MAX_LENGTH:
         raise RescorerError(
             f"{name_of(path)}: over {MAX_LENGTH:,} bytes. Split it, or add it to `exclude`."
         )
-    text = "".join(decode_exactly([data, b""], path, codec)) if data else ""
-    markup = markup or markup_of([path, real_path or path], text)
+    try:
+        text = "".join(decode_exactly([data, b""], path, codec)) if data else ""
+    except RescorerError:
+        if markup or is_prose or is_wanted:
+            raise
+        return PassedOver(path, f"not in {encoding.removesuffix('-sig')}")
+    if not (markup or is_prose):
+        markup = UNSURE_TEXT if is_named and reads_as_prose(path, text) else UNKNOWN_CODE
     return Document(text, markup, path, real_path, version, codec)
+
+
+def _binary(path: str, head: bytes, may_be_text: bool) -> PassedOver:
+    if may_be_text or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        log.warning(
+            "%s is skipped as binary. If it is UTF-16 text, give --encoding utf-16.", name_of(path)
+        )
+    return PassedOver(path, "binary")
 
 
 @lru_cache(8)

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rescorer_plugins.spelling.splicing import spliced
 
 Level = Literal["confident", "non-word", "likely", "doubtful"]
+TextKind = Literal["document", "comment", "string", "identifier", "code", "file-name"]
+"""`code` is that in documents, and all the text of a file of an unknown kind."""
 DESCRIPTIONS: dict[Level, str] = {
     "confident": "A misspelling, with an edit that is confident enough to make.",
     "non-word": "A word that is in no dictionary, with no confident edit.",
@@ -30,6 +33,7 @@ class Finding(Struct, frozen=True):
     confidence: float
     """The confidence in the first replacement."""
     message: str
+    found_in: TextKind = "document"
 
 
 def message(original: str, replacements: Sequence[str], level: Level) -> str:
@@ -47,7 +51,32 @@ def message(original: str, replacements: Sequence[str], level: Level) -> str:
     }[level]
 
 
+def unfixable(finding: Finding) -> Finding:
+    if finding.level != "confident":
+        return finding
+    text = message(finding.original, finding.replacements[:1], "likely")
+    return replace(finding, level="likely", message=text)
+
+
 def fixed(document: str, findings: Iterable[Finding]) -> str:
     """Return the document with its confident edits made."""
     edits = ((f.start, f.end, f.replacements[0]) for f in findings if f.level == "confident")
     return spliced(document, edits)
+
+
+def without_overlaps(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort some findings, and of two that overlap keep the more confident."""
+    kept: list[Finding] = []
+    for finding in sorted(findings, key=lambda each: (each.start, each.end)):
+        if not kept or kept[-1].end <= finding.start:
+            kept.append(finding)
+        elif finding.confidence > kept[-1].confidence:
+            kept[-1] = finding
+    return kept
+
+
+def line_of(document: str, finding: Finding) -> str:
+    """Return the line in which a finding starts, without its end."""
+    end = document.find("\n", finding.start)
+    line = document[document.rfind("\n", 0, finding.start) + 1 : end if end >= 0 else None]
+    return line.removeprefix("\ufeff").removesuffix("\r")

@@ -5,7 +5,7 @@ all the files are checked and revised in rounds, in memory, and each is saved on
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate
 from operator import attrgetter
 
@@ -13,11 +13,17 @@ from msgspec.structs import replace
 
 from rescorer.errors import RescorerError
 from rescorer.io.rewriting import LeftAlone, can_replace, rewriting
-from rescorer.plugins.contracts import Markup
 from rescorer.runtime.notes import log
-from rescorer_plugins.spelling.checking.file_job import Batch, CheckedFile, Result, batches, checked
+from rescorer_plugins.spelling.checking.file_job import (
+    Batch,
+    CheckedFile,
+    Job,
+    Result,
+    batches,
+    checked,
+)
 from rescorer_plugins.spelling.checking.findings import Finding, fixed
-from rescorer_plugins.spelling.checking.walking import FoundFile
+from rescorer_plugins.spelling.checking.vetting import confirmed
 
 _MOST_ROUNDS = 10
 
@@ -57,7 +63,8 @@ class Draft:
 
     def _confident(self) -> Iterator[Finding]:
         path, codec = self.document.path, self.document.codec
-        for finding in self.latest.findings if isinstance(self.latest, CheckedFile) else ():
+        findings = self.latest.findings if isinstance(self.latest, CheckedFile) else []
+        for finding in confirmed(self.document, findings):
             is_confident = finding.level == "confident"
             if is_confident and can_replace(finding.original, finding.replacements[0], path, codec):
                 yield finding
@@ -70,7 +77,7 @@ class Draft:
 
     def saved(self) -> Result:
         """Write the file, and return what is left to report."""
-        if isinstance(self.latest, RescorerError) or not self._fixes:
+        if not (isinstance(self.latest, CheckedFile) and self._fixes):
             return self.latest
         original = self._first.document
         try:
@@ -84,11 +91,11 @@ class Draft:
         return self.latest._replace(fixed=(original, self._fixes))
 
 
-def fix_files(files: Sequence[FoundFile], markup: Markup | None, saving: bool) -> Iterator[Result]:
+def fix_files(job: Job, saving: bool) -> Iterator[Result]:
     drafted = list[tuple[Batch, list[Draft]]]()
-    for batch in batches(files, markup):
+    for batch in batches(job):
         results = [*checked(batch)]
-        yield from (each for each in results if isinstance(each, RescorerError))
+        yield from (each for each in results if not isinstance(each, CheckedFile))
         drafted.append((batch, [Draft(each) for each in results if isinstance(each, CheckedFile)]))
     for _ in range(_MOST_ROUNDS):
         if not sum(_revise(batch, drafts) for batch, drafts in drafted):

@@ -11,8 +11,8 @@ from rescorer_plugins.spelling.checking.patterns import GitPatterns, git_pattern
 
 # A repository's own configuration may name a program to run: a monitor of the file system, or
 # a transport that fetches what a partial clone lacks.
-_LIST = "-c core.fsmonitor= --work-tree=. ls-files -z --cached --others --exclude-standard --"
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_LITERAL_PATHSPECS": "1"}
+_LIST = "ls-files -z --cached --others --exclude-standard --"
 Rules = list[tuple[str, GitPatterns]]
 
 
@@ -25,6 +25,20 @@ def is_repository(folder: Path | str) -> bool:
     return os.path.exists(os.path.join(folder, ".git"))
 
 
+def run_git(top: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
+    """Run a command in a repository. If git cannot be run, that is a failure like any other."""
+    # A hook's variables, such as GIT_DIR and GIT_INDEX_FILE, may be about another repository.
+    kept = {k: v for k, v in os.environ.items() if k[:4] != "GIT_" or k.startswith("GIT_CONFIG")}
+    environment = kept | _ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(top.parent)}
+    command = ["git", "-C", str(top), "-c", "core.fsmonitor=", "--work-tree=.", *arguments]
+    try:
+        return subprocess.run(
+            command, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    except OSError as error:
+        return subprocess.CompletedProcess(command, 1, b"", f"It cannot be run: {error}".encode())
+
+
 def listed_by_git(folder: Path) -> list[str]:
     """Ask git for a folder's paths, relative to it. There are none if git cannot be asked.
 
@@ -32,17 +46,8 @@ def listed_by_git(folder: Path) -> list[str]:
     """
     if not (top := repository_of(folder)):
         return []
-    # A hook's variables, such as GIT_DIR and GIT_INDEX_FILE, may be about another repository.
-    kept = {k: v for k, v in os.environ.items() if k[:4] != "GIT_" or k.startswith("GIT_CONFIG")}
-    environment = kept | _ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(top.parent)}
     inside = folder.relative_to(top).as_posix()
-    command = ["git", "-C", str(top), *_LIST.split(), inside]
-    try:
-        run = subprocess.run(
-            command, env=environment, stdin=subprocess.DEVNULL, capture_output=True
-        )
-    except OSError as error:
-        run = subprocess.CompletedProcess(command, 1, b"", f"It cannot be run: {error}".encode())
+    run = run_git(top, *_LIST.split(), inside)
     said = " ".join(os.fsdecode(run.stderr).split())
     if run.returncode:
         log.warning("%s: git lists no files, so .gitignore alone decides. %s", top, said)

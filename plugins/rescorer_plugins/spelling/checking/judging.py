@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Set
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,14 +10,16 @@ from typing import NamedTuple
 import msgspec
 
 from rescorer.text import scripts
-from rescorer_plugins.spelling.checking.findings import Finding, Level, message
+from rescorer_plugins.spelling.checking.findings import Finding, Level, TextKind, message
 from rescorer_plugins.spelling.checking.project import Uses
+from rescorer_plugins.spelling.checking.slip_search import Choices
 from rescorer_plugins.spelling.checking.suspects import Suspect
 from rescorer_plugins.spelling.checking.vetting import Stems
 from rescorer_plugins.spelling.correction.domains import normal_form
 
 # A word is reported if the probability that it needs some fix reaches these.
 LEAST_NON_WORD, LEAST_LIKELY, LEAST_DOUBTFUL = 0.15, 0.65, 0.1
+_LEAST_IN_STRING = 0.85  # Many strings are the names or the data of tests, and no sentences.
 _LEAST_NAMED = 1e-3
 _NEAR = 3.0  # The project is asked about the edits whose log odds are within this of the best.
 WEIGHTS = Path(__file__).with_name("evidence.json")
@@ -49,26 +51,41 @@ class Evidence(NamedTuple):
         }
 
 
+class Weighed(NamedTuple):
+    """A suspect with all the evidence on it."""
+
+    suspect: Suspect
+    choices: Choices
+    found_in: TextKind
+    least_reported: float = LEAST_NON_WORD
+    """For a non-word, the lowest probability of a typo at which it is reported."""
+
+
 class Judge(NamedTuple):
     own_words: Set[str]
     """The user's words, in lower case. The corrector offers them, but never as a sure fix."""
     strict: bool
     doubtful: bool
 
-    def findings(self, suspects: Iterable[Suspect], evidence: Evidence) -> Iterator[Finding]:
-        for suspect in (each for each in suspects if not each.is_term):
-            choices = [
-                (text, share)
-                for n, (text, share) in enumerate(_weighed(suspect, evidence))
-                if text not in suspect.rejected and (n == 0 or share >= _LEAST_NAMED)
-            ]
-            if level := self._level(suspect, choices):
-                texts, confidence = tuple(t for t, _ in choices), choices[0][1] if choices else 0.0
-                place = suspect.start, suspect.end, suspect.original
-                said = message(suspect.original, texts, level)
-                yield Finding(*place, texts, level, suspect.edit.kind, round(confidence, 4), said)
+    def finding(self, weighed: Weighed) -> Finding | None:
+        suspect = weighed.suspect
+        choices = [
+            (text, share)
+            for n, (text, share) in enumerate(weighed.choices)
+            if text not in suspect.rejected and (n == 0 or share >= _LEAST_NAMED)
+        ]
+        if not (level := self._level(weighed._replace(choices=choices))):
+            return None
+        texts, confidence = tuple(text for text, _ in choices), choices[0][1] if choices else 0.0
+        said = message(suspect.original, texts, level)
+        if weighed.found_in == "file-name":  # There is nothing in the text to replace.
+            texts, said = (), f"In the file's name, {said}"
+        place = suspect.start, suspect.end, suspect.original
+        kind, rounded = suspect.edit.kind, round(confidence, 4)
+        return Finding(*place, texts, level, kind, rounded, said, weighed.found_in)
 
-    def _level(self, suspect: Suspect, choices: list[tuple[str, float]]) -> Level | None:
+    def _level(self, weighed: Weighed) -> Level | None:
+        suspect, choices, found_in, least_reported = weighed
         best, confidence = choices[0] if choices else ("", 0.0)
         may_be_plural = suspect.original == best + "s" and not best.endswith("s")
         is_own = normal_form(best) in self.own_words
@@ -77,9 +94,12 @@ class Judge(NamedTuple):
             return "confident"
         wrong = sum(share for _, share in choices)
         if suspect.is_non_word:
-            if wrong >= LEAST_NON_WORD or (self.strict and suspect.edit.unknown):
+            is_in_prose = found_in in ("document", "comment")
+            if wrong >= least_reported or (self.strict and suspect.edit.unknown and is_in_prose):
                 return "non-word"
-        elif _share_of_best(choices) >= LEAST_LIKELY:
+        elif _share_of_best(choices) >= (
+            _LEAST_IN_STRING if found_in == "string" else LEAST_LIKELY
+        ):
             return "likely"
         return "doubtful" if self.doubtful and wrong >= LEAST_DOUBTFUL else None
 
@@ -90,8 +110,8 @@ def _share_of_best(choices: list[tuple[str, float]]) -> float:
     return sum(choices[n][1] for n, own in enumerate(letters) if own == letters[0])
 
 
-def _weighed(suspect: Suspect, evidence: Evidence) -> list[tuple[str, float]]:
-    """Return each replacement with its probability, best first."""
+def in_project(suspect: Suspect, evidence: Evidence) -> list[tuple[str, float]]:
+    """Return each replacement with its probability given the project's words, best first."""
     choices = suspect.log_odds()
     contenders = (text for text, odds in choices if odds > choices[0][1] - _NEAR)
     supports = [_support(suspect, text, evidence) for text in contenders]

@@ -55,10 +55,13 @@ class Plan(NamedTuple):
     passages: list[Passage]
     parts: list[Part]
     domain: DomainChoice
+    strings: list[Part]
+    """The strings that read as prose. They have no say in whether the document is foreign."""
 
     def verdict(self, found: Mapping[SearcherKey, Mapping[str, Searched]]) -> Verdict:
         """Gather the results for this document, from those of all that were searched together."""
         results = [(part, found[part.searcher][part.text]) for part in self.parts]
+        is_complete = all(result.has_corrector for _, result in results)
         length = sum(visible_length(passage.text) for passage in self.passages)
         share = sum(result.checked for _, result in results) / length if length else 1.0
         foreign = sum(visible_length(part.text) - result.checked for part, result in results)
@@ -66,9 +69,10 @@ class Plan(NamedTuple):
         # foreign too, unless it has one of its language's common words.
         if len(results) > 1 and share < MOSTLY and _is_mostly_foreign(results):
             results = [(part, result) for part, result in results if part.shows_its_language()]
+        results += [(part, found[part.searcher][part.text]) for part in self.strings]
         suspects = [each for part, result in results for each in self._placed(part, result)]
         suspects.sort(key=lambda suspect: suspect.start)
-        return Verdict(suspects, share, foreign, self.domain)
+        return Verdict(suspects, share, foreign, self.domain, is_complete)
 
     def _placed(self, part: Part, result: Searched) -> Iterator[Suspect]:
         """Move suspects to their offsets in the document. One with markup inside it is dropped."""

@@ -19,13 +19,13 @@ from rescorer.runtime.progress import progress
 from rescorer_plugins.spelling.checking.documents import (
     MAX_LENGTH,
     Document,
-    is_usually_checked,
     markup_of,
     read_document,
 )
-from rescorer_plugins.spelling.checking.names import is_code, names_in, names_of
+from rescorer_plugins.spelling.checking.names import names_of
 from rescorer_plugins.spelling.checking.prose import Usage, prose_of
 from rescorer_plugins.spelling.checking.settings import CheckSettings, find_settings
+from rescorer_plugins.spelling.checking.vocabulary import Vocabulary
 from rescorer_plugins.spelling.checking.walking import Walker
 from rescorer_plugins.spelling.checking.word_counts import WordCounts, add_change, no_usage
 
@@ -82,6 +82,7 @@ class Project:
             self._counts = WordCounts.read(self._path, recipe)
         self._update(settings.encoding)
         self.uses = cache(self._look_up)
+        self.vocabulary = Vocabulary(self._counts.totals)
         self.commonest = self._counts.commonest
         """The counts of the commonest words of its prose."""
 
@@ -101,18 +102,15 @@ class Project:
     def _files(self, settings: CheckSettings) -> Iterator[tuple[str, FileVersion]]:
         """Yield the key and version of each file to learn from, whatever `include` says.
 
-        A file that is excluded or large gives no evidence, but its names must still be spared.
+        A file that is excluded, vendored or large gives no evidence, but its names are spared.
         """
-        found = wanted = self._walk(settings)
-        if settings.exclude or settings.borrowed:
-            found = wanted | self._walk(replace(settings, exclude=(), borrowed=()))
+        wanted = self._walk(replace(settings, include=None))
+        found = wanted | self._walk(replace(settings, include=("*",), exclude=(), borrowed=()))
         evidence, others = list[tuple[str, FileVersion]](), list[tuple[str, FileVersion]]()
         for real_path, path in found.items():
-            is_read = is_usually_checked(path) or is_code(path)
-            may_be_script = "." not in path.rpartition(os.sep)[2]
-            if not (version := version_of(path) if is_read or may_be_script else None):
+            if not (version := version_of(path)):
                 continue
-            if is_read and real_path in wanted and version.size <= _LARGEST_FILE:
+            if real_path in wanted and version.size <= _LARGEST_FILE:
                 evidence.append((real_path, version))
             elif version.size <= (MAX_LENGTH if markup_of([path]) else _LARGEST_FILE):
                 others.append((_NAMES_ONLY + real_path, version))
@@ -124,8 +122,7 @@ class Project:
 
     def _walk(self, settings: CheckSettings) -> dict[str, str]:
         """Map the real path of each file to its path in the project."""
-        every_kind = replace(settings, include=("*",))
-        files = Walker(lambda _: every_kind, skipping_unreadable=True).files([str(self._root)])
+        files = Walker(lambda _: settings, skipping_unreadable=True).files([str(self._root)])
         return {file.real_path: file.path for file in files if file.real_path}
 
     def _update(self, encoding: str) -> None:
@@ -151,23 +148,24 @@ class Project:
 def _read(key: str, encoding: str) -> Usage:
     """Count a file's words. If it cannot be decoded or parsed, its names may still be told."""
     path = key.removeprefix(_NAMES_ONLY)
-    for codec, count in (encoding, _usage if path == key else _names), ("latin-1", _names):
-        # Checking the file gives the error. The user may name any file of the project as an output.
+    # Checking the file gives any error. The user may name any file of the project as an output.
+    with suppress(RescorerError, RecursionError), unguarded():
+        if path == key:
+            read = read_document(path, path, encoding, is_named=False, is_wanted=False)
+            if isinstance(read, Document):
+                return _usage(read)
+            if read.reason in ("binary", "data"):
+                return _NOTHING
+    for codec in (encoding, "latin-1"):
         with suppress(RescorerError, RecursionError), unguarded():
-            document = read_document(path, path, codec)
-            return count(document) if document else _NOTHING
+            read = read_document(path, path, codec, is_named=False)
+            return (
+                Usage({}, {}, names_of(read.text, read.markup))
+                if isinstance(read, Document)
+                else _NOTHING
+            )
     return _NOTHING
 
 
 def _usage(document: Document) -> Usage:
-    """Count a file's words. Of a program that no markup reads, only the names can be told."""
-    if document.markup or is_usually_checked(document.real_path or ""):
-        return prose_of(document.text, document.markup).usage
-    return _names(document)
-
-
-def _names(document: Document) -> Usage:
-    text, path = document.text, document.real_path or ""
-    if not document.markup and (is_code(path) or text.startswith("#!")):
-        return Usage({}, {}, names_in(text, path))
-    return Usage({}, {}, names_of(text, document.markup))
+    return prose_of(document.text, document.markup).usage

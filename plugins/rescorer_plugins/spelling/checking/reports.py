@@ -33,6 +33,7 @@ _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 Checked = Iterable[tuple[Document, list[Finding]]]
+Report = Callable[[Checked], Iterator[str]]
 
 
 class Place(NamedTuple):
@@ -140,7 +141,7 @@ def _from_here(name: str) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-REPORTS: dict[str, Callable[[Checked], Iterator[str]]] = {
+REPORTS: dict[str, Report] = {
     "text": _lines,
     "json": _json,
     "sarif": _sarif,

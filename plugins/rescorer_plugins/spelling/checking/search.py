@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from rescorer.errors import MissingExtra
@@ -13,9 +14,9 @@ from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.plans import Part, Plan, SearcherKey, run_together
 from rescorer_plugins.spelling.checking.project import Project
-from rescorer_plugins.spelling.checking.prose import prose_of
+from rescorer_plugins.spelling.checking.prose import PART_OF_NAME, SHORTEST, prose_of
 from rescorer_plugins.spelling.checking.suspects import Loaded, Searcher
-from rescorer_plugins.spelling.checking.verdicts import DomainChoice, Verdict
+from rescorer_plugins.spelling.checking.verdicts import MOSTLY, DomainChoice, Verdict
 from rescorer_plugins.spelling.correction.detection import LanguageDetector
 from rescorer_plugins.spelling.correction.domains import is_in_domain
 from rescorer_plugins.spelling.correction.spec import CorrectorSpec
@@ -23,6 +24,7 @@ from rescorer_plugins.spelling.correction.spec import CorrectorSpec
 if TYPE_CHECKING:
     from rescorer_plugins.spelling.correction.corrector import Corrector
 
+_FEW_WORDS = 20  # In a document with few words, the share of unknown ones says little.
 Thresholds = Callable[["Corrector", float, str], float]
 """Gives the threshold of a kind of edit, from the corrector and its text's `least_confident`."""
 
@@ -90,7 +92,7 @@ class DocumentSearch:
         detector = self._detectors_for_one[language] if language else self.detector
         plans = [self._plan(document, detector, prior) for document in documents]
         wanted = defaultdict[SearcherKey, dict[str, None]](dict)
-        for part in (part for plan in plans for part in plan.parts):
+        for part in (part for plan in plans for part in plan.parts + plan.strings):
             wanted[part.searcher][part.text] = None
         found = {key: self._searchers[key].search([*texts]) for key, texts in wanted.items()}
         return [plan.verdict(found) for plan in plans]
@@ -108,7 +110,26 @@ class DocumentSearch:
         ]
         parts = parts if self._by_paragraph else [*run_together(parts)]
         choice = DomainChoice(evidence, word_count, in_domain)
-        return Plan(document.text, prose.passages, parts, choice)
+        strings = prose.strings if self._by_paragraph else []
+        in_strings = [Part(each, 0, each.text, self.main, in_domain) for each in strings]
+        return Plan(document.text, prose.passages, parts, choice, in_strings)
+
+    def add_unknown_words(self, documents: Sequence[Document], verdicts: Sequence[Verdict]) -> None:
+        """Record in each verdict its zones, and the words that no dictionary lists."""
+        wanted = defaultdict[bool, list[tuple[set[str], Verdict]]](list)
+        for document, verdict in zip(documents, verdicts, strict=True):
+            prose = prose_of(document.text, document.markup)
+            verdict.zones = prose.zones()
+            if verdict.checked_share >= MOSTLY:
+                in_name = map(str.lower, PART_OF_NAME.findall(document.file_name))
+                words = {word for word in chain(prose.parts, in_name) if len(word) >= SHORTEST}
+                wanted[verdict.domain.chosen].append((words, verdict))
+        for in_domain, own in wanted.items():
+            searcher = self._searchers[self.main.code, in_domain]
+            found = searcher.unknown_words(set().union(*(words for words, _ in own)))
+            for words, verdict in own:
+                verdict.unknown = {word: found[word] for word in sorted(words & found.keys())}
+                verdict.unknown_share = len(verdict.unknown) / (len(words) + _FEW_WORDS)
 
     def _load(self, code: str, in_domain: bool) -> Loaded | None:
         try:

@@ -19,6 +19,7 @@ from rescorer.io.privacy import close_to_others
 from rescorer.io.streams import FilePath, paths_among, version_of
 from rescorer.plugins.loading import named_model
 from rescorer.runtime.overwriting import announce_input
+from rescorer_plugins.spelling.checking.findings import TextKind
 from rescorer_plugins.spelling.checking.git import repository_of
 from rescorer_plugins.spelling.checking.other_checkers.borrowed import Borrowed
 from rescorer_plugins.spelling.checking.other_checkers.loading import borrowed_in
@@ -37,6 +38,7 @@ _EXAMPLES = {
     "reject": '["there -> their"]',
     "include": '["*.md"]',
     "exclude": '["vendor/"]',
+    "unchecked": '["string", "identifier", "code", "file-name", "comment", "document"]',
     "encoding": '"cp1252"',
 }
 Strings = tuple[str, ...]
@@ -54,12 +56,16 @@ class CheckSettings(Struct, frozen=True):
     reject: Strings = ()
     include: Strings | None = None
     exclude: Strings = ()
+    unchecked: tuple[TextKind, ...] = ()
     encoding: str = DEFAULT_ENCODING
     dictionaries: Strings = ()
     """Files of words, of which the first is the project's.
 
     This and the fields below are not keys of a settings file. There, `words = "FILE"` sets this.
     """
+    also_excluded: Strings = ()
+    """The patterns of --exclude, which are relative to the working folder."""
+    file: Path | None = None
     root: Path | None = None
     """The folder that patterns are relative to."""
     project: Path | None = None
@@ -144,7 +150,7 @@ def _read(path: Path, version: Hashable) -> CheckSettings | None:
     table = content if table is None else table
     if not isinstance(table, dict):
         raise RescorerError(f"{path}: tool.rescorer is not a table. {_REMEDY}.")
-    values: dict[str, Any] = {"root": path.parent.resolve()}
+    values: dict[str, Any] = {"file": path, "root": path.parent.resolve()}
     for key, value in table.items():
         try:
             values |= _setting(key, value, path.parent)
@@ -171,7 +177,7 @@ def _setting(key: str, value: Any, folder: Path) -> dict[str, Any]:
             return {"dictionaries": (file(value),)}
         if key in ("weights", "confusions"):
             return {key: file(value)}
-        if key in ("models", "include", "exclude", "reject"):
+        if key in ("models", "include", "exclude", "reject", "unchecked"):
             value = [value]
     try:
         value = getattr(msgspec.convert({key: value}, CheckSettings), key)

@@ -5,7 +5,7 @@ Nothing here depends on the project. `vetting` and `judging` add what it says af
 
 import math
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from rescorer.plugins.languages import installed_languages
 from rescorer_plugins.spelling.checking.batching import Batcher
-from rescorer_plugins.spelling.correction.contracts import Edit
+from rescorer_plugins.spelling.correction.contracts import Edit, UnknownWord
 from rescorer_plugins.spelling.correction.domains import normal_form
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 Loaded = tuple["Corrector", Callable[[str], float]]
 
 _KEPT_LENGTH = 4_000_000  # The capacity of each cache of paragraphs, in characters.
+_KEPT_WORDS = 200_000
 _SHORT = 2_000  # A longer request is not batched, since it would hold up the other threads.
-_GROUP_LENGTH = 1 << 16  # A search takes some 1,000 bytes for each character.
-_LEAST_CONFIDENCE = (
-    0.06  # Lower confidences are dropped, since no evidence would raise them enough.
-)
+_GROUP_LENGTH = 120_000  # A search takes some 1,000 bytes for each character.
+# Lower confidences are dropped, since no evidence would raise them enough.
+_LEAST_CONFIDENCE = 0.06
 
 
 class Suspect(Struct, frozen=True, array_like=True):
@@ -85,6 +85,7 @@ class Searched(NamedTuple):
     suspects: list[Suspect]
     checked: int
     """The number of characters that are in the corrector's language, spaces aside."""
+    has_corrector: bool = True
 
 
 class Searcher:
@@ -99,6 +100,7 @@ class Searcher:
         self._kept = LRUCache[str, tuple[int, Searched]](_KEPT_LENGTH, lambda item: item[0])
         self._keeping, self._loading = threading.Lock(), threading.Lock()
         self._together = Batcher(self._search)
+        self._unknown = dict[str, UnknownWord | None]()
 
     def search(self, texts: Sequence[str]) -> dict[str, Searched]:
         """Return the result for each text, from the cache where possible."""
@@ -117,11 +119,20 @@ class Searcher:
                         self._kept[text] = size, found[text]
         return found
 
+    def unknown_words(self, words: Set[str]) -> dict[str, UnknownWord]:
+        """Describe those of some words that no dictionary lists. Each is looked up only once."""
+        with self._loading:
+            if len(self._unknown) > _KEPT_WORDS:
+                self._unknown.clear()
+            if (new := [*words - self._unknown.keys()]) and (loaded := self._load()):
+                self._unknown |= dict.fromkeys(new) | {**loaded[0].proposer.unknown_words(new)}
+            return {word: found for word in words if (found := self._unknown.get(word))}
+
     def _search(self, texts: Sequence[str]) -> list[Searched]:
         with self._loading:
             loaded = self._load()
         if not loaded:
-            return [Searched([], 0) for _ in texts]
+            return [Searched([], 0, has_corrector=False) for _ in texts]
         corrector, threshold_of = loaded
         # Technical prose borrows its terms from other languages, so those of all count.
         term_tests = [each.is_term for each in installed_languages()]

@@ -11,6 +11,8 @@ from rescorer.plugins.installation import installation_key
 from rescorer.runtime.keys import cache_key
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.suspects import Suspect
+from rescorer_plugins.spelling.checking.zones import Zones
+from rescorer_plugins.spelling.correction.contracts import UnknownWord
 
 MOSTLY = 0.5
 """A document counts as checked if this share of its prose is."""
@@ -33,6 +35,13 @@ class Verdict(Struct, array_like=True):
     foreign: int
     """The number of characters, spaces aside, that a corrector took for another language."""
     domain: DomainChoice
+    is_complete: bool = True
+    """Whether every language had its corrector. If not, the next run must give its note again."""
+    unknown: dict[str, UnknownWord] = {}
+    """The words that no dictionary lists, wherever they stand."""
+    unknown_share: float = 0.0
+    """Their share of the document's distinct words."""
+    zones: Zones = Zones.of([])
 
 
 class VerdictCache:
@@ -48,11 +57,10 @@ class VerdictCache:
         return [self._decoded(each, stored.get(_key(each), b"")) for each in documents]
 
     def put(self, documents: Sequence[Document], verdicts: Sequence[Verdict]) -> None:
-        """Keep the verdicts of files. One that is partly unchecked must give its notes again."""
         items = {
             _key(document): self._digest(document) + msgpack.encode(verdict)
             for document, verdict in zip(documents, verdicts, strict=True)
-            if document.version and verdict.checked_share == 1
+            if document.version and verdict.is_complete
         }
         if items:
             self._stored.put(items)

@@ -1,6 +1,6 @@
 """Drops the suspects that the settings accept, and decides which of the rest are safe to fix."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,8 +9,9 @@ from rescorer.io.streams import version_of
 from rescorer.io.word_lists import read_dictionary
 from rescorer.plugins.contracts.markup import FROZEN
 from rescorer_plugins.spelling.checking.documents import Document
-from rescorer_plugins.spelling.checking.findings import Finding
+from rescorer_plugins.spelling.checking.findings import Finding, unfixable
 from rescorer_plugins.spelling.checking.other_checkers.borrowed import Borrowed
+from rescorer_plugins.spelling.checking.passing_over import is_generated
 from rescorer_plugins.spelling.checking.settings import (
     CheckSettings,
     personal_dictionary,
@@ -38,7 +39,9 @@ class Wishes(NamedTuple):
         return cls(accepted, {*map(rejected_edit, settings.reject)}, stems, settings.borrowed)
 
     def unwaived(self, document: Document, findings: Iterable[Finding]) -> list[Finding]:
-        return unwaived(document.text, [*findings], self.borrowed, document.real_path)
+        """Drop the findings that are waived. A fix to a generated file would only be undone."""
+        kept = unwaived(document.text, [*findings], self.borrowed, document.real_path)
+        return [*map(unfixable, kept)] if kept and is_generated(document.text) else kept
 
 
 def with_personal_words(settings: CheckSettings) -> CheckSettings:
@@ -51,21 +54,27 @@ def listed_words(settings: CheckSettings) -> list[str]:
     return [*settings.words, *in_files]
 
 
-def vetted(
-    suspects: list[Suspect], document: Document, is_name: Callable[[str], bool], wishes: Wishes
-) -> Iterator[Suspect]:
-    """Drop the suspects that the user accepts, and freeze those whose fix could do harm."""
-    is_editable = document.is_understood and not document.is_generated
-    for suspect in suspects:
-        typed = suspect.typed
-        forms = [typed, *wishes.stems(typed)] if suspect.is_non_word else [typed]
-        if not wishes.accepted.isdisjoint(forms):
-            continue
+def vetted(suspect: Suspect, is_name: Callable[[str], bool], wishes: Wishes) -> Suspect | None:
+    """Drop a suspect that the user accepts, and freeze one whose fix could do harm."""
+    typed = suspect.typed
+    forms = [typed, *wishes.stems(typed)] if suspect.is_non_word else [typed]
+    if not wishes.accepted.isdisjoint(forms):
+        return None
+    texts = (each.text for each in suspect.edit.alternatives)
+    return replace(
+        suspect,
         # Fixing a name in the prose would leave it different from the name in the code.
-        may_fix = is_editable and not any(map(is_name, suspect.changed_words()))
-        texts = (each.text for each in suspect.edit.alternatives)
-        yield replace(
-            suspect,
-            room=suspect.room if may_fix else FROZEN,
-            rejected=[text for text in texts if (typed, normal_form(text)) in wishes.rejected],
-        )
+        room=FROZEN if any(map(is_name, suspect.changed_words())) else suspect.room,
+        rejected=[text for text in texts if (typed, normal_form(text)) in wishes.rejected],
+    )
+
+
+def confirmed(document: Document, findings: list[Finding]) -> list[Finding]:
+    """Before a fix, have the markup confirm that each confident finding is in prose."""
+    starts = [finding.start for finding in findings if finding.level == "confident"]
+    if not (starts and document.markup):
+        return findings
+    mark = int(document.text.startswith("\ufeff"))
+    answers = document.markup.confirmed(document.text[mark:], [start - mark for start in starts])
+    doubted = {start for start, is_prose in zip(starts, answers, strict=True) if not is_prose}
+    return [unfixable(each) if each.start in doubted else each for each in findings]

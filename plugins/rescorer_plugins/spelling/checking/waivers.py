@@ -8,10 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from rescorer.runtime.notes import log
-from rescorer_plugins.spelling.checking.findings import Finding, message
+from rescorer_plugins.spelling.checking.findings import Finding, unfixable
 from rescorer_plugins.spelling.checking.other_checkers import cspell
 from rescorer_plugins.spelling.checking.other_checkers.borrowed import Borrowed, Regex, Unmatchable
 from rescorer_plugins.spelling.checking.other_checkers.matching import (
@@ -66,7 +64,7 @@ def unwaived(
     """
     if not findings:
         return findings
-    waivers = [*_waivers_in(document)]
+    waivers = [*_waivers_in(document)] if has_waiver(document) else []
     sections = [each for each in borrowed if each.covers(path or "")]
     meant = [*_as_meant(document, waivers)] if waivers else []
     # To the other checkers, a comment counts even where it is only quoted.
@@ -81,18 +79,13 @@ def unwaived(
         fixable = []
     is_doubtful = any(each.may_skip(path or "") for each in sections)
     sure = set() if is_doubtful else {finding.start for finding in fixable}
-    return [each if each.start in sure else _unfixable(each) for each in findings]
+    return [each if each.start in sure else unfixable(each) for each in findings]
 
 
 def has_waiver(text: str) -> bool:
-    return bool(_WAIVER.search(text))
-
-
-def _unfixable(finding: Finding) -> Finding:
-    if finding.level != "confident":
-        return finding
-    text = message(finding.original, finding.replacements[:1], "likely")
-    return replace(finding, level="likely", message=text)
+    lowered = text.lower()  # Looking for these words first is many times as quick as the pattern.
+    may_have = "rescorer:" in lowered or "spell" in lowered or "localwords:" in lowered
+    return may_have and bool(_WAIVER.search(text))
 
 
 def _waivers_in(document: str) -> Iterator[_Waiver]:

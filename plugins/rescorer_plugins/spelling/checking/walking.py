@@ -2,20 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from rescorer.errors import RescorerError
 from rescorer.io.streams import is_standard
 from rescorer.runtime.notes import log
-from rescorer_plugins.spelling.checking.documents import is_usually_checked
+from rescorer_plugins.spelling.checking.documents import PassedOver
 from rescorer_plugins.spelling.checking.git import (
     is_repository,
     listed_by_git,
     listed_without_git,
     repository_of,
 )
+from rescorer_plugins.spelling.checking.passing_over import reason_by_path
 from rescorer_plugins.spelling.checking.patterns import git_patterns
 from rescorer_plugins.spelling.checking.settings import CheckSettings
 
@@ -27,6 +28,8 @@ class FoundFile(NamedTuple):
     real_path: str | None
     """The absolute path with no links in it, or None for standard input."""
     settings: CheckSettings
+    is_named: bool = True
+    """Whether the user named the file itself, and not a folder or a hook's list that it is in."""
 
 
 class Walker:
@@ -38,8 +41,7 @@ class Walker:
         self._settings_of = cache(lambda folder: settings_of(Path(folder)))
         self._skipping_unreadable = skipping_unreadable
         self._real_folder = cache(os.path.realpath)
-        self.left_out = 0
-        """The number of files that `include` does not cover."""
+        self.passed_over: list[PassedOver] = []
 
     def files(self, names: Iterable[str], only_included: bool = False) -> Iterator[FoundFile]:
         """Yield each file at or under these paths once.
@@ -55,16 +57,25 @@ class Walker:
             if not os.path.exists(name):
                 raise RescorerError(f"{name}: no such file or folder. Check the path.")
             name, is_folder = str(Path(name)), os.path.isdir(name)
+            if not is_folder and ".git" in Path(name).parts:
+                # Git gives a hook its message there. No pattern of the project is meant for that.
+                yield FoundFile(name, os.path.realpath(name), self._settings_of(""))
+                continue
             for path in self._walk(name) if is_folder else [name]:
                 folder, own_name = os.path.split(path)
                 settings = self._settings_of(folder)
                 place = os.path.join(self._real_folder(folder), own_name)
                 real_path = os.path.realpath(place) if os.path.islink(place) else place
-                if (only_included or is_folder) and not is_included(place, settings):
-                    self.left_out += 1
-                elif real_path not in seen and not self._is_excluded(place, real_path, settings):
+                is_named = not (only_included or is_folder)
+                if real_path in seen:
+                    continue
+                if self._is_excluded(place, real_path, settings):
+                    self.passed_over.append(PassedOver(path, "excluded"))
+                elif not is_named and (reason := _reason_to_pass_over(place, settings)):
+                    self.passed_over.append(PassedOver(path, reason))
+                else:
                     seen.add(real_path)
-                    yield FoundFile(path, real_path, settings)
+                    yield FoundFile(path, real_path, settings, is_named)
 
     def _is_excluded(self, place: str, real_path: str, settings: CheckSettings) -> bool:
         """Say whether a file is excluded, under its own name or the one that it links to."""
@@ -106,16 +117,30 @@ class Walker:
                     log.warning("%s is another repository. Name it to have it checked.", path)
 
 
-def is_included(place: str, settings: CheckSettings) -> bool:
+def _reason_to_pass_over(place: str, settings: CheckSettings) -> str | None:
+    if place in _word_lists(settings):
+        return "a list of words"
     if settings.include is None:
-        return is_usually_checked(place)
-    return git_patterns(settings.include, any_case=True).includes(_relative(place, settings.root))
+        return reason_by_path(_relative(place, settings.project), settings.project)
+    is_included = git_patterns(settings.include, any_case=True).includes
+    return None if is_included(_relative(place, settings.root)) else "not covered by `include`"
+
+
+@lru_cache(16)
+def _word_lists(settings: CheckSettings) -> set[str]:
+    borrowed = (path for each in settings.borrowed for path in each.word_files)
+    own = *settings.dictionaries, settings.confusions
+    return {os.path.realpath(path) for path in (*own, *borrowed) if path}
 
 
 def is_excluded(place: str, settings: CheckSettings) -> bool:
     """Say whether the settings exclude an absolute path, which ends in a slash for a folder."""
     own = settings.exclude and git_patterns(settings.exclude, any_case=True)
     if own and own.excludes(_relative(place, settings.root)):
+        return True
+    if (given := settings.also_excluded) and git_patterns(given, any_case=True).excludes(
+        _relative(place, None)
+    ):
         return True
     return any(each.skips(place) for each in settings.borrowed)
 

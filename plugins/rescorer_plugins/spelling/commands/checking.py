@@ -1,7 +1,7 @@
 """`check`, and the options that it shares with the servers."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,9 +11,8 @@ from rescorer.cli import console, options
 from rescorer.errors import RescorerError
 
 if TYPE_CHECKING:
-    from rescorer_plugins.spelling.checking.documents import Document
-    from rescorer_plugins.spelling.checking.file_job import CheckedFile
-    from rescorer_plugins.spelling.checking.findings import Finding
+    from rescorer_plugins.spelling.checking.file_job import Job
+    from rescorer_plugins.spelling.checking.reports import Report
     from rescorer_plugins.spelling.checking.settings import CheckSettings
 
 Config = Annotated[
@@ -24,7 +23,7 @@ Config = Annotated[
 ]
 Language = Annotated[
     str | None,
-    Option("--lang", metavar="CODE", help="Check only this language.  [default: each sentence's]"),
+    Option("--lang", metavar="CODE", help="Check only this language, such as en or en-GB."),
 ]
 Words = Annotated[
     list[str] | None, Option(metavar="FILE", help="More words of your own, one a line.")
@@ -61,6 +60,27 @@ def check(
     ] = None,
     fix: Annotated[bool, Option("--fix", help="Make the confident edits in the files.")] = False,
     diff: Annotated[bool, Option("--diff", help="Print those edits as a unified diff.")] = False,
+    interactive: Annotated[
+        bool, Option("--interactive", "-i", help="Ask what to do about each finding.")
+    ] = False,
+    baseline: Annotated[
+        str | None, Option(metavar="FILE", help="Hide the findings that this file records.")
+    ] = None,
+    save_baseline: Annotated[
+        str | None, Option("--write-baseline", metavar="FILE", help="Record the findings there.")
+    ] = None,
+    since: Annotated[
+        str | None, Option(metavar="REV", help="Check only the lines changed since this revision.")
+    ] = None,
+    fail_on: Annotated[
+        str, Option(metavar="LEVEL", help="confident, non-word, likely, doubtful or never.")
+    ] = "likely",
+    exclude: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Skip these, as in .gitignore.")
+    ] = None,
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Say which files are skipped, and why.")
+    ] = False,
     strict: Annotated[bool, Option("--strict", help="Report every unknown word.")] = False,
     list_unknown: Annotated[
         bool, Option("--list-unknown", help="Print the unknown words as a word list.")
@@ -72,7 +92,7 @@ def check(
         str | None, Option(metavar="NAME", help="Read every file as this, such as rst or python.")
     ] = None,
     only_included: Annotated[
-        bool, Option("--only-included", help="Apply `include` to named files too, as for a hook.")
+        bool, Option("--only-included", help="Skip named files as a walk would, for a hook.")
     ] = False,
     model: options.Models = None,
     lang: Language = None,
@@ -82,82 +102,91 @@ def check(
     encoding: Annotated[str | None, Option(metavar="NAME", help="That of the files.")] = None,
 ) -> None:
     """Report misspellings in files and folders. The exit status is 1 if there are any."""
-    from rescorer_plugins.spelling.checking.file_job import check_files
-    from rescorer_plugins.spelling.checking.fix_job import fix_files
-    from rescorer_plugins.spelling.checking.reports import REPORTS, diffs, unknown_words
+    from rescorer_plugins.spelling.checking.file_job import Job, check_files
     from rescorer_plugins.spelling.checking.walking import Walker
+    from rescorer_plugins.spelling.commands.tally import Tally, failing_levels
     from rescorer_plugins.spelling.markup.plain_text import choose_markup
 
-    if json and format.lower() not in ("text", "json"):
-        raise RescorerError("Give only one of --json and --format.")
-    if not (report := REPORTS.get("json" if json else format.lower())):
-        raise RescorerError(f"There is no format {format}. Choose from {', '.join(REPORTS)}.")
-    if diff + list_unknown + (report is not REPORTS["text"]) > 1:
-        raise RescorerError("Give only one of --diff, --list-unknown and --format.")
-    if fix and diff:
-        raise RescorerError("--diff shows what --fix would do. Give only one of them.")
-    report = diffs if diff else unknown_words if list_unknown else report
+    report, failing = _report(format, json, diff, list_unknown), failing_levels(fail_on)
+    _only_one(fix=fix, diff=diff, interactive=interactive, write_baseline=save_baseline)
+    _only_one(write_baseline=save_baseline, baseline=baseline)
+    _only_one(write_baseline=save_baseline, since=since)
     paths = paths or ["-"]
-    if fix and "-" in paths:
-        raise RescorerError("--fix changes files. Name them, or use `rescorer correct` in a pipe.")
-    switches = {"doubtful": doubtful or None, "strict": strict or list_unknown or None}
+    if (fix or interactive) and "-" in paths:
+        option = "--fix" if fix else "--interactive"
+        raise RescorerError(
+            f"{option} changes files. Name them, or use `rescorer correct` in a pipe."
+        )
     settings_of = settings_finder(
-        config, model, lang, words, threshold, encoding=encoding, **switches
+        *(config, model, lang, words, threshold),
+        encoding=encoding,
+        also_excluded=exclude,
+        doubtful=doubtful or "doubtful" in failing or None,
+        strict=strict or list_unknown or None,
     )
     walker = Walker(settings_of)
-    files, tally = [*walker.files(paths, only_included)], Counter[str]()
-    chosen = choose_markup(markup)
-    results = fix_files(files, chosen, saving=fix) if fix or diff else check_files(files, chosen)
-    for text in report(_tallied(results, tally)):
-        console.results_are_streaming()
-        console.write(text)
-    console.tell(_summary(tally, walker.left_out))
-    # A check that reads nothing must not pass, unless a hook was given no file of our kinds.
+    job = Job([*walker.files(paths, only_included)], choose_markup(markup))
+    has_files, job = bool(job.files), _narrowed(job, baseline, since)
+    if fix or diff:
+        from rescorer_plugins.spelling.checking.fix_job import fix_files
+
+        results = fix_files(job, saving=fix)
+    elif interactive:
+        from rescorer_plugins.spelling.commands.reviewing import review_files
+
+        results = review_files(job)
+    else:
+        results = check_files(job)
+    tally = Tally(verbose)
+    checked = tally.observe(chain(walker.passed_over, results))
+    if save_baseline:
+        from rescorer_plugins.spelling.checking.baseline import write_baseline
+
+        write_baseline(save_baseline, checked)
+    else:
+        for text in report([*checked] if interactive else checked):
+            console.results_are_streaming()
+            console.write(text)
+    console.tell(
+        tally.summary() + (f" They are recorded in {save_baseline}." if save_baseline else "")
+    )
+    # A check that reads nothing must not pass, unless a hook or a branch has no file to check.
     # With --strict, a file in a language that cannot be checked does not count as read.
     is_lenient = list_unknown or not settings_of(Path()).strict
-    has_read = tally["files"] or (tally["foreign"] and is_lenient)
-    failed = tally["errors"] or not (has_read or only_included)
-    if failed:
+    has_read = tally.files or (tally.foreign and is_lenient) or (since and has_files)
+    if tally.errors or not (has_read or only_included):
         raise Exit(2)
-    raise Exit(1 if tally["findings"] and not list_unknown else 0)
+    has_failed = any(tally.levels[level] for level in failing)
+    raise Exit(1 if has_failed and not (list_unknown or save_baseline) else 0)
 
 
-def _tallied(
-    results: Iterator["CheckedFile | RescorerError"], tally: Counter[str]
-) -> Iterator[tuple["Document", list["Finding"]]]:
-    """Count the results, tell of errors and fixes, and pass on what is left to report."""
-    from rescorer_plugins.spelling.checking.reports import REPORTS
-    from rescorer_plugins.spelling.checking.verdicts import MOSTLY
-
-    for result in results:
-        if isinstance(result, RescorerError):
-            console.tell(f"error: {result}")
-            tally["errors"] += 1
-            continue
-        for line in REPORTS["text"]([result.fixed]) if result.fixed else ():
-            console.tell(f"fixed {line.rstrip()}")
-            tally["fixed"] += 1
-        tally["files" if result.checked_share >= MOSTLY or result.findings else "foreign"] += 1
-        for finding in result.findings:
-            tally[finding.level] += 1
-            tally["findings"] += finding.level != "doubtful"
-        yield result.document, result.findings
+def _only_one(**options: object) -> None:
+    given = [f"--{name.replace('_', '-')}" for name, value in options.items() if value]
+    if len(given) > 1:
+        raise RescorerError(f"Give only one of {' and '.join(given)}.")
 
 
-def _summary(tally: Counter[str], left_out: int) -> str:
-    def counted(number: int, noun: str) -> str:
-        return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+def _report(format: str, json: bool, diff: bool, list_unknown: bool) -> "Report":
+    from rescorer_plugins.spelling.checking.reports import REPORTS, diffs, unknown_words
 
-    parts = {
-        "fixed": f"{tally['fixed']:,} fixed",
-        "confident": f"{tally['confident']:,} fixable with --fix",
-        "doubtful": f"{tally['doubtful']:,} more in doubt",
-    }
-    details = "".join(f", {text}" for key, text in parts.items() if tally[key])
-    found = f"{counted(tally['findings'], 'finding')} in {counted(tally['files'], 'file')}"
-    sentences = [f"{found}{details}." if tally["files"] else "No file was checked."]
-    if foreign := tally["foreign"]:
-        sentences.append(f"Skipped {counted(foreign, 'file')} whose language cannot be checked.")
-    if left_out:
-        sentences.append(f"Skipped {counted(left_out, 'file')} that `include` does not cover.")
-    return " ".join(sentences)
+    if format.lower() not in REPORTS:
+        raise RescorerError(f"There is no format {format}. Choose from {', '.join(REPORTS)}.")
+    is_other_format = format.lower() != "text" and not (json and format.lower() == "json")
+    _only_one(diff=diff, list_unknown=list_unknown, json=json, format=is_other_format)
+    if diff or list_unknown:
+        return diffs if diff else unknown_words
+    return REPORTS["json" if json else format.lower()]
+
+
+def _narrowed(job: "Job", baseline: str | None, since: str | None) -> "Job":
+    if baseline:
+        from rescorer_plugins.spelling.checking.baseline import Baseline
+
+        job = job._replace(narrowings=[Baseline(baseline).new_findings])
+    if since:
+        from rescorer_plugins.spelling.checking.changes import Changes
+
+        changes = Changes(since)
+        files = [file for file in job.files if changes.has_changed(file.real_path)]
+        job = job._replace(files=files, narrowings=[*job.narrowings, changes.new_findings])
+    return job

@@ -104,6 +104,15 @@ class Proposals(ABC):
         """Return the replacement text of an edit, and the name of its kind."""
 
 
+class UnknownWord(Struct, frozen=True, array_like=True):
+    """What a lexicon can tell of a word that no dictionary lists, without any context."""
+
+    neighbours: list[tuple[str, float, float]]
+    """The likeliest words one slip away, each with the slip's cost and its own log frequency."""
+    traits: dict[str, float]
+    """Signs that the word is meant or not, such as `compound`."""
+
+
 class Proposer(ABC):
     """Finds the possible edits of a text, and scores them without the language model's context."""
 
@@ -117,6 +126,13 @@ class Proposer(ABC):
         The text may be several texts joined by `TEXT_BREAK`. The proposals for each of them must
         not depend on the others.
         """
+
+    def unknown_words(self, words: Sequence[str]) -> Mapping[str, UnknownWord]:
+        """Describe those of some words, in lower case, that may be slips of the keyboard.
+
+        The checker asks this of the words in code, and of any others that have no sentence.
+        """
+        return {}
 
 
 class ContextModel(Scorer):

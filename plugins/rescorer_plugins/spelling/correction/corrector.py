@@ -102,7 +102,7 @@ class Corrector:
         self.weights |= weights
         if not self.weights.get("lm", 0) > 0:
             raise RescorerError("The weight lm must be above 0. Correct it, or tune again.")
-        self._proposer = application.proposer(model, self.weights, words, confusions)
+        self.proposer = application.proposer(model, self.weights, words, confusions)
 
     @property
     def threshold_name(self) -> str:
@@ -125,7 +125,7 @@ class Corrector:
         found: list[list[Edit]] = [[] for _ in texts]
         foreign = np.zeros(len(texts), np.int64)
         with progress("Correcting", sum(map(len, texts))) as advance:
-            for blocks in batches(texts, self._proposer.block_length):
+            for blocks in batches(texts, self.proposer.block_length):
                 joined = _SEPARATOR.join(block.text for block in blocks)
                 starts = [0, *accumulate(len(block.text) + len(_SEPARATOR) for block in blocks)]
                 analysis = self.analyse(joined)
@@ -156,7 +156,7 @@ class Corrector:
 
     def first_pass(self, text: str, least: float, n: int) -> Analysis:
         weights = self.weights
-        proposals = self._proposer.propose(text, weights)
+        proposals = self.proposer.propose(text, weights)
         posteriors = arc_posteriors(self.model, proposals.lattice, weight=weights["lm"])
         choices = Choices.of(proposals, posteriors, least, n)
         columns = dict(proposals.features(choices.edits))

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
 
 from rescorer.plugins.contracts.markup import Passage, Piece
-from rescorer_plugins.spelling.markup.doubts import with_code_frozen
+from rescorer_plugins.spelling.markup.doubts import with_code_frozen, with_names_frozen
 from rescorer_plugins.spelling.markup.excerpts import (
     dedented,
     indentation,
@@ -15,7 +17,22 @@ from rescorer_plugins.spelling.markup.excerpts import (
 )
 from rescorer_plugins.spelling.markup.markdown import Markdown
 
-_OPENER = re.compile(r"/\*[*!]*<?|//[/!]*<?|#+:?")
+BLOCK_ENDS = {
+    "/*": "*/",
+    "(*": "*)",
+    "{-": "-}",
+    "<!--": "-->",
+    "<#": "#>",
+    "#|": "|#",
+    "#=": "=#",
+    "--[[": "]]",
+    "=begin": "=end",
+}
+"""The markers that open a block comment in some language, each with the one that closes it."""
+_OPENER = re.compile(
+    r"(?P<block>/\*|\(\*|\{-|<!--|<#|--\[\[|=begin)(?:[*!|]*<?)|//[/!]*<?|#+(?::|'(?=\s))?"
+    r"""|--+(?: ?[|^])?|[;%!']+|"|REM|dnl"""
+)
 # Rust's attributes may stand between the lines of one comment.
 _NEXT_LINE = re.compile(r"[ \t\r]*\n(?:[ \t]*#!?\[.*\n)*[ \t]*")
 _STAR = re.compile(r"[ \t]*\*+(?=\s|\Z)")
@@ -50,6 +67,17 @@ _INLINE_CODE = re.compile(
     r"|[@\\](?:[acp]|ref|link|anchor|subpage|copydoc) \w+|\\f\$[^$]*\$|<c>[^<]*</c>"
 )
 _INTRODUCES_CODE = re.compile(r"(?:::|\b(?:usage|examples?|e\.g\.|run):)\s*+$", re.IGNORECASE)
+_TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
+# Most comments are one paragraph of plain words, and need no parser.
+_PLAIN_RUN = r"""(?>[A-Za-z0-9 ,.;'"()?-]++|(?<=\w)(?:[/_]\w|:(?=\s))|`[^`\n]++`(?!`))++"""
+_NO_MARKUP = re.compile(rf'\n*+(?!import |export )(?>(?=[A-Za-z"`]){_PLAIN_RUN}(?<! )\n?)++\n*+')
+_CODE_SPAN = re.compile(r"`[^`]++`|</?\w[^<>]*+>|&\#?\w+;")
+# The documentation of .NET is XML. These of its tags end a paragraph, and the others are inline.
+_XML_BLOCKS = "summary|remarks|returns|(?:type)?param|exception|inheritdoc|value|para|list|item"
+_XML_BLOCK = re.compile(
+    rf"(?s)<(code|example)\b.*?(?:</\1>|\Z)|</?(?:{_XML_BLOCKS}|term|description)\b[^<>]*+>|\Z"
+)
+_XML_START = re.compile(rf"\s*<(?:{_XML_BLOCKS})\b")
 _PARAGRAPH_TAG = re.compile(r"\s*</?(?:p|ul|ol|li)>", re.IGNORECASE)
 
 
@@ -59,10 +87,26 @@ def comment_passages(
     """Yield the prose of the comments at these spans of a program."""
     for block in _blocks(text, spans):
         comment = Passage(_prose_lines(dedented(block)))
-        if comment.text.strip():
-            yield from comment.nested(
-                with_code_frozen(Markdown().passages(comment.text), is_keyword)
-            )
+        if _TWO_LETTERS.search(comment.text):
+            yield from comment.nested(with_code_frozen(_paragraphs(comment.text), is_keyword))
+
+
+@lru_cache(1024)  # Many comments, such as licences, are repeated.
+def _paragraphs(comment: str) -> list[Passage]:
+    if _NO_MARKUP.fullmatch(comment):
+        spans = [(0, len(comment))]
+    elif _XML_START.match(comment):
+        tags = [found.span() for found in _XML_BLOCK.finditer(comment)]
+        spans = [(start, end) for (_, start), (end, _) in pairwise([(0, 0), *tags])]
+    else:
+        return [*Markdown().passages(comment)]
+    texts = (_stripped(comment, *span) for span in spans)
+    return [*with_names_frozen(Passage(masked(each, _CODE_SPAN)) for each in texts if each.text)]
+
+
+def _stripped(text: str, start: int, end: int) -> Piece:
+    rest = text[start:end].lstrip()
+    return Piece(rest.rstrip(), end - len(rest))
 
 
 def _blocks(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[list[Piece]]:
@@ -77,8 +121,9 @@ def _blocks(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[list[Piece]
         if block and not (style == last_style and _NEXT_LINE.fullmatch(gap)):
             yield block
             block = []
-        if opener[0].startswith("/*"):
-            yield _starred_lines(text, opener.end(), end - len("*/"))
+        if opener["block"] or "\n" in text[start:end]:
+            closer = BLOCK_ENDS.get(opener["block"] or text[start : start + 2], "")
+            yield _starred_lines(text, opener.end(), end - len(closer))
         else:
             block.append(Piece(text[opener.end() : end] + "\n", opener.end()))
         last_end, last_style = end, style

@@ -19,7 +19,9 @@ _SIGN_OF_NAME = re.compile(r"[/:\[$>]")
 _LINE = re.compile(r"\S.*")
 _STRING = re.compile(r"""(?<!\w)(?:"[^"]*+"|'[^']*+')""")
 _PLAIN_WORD = re.compile(rf"\(?({OPAQUE}|https?://\S+|[A-Za-z]+(?:['-][A-Za-z]+)*)([,.;:!?)]*)")
-_SENTENCE = re.compile(r"[A-Z][a-z']*(?:(?:,? [A-Za-z]+\b){2}|\s*$)|.*\w[.!?]\s*$|.*[^\W\x00-\x7f]")
+_SENTENCE = re.compile(
+    r"[A-Z][a-z']*(?:(?:,? [A-Za-z]+\b){2}|\s*$)|.*\w\w[.!?]\s*$|.*[^\W\x00-\x7f]"
+)
 # These lines are read by a linter, by a compiler's tests, or by IPython.
 _DIRECTIVE = re.compile(
     r"""
@@ -66,10 +68,9 @@ def _reads_like_prose(line: str, is_keyword: Callable[[str], bool]) -> bool:
     if _SENTENCE.match(bare):
         return True
     words = (_PLAIN_WORD.fullmatch(each) for each in bare.split())
-    return any(
-        first and second and not (first[2] or is_keyword(first[1]) or is_keyword(second[1]))
-        for first, second in pairwise(words)
-    )
+    pairs = ((a[1], b[1]) for a, b in pairwise(words) if a and b and not a[2])
+    # Two single letters are more likely symbols.
+    return any(len(a + b) > 2 and not (is_keyword(a) or is_keyword(b)) for a, b in pairs)
 
 
 def _set_apart(passage: Passage, spans: list[Span]) -> Iterator[Passage]:

@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from html import unescape
 from html.parser import HTMLParser
+from typing import ClassVar
 
 from rescorer.plugins.contracts import Markup
 from rescorer.plugins.contracts.markup import FROZEN, OPAQUE, Passage, Piece
+from rescorer_plugins.spelling.markup.code_lines import which_are_code
 from rescorer_plugins.spelling.markup.doubts import with_names_frozen
-from rescorer_plugins.spelling.markup.masking import MASK, Masked
-from rescorer_plugins.spelling.markup.templates import FRONT_MATTER, mask_templates
+from rescorer_plugins.spelling.markup.masking import MASK, Masked, between
+from rescorer_plugins.spelling.markup.templates import FRONT_MATTER, TEMPLATE, mask_templates
+from rescorer_plugins.spelling.markup.values import front_matter_values
 
 CODE_TAGS = frozenset("code kbd samp tt var math".split())
 """The inline elements that hold no prose."""
@@ -30,6 +33,9 @@ _COMPONENT = re.compile(r"<(?:[A-Z]+[a-z]|\w+-)")
 _FRONT_MATTER = re.compile(FRONT_MATTER, re.MULTILINE)
 # These are expressions, and declarations at which the parser would give up.
 _CODE = re.compile(r"\{[^{}<>\n]*+\}|<!\[[^<>]*+>")
+_SCRIPT = re.compile(
+    rf"{between('<script', '</script>')}|{TEMPLATE}|\{{[^{{}}]*+\}}|\A---(?s:.*?)\n---"
+)
 # The parser would stop at a character reference that has no number.
 _NO_CHARACTER = re.compile(r"&(?=#)(?!#(?:[0-9]++|[xX][0-9a-fA-F]++)(?![a-fA-F]))")
 
@@ -37,8 +43,8 @@ _NO_CHARACTER = re.compile(r"&(?=#)(?!#(?:[0-9]++|[xX][0-9a-fA-F]++)(?![a-fA-F])
 class Html(Markup):
     """The text of a web page, with its images' descriptions and without any template's code."""
 
-    suffixes = ".html", ".htm", ".xhtml"
-    aliases = ("htmldjango",)
+    suffixes: ClassVar[Sequence[str]] = ".html", ".htm", ".xhtml"
+    aliases: ClassVar[Sequence[str]] = ("htmldjango",)
 
     def passages(self, document: str) -> Iterator[Passage]:
         page = Masked(document)
@@ -46,7 +52,29 @@ class Html(Markup):
             page.write([(*front_matter.span(), "")])
         mask_templates(page)
         page.hide_matches(_CODE)
-        return with_names_frozen(page.restored(html_passages(page.text)))
+        yield from with_names_frozen(front_matter_values(document))
+        yield from with_names_frozen(page.restored(html_passages(page.text)))
+
+
+class Template(Html):
+    """The text of a page's template or component, such as ERB, Jinja, Twig, Vue or Svelte."""
+
+    suffixes = tuple(
+        ".astro .cshtml .eex .ejs .erb .gohtml .handlebars .hbs .heex .j2 .jinja .jinja2 .liquid "
+        ".mustache .njk .razor .svelte .tmpl .twig .vue".split()
+    )
+    aliases = ()
+
+    def passages(self, document: str) -> Iterator[Passage]:
+        """A template may as well make code, so only the text between two tags may be fixed."""
+        for passage in super().passages(document):
+            start = passage.pieces[0].start
+            is_in_element = document.endswith((">", '"'), 0, start)
+            is_prose = is_in_element and not any(which_are_code(passage.text.strip().split("\n")))
+            yield passage if is_prose else Passage(passage.pieces, FROZEN)
+
+    def source_code(self, document: str) -> str:
+        return "\n".join(found[0] for found in _SCRIPT.finditer(document))
 
 
 def html_passages(text: str) -> list[Passage]:

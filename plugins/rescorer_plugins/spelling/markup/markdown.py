@@ -13,6 +13,7 @@ from rescorer_plugins.spelling.markup.excerpts import dedented, lines_of
 from rescorer_plugins.spelling.markup.html import CODE_TAGS, TEXT_TAGS, html_passages
 from rescorer_plugins.spelling.markup.masking import MASK
 from rescorer_plugins.spelling.markup.syntax_trees import character_offsets
+from rescorer_plugins.spelling.markup.values import front_matter_values
 
 # The parser returns all of its events at once, and they take up to 500 bytes for each character.
 _WINDOW = 100_000
@@ -42,14 +43,24 @@ class _Event(NamedTuple):
 class Markdown(Markup):
     """CommonMark with GitHub's extensions, and the HTML inside it."""
 
-    suffixes: ClassVar[tuple[str, ...]] = ".md", ".markdown", ".mdown", ".mkd", ".qmd", ".rmd"
+    suffixes: ClassVar[tuple[str, ...]] = (
+        ".md",
+        ".markdown",
+        ".mdown",
+        ".mkd",
+        ".qmd",
+        ".rmd",
+        ".cheatmd",
+        ".livemd",
+    )
     aliases: ClassVar[tuple[str, ...]] = "gfm", "quarto", "rmd"
     indenting_blocks: ClassVar[tuple[str, ...]] = _ADMONITIONS
     """The starts of the blocks below which indented text is prose."""
 
     def passages(self, document: str) -> Iterator[Passage]:
         page = mask_dialects(document)
-        return with_names_frozen(page.restored(self._read(page.text, document)))
+        yield from with_names_frozen(front_matter_values(document))
+        yield from with_names_frozen(page.restored(self._read(page.text, document)))
 
     def _read(self, text: str, original: str) -> Iterator[Passage]:
         """Read a masked text."""

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rescorer import RescorerError
+from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Markup
-from rescorer.plugins.contracts.markup import Passage, Piece
+from rescorer.plugins.contracts.markup import FROZEN, Passage, Piece
 from rescorer.plugins.markups import markup_named
 from rescorer_plugins.spelling.markup.syntax_trees import SyntaxTree
 
@@ -34,15 +34,28 @@ class Notebook(Markup):
 
     def passages(self, document: str) -> Iterator[Passage]:
         kernel = _kernel_language(document)
-        tree = SyntaxTree("tree_sitter_json:language", document)
-        cells = _members(tree, tree.root.named_children[0])["cells"]
-        for cell in (_members(tree, each) for each in cells.named_children):
+        tree, cells = _cells(document)
+        for cell in cells:
             kind = json.loads(tree.text_of(cell["cell_type"]))
-            if markup := markup_named({"markdown": "markdown", "code": kernel}.get(kind, "")):
+            if markup := markup_named(kernel if kind == "code" else "markdown"):
                 strings = cell["source"].named_children if _is_list(cell) else [cell["source"]]
                 source = Passage(piece for each in strings for piece in _unescaped(tree, each))
                 text = _without_magics(source.text) if kind == "code" else source.text
-                yield from source.nested(markup.passages(text))
+                for passage in source.nested(markup.passages(text)):
+                    # A raw cell may be in any markup.
+                    yield Passage(passage.pieces, FROZEN) if kind == "raw" else passage
+
+    def unread(self, document: str) -> Iterator[tuple[int, int]]:
+        """Yield all that lies between the sources of the cells."""
+        tree, cells = _cells(document)
+        ends = [0, *(end for cell in cells for end in tree.span(cell["source"])), len(document)]
+        return zip(ends[::2], ends[1::2], strict=True)
+
+
+def _cells(document: str) -> tuple[SyntaxTree, list[dict[str, Any]]]:
+    tree = SyntaxTree("tree_sitter_json:language", document)
+    cells = _members(tree, tree.root.named_children[0])["cells"]
+    return tree, [_members(tree, each) for each in cells.named_children]
 
 
 def _without_magics(code: str) -> str:

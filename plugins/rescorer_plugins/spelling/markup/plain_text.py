@@ -11,6 +11,7 @@ from rescorer.plugins.registry import registry
 from rescorer.text.sentences import PARAGRAPH
 from rescorer_plugins.spelling.markup.code_fences import without_code
 from rescorer_plugins.spelling.markup.code_lines import which_are_code
+from rescorer_plugins.spelling.markup.lexers import lexed_as
 
 _INTRODUCES_CODE = re.compile(r"::\s*\Z|\A\.\. \w*code[\w-]*::")
 
@@ -39,7 +40,28 @@ def _with_code_frozen(margin: str, paragraph: str, start: int) -> Iterator[Passa
         start += len(text) + 1
 
 
-PLAIN_TEXT = PlainText()
+class UnsureText(PlainText):
+    """A file of an unknown kind that reads as prose. It may yet be code, so nothing is fixed."""
+
+    name = "unsure text"
+
+    def passages(self, document: str) -> Iterator[Passage]:
+        return (Passage(each.pieces, FROZEN) for each in super().passages(document))
+
+
+class UnknownCode(Markup):
+    """A file of an unknown kind that does not read as prose."""
+
+    name = "unknown"
+
+    def passages(self, document: str) -> Iterator[Passage]:
+        return iter(())
+
+    def source_code(self, document: str) -> str:
+        return document if document.startswith("#!") else ""
+
+
+PLAIN_TEXT, UNSURE_TEXT, UNKNOWN_CODE = PlainText(), UnsureText(), UnknownCode()
 
 
 def choose_markup(name: str | None) -> Markup | None:
@@ -48,4 +70,4 @@ def choose_markup(name: str | None) -> Markup | None:
         return None
     if name.lower() == PLAIN_TEXT.name:
         return PLAIN_TEXT
-    return markup_named(name.lower()) or registry().create("markup", name)
+    return markup_named(name.lower()) or lexed_as(name.lower()) or registry().create("markup", name)

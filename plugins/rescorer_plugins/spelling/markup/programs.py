@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
-from rescorer import RescorerError
+from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Markup
 from rescorer.plugins.contracts.markup import FROZEN, Passage, Piece
 from rescorer_plugins.spelling.markup.comments import comment_passages
@@ -33,6 +33,7 @@ _DOCSTRING_CODE = re.compile(
 
 
 class Program(Markup):
+    is_program = True
     grammar: ClassVar[str]
     comments: ClassVar[str] = "(comment) @found"
     built_ins: ClassVar[Sequence[str]] = ()

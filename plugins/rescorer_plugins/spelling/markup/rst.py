@@ -7,7 +7,7 @@ offsets, and refuses much of what docstrings hold.
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from rescorer import RescorerError
+from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Markup
 from rescorer.plugins.contracts.markup import FROZEN, OPAQUE, Passage, Piece
 from rescorer_plugins.spelling.markup.doubts import with_names_frozen

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rescorer import RescorerError
+from rescorer.errors import RescorerError
 
 _CHUNK = 512
 # A parse may take this much CPU time, which is many times what sound code needs.

@@ -93,6 +93,11 @@ class Orthography:
         """List the words that this one may be an inflection of. It is right if the user has one."""
         return [word.removesuffix(suffix) for suffix in self.suffixes if word.endswith(suffix)]
 
+    def bases(self, word: str) -> Iterable[str]:
+        """List what is left of a word without each affix that it may have been derived with."""
+        prefixed = (word.removeprefix(each) for each in self.prefixes if word.startswith(each))
+        return [*prefixed, *self.stems(word)]
+
     def inflections(self, word: str) -> Iterable[str]:
         """List the other forms that a word may have. Those that the lexicon lacks are ignored."""
         return ()

@@ -12,12 +12,13 @@ from rescorer.errors import RescorerError
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.words.vocabulary import EOS, UNK
 from rescorer.runtime.arrays import Array, concatenated_ranges, ranks_in_groups
-from rescorer_plugins.spelling.correction.contracts import Proposals, Proposer
+from rescorer_plugins.spelling.correction.contracts import Proposals, Proposer, UnknownWord
 from rescorer_plugins.spelling.correction.weights import AMBIGUOUS, CONTEXT
 from rescorer_plugins.spelling.noisy_channel.accents import ENDING
 from rescorer_plugins.spelling.noisy_channel.candidates import CandidateGenerator, Candidates
 from rescorer_plugins.spelling.noisy_channel.context.fits import fits_of
 from rescorer_plugins.spelling.noisy_channel.context.network import ContextNetwork
+from rescorer_plugins.spelling.noisy_channel.error_model import ErrorModel
 from rescorer_plugins.spelling.noisy_channel.features import weighted
 from rescorer_plugins.spelling.noisy_channel.layout import Layout
 from rescorer_plugins.spelling.noisy_channel.lexicon import Lexicon
@@ -29,6 +30,7 @@ from rescorer_plugins.spelling.noisy_channel.possessives import (
 )
 from rescorer_plugins.spelling.noisy_channel.run_ons import missing_spaces
 from rescorer_plugins.spelling.noisy_channel.tokens import folded, words_in
+from rescorer_plugins.spelling.noisy_channel.unknown_words import unknown_words
 from rescorer_plugins.spelling.noisy_channel.word_pairs import pair_edits
 
 # At most this many candidates of a real word, and of a non-word, reach the search.
@@ -65,7 +67,13 @@ class Speller(Proposer):
         self._own = np.array([*entries.values()], int)
         self._own_names = np.array([n for word, n in entries.items() if not word.islower()], int)
         keys = pairs_within([*orthography.confusions, *confusions], self.lexicon.numbers)
+        self._error_model = ErrorModel(weights)
         self._generator = CandidateGenerator(self.lexicon, weights, keys, only_homophones)
+
+    def unknown_words(self, words: Sequence[str]) -> Mapping[str, UnknownWord]:
+        if self.only_homophones:
+            return {}
+        return unknown_words(words, self.lexicon, self._error_model, self._own_words)
 
     def propose(self, text: str, weights: Mapping[str, float]) -> Proposals:
         respelled = partial(self._respelled, weights=weights)

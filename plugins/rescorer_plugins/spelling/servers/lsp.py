@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 Action = lsp.CodeAction | lsp.Command
 
-ADD_WORD = "rescorer.addToDictionary"
+ADD_WORD, REJECT_EDIT = "rescorer.addToDictionary", "rescorer.rejectEdit"
 _QUICK_FIX = lsp.CodeActionKind.QuickFix
 _SEVERITIES = {
     "confident": lsp.DiagnosticSeverity.Warning,
@@ -135,6 +135,15 @@ class Server(LanguageServer):
             self.show(str(error), lsp.MessageType.Error)
         self.recheck()
 
+    def reject_edit(self, original: str, replacement: str, uri: str) -> None:
+        from rescorer_plugins.spelling.checking.remembering import reject_edit
+
+        try:
+            reject_edit(self._settings(uri), original, replacement)
+        except RescorerError as error:
+            self.show(str(error), lsp.MessageType.Error)
+        self.recheck()
+
     def show(self, message: str, kind: lsp.MessageType = lsp.MessageType.Info) -> None:
         self.window_show_message(lsp.ShowMessageParams(kind, f"rescorer: {message}"))
 
@@ -168,13 +177,14 @@ class Server(LanguageServer):
         from rescorer_plugins.spelling.checking.checker import checker_for
         from rescorer_plugins.spelling.checking.documents import Document, markup_of
         from rescorer_plugins.spelling.checking.walking import is_excluded
+        from rescorer_plugins.spelling.markup.lexers import lexed_as
 
         settings, path = self._settings(uri), _path(uri)
         if path and is_excluded(str(path.parent.resolve() / path.name), settings):
             return []
         names = [str(path), str(path.resolve())] if path else []
         markup = markup_named(buffer.language_id.lower()) or markup_of(names, buffer.text)
-        document = Document(buffer.text, markup, *names)
+        document = Document(buffer.text, markup or lexed_as(buffer.language_id.lower()), *names)
         project = self._project(settings.project) if path and settings.project else None
         return checker_for(settings).review([document], project, doubtful=True)[0].findings
 
@@ -216,6 +226,10 @@ class Server(LanguageServer):
                 # Clients on lsprotocol misread a command inside an action.
                 title = f'Add "{word}" to {whose} dictionary'
                 yield lsp.Command(title, ADD_WORD, arguments=[word, target])
+        # The edit is rejected in the project's settings, so a file with no project cannot be.
+        if any(best := finding.replacements[:1]) and self._settings(uri).project:
+            title = f'Reject this edit: "{" ".join(word.split())}" to "{best[0]}"'
+            yield lsp.Command(title, REJECT_EDIT, arguments=[word, best[0], uri])
 
 
 def _path(uri: str) -> Path | None:
@@ -258,6 +272,10 @@ def serve(settings_of: Callable[[Path], "CheckSettings"]) -> bool:
     @server.command(ADD_WORD)
     def add_word(word: str, uri: str) -> None:
         server.add_word(word, uri)
+
+    @server.command(REJECT_EDIT)
+    def reject_edit(original: str, replacement: str, uri: str) -> None:
+        server.reject_edit(original, replacement, uri)
 
     server.start_io()
     return shut_down.is_set()

@@ -72,11 +72,11 @@ def test_the_diff_is_what_fix_does(cli):
 
 
 def test_a_run_that_checks_nothing_says_so(cli):
-    create({"empty/a.rb": "# teh", "french/a.md": "Nous avons bien reçu votre commande."})
+    create({"empty/a.lock": WRONG, "french/a.md": "Nous avons bien reçu votre commande."})
     for folder, status in ("empty", 2), ("french", 0):
         assert "No file was checked." in cli("check", folder, status=status).err
         cli("check", folder, "--strict", status=2)
-    cli("check", "empty/a.rb", "--only-included")
+    cli("check", "empty/a.lock", "--only-included")
 
 
 def test_one_edit_can_be_rejected_and_the_word_is_still_checked(cli):
@@ -262,22 +262,23 @@ def test_a_walk_ignores_what_git_does(cli):
     assert files_in(cli("check", "out", "h.md", status=1)) == ["out/c.md", "h.md"]
 
 
-def test_a_walk_takes_only_what_it_understands(cli):
-    names = "a.rb", "requirements.txt", "env/a.md", "env/pyvenv.cfg", "NOTES.TXT", "README"
+def test_a_walk_takes_only_what_people_type(cli):
+    names = "a.csv", "requirements.txt", "env/a.md", "env/pyvenv.cfg", "NOTES.TXT", "README"
     create(dict.fromkeys(names, WRONG) | {"binary.txt": b"teh \0\xff"})
     Path("loop").symlink_to(".")
     Path("broken.md").symlink_to("nowhere")
     os.mkfifo("pipe.md")
     result = cli("check", ".", status=1)
     assert files_in(result) == ["NOTES.TXT", "README"]
-    assert "binary.txt is skipped as binary" in result.err and "Skipped 2 files" in result.err
-    assert files_in(cli("check", "a.rb", status=1)) == ["a.rb"]
+    assert "binary.txt is skipped as binary" in result.err and "Passed over 3 files" in result.err
+    assert files_in(cli("check", "a.csv", status=1)) == ["a.csv"]
 
 
-@pytest.mark.parametrize("name", ["a.rb", "a.adoc", "Makefile", "CMakeLists.txt", "script"])
-def test_a_file_that_is_not_understood_is_never_edited(cli, name):
-    create({name: (text := f"#!/usr/bin/perl\n{WRONG}" if name == "script" else WRONG)})
-    assert '"teh"' in cli("check", "--fix", name, status=1).out
+@pytest.mark.parametrize("name", ["a.rb", "a.unheard", "Makefile", "CMakeLists.txt", "script"])
+def test_what_may_be_code_is_reported_and_never_edited(cli, name):
+    start = "#!/usr/bin/unheard\n" if name == "script" else ""
+    create({name: (text := f"{start}Take the neccessary bus to the station.")})
+    assert '"neccessary"' in cli("check", "--fix", name, status=1).out
     assert Path(name).read_text() == text
 
 
@@ -341,7 +342,7 @@ def test_bad_settings(cli, settings, message):
 def test_bad_usage(refused):
     assert "no such file or folder" in refused("check", "absent")
     assert "Choose from text, json" in refused("check", "--format", "xml")
-    assert "There is no markup 'rts'" in refused("check", "--markup", "rts")
+    assert "There is no markup 'rstt'" in refused("check", "--markup", "rstt")
     assert "only one of" in refused("check", "--diff", "--json")
     assert "--fix changes files" in refused("check", "--fix")
 
@@ -380,7 +381,7 @@ def test_fix_leaves_the_code_of_linked_markdown_and_of_mdx(cli):
     files = {"README.md": "Run:\n\n    user = adress\n", "a.mdx": "export const adress = 1\n"}
     create(files)
     Path("README").symlink_to("README.md")
-    cli("check", ".", "a.mdx", "--fix")
+    cli("check", ".", "a.mdx", "--fix", status=1)
     assert {name: Path(name).read_text() for name in files} == files
 
 

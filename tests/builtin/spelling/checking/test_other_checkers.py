@@ -17,7 +17,7 @@ from rescorer_plugins.spelling.checking.waivers import unwaived
 from rescorer_plugins.spelling.checking.walking import Walker
 
 WORD = "recieve"
-TREE = ["a.md", "b.txt", "docs/c.md", "docs/old/d.md", "src/vendor/lib/e.py", "src/f.rs"]
+TREE = ["a.md", "b.txt", "docs/c.md", "docs/old/d.md", "src/outer/lib/e.py", "src/f.rs"]
 
 
 def codespell(text):
@@ -33,10 +33,10 @@ def cspell(name="cspell.json", **settings):
 
 
 SKIPPED_FILES = [
-    (codespell("skip = */vendor/*,./docs/*.md"), "cde"),
+    (codespell("skip = */outer/*,./docs/*.md"), "cde"),
     (codespell("skip = ./src/*,\n  *.txt"), "bef"),
     (codespell("skip = old,./a.md,*.RS,{b,c}.*"), "ad"),
-    (codespell("skip = *vendor,[!a-e].*"), "ef"),
+    (codespell("skip = *outer,[!a-e].*"), "ef"),
     ({"pyproject.toml": '[tool.codespell]\nskip = ["./docs", "*.rs"]'}, "cdf"),
     (typos('files.extend-exclude = ["*.{txt,rs}", "/{docs,src}/{old,new}/"]'), "bdf"),
     (typos('files.extend-exclude = ["*", "!*/", "!*.md"]'), "bef"),
@@ -45,9 +45,9 @@ SKIPPED_FILES = [
     (typos("default.check-file = false\ntype.py.check-file = true"), "abcdf"),
     (typos("") | {"docs/.ignore": "old"}, "d"),
     (typos("files.ignore-dot = false") | {".ignore": "docs"}, ""),
-    (cspell(ignorePaths=["*.{txt,rs}", "{docs,src}/{old,vendor}"]), "bdef"),
+    (cspell(ignorePaths=["*.{txt,rs}", "{docs,src}/{old,outer}"]), "bdef"),
     (cspell(ignorePaths=["**/*.@(py|rs)", "./docs/*.md", "*.(txt|po)"]), "bcef"),
-    (cspell(ignorePaths=["vendor/", "/old", {"glob": "c.md"}, "a.md # Why"]), "ace"),
+    (cspell(ignorePaths=["outer/", "/old", {"glob": "c.md"}, "a.md # Why"]), "ace"),
     (cspell(".vscode/cspell.json", ignorePaths=["docs/old"]), "d"),
     (cspell(".config/cspell.json", ignorePaths=["src/**"]), "ef"),
     (cspell(globRoot="docs", ignorePaths=["/c.md"]), "c"),
@@ -57,7 +57,7 @@ SKIPPED_FILES = [
     (
         cspell(**{"import": ["./etc/more.json", "@ours/words/cspell-ext.json"]})
         | cspell("etc/more.json", ignorePaths=["../docs/old", "**/*.rs", "*.txt"])
-        | cspell("node_modules/@ours/words/cspell-ext.json", ignorePaths=["**/vendor/**"]),
+        | cspell("node_modules/@ours/words/cspell-ext.json", ignorePaths=["**/outer/**"]),
         "def",
     ),
     ({"cspell.config.mjs": "export default {\n  // Ours\n  ignorePaths: ['docs'],\n};\n"}, "cd"),
@@ -129,7 +129,7 @@ def test_the_settings_of_hooks_and_of_the_editor():
     hooks = """
     repos:
       - hooks:
-          - {id: codespell, exclude: ^docs/old/, args: [-S, "*.rs", --skip=src/vendor, -Lteh]}
+          - {id: codespell, exclude: ^docs/old/, args: [-S, "*.rs", --skip=src/outer, -Lteh]}
           - {id: another, exclude: md}
     """
     create(dict.fromkeys(TREE, "") | {".pre-commit-config.yaml": hooks})

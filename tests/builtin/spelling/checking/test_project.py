@@ -62,7 +62,9 @@ def test_only_changed_files_are_read_and_searched_again(found, monkeypatch):
     create({"a.md": "Take teh bus.", "b.md": "Some more."})
     before = found(".")
     read, searched, original = [], [], (project.read_document, Corrector.correct_all)
-    monkeypatch.setattr(project, "read_document", lambda *a: read.append(a[0]) or original[0](*a))
+    monkeypatch.setattr(
+        project, "read_document", lambda *a, **k: read.append(a[0]) or original[0](*a, **k)
+    )
     monkeypatch.setattr(
         Corrector, "correct_all", lambda *a: searched.extend(a[1]) or original[1](*a)
     )

@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 import rescorer
+from rescorer.plugins.markups import markup_named
 from rescorer_plugins.spelling.checking import fix_job, plans
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.file_job import CheckedFile
 from rescorer_plugins.spelling.checking.findings import Finding
-from rescorer_plugins.spelling.checking.names import names_in
+from rescorer_plugins.spelling.checking.names import names_of
 from rescorer_plugins.spelling.checking.project import Project
 from rescorer_plugins.spelling.correction import excerpts
 
@@ -96,26 +97,22 @@ def test_the_names_of_a_notebook_are_those_of_its_code():
         ('"""a\nb""" c', "c"),
         ("#define A 0x1f", "define a"),
         ("a: 1\nb: it's all of what we say\nc = d", "a c d"),
-        ('"""\nand so we all say it"""\na', "a"),
+        ("- and so we all say it\n- a", "a"),
         ("rm a/*; b", "rm a b"),
         ("fn a<'b>(c: &'b D)", "fn a b c d"),
     ],
 )
 def test_names_are_not_in_comments_or_sentences(source, names):
-    assert {*names_in(source, "a.yaml")} == {*names.split()}
+    assert {*names_of(source, markup_named("yaml"))} == {*names.split()}
 
 
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.rb", "puts recieve\n"),
-        ("Makefile", "all: recieve\n"),
-        ("a.yaml", "recieve: true\n"),
         ("fr.po", 'msgid "We could not recieve the file"\nmsgstr ""\n'),
-        ("a.adoc", "Run it.\n\n----\nmake recieve\n----\n"),
         ("a.org", "#+begin_src sh\nmake recieve\n#+end_src\n"),
         ("a.unheard", "let recieve = f(1);\n"),
-        ("script", "#!/usr/bin/perl\nprint recieve\n"),
+        ("script", "#!/usr/bin/unheard\nprint recieve\n"),
     ],
 )
 def test_correct_only_suggests_in_code_and_data_that_it_cannot_parse(cli, name, text):
@@ -123,6 +120,22 @@ def test_correct_only_suggests_in_code_and_data_that_it_cannot_parse(cli, name, 
     assert "--markup text" in cli("correct", name, "--in-place").err
     assert Path(name).read_text() == text
     assert "receive" in cli("correct", name, "--markup", "text").out
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.rb", "puts recieve\n# We seperate the data.\n"),
+        ("Makefile", "all: recieve\n# We seperate the data.\n"),
+        ("a.yaml", "recieve: true\n# We seperate the data.\n"),
+        ("a.adoc", "We seperate the data.\n\n----\nmake recieve\n----\n"),
+        ("script", "#!/usr/bin/perl\nprint recieve\n# We seperate the data.\n"),
+    ],
+)
+def test_both_fix_only_the_prose_of_any_language(fix, name, text):
+    create({name: text})
+    fix(name)
+    assert Path(name).read_text() == text.replace("seperate", "separate")
 
 
 @pytest.mark.parametrize("name", ["essay", "test.en", "film.srt", "answers.csv", "part.1"])

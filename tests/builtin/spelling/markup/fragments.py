@@ -208,7 +208,48 @@ def _commented(marker: str, *own: str) -> list[str]:
 
 _SCRIPT = "// await CODE\n// case CODE:", "a = `// the CODE`", "/* eslint-disable\n  CODE,\n  b */"
 _C = "// unsigned int CODE\n// goto CODE", 'char *a = "// the CODE";', "/** @param CODE PROSE */"
+ASCIIDOC = [
+    "PROSE",
+    "== PROSE",
+    "* PROSE `the CODE` PROSE\n* PROSE",
+    "NOTE: PROSE",
+    "[source,sh]\n----\nthe CODE\n\nthe CODE\n----",
+    "[source]\nthe CODE",
+    "....\nthe CODE\n....",
+    " the CODE of",
+    ":CODE: the CODE",
+    "include::CODE[the CODE]",
+    "PROSE {CODE} and <<CODE>> and +the CODE+ and kbd:[the CODE] PROSE",
+    "====\nPROSE\n====",
+]
+YAML = [
+    "# PROSE",
+    "# a: the CODE of",
+    "description: PROSE",
+    'title: "PROSE"  # PROSE',
+    "summary: >\n  PROSE\n\n  PROSE\nname: CODE",
+    "run: |\n  # the CODE of\n  echo the CODE of",
+    "- the CODE of",
+    "CODE: [the CODE of, '# the CODE of']",
+    "help: PROSE ${{ the CODE of }} PROSE",
+]
+TOML = [
+    "# PROSE",
+    "# a = the CODE of",
+    'description = "PROSE"',
+    'notes = """\nPROSE\n"""',
+    "[CODE]\nCODE = ['# the CODE of']",
+    'command = "Run the CODE of it."',
+]
 BLOCKS = {
+    "asciidoc": ASCIIDOC,
+    "yaml": YAML,
+    "toml": TOML,
+    "template": [
+        "<p>PROSE {{ the CODE of }} PROSE</p>",
+        "{% if CODE %}\n<p>PROSE</p>\n{% endif %}",
+    ],
+    "commit-message": ["PROSE", "# the CODE of", "Signed-off-by: the CODE of", "    a = CODE;"],
     "markdown": MARKDOWN,
     "mdx": MDX,
     "html": [f"<div>{block}</div>" for block in HTML],

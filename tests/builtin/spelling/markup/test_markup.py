@@ -165,6 +165,8 @@ SAMPLES = {
 
 # In these, the code is not where a parser alone would put it.
 TRAPS = [
+    ("a.c", "// We recieve it.\nint a; // a{3,5} -> a a a a? a?\n"),
+    ("a.asc", "-----BEGIN PGP SIGNED MESSAGE-----\n\nWe send it to the adress of the user.\n"),
     ("a.html", "<img alt='the adress'><p translate=no>the adress<p>We recieve it."),
     ("a.html", '<meta translate="no"><![x[ a ]]><p><code>the adress</p><p>We recieve it.'),
     ("a.go", "// We recieve it.\n\n// Output: the adress\n// the adress\n"),
@@ -211,7 +213,7 @@ def test_code_that_looks_like_prose(cli, name, text):
 
 def test_a_file_that_defeats_its_parser_does_not_stop_the_others(cli):
     Path("deep.py").write_text("".join(" " * n + "if a:\n" for n in range(600)) + " " * 600 + "'a'")
-    Path("deep.tex").write_text("{" * 5_000)
+    Path("deep.tex").write_text("{word " * 5_000)
     Path("ok.md").write_text("Take teh bus.")
     Path("rescorer.toml").touch()
     assert cli("check", "ok.md", status=1).out == (result := cli("check", ".", status=2)).out
@@ -224,7 +226,8 @@ def test_a_file_that_defeats_its_parser_does_not_stop_the_others(cli):
 def test_a_fix_changes_all_the_prose_and_nothing_else(cli, name, end, start):
     text = start * (name != "run") + SAMPLES[name].replace("\n", end)
     Path(name).write_bytes(text.encode())
-    cli("check", "--fix", "--threshold", 0.5, name)
+    left = cli("check", "--fix", "--threshold", 0.5, name, status=None).out
+    assert "recieve" not in left
     assert Path(name).read_bytes().decode() == text.replace("recieve", "receive")
 
 
@@ -232,7 +235,7 @@ def test_a_walk_takes_every_markup(cli):
     for name, text in SAMPLES.items():
         Path(name).write_text(text)
     found = {line.partition(":")[0] for line in cli("check", ".", status=1).out.splitlines()}
-    assert found == SAMPLES.keys() - {"run"}
+    assert found == SAMPLES.keys()
 
 
 def test_python_keeps_its_syntax_tree_whatever_is_fixed(cli):
@@ -269,7 +272,8 @@ def test_a_notebook_stays_valid_and_keeps_its_other_bytes(cli, escaped):
     text = nbformat.writes(v4.new_notebook(cells=cells))
     text = json.dumps(nbformat.reads(text, 4)) if escaped else text
     Path("a.ipynb").write_text(text)
-    cli("check", "--fix", "--threshold", 0.5, ".")
+    [in_raw_cell] = cli("check", "--fix", "--threshold", 0.5, ".", status=1).out.splitlines()
+    assert '"adress"' in in_raw_cell
     assert Path("a.ipynb").read_text() == text.replace("recieve", "receive")
     nbformat.validate(nbformat.read("a.ipynb", 4))
 

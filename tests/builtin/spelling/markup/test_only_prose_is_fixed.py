@@ -69,7 +69,8 @@ def test_all_prose_and_no_code_may_be_edited(name):
 
 @pytest.mark.usefixtures("en")
 def test_a_fix_changes_no_byte_of_code(cli):
-    texts = {Path(f"a{markup_named(name).suffixes[0]}"): shuffled(name, 10) for name in BLOCKS}
+    suffixes = {name: suffix for name in BLOCKS for suffix in markup_named(name).suffixes[:1]}
+    texts = {Path(f"a{suffix}"): shuffled(name, 10) for name, suffix in suffixes.items()}
     for path, text in texts.items():
         path.write_bytes(filled(text).encode())
     cli("check", "--fix", "--threshold", 0.5, ".", status=None)

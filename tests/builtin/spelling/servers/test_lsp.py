@@ -79,8 +79,9 @@ async def test_adding_to_dictionaries(client):
     editor = Editor(client, "a.md")
     diagnostics = await editor.start("We met a zzqxv and a qqzvw `teh`.\n\nHe bought to apples.")
     assert [diagnostic.severity for diagnostic in diagnostics] == [3, 3, 4]
-    for choice in (-2, -1):
-        command = (await editor.actions(diagnostics[0].range))[choice]
+    for whose in ("the project's", "your"):
+        actions = await editor.actions(diagnostics[0].range)
+        [command] = [each for each in actions if each.title.endswith(f"{whose} dictionary")]
         params = lsp.ExecuteCommandParams(command.command, command.arguments)
         client.workspace_execute_command(params)
         diagnostics = await editor.published()
@@ -96,8 +97,21 @@ async def test_a_program_is_checked_with_its_projects_evidence(client):
     write("rescorer.toml", [])
     write("b.py", ["handlr = make_handlr(handlrs)"] * 20)
     text = "# The server passes teh request to the handlr for that route.\nadress = 1\n"
-    [diagnostic] = await Editor(client, "a.py").start(text)
-    assert diagnostic.range == at(0, 20, 23)
+    diagnostics = await Editor(client, "a.py").start(text)
+    assert [diagnostic.range for diagnostic in diagnostics] == [at(0, 20, 23), at(1, 0, 6)]
+
+
+async def test_rejecting_an_edit(client):
+    write("rescorer.toml", ["# Ours", "threshold = 0.8"])
+    editor = Editor(client, "a.rb")
+    [diagnostic] = await editor.start("# Is their a bus to the station?\nputs 1\n")
+    command = (await editor.actions(diagnostic.range))[-1]
+    assert command.title == 'Reject this edit: "their" to "there"'
+    client.workspace_execute_command(lsp.ExecuteCommandParams(command.command, command.arguments))
+    assert await editor.published() == []
+    assert Path("rescorer.toml").read_text() == (
+        '# Ours\nthreshold = 0.8\nreject = ["their -> there"]\n'
+    )
 
 
 async def test_bad_settings_are_shown_once_and_can_be_mended(client):

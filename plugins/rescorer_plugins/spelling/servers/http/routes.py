@@ -17,6 +17,7 @@ from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.checking.checker import Checker
 from rescorer_plugins.spelling.checking.documents import Document
 from rescorer_plugins.spelling.checking.findings import fixed
+from rescorer_plugins.spelling.checking.vetting import confirmed
 from rescorer_plugins.spelling.markup.plain_text import choose_markup
 from rescorer_plugins.spelling.servers.http.lanes import Lanes
 from rescorer_plugins.spelling.servers.http.schemas import (
@@ -130,6 +131,7 @@ def _correct(checker: Checker, request: TextRequest) -> bytes:
     markup = choose_markup(request.markup)
     document = Document(request.text, markup)
     [(found, share)] = checker.review([document], None, language, request.doubtful, request.strict)
+    found = confirmed(document, found)
     findings = [*map(Finding.model_validate, found)]
     correction = Correction(
         text=fixed(request.text, found),

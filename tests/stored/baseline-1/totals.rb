@@ -1,0 +1,3 @@
+def calcualte_total(items)
+  items.sum
+end
