@@ -92,7 +92,7 @@ def test_the_pre_commit_hook(source, tmp_path, en):
     (project := tmp_path / "project").mkdir()
     (project / ".pre-commit-config.yaml").write_text(yaml.safe_dump(config))
     write(project / "a.md", ["Take teh bus."])
-    write(project / "a.py", ["wrod = 1"])
+    write(project / "a.py", ["word = 1"])
     write(project / "requirements.txt", ["zzqxv"])
     committed(project)
     environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "home")}
@@ -103,6 +103,34 @@ def test_the_pre_commit_hook(source, tmp_path, en):
     assert result.returncode == 1 and 'a.md:1:6: "teh" should be "the".' in result.stdout
     write(project / "a.md", ["Take the bus."])
     assert hook().returncode == 0
+    on_message = ["pre-commit", "run", "--hook-stage", "commit-msg", "--commit-msg-filename"]
+    for subject, status in ("Take teh bus", 1), ("Take the bus", 0):
+        message = write(project / ".git/COMMIT_EDITMSG", [subject, "# On teh branch"])
+        result = subprocess.run([*on_message, message], cwd=project, env=environment)
+        assert result.returncode == status
+
+
+@pytest.mark.linux
+def test_the_steps_of_the_action(source, tmp_path, en):
+    metadata = source / "pyproject.toml"
+    metadata.write_text(re.sub(r"(?s)\ndependencies = \[.*?\n\]", "", metadata.read_text()))
+    (project := tmp_path / "project").mkdir()
+    for name in "a b.md", "c.txt", "$(d).md":
+        write(project / name, ["Take teh bus."])
+    environment = os.environ | {
+        "GITHUB_ACTION_PATH": str(source),
+        "GITHUB_OUTPUT": str(tmp_path / "output"),
+        "RUNNER_TEMP": str(tmp_path),
+        "PYTHON": sys.executable,
+        "PATHS": "a b.md\nc.txt\n$(d).md\n",
+        "ARGUMENTS": "--exclude *.txt",
+    }
+    steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    run = partial(subprocess.run, cwd=project, env=environment, capture_output=True, text=True)
+    results = [run(["bash", "-eo", "pipefail", "-c", s["run"]]) for s in steps if "run" in s]
+    assert [result.returncode for result in results] == [0, 0, 1], results
+    assert re.findall(r"(?m)^::\w+ file=(.*?),", results[-1].stdout) == ["a b.md", "$(d).md"]
+    assert re.match(r"version=\w{40}\nweek=", (tmp_path / "output").read_text())
 
 
 def test_an_install_from_a_git_url(source, tmp_path, en):

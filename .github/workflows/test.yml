@@ -51,3 +51,16 @@ jobs:
           python-version: "3.11"
       - run: make lint
       - run: make test
+
+  action:
+    name: Check the manual with the action
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./
+        with:
+          paths: |
+            README.md
+            docs
+          arguments: --lang en
