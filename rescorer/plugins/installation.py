@@ -8,7 +8,7 @@ from functools import lru_cache
 from rescorer.plugins.registry import Registry, registry
 from rescorer.runtime.keys import cache_key
 
-_SOURCE = ".py", ".json", ".txt"
+_SOURCE = ".py", ".json", ".txt", ".tsv", ".csv", ".yaml", ".toml"
 
 
 def code_key() -> str:

@@ -95,7 +95,9 @@ class Weigher:
         wrong, is_confident = _total(slip.choices), confidence >= suspect.threshold
         agrees = wrong >= _LEAST_UNOPPOSED and slip.choices[0][0] == best
         is_surer = is_confident or wrong < _total(searched.choices)
-        if (is_confident and agrees) or (is_surer and not self._is_project):
+        if is_confident and agrees:
+            return searched._replace(least_reported=slip.least_reported)
+        if is_surer and not self._is_project:
             return searched
         if wrong < LEAST_SLIP and _total(searched.choices) >= searched.least_reported:
             return searched._replace(suspect=replace(suspect, room=FROZEN))

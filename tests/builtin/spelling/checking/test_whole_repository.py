@@ -40,6 +40,7 @@ DOCUMENTS = {
 }
 NEVER_FIXED = [
     ("string", "a.py", 'raise ValueError("Could not retreive the file")\n', "retrieve"),
+    ("string", "a.py", 'a = "Strinctly enforce the limit of this signal."\n', "Strictly"),
     ("string", "a.ex", '@doc """\nWe retreive the oldest job first.\n"""\n', "retrieve"),
     ("string", "a.jsx", "const a = <p>We retreive the oldest job first.</p>\n", "retrieve"),
     ("string", "a.rb", 'warn "Is their a bus to the station?"\n', "there"),
