@@ -166,3 +166,14 @@ def test_an_identifier_is_not_offered_a_fix(cli):
     create({"a.py": (text := "def calcualte_total(items):\n    return sum(items)\n")})
     assert "[1]" not in cli("check", "-i", "a.py", stdin="1\ns\n", status=1).err
     assert Path("a.py").read_text() == text
+
+
+def test_writing_a_baseline_again_resolves_a_merge_conflict(cli, found, refused):
+    create(dict.fromkeys(["a.md", "b.md", "c.md"], OLD))
+    cli("check", ".", "--write-baseline", "old.json")
+    *top, a, b, c, end = Path("old.json").read_text().splitlines()
+    lines = *top, a, "<<<<<<< HEAD", b.rstrip(","), "=======", c, ">>>>>>> topic", end
+    create({"old.json": "\n".join(lines)})
+    assert "merge conflict" in refused("check", ".", "--baseline", "old.json")
+    cli("check", "a.md", "--write-baseline", "old.json")
+    assert found(".", "--baseline", "old.json") == []
