@@ -9,7 +9,7 @@ from rescorer_plugins.spelling.markup.doubts import with_names_frozen
 from rescorer_plugins.spelling.markup.excerpts import lines_of, masked, normal_label, tail
 from rescorer_plugins.spelling.markup.masking import Span
 
-_CODE_FENCE = re.compile(r"(-{4,}|\.{4,}|\+{4,}|/{4,}|```|[,:]={3,})(?:(?<=`)\w*)?\s*$")
+_CODE_FENCE = re.compile(r"(-{4,}|\.{4,}|\+{4,}|/{4,}|```|[,:]={3,})(?:(?<=`)[^`]*+)?\s*$")
 _UNDERLINE = re.compile(r"([-=~^+])\1+\s*$")
 _STYLE_OF_CODE = re.compile(r"\[(?:source|listing|literal|verse|stem|latexmath|pass|plantuml|,)")
 # These lines are other delimiters, comments, attributes, anchors and block macros.
@@ -25,8 +25,8 @@ _CELLS = re.compile(r".*\|")
 _INLINE = re.compile(
     r"""
       `[^`]++` | (?<!\w)(\+{1,3})(?![\s+])[^+]++\1 | \{[\w-]++\} | <<[^<>]++>> | \[\[[^\[\]]++\]\]
-    | \b(?:pass|kbd|btn|menu|stem|image|icon|linkgit|manpage):[^\s\[]*+\[[^\]]*+\]
-    | \b[a-z]++:[^\s\[]++(?:\[|(?=\s)) | (?<!\w)'[^\s']++'(?!\w) | \[[.\#]\w[^\]\s]*+\]
+    | \b(?:pass|kbd|btn|menu|stem|image|icon|linkgit|manpage):[^\s\[]{0,500}+\[[^\]]{0,500}+\]
+    | \b[a-z]++:[^\s\[]++\[? | (?<!\w)'[^\s']++'(?!\w) | \[[.\#]\w[^\[\]\s]*+\]
     """,
     re.VERBOSE,
 )

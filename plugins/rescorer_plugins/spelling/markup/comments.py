@@ -58,7 +58,7 @@ _TAG = re.compile(
     rf"|apiNote|implNote|implSpec)\b(?:\s+{_TYPE})?|\w.*)[ \t:-]*"
 )
 _EXAMPLE = re.compile(
-    r"[@\\](?:code|verbatim)(?:\{.*\})?\s*$|[@\\]example\b|(?<!`)<pre>(?!\})|\{@snippet"
+    r"[@\\](?:code|verbatim)(?:\{.*\})?\s*$|[@\\]example(?:s|sIf)?\b|(?<!`)<pre>(?!\})|\{@snippet"
     r"|^\s*(?:Unordered o|O)utput:"  # Go compares this with what its example prints.
 )
 _EXAMPLE_END = re.compile(r"^\s*[@\\](?!example|code|verbatim)\w|</pre>")

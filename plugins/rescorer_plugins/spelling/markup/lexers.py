@@ -29,7 +29,11 @@ _MORE_NAMES = {
     "xml": ("*.csproj", "*.props", "*.targets", "*.xaml", "*.plist", "*.resx"),
 }
 # Each alternative starts with a plain character, which lets `re` skip quickly to the next of those.
-_STRING = r"""\"\"\"(?s:.*?)"{3}|'''(?s:.*?)'{3}|"(?>[^"\\\n]++|\\.)*+"|'(?>[^'\\\n]++|\\.)*+'"""
+# An escaped quotation mark opens no string. Trying each would take quadratic time.
+_STRING = (
+    r"""\"\"\"(?s:.*?)"{3}|'''(?s:.*?)'{3}"""
+    r"""|"(?<!\\")(?>[^"\\\n]++|\\.)*+"|'(?<!\\')(?>[^'\\\n]++|\\.)*+'"""
+)
 _WORDS = "some plain words"
 _KEYWORDS = frozenset(
     """

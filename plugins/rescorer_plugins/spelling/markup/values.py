@@ -11,7 +11,7 @@ from rescorer_plugins.spelling.markup.code_lines import which_are_code
 from rescorer_plugins.spelling.markup.excerpts import body_of, masked
 from rescorer_plugins.spelling.markup.templates import FRONT_MATTER
 
-_QUOTED = r""""(?P<double>(?>[^"\\\n]++|\\.)*+)"|'(?P<single>(?>[^'\n]++|'')*+)'"""
+_QUOTED = r""""(?<!\\")(?P<double>(?>[^"\\\n]++|\\.)*+)"|'(?P<single>(?>[^'\n]++|'')*+)'"""
 _COMMENT = r"(?P<comment>\#(?<!\S\#).*)"
 # The values of these keys are run or compared, however much they look like sentences.
 _KEY_OF_CODE = re.compile(
@@ -33,9 +33,11 @@ YAML_TOKEN = re.compile(
     rf"""
       {_COMMENT}
     | ^(?P<margin>[ ]*+(?>-[ ]++)*+) (?: ["']?(?P<key>[\w./ -]++)["']? : (?:[ \t]++|(?=\r?$)) )?
-      (?: [|>][-+\d]*+ [ \t\r]*+ (?=\n)
+      (?> [&!]\S*+ [ \t]++ )*+  # An anchor or a tag.
+      (?: [|>][-+\d]*+ [ \t\r]*+ (?:\#.*+)? (?=\n)
           (?P<block> \n(?>[ \r]*+\n)*+ (?P<indent>[ ]++) .* (?>\n(?>[ \r]*+\n)*+(?P=indent).*)*+ )
         | {_QUOTED}
+        | (?(key) (?P<wrapped> "(?>[^"\\]++|\\(?s:.))*+" | '(?>[^']++|'')*+' ) | (?!) )
         | (?P<plain> [^\s\#"'\[{{&*!|>] (?>[^\s]++|[ \t]++(?![\#\r\n]))*+ ) )
     | ["'](?<![^\s\[{{,:]["']) (?: (?<=")(?>[^"\\\n]++|\\.)*+" | (?<=')[^'\n]*+' ) (?P<skipped>)
     """,
@@ -71,6 +73,7 @@ def _value(found: re.Match[str]) -> Iterator[Passage]:
         if _WORDS.search(paragraph[0]) and (is_for_people or _SENTENCE.fullmatch(paragraph[0])):
             has_code = any(which_are_code(paragraph[0].splitlines()))
             # An apostrophe would end a value in single quotes.
-            is_frozen = has_code or not is_for_people or found.lastgroup in ("single", "literal")
+            may_end = found.lastgroup in ("single", "literal", "wrapped")
+            is_frozen = has_code or may_end or not is_for_people
             pieces = masked(Piece(paragraph[0], paragraph.start()), _CODE)
             yield from body.nested([Passage(pieces, FROZEN if is_frozen else None)])

@@ -2,11 +2,14 @@
 
 import json
 from pathlib import Path
+from time import process_time
 
 import pytest
 from trees import create
 
 import rescorer
+from rescorer_plugins.spelling.markup.plain_text import choose_markup
+from rescorer_plugins.spelling.markup.strings import strings_in
 from samples import git
 
 pytestmark = pytest.mark.usefixtures("en")
@@ -185,3 +188,51 @@ def test_a_commit_message_is_checked_without_what_git_wrote(found):
 def test_the_library_takes_any_language_as_a_markup():
     [finding] = rescorer.check(f"# {SENTENCE}\nputs 1\n", markup="ruby")
     assert (finding.level, finding.found_in) == ("confident", "comment")
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("a.yml", "run: | # Why\n  cat <<END\n  # PROSE\n  END\n"),
+        ("a.yml", "run: &shared |\n  title: PROSE\n"),
+        ("a.yml", "key: !!str >-\n  # PROSE\n"),
+        ("a.yml", 'key: "one\n  # PROSE\n  two"\n'),
+        ("a.yml", "key: 'one\n  # PROSE\n  two'\n"),
+        ("a.adoc", "```c++\n\nPROSE\n\n```\n"),
+        ("a.R", "#' @examples\n#' PROSE\nf <- 1\n"),
+    ],
+)
+def test_data_and_examples_that_look_like_prose_are_not_fixed(found, name, form):
+    create({name: (text := form.replace("PROSE", SENTENCE))})
+    assert [each["original"] for each in found("--fix", ".")] == ["retreive"]
+    assert Path(name).read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en-GB", "A bevy of misspelled words will pummel the jailbreak."),
+        ("en-US", "Put the fillet on a compact disc."),
+    ],
+)
+def test_a_region_accepts_what_both_countries_write(found, language, text):
+    create({"a.md": text})
+    assert found(".", "--lang", language) == []
+
+
+@pytest.mark.parametrize(
+    ("markup", "start", "unit"),
+    [
+        ("ruby", '"', '\\"a'),
+        ("ruby", "'", " \\'"),
+        ("toml", 'a = "', '\\"a'),
+        ("asciidoc", "", "[.a"),
+        ("asciidoc", "", "xref:"),
+    ],
+)
+def test_a_long_run_of_unclosed_marks_is_read_quickly(markup, start, unit):
+    reader, text = choose_markup(markup), start + unit * 30_000
+    before = process_time()
+    list(reader.passages(text))
+    list(strings_in(text))
+    assert process_time() - before < 5
