@@ -18,6 +18,8 @@ class PairedTexts(NamedTuple):
     speaker: str | None
     references: list[str]
     transcripts: list[str]
+    has_alternatives: bool = False
+    """Whether the references are NIST's, in which `{ a / b }` is a choice and `(uh)` optional."""
 
 
 class _Texts(NamedTuple):
@@ -28,7 +30,12 @@ class _Texts(NamedTuple):
     """Whether an utterance without words has no line, as in CTM."""
 
 
-def pair_up(transcripts: Sequence[Source], references: Sequence[Source]) -> list[PairedTexts]:
+def pair_up(
+    transcripts: Sequence[Source], references: Sequence[Source], *, partial: bool = False
+) -> list[PairedTexts]:
+    """Return the utterances. `partial` leaves out the references that have no transcript."""
+    if not references:
+        raise RescorerError(f"{transcripts[0].name} has no references. Give --reference FILE.")
     forms = [*map(timed_form, (*references, *transcripts))]
     if forms == ["STM", *["CTM"] * len(transcripts)]:
         return _by_time(transcripts, references[0])
