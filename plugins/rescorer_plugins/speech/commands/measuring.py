@@ -1,6 +1,5 @@
 """The command that measures transcripts against references."""
 
-from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,11 +9,8 @@ from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
 from rescorer.io.streams import uncompressed, writing
-from rescorer.text.columns import as_table
 from rescorer_plugins.speech.commands.decoding import Words
-from rescorer_plugins.speech.measuring.tables import Figures, tables, with_errors
-
-_LINE_WIDTH = 95
+from rescorer_plugins.speech.measuring.tables import Figures, as_text, tables, with_errors
 
 
 def measure(
@@ -78,7 +74,7 @@ def measure(
         if is_page:
             report = _as_page(figures, label)
         else:
-            report = as_json(figures) if json or extension == ".json" else _as_text(figures, label)
+            report = as_json(figures) if json or extension == ".json" else as_text(figures, label)
         stream.write(report.encode(errors="replace"))
     if is_page and json:
         console.write(as_json(figures))
@@ -89,34 +85,3 @@ def _as_page(figures: Figures, label: str) -> str:
 
     shown = {"figures": figures, "label": label, "tables": tables(figures, label)}
     return render("rescorer_plugins.speech", "measure.html", with_errors=with_errors, **shown)
-
-
-def _as_text(figures: Figures, label: str) -> str:
-    parts = []
-    for title, rows, text_columns in tables(figures, label):
-        align = ("<" * text_columns).ljust(len(rows[0]), ">")
-        parts.append(f"{title}\n{as_table(rows, align)}")
-    if "signature" in figures:
-        parts[0] += f"Signature: {figures['signature']}\n"
-    for transcript in figures["transcripts"]:
-        for id, pairs in with_errors(transcript).items():
-            parts.append(f"{id} in {transcript['name']}\n{''.join(_side_by_side(pairs))}")
-    return "\n".join(parts)
-
-
-def _side_by_side(pairs: Sequence[tuple[str, str]]) -> Iterator[str]:
-    """Lay out an alignment in columns, with S, D or I under each error, and wrap it."""
-    from rich.cells import cell_len, set_cell_size
-
-    lines = ["REF", "HYP", "   "]
-    for meant, found in pairs:
-        width = max(cell_len(meant), cell_len(found), 1)
-        if cell_len(lines[0]) + width > _LINE_WIDTH:
-            yield from (f"{line.rstrip()}\n" for line in lines)
-            lines = ["REF", "HYP", "   "]
-        mark = "" if meant == found else "S" if meant and found else "D" if meant else "I"
-        cells = meant or "*" * width, found or "*" * width, mark
-        lines = [
-            f"{line} {set_cell_size(cell, width)}" for line, cell in zip(lines, cells, strict=True)
-        ]
-    yield from (f"{line.rstrip()}\n" for line in lines)

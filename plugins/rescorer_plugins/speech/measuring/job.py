@@ -28,6 +28,34 @@ def measured(
     rows = with_speakers(pair_up(transcripts, references), speakers)
     if not any(text.strip() for row in rows for text in row.references):
         raise RescorerError(f"{references[0].name}: the references have no words. Check the file.")
+    names = [source.name for source in transcripts]
+    return _figures(rows, names, phrases, metric, normalisation, code, aligned)
+
+
+def figures_of(
+    rows: Sequence[PairedTexts],
+    names: Sequence[str],
+    *,
+    phrases: Sequence[str] = (),
+    metric: Spec | None = None,
+    normalise: str | None = None,
+    language: str | None = None,
+) -> tuple[dict[str, Any], str]:
+    """Return the figures of texts in memory, and the metric's label."""
+    if normalise:
+        raise RescorerError(f"No normaliser is named {normalise}. Leave out --normalise.")
+    return _figures(rows, names, phrases, metric, Normalisation(), language, aligned=False)
+
+
+def _figures(
+    rows: Sequence[PairedTexts],
+    names: Sequence[str],
+    phrases: Sequence[str],
+    metric: Spec | None,
+    normalisation: Normalisation,
+    code: str | None,
+    aligned: bool,
+) -> tuple[dict[str, Any], str]:
     language = _language(code, rows)
     if normalisation.fillers and not language.fillers:
         raise RescorerError(
@@ -45,7 +73,6 @@ def measured(
         row._replace(references=plain(row.references), transcripts=plain(row.transcripts))
         for row in rows
     ]
-    names = [source.name for source in transcripts]
     return Measurer(rows, chosen, name).figures(names, plain(phrases), aligned), chosen.label
 
 

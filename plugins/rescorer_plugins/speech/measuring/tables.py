@@ -1,9 +1,13 @@
 """The figures of `measure` as tables of text, which the terminal and the page both show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from rescorer.text.columns import as_table
+
 Figures = dict[str, Any]
+
+_LINE_WIDTH = 95
 
 
 class FigureTable(NamedTuple):
@@ -64,3 +68,35 @@ def with_errors(transcript: Figures) -> dict[str, list[tuple[str, str]]]:
     """Return the alignments of a transcript's utterances that have some error."""
     alignments = transcript.get("alignments", {}).items()
     return {id: pairs for id, pairs in alignments if any(a != b for a, b in pairs)}
+
+
+def as_text(figures: Figures, label: str) -> str:
+    """Lay out the figures, and any alignments, for a terminal."""
+    parts = []
+    for title, rows, text_columns in tables(figures, label):
+        align = ("<" * text_columns).ljust(len(rows[0]), ">")
+        parts.append(f"{title}\n{as_table(rows, align)}")
+    if "signature" in figures:
+        parts[0] += f"Signature: {figures['signature']}\n"
+    for transcript in figures["transcripts"]:
+        for id, pairs in with_errors(transcript).items():
+            parts.append(f"{id} in {transcript['name']}\n{''.join(_side_by_side(pairs))}")
+    return "\n".join(parts)
+
+
+def _side_by_side(pairs: Sequence[tuple[str, str]]) -> Iterator[str]:
+    """Lay out an alignment in columns, with S, D or I under each error, and wrap it."""
+    from rich.cells import cell_len, set_cell_size
+
+    lines = ["REF", "HYP", "   "]
+    for meant, found in pairs:
+        width = max(cell_len(meant), cell_len(found), 1)
+        if cell_len(lines[0]) + width > _LINE_WIDTH:
+            yield from (f"{line.rstrip()}\n" for line in lines)
+            lines = ["REF", "HYP", "   "]
+        mark = "" if meant == found else "S" if meant and found else "D" if meant else "I"
+        cells = meant or "*" * width, found or "*" * width, mark
+        lines = [
+            f"{line} {set_cell_size(cell, width)}" for line, cell in zip(lines, cells, strict=True)
+        ]
+    yield from (f"{line.rstrip()}\n" for line in lines)
