@@ -33,6 +33,14 @@ Metric = Annotated[
     str | None,
     Option(metavar="NAME", help="wer, cer, bleu or chrf.  [default: by application and language]"),
 ]
+Normalise = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="What errors leave out: none, basic (case and punctuation), spoken (also fillers and "
+        "how numbers are written) or whisper.  [default: by the texts]",
+    ),
+]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Measure in lower case.")]
 IgnorePunctuation = Annotated[
     bool, Option("--ignore-punctuation", help="Measure WER or CER without punctuation.")

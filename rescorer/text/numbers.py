@@ -1,7 +1,7 @@
 """Spells out numbers, by the rules of Unicode's CLDR."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from rescorer.errors import RescorerError
@@ -11,6 +11,7 @@ _NUMBER = re.compile(
 )
 
 
+@lru_cache(maxsize=10_000)
 def in_words(number: int | str, code: str, kind: str = "cardinal") -> str:
     """Spell a number as a "cardinal", an "ordinal" or a "year", with spaces for its hyphens."""
     from unicode_rbnf import FormatPurpose

@@ -81,6 +81,13 @@ class Language:
         """Write a text's numbers as they are spoken."""
         return spell_numbers(text, self.code)
 
+    def standardise_numbers(self, text: str) -> str:
+        """Bring the ways to say one number to one form, in a text whose numbers are in words.
+
+        Only error rates use this, on both sides, so the form need not be the usual one.
+        """
+        return text
+
     def count_words(self, text: str) -> int:
         """Count the words of a text that are written in this language's script."""
         return count_words(text, self.script)

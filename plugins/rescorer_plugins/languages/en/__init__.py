@@ -36,6 +36,11 @@ class English(Language):
     def spell_numbers(self, text: str) -> str:
         return super().spell_numbers(spoken.with_spoken_forms(text))
 
+    def standardise_numbers(self, text: str) -> str:
+        from rescorer_plugins.languages.en.readings_of_numbers import standardised
+
+        return standardised(text)
+
     def corrector(self, only_homophones: bool) -> CorrectionApplication:
         from rescorer_plugins.languages.en.spelling import EnglishSpelling
 
