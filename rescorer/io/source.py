@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rescorer.errors import at
 from rescorer.io.lines import DEFAULT_ENCODING, Chunk, read_chunks
-from rescorer.io.streams import FilePath, is_standard, name_of
+from rescorer.io.streams import FilePath, is_standard, name_of, reading
 
 _HEAD_LENGTH = 1 << 18
 
@@ -28,6 +28,7 @@ class Source:
         self.is_text = len(paths) == 1 and (is_standard(paths[0]) or not self.path.is_dir())
         self._chunks = read_chunks(paths[0], encoding, inspect=inspect, content=content)
         self._seen: list[Chunk] = []
+        self._given, self.content = paths[0], content
 
     @cached_property
     def head(self) -> str:
@@ -73,3 +74,13 @@ class Source:
     def other(self, path: FilePath) -> "Source":
         """Return a source for another file in the same encoding."""
         return Source(path, encoding=self.encoding)
+
+    def in_memory(self) -> "Source":
+        """Return a new source, which has all the file's bytes as its `content`."""
+        if (content := self.content) is None:
+            if self._seen and not self.path.is_file():  # The start of a pipe is only text by now.
+                content = "".join(chunk.text for chunk in self.chunks()).encode(self.encoding)
+            else:
+                with reading(self._given) as stream:
+                    content = stream.read()
+        return Source(self._given, encoding=self.encoding, content=content)

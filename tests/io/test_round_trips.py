@@ -11,8 +11,8 @@ from rescorer.io.source import Source
 from rescorer.io.streams import writing
 from rescorer.io.word_lists import add_words, is_one_word, read_dictionary
 from rescorer.ranking.inputs.lists import read_lists
-from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer.ranking.weights_file import WeightsFile, read_weights, write_weights
+from rescorer.transcripts.by_id import TextsById
 
 # These are the characters and marks that some format, or some idea of a line, treats specially.
 PIECES = [
@@ -91,7 +91,7 @@ def test_transcripts(tiny, format, lists):
     # The form of a transcript is told from most of its lines.
     lists = [{"id": f"u-{n}", "candidates": ["red fox"]} for n in range(100)] + lists
     if ranked := ranked_into(format, lists, tiny):
-        found = [*Transcripts(Source("out"))]
+        found = [*TextsById(Source("out"))]
         assert [spaced(t.text) for t in found] == [spaced(r.candidates[0].text) for r in ranked]
         assert format == "text" or [t.id for t in found] == [*map(id_in_a_line, ranked)]
 

@@ -4,7 +4,7 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from rescorer.plugin_api import CandidateList, Format, Source
-from rescorer.ranking.inputs.transcripts import Transcripts
+from rescorer.transcripts.by_id import TextsById
 from rescorer_plugins.formats.rows import Row, grouped, number, unmatched
 
 _REMEDY = "Let the decoding finish"
@@ -32,7 +32,7 @@ def _folders(source: Source) -> list[Path]:
 
 def _rows(source: Source, folders: list[Path]) -> Iterator[Row]:
     texts, scores = (
-        [Transcripts(source.other(folder / name), kaldi=True) for folder in folders]
+        [TextsById(source.other(folder / name), kaldi=True) for folder in folders]
         for name in ("text", "score")
     )
     for best in texts[0]:

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, Source, log, quote
-from rescorer.ranking.inputs.transcripts import Transcript, Transcripts
+from rescorer.transcripts.by_id import IdentifiedText, TextsById
 from rescorer_plugins.formats.rows import Row, grouped, id_of, number, one_line, unmatched
 
 _KEY = re.compile(r"(\S+)-([1-9]\d{0,8})(?!\S)")
@@ -54,7 +54,7 @@ class Kaldi(Format):
                 )
             yield from self._read_job(text)
 
-    def _costs(self, source: Source) -> dict[str, Transcripts]:
+    def _costs(self, source: Source) -> dict[str, TextsById]:
         """Open the files of costs that lie beside some transcripts."""
         costs, folder = {}, source.path.parent
         for name, files in _COSTS.items():
@@ -69,16 +69,16 @@ class Kaldi(Format):
                     *(source.name, files[0], files[0]),
                 )
                 continue
-            costs[name] = Transcripts(source.other(path), kaldi=True)
+            costs[name] = TextsById(source.other(path), kaldi=True)
         return costs
 
     def _read_job(self, source: Source) -> Iterator[CandidateList]:
         costs = self._costs(source)
-        yield from grouped(self._row(line, costs) for line in Transcripts(source, kaldi=True))
+        yield from grouped(self._row(line, costs) for line in TextsById(source, kaldi=True))
         if unused := next(chain(*costs.values()), None):
             raise unmatched(unused, source.name, _ONE_RUN)
 
-    def _row(self, line: Transcript, costs: dict[str, Transcripts]) -> Row:
+    def _row(self, line: IdentifiedText, costs: dict[str, TextsById]) -> Row:
         if not (key := _KEY.fullmatch(line.id)):
             raise RescorerError(
                 f"{line.where}: the id {quote(line.id)} has no rank. Write it like utt-1."

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, Source, log, quote
-from rescorer.ranking.inputs.transcripts import Transcripts
+from rescorer.transcripts.by_id import TextsById
 from rescorer_plugins.formats.rows import Row, grouped, id_of, one_line
 
 _COST = re.compile(r"\S+-\d+\s+-?\d[\d.e+-]*")
@@ -54,7 +54,7 @@ class Systems(Format):
                 "transcripts, with --format kaldi:ac_cost=FILE,lm_cost=FILE."
             )
         log.warning("Each of these is taken for one system's output: %s.", ", ".join(names))
-        return grouped(_rows(names, [*map(Transcripts, sources)]))
+        return grouped(_rows(names, [*map(TextsById, sources)]))
 
 
 def _files(source: Source) -> list[Path]:
@@ -76,8 +76,8 @@ def _names(paths: list[Path]) -> list[str]:
     return ["".join(each) for each in parts]
 
 
-def _rows(names: list[str], files: list[Transcripts]) -> Iterator[Row]:
-    def unmatched(where: str, id: str, file: Transcripts) -> RescorerError:
+def _rows(names: list[str], files: list[TextsById]) -> Iterator[Row]:
+    def unmatched(where: str, id: str, file: TextsById) -> RescorerError:
         what = f"the id {quote(id)}" if file.has_ids else "this line"
         return RescorerError(
             f"{where}: {file.name} lacks {what}. Give every system a line for each input."

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, quote
 from rescorer.ranking.inputs.records import MAX_CANDIDATES, RecordParser
-from rescorer.ranking.inputs.transcripts import Transcript
+from rescorer.transcripts.by_id import IdentifiedText
 
 
 class Row(NamedTuple):
@@ -59,7 +59,7 @@ def number(text: str, where: str, what: str = "the score") -> float:
     )
 
 
-def unmatched(line: Transcript, name: str, remedy: str) -> RescorerError:
+def unmatched(line: IdentifiedText, name: str, remedy: str) -> RescorerError:
     return RescorerError(f"{line.where}: the id {quote(line.id)} is not in {name}. {remedy}.")
 
 

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, Source, at, log, quote
+from rescorer.transcripts.tables import DELIMITERS, ID_NAMES, column_name
 from rescorer_plugins.formats.rows import Row, grouped, number
 
 _USUAL_NAMES = {
-    "id": "id|utt|utterance|(utt|utterance|sent|sentence|segment|list)_?id",
+    "id": ID_NAMES,
     "text": "text|hyp|hypothesis|candidate|transcript|translation|sentence",
     "reference": "ref|reference",
     "source": "src|source",
@@ -46,8 +47,10 @@ class Table(Format):
         scores: str | None = None,
     ) -> None:
         given = {"id": id, "text": text, "reference": reference, "source": source}
-        self._given = {role: _folded(name) for role, name in given.items() if name}
-        self._scores = None if scores is None else [_folded(n) for n in re.split("[+,]", scores)]
+        self._given = {role: column_name(name) for role, name in given.items() if name}
+        self._scores = (
+            None if scores is None else [column_name(n) for n in re.split("[+,]", scores)]
+        )
 
     def matches(self, source: Source) -> bool:
         return self._header(source) is not None
@@ -55,8 +58,8 @@ class Table(Format):
     def _header(self, source: Source) -> _Header | None:
         """Find the first line that, split at some delimiter, names an id and a text column."""
         for line, text in enumerate(source.head.split("\n", 50)[:-1]):
-            for delimiter in "\t,;|":
-                names = [_folded(cell.strip('" ')) for cell in text[:10_000].split(delimiter)]
+            for delimiter in DELIMITERS:
+                names = [column_name(cell.strip('" ')) for cell in text[:10_000].split(delimiter)]
                 roles = self._roles(names)
                 if {"id", "text"} <= roles.keys():
                     return _Header(line, delimiter, names, roles)
@@ -103,10 +106,6 @@ class Table(Format):
         return grouped(_row(where, cells, header, scores) for where, cells in rows)
 
 
-def _folded(name: str) -> str:
-    return "_".join(name.lower().replace("-", " ").split())
-
-
 def _rows(source: Source, header: _Header) -> Iterator[tuple[str, list[str]]]:
     lines = (f"{line}\n" for _, line in islice(source.lines(blank=True), header.line + 1, None))
     # TSV is often written with no quoting, where a text may well start with a quotation mark.
@@ -132,7 +131,7 @@ def _rows(source: Source, header: _Header) -> Iterator[tuple[str, list[str]]]:
             raise RescorerError(
                 f'{where}: {error}. Put a cell that has " in quotes, and double each " inside it.'
             ) from error
-        if not any(cells) or [*map(_folded, cells)] == header.names:
+        if not any(cells) or [*map(column_name, cells)] == header.names:
             continue
         if len(cells) < needed or any(cells[len(header.names) :]):
             raise RescorerError(

@@ -3,7 +3,7 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import BinaryIO, ClassVar
 
 from msgspec import Struct, ValidationError, convert
@@ -95,18 +95,27 @@ def _cues(lists: Iterable[CandidateList]) -> Iterator[tuple[float, float, str]]:
         if place == 1:
             log.warning("Subtitles have one clock, so the utterances are laid end to end.")
         words = _words(item)
-        for cue in _groups(words):
+        for cue in _groups(words, _breaks(item)):
             end = max(cue[-1].end, cue[0].start + 0.001)
             yield offset + cue[0].start, offset + end, _text(cue)
         seconds = item.fields.get("seconds")
         offset += seconds if isinstance(seconds, int | float) else words[-1].end if words else 0
 
 
-def _groups(words: list[_Word]) -> Iterator[list[_Word]]:
+def _breaks(item: CandidateList) -> set[int]:
+    given = item.candidates[0].fields.get("breaks")
+    return (
+        {index for index in given if isinstance(index, int)} if isinstance(given, list) else set()
+    )
+
+
+def _groups(words: list[_Word], breaks: Container[int]) -> Iterator[list[_Word]]:
+    """Cut words into cues. One starts at each index in `breaks`, where a segment did."""
     cue: list[_Word] = []
-    for word in words:
+    for index, word in enumerate(words):
         if cue and (
-            word.start - cue[-1].end > _PAUSE_SECONDS
+            index in breaks
+            or word.start - cue[-1].end > _PAUSE_SECONDS
             or word.end - cue[0].start > _CUE_SECONDS
             or len(_lines(_text([*cue, word]))) > 2
         ):

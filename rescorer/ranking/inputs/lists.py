@@ -21,8 +21,9 @@ from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.inputs.marks import without_marks
 from rescorer.ranking.inputs.records import RecordParser
-from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer.runtime.notes import log
+from rescorer.transcripts.by_id import TextsById
+from rescorer.transcripts.tokens import without_markers
 
 Lists = FilePath | Sequence[FilePath] | Iterable[dict[str, Any]]
 
@@ -83,7 +84,7 @@ def read_lists(
     if references or source:
         files = [Source(path, encoding=encoding) for path in references]
         translated = Source(source, encoding=encoding) if source else None
-        items = with_texts(items, files, translated, chosen.numbered)
+        items = with_texts(items, files, translated, chosen.numbered, keep_marks)
     cleaned = items if keep_marks else map(without_marks, items)
     return Input(iter([lambda: cleaned]), application_of(chosen))
 
@@ -169,17 +170,20 @@ def with_texts(
     references: Sequence[Source],
     source: Source | None,
     numbered: bool,
+    keep_marks: bool = False,
 ) -> Iterator[CandidateList]:
     """Yield each list with its references and its source text, taken from these files.
 
     In a file without ids, a list's line is found by the list's place in the input or, if `numbered`
     is true, by taking the list's id as a line number.
     """
-    files: list[Transcripts] = []
+    files: list[TextsById] = []
     for place, item in enumerate(lists):
         id = str(item.fields.get("id", place))
         files = files or [
-            Transcripts(file, item.fields.get("id")) for file in (*references, source) if file
+            TextsById(file, item.fields.get("id"), is_reference=file is not source)
+            for file in (*references, source)
+            if file
         ]
         texts = [
             _text_for(item, file, id if file.has_ids or numbered else str(place)) for file in files
@@ -188,7 +192,7 @@ def with_texts(
         if source:
             item.source = item.fields["source"] = texts.pop()
         if references:
-            item.references = texts
+            item.references = texts = texts if keep_marks else [*map(without_markers, texts)]
             item.fields.pop("references", None)
             item.fields["reference"] = texts[0]
             if len(texts) > 1:
@@ -198,9 +202,14 @@ def with_texts(
         _check_all_used(file, numbered)
 
 
-def _text_for(item: CandidateList, file: Transcripts, key: str) -> str:
+def _text_for(item: CandidateList, file: TextsById, key: str) -> str:
     if found := file.pop(key):
         return found.text
+    if file.is_continuous:
+        raise RescorerError(
+            f"{item.where}: {file.name} is one recording, and so the text of only one list. "
+            "Give a line for each list, or a folder with a file for each."
+        )
     if not file.has_ids:
         raise RescorerError(
             f"{item.where}: {file.name} has no line for this list. Give it one for each list."
@@ -213,7 +222,7 @@ def _text_for(item: CandidateList, file: Transcripts, key: str) -> str:
     )
 
 
-def _check_all_used(file: Transcripts, numbered: bool) -> None:
+def _check_all_used(file: TextsById, numbered: bool) -> None:
     """Report the lines that no list took. They are an error if lines are matched by place."""
     unused = (found for found in file if found.text or file.has_ids)
     if (first := next(unused, None)) is None:

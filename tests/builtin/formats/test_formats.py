@@ -284,7 +284,7 @@ def test_numbered_lists_find_their_lines(cli):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["u1 a", "U2 b"], "a, line 3: the id 'u2' is not in r, whose ids are like 'U2'"),
+        (["u1 a", "v2 b"], "a, line 3: the id 'u2' is not in r, whose ids are like 'v2'"),
         (["u3 a", "u3 b"], "r, line 2: the id 'u3' is repeated"),
         (["the cat"], "a, line 3: r has no line for this list"),
         (["the cat", "", "a dog"], "r, line 3: there are more lines than lists"),

@@ -1,14 +1,19 @@
-"""Lines up the files of transcripts with those of their references."""
+"""Lines up transcripts with their references."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from rescorer.errors import RescorerError, quote
 from rescorer.io.source import Source
-from rescorer.ranking.inputs.timed_text import Segment, read_segments, text_of, timed_form
-from rescorer.ranking.inputs.transcripts import Transcripts
 from rescorer.runtime.notes import log
+from rescorer.transcripts.by_id import TextsById
+from rescorer.transcripts.ids import matcher
+from rescorer.transcripts.nist import first_alternatives, spoken_words
+from rescorer.transcripts.reading import Transcript, read_together
+from rescorer.transcripts.segments import Segment, Utterance
+from rescorer.transcripts.tokens import joined, texts_of, without_markers
+from rescorer.transcripts.words import Word
 
 
 class PairedTexts(NamedTuple):
@@ -22,148 +27,195 @@ class PairedTexts(NamedTuple):
     """Whether the references are NIST's, in which `{ a / b }` is a choice and `(uh)` optional."""
 
 
-class _Texts(NamedTuple):
-    name: str
-    by_id: dict[str, str]
-    has_ids: bool
-    omits_silence: bool
-    """Whether an utterance without words has no line, as in CTM."""
-
-
 def pair_up(
-    transcripts: Sequence[Source], references: Sequence[Source], *, partial: bool = False
+    transcripts: Sequence[Any], references: Sequence[Any], *, partial: bool = False
 ) -> list[PairedTexts]:
-    """Return the utterances. `partial` leaves out the references that have no transcript."""
-    if not references:
-        raise RescorerError(f"{transcripts[0].name} has no references. Give --reference FILE.")
-    forms = [*map(timed_form, (*references, *transcripts))]
-    if forms == ["STM", *["CTM"] * len(transcripts)]:
-        return _by_time(transcripts, references[0])
-    expected = _shared_first_word(references[0], transcripts[0])
-    first = _read(references[0], expected or _certain_id(transcripts[0]))
-    expected = next(iter(first.by_id)) if first.has_ids else expected
-    files = [first, *(_read(source, expected) for source in (*references[1:], *transcripts))]
-    columns = [_by_reference_id(file, first) for file in files]
-    ids = [id for id in first.by_id if id in columns[len(references)]]
-    for file, column in zip(files[1:], columns[1:], strict=True):
-        if missing := [id for id in ids if id not in column]:
-            raise RescorerError(
-                f"{file.name} lacks the id {quote(missing[0])}, which "
-                f"{files[len(references)].name} has. Give every file a line for each utterance."
-            )
-    if len(ids) < len(first.by_id):
-        log.warning(
-            "%s lacks %d of the ids of %s. The figures leave those out.",
-            *(files[len(references)].name, len(first.by_id) - len(ids), first.name),
-        )
-    rows = ([column[id] for column in columns] for id in ids)
-    count = len(references)
-    return [
-        PairedTexts(id, None, row[:count], row[count:]) for id, row in zip(ids, rows, strict=True)
-    ]
+    """Return the utterances of some files, or of anything else that `read_transcript` takes.
 
-
-def _shared_first_word(reference: Source, transcript: Source) -> str | None:
-    """Return the reference's first word, if it looks like an id and the transcript has it too."""
-    firsts = [[line.split()[0] for line in source.sample] for source in (reference, transcript)]
-    word = next(iter(firsts[0]), "")
-    look_like_ids = all(re.search(r"[\d_-]", each) for each in firsts[0])
-    is_telling = len(firsts[0]) > 1 or "_" in word
-    return word if look_like_ids and is_telling and word in firsts[1] else None
-
-
-def _certain_id(transcript: Source) -> str | None:
-    """Return the first id of a transcript whose format leaves no doubt: CTM, STM or JSON."""
-    line = next((line for line in transcript.sample if not line.startswith(";;")), "")
-    if timed_form(transcript):
-        return line.split()[0]
-    match = re.match(r'\{.*?"id"\s*:\s*"([^"]+)"', line)
-    return match and match[1]
-
-
-def _read(source: Source, expected: str | None) -> _Texts:
-    is_ctm, file = timed_form(source) == "CTM", Transcripts(source, expected)
-    by_id: dict[str, str] = {}
-    for id, text, where in file:
-        if id in by_id:
-            raise RescorerError(f"{where}: the id {quote(id)} is repeated. Keep one.")
-        by_id[id] = text
-    if not by_id:
-        raise RescorerError(f"{source.name}: no text. Give a line for each utterance.")
-    return _Texts(source.name, by_id, file.has_ids, is_ctm)
-
-
-def _by_reference_id(file: _Texts, first: _Texts) -> Mapping[str, str]:
-    """Return a file's texts by the ids of the first reference."""
-    if not (file.has_ids and first.has_ids):
-        return _by_position(file, first)
-    if unknown := [id for id in file.by_id if id not in first.by_id]:
-        raise RescorerError(
-            f"{file.name}: the id {quote(unknown[0])} is not in {first.name}, whose ids are like "
-            f"{quote(next(iter(first.by_id)))}. Add its line, or make the ids agree."
-        )
-    if file.omits_silence and (silent := len(first.by_id) - len(file.by_id)):
-        log.warning("%s has no word for %d of the ids, so they count as empty.", file.name, silent)
-        return dict.fromkeys(first.by_id, "") | file.by_id
-    return file.by_id
-
-
-def _by_position(file: _Texts, first: _Texts) -> dict[str, str]:
-    texts, wanted = [*file.by_id.values()], [*first.by_id.values()]
-    shorter = min(len(texts), len(wanted))
-    if any(texts[shorter:]) or any(wanted[shorter:]):  # Blank lines at the end do not count.
-        raise RescorerError(
-            f"{file.name} has {len(texts):,} lines, and {first.name} has {len(wanted):,}. Give "
-            "both a line for each utterance, or start each line with an id."
-        )
-    return dict.fromkeys(first.by_id, "") | dict(zip(first.by_id, texts, strict=False))
-
-
-def _by_time(transcripts: Sequence[Source], reference: Source) -> list[PairedTexts]:
-    """Make a row of each segment of an STM file, with the words of CTM files that fall in it."""
-    recordings = read_segments(reference)
-    words = [read_segments(source, recordings) for source in transcripts]
-    for source, found in zip(transcripts, words, strict=True):
-        if unknown := [name for name in found if name not in recordings]:
-            raise RescorerError(
-                f"{found[unknown[0]][0].where}: the recording {quote(unknown[0])} is not in "
-                f"{reference.name}. Make the names and the channels agree."
-            )
-        if silent := len(recordings) - len(found):
-            log.warning(
-                "%s has no word for %d recordings, so they count as empty.", source.name, silent
-            )
+    Without `references`, those inside the first transcript are used. `partial` leaves out the
+    references that have no transcript, which are otherwise an error.
+    """
+    systems, correct = read_together(transcripts, references)
+    first = (correct or systems)[0]
+    if not any(utterance.id or utterance.text for utterance in first.utterances):
+        raise RescorerError(f"{first.name}: no text. Give a line for each utterance.")
+    if [each.form for each in (*correct, *systems)] == ["stm", *["ctm"] * len(systems)]:
+        return _by_time(systems, first, partial)
+    files = [*correct, *systems]
+    tables = [_matched(file, first, files) for file in files]
+    has_alternatives = bool(correct) and all(each.has_alternatives for each in correct)
     rows = []
-    for name, segments in recordings.items():
-        columns = [_by_segment(each.get(name, []), segments) for each in words]
-        for (start, end, text, speaker, _), *texts in zip(segments, *columns, strict=True):
-            if text is not None:
-                id = f"{name}-{speaker}-{start:.2f}-{end:.2f}"
-                rows.append(PairedTexts(id, speaker, [text], texts))
+    for id in _ids_to_measure(files, tables, len(correct), partial):
+        parts = [table.get(id, ()) for table in tables]
+        texts = [_text(own, parts[0]) for own in parts]
+        for number, file in enumerate(correct):
+            if file.has_alternatives and not has_alternatives:
+                texts[number] = first_alternatives(texts[number])
+        meant = texts[: len(correct)] or _own_references(parts[0], first)
+        speaker = _speaker(parts[0]) if correct else None
+        rows.append(PairedTexts(id, speaker, meant, texts[len(correct) :], has_alternatives))
     return rows
 
 
-def _by_segment(words: Sequence[Segment], segments: Sequence[Segment]) -> list[str]:
+_Table = dict[str, Sequence[Utterance]]
+"""The parts of a file that stand for each utterance of the first reference, by its id."""
+
+
+def _matched(file: Transcript, first: Transcript, files: Sequence[Transcript]) -> _Table:
+    if _is_one_recording(files):
+        return _as_one(file, first)
+    ids = [str(each.id if first.has_ids else n) for n, each in enumerate(first.utterances)]
+    if first.has_ids and (file.has_ids or file.is_continuous):
+        return {id: [utterance] for id, utterance in _by_id(file, first).items()}
+    if not any(each.id or each.text for each in file.utterances):
+        raise RescorerError(f"{file.name}: no text. Give a line for each utterance.")
+    shorter = min(len(file.utterances), len(ids))
+    # Blank lines at the end do not count.
+    if any(each.text for each in (*file.utterances[shorter:], *first.utterances[shorter:])):
+        raise RescorerError(
+            f"{file.name} has {len(file.utterances):,} lines, and {first.name} has {len(ids):,}. "
+            "Give both a line for each utterance, or start each line with an id."
+        )
+    return {id: file.utterances[n : n + 1] for n, id in enumerate(ids)}
+
+
+def _is_one_recording(files: Sequence[Transcript]) -> bool:
+    """Say whether the files are cut into segments that need not be the same."""
+    first = files[0]
+    if first.has_ids and len(first.utterances) > 1:
+        return any(each.is_continuous and not _own_id(each, first) for each in files)
+    is_cut = len(first.utterances) == 1 and not all(each.has_ids for each in files)
+    return is_cut or any(each.is_continuous for each in files)
+
+
+def _own_id(file: Transcript, other: Transcript) -> str | None:
+    """Return the id in another file that the name of a file of one recording stands for."""
+    return matcher({str(each.id) for each in other.utterances})(file.stem, None)
+
+
+def _as_one(file: Transcript, first: Transcript) -> _Table:
+    if file.has_ids and len(file.utterances) > 1:
+        if first.is_continuous and (id := _own_id(first, file)):
+            return {first.stem: [each for each in file.utterances if each.id == id]}
+        log.warning("%s has several ids, which are taken in order for one recording.", file.name)
+    is_named = first.has_ids and len(first.utterances) == 1
+    return {str(first.utterances[0].id) if is_named else first.stem: file.utterances}
+
+
+def _by_id(file: Transcript, first: Transcript) -> dict[str, Utterance]:
+    find, found = matcher(dict.fromkeys(str(each.id) for each in first.utterances)), {}
+    for utterance in file.utterances:
+        own = str(utterance.id if file.has_ids else file.stem)
+        if (id := find(own, utterance.channel)) is None:
+            raise RescorerError(
+                f"{utterance.where}: the id {quote(own)} is not in {first.name}, whose ids are "
+                f"like {quote(str(first.utterances[0].id))}. Add its line, or make the ids agree."
+            )
+        if id in found:
+            raise RescorerError(f"{utterance.where}: the id {quote(own)} is repeated. Keep one.")
+        found[id] = utterance
+    return found
+
+
+def _ids_to_measure(
+    files: Sequence[Transcript], tables: Sequence[_Table], first_system: int, partial: bool
+) -> list[str]:
+    """Return the ids of the first reference or, if `partial`, those that have a transcript."""
+    ids = [id for id in tables[0] if not partial or id in tables[first_system]]
+    if len(ids) < len(tables[0]):
+        log.warning(
+            "%s lacks %d of the ids of %s. The figures leave those out.",
+            *(files[first_system].name, len(tables[0]) - len(ids), files[0].name),
+        )
+    for number, (file, table) in enumerate(zip(files, tables, strict=True)):
+        if not (missing := [id for id in ids if id not in table]):
+            continue
+        if file.form == "ctm":  # It has no way to list a recording in which it heard nothing.
+            note = "%s has no word for %d of the ids, so they count as empty."
+            log.warning(note, file.name, len(missing))
+            continue
+        can_be_partial = number == first_system and not partial
+        raise RescorerError(
+            f"{file.name} lacks {len(missing):,} of the {len(ids):,} ids of "
+            f"{files[first_system if partial else 0].name}, such as {quote(missing[0])}. Give it a "
+            f"line for each{', or measure only its own with --partial' * can_be_partial}."
+        )
+    return ids
+
+
+def _text(parts: Sequence[Utterance], reference: Sequence[Utterance]) -> str:
+    """Join the texts of some utterances, less any words at times that the reference ignores."""
+    segments = [segment for part in parts for segment in part.segments]
+    ignored = [each for part in reference for each in part.segments if not each.is_scored]
+    if ignored and parts is not reference:
+        words = [word for segment in segments for word in segment.words()]
+        kept = [word for word in words if not any(_is_inside(word, each) for each in ignored)]
+        if len(kept) < len(words):
+            return joined(texts_of(kept))
+    return without_markers(" ".join(each.text for each in segments if each.text).replace("\n", " "))
+
+
+def _middle(word: Word) -> float:
+    return ((word.start or 0.0) + (word.end or 0.0)) / 2
+
+
+def _is_inside(word: Word, segment: Segment) -> bool:
+    return word.start is not None and (segment.start or 0.0) <= _middle(word) < (segment.end or 0.0)
+
+
+def _own_references(parts: Sequence[Utterance], file: Transcript) -> list[str]:
+    if lacking := [part for part in parts if not part.references]:
+        has_some = any(each.references for each in file.utterances)
+        where = lacking[0].where if has_some else file.name
+        raise RescorerError(f"{where} has no reference. Give --reference FILE.")
+    columns = zip(*(part.references for part in parts), strict=False)
+    return [without_markers(" ".join(column)) for column in columns]
+
+
+def _speaker(parts: Sequence[Utterance]) -> str | None:
+    """Return the speaker of a reference, if it names one and only one."""
+    speakers = {each.speaker for part in parts for each in part.segments if each.is_scored}
+    return speakers.pop() if len(speakers) == 1 else None
+
+
+def _by_time(systems: Sequence[Transcript], stm: Transcript, partial: bool) -> list[PairedTexts]:
+    """Make a row of each segment of an STM file, with the words of CTM files that fall in it."""
+    files = [stm, *systems]
+    tables = [_matched(file, stm, files) for file in files]
+    rows = []
+    for name in _ids_to_measure(files, tables, 1, partial):
+        segments = tables[0][name][0].segments
+        columns = [_by_segment(table.get(name, ()), segments) for table in tables[1:]]
+        for segment, *texts in zip(segments, *columns, strict=True):
+            if segment.is_scored:
+                id = f"{name}-{segment.speaker}-{segment.start:.2f}-{segment.end:.2f}"
+                reference = without_markers(segment.text)
+                rows.append(PairedTexts(id, segment.speaker, [reference], texts, True))
+    return rows
+
+
+def _by_segment(parts: Sequence[Utterance], segments: Sequence[Segment]) -> list[str]:
     """Give each word to the first segment that ends after its middle, as NIST's sclite does."""
-    shares: list[list[Segment]] = [[] for _ in segments]
+    shares: list[list[str]] = [[] for _ in segments]
     place = 0
-    for word in words:
-        while place + 1 < len(segments) and segments[place].end <= (word.start + word.end) / 2:
+    for word in (word for part in parts for word in spoken_words(part)):
+        while place + 1 < len(segments) and (segments[place].end or 0.0) <= _middle(word):
             place += 1
-        shares[place].append(word)
-    return [*map(text_of, shares)]
+        shares[place].append(word.text)
+    return [*map(" ".join, shares)]
 
 
 def with_speakers(rows: Sequence[PairedTexts], speakers: Source | None) -> list[PairedTexts]:
     """Take each row's speaker from a file of ids and speakers, or from the start of its id."""
     if speakers:
-        known = {id: speaker for id, speaker, _ in Transcripts(speakers, kaldi=True)}
-        if missing := [row.id for row in rows if not known.get(row.id)]:
+        known = {id: speaker for id, speaker, _ in TextsById(speakers, kaldi=True) if speaker}
+        find = matcher(known)
+        if missing := [row.id for row in rows if not find(row.id, None)]:
             raise RescorerError(
                 f"{speakers.name} has no speaker for {quote(missing[0])}. Give a line with each id "
                 "and its speaker."
             )
-        return [row._replace(speaker=known[row.id]) for row in rows]
+        return [row._replace(speaker=known[find(row.id, None) or ""]) for row in rows]
     starts = [re.sub(r"[-_]?[^-_]*$", "", row.id, count=1) for row in rows]
     if not any(row.speaker for row in rows) and all(starts) and len({*starts}) < len(rows):
         return [row._replace(speaker=start) for row, start in zip(rows, starts, strict=True)]
