@@ -132,7 +132,8 @@ def test_a_name_changes_nothing_else(name):
 
 def test_subtitles_keep_their_styles_and_lose_a_cue_with_no_words():
     cues = [
-        "WEBVTT\n\nintro\n00:01.000 --> 00:02.000 align:start\n<v Bob><i>Ask Sore</i>\nVic &amp; co\n\n",
+        "WEBVTT\n\nintro\n00:01.000 --> 00:02.000 align:start\n"
+        "<v Bob><i>Ask Sore</i>\nVic &amp; co\n\n",
         "00:02.000 --> 00:03.000\n<b>um</b>\n\n",
         "NOTE ask him\n\n00:04.000 --> 00:05.000\nnow",
     ]
@@ -146,7 +147,7 @@ def test_subtitles_keep_their_styles_and_lose_a_cue_with_no_words():
 def test_new_words_take_the_times_of_the_old_or_of_the_gap():
     edits = Edit(1, 3, words("a", "b", "c")), Edit(4, 4, [Word("d"), Word("e", 10.2, 10.4)])
     result = edited(OBJECTS["whisper"](PARTS), *edits).value["segments"]
-    assert [[(w["word"], w["start"], w["end"]) for w in s["words"]][:6] for s in result][0] == [
+    assert [(w["word"], w["start"], w["end"]) for w in result[0]["words"]] == [
         *[(" Ask", 1, 1.5), (" a", 2, 2.5), (" b", 2.5, 3), (" c", 3, 3.5)],
         *[(" please.", 4, 4.5), (" d", 4.5, 9)],
     ]

@@ -16,6 +16,7 @@ from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.spacing import SPACE_BESIDE_UNSPACED, UNIT
+from rescorer.transcripts.nist import first_alternatives
 from rescorer_plugins.speech.alignment import Pair, align
 from rescorer_plugins.speech.listed_words import PhraseCounter
 from rescorer_plugins.speech.measuring.pairing import PairedTexts
@@ -47,7 +48,13 @@ def _unless_filler(word: str, language: Language) -> str:
 
 class Measurer:
     def __init__(self, rows: Sequence[PairedTexts], metric: Metric, metric_name: str) -> None:
-        self._rows, self._metric, self._key = rows, metric, metric_name
+        self._rows = [  # Until alternatives are aligned as such, the first of each is taken.
+            row._replace(references=[*map(first_alternatives, row.references)])
+            if row.has_alternatives
+            else row
+            for row in rows
+        ]
+        self._metric, self._key = metric, metric_name
         self._units: Callable[[str], Sequence[str]] = str.split
         if metric_name == "cer":
             self._units = partial(SPACE_BESIDE_UNSPACED.sub, "")
