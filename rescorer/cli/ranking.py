@@ -43,7 +43,7 @@ Normalise = Annotated[
 ]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Measure in lower case.")]
 IgnorePunctuation = Annotated[
-    bool, Option("--ignore-punctuation", help="Measure WER or CER without punctuation.")
+    bool, Option("--ignore-punctuation", help="Measure without punctuation.")
 ]
 Language = Annotated[
     str | None, Option(metavar="CODE", help="The texts' language.  [default: the first model's]")
@@ -100,6 +100,7 @@ def rescore(
     app: App = None,
     consensus: Consensus = None,
     metric: Metric = None,
+    normalise: Normalise = None,
     ignore_case: IgnoreCase = False,
     ignore_punctuation: IgnorePunctuation = False,
     lang: Language = None,
@@ -137,6 +138,7 @@ def tune(
     app: App = None,
     consensus: Consensus = None,
     metric: Metric = None,
+    normalise: Normalise = None,
     ignore_case: IgnoreCase = False,
     ignore_punctuation: IgnorePunctuation = False,
     lang: Language = None,

@@ -15,6 +15,7 @@ from rescorer.experiment.running import Baselines, Experiment, Run, references_o
 from rescorer.experiment.steps import signature, versions
 from rescorer.experiment.task import Changes, Outcome, Outputs, Rows, Task
 from rescorer.plugins.contracts import Metric
+from rescorer.ranking.normalised_metric import normalisation_of
 from rescorer.ranking.significance import interval, p_value, resampled, spearman
 from rescorer.runtime.arrays import Array
 
@@ -134,6 +135,7 @@ def _task(experiment: Experiment, name: str, runs: Mapping[str, Run], models: Re
         "metrics": {
             key: {
                 "label": metric.label,
+                "normalisation": normalisation_of(metric),
                 "higher_is_better": metric.higher_is_better,
                 "signature": metric.signature({len(task.references[n]) for n in task.tested}),
             }

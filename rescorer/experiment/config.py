@@ -75,6 +75,9 @@ class TaskConfig(ConfigSection):
     metrics: Annotated[
         list[str], _about("For lists, such as [bleu, chrf]. The first is tuned.")
     ] = []
+    normalise: Annotated[
+        str | None, _about("What the metrics leave out: none, basic, spoken or whisper.")
+    ] = None
     consensus: Annotated[bool | None, _about("Use agreement with the other candidates.")] = None
     format: Annotated[str | None, _about("That of the lists. By default it is recognised.")] = None
     references: Annotated[Files | None, _about("For test, if its lists have none.")] = None

@@ -39,12 +39,20 @@ class ListTask(Task):
         self._texts = [candidate.text for item in self._lists for candidate in item.candidates]
         self._rankers = [
             Ranker(
-                self.application, [], metric=name, language=self.language, consensus=entry.consensus
+                self.application,
+                [],
+                metric=name,
+                normalise=entry.normalise,
+                language=self.language,
+                consensus=entry.consensus,
             )
             for name in entry.metrics or [None]  # type: ignore[list-item]
         ]
-        names = entry.metrics or [self._rankers[0].metric_name]
-        self.metrics = {name: r.metric for name, r in zip(names, self._rankers, strict=True)}
+        metrics = [ranker.metric for ranker in self._rankers]
+        for metric in metrics:
+            metric.choose(testing)
+        self.metrics = dict(zip(entry.metrics or [metrics[0].name], metrics, strict=True))
+        self.facts["normalise"] = "/".join(metric.normaliser.label for metric in metrics)
 
     @cached_property
     def _common(self) -> TuningSet:

@@ -16,7 +16,7 @@ from rescorer.ngram.words.vocabulary import BOS, UNK, new_vocabulary
 from rescorer.plugins.contracts import Scorer
 from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR
 from rescorer.plugins.loading import has_default_model
-from rescorer.plugins.registry import registry
+from rescorer.ranking.normalised_metric import NormalisedMetric
 
 _TIE_BREAKER = 1e-3  # The uniform model keeps this much of each log probability, to break ties.
 
@@ -24,7 +24,7 @@ _TIE_BREAKER = 1e-3  # The uniform model keeps this much of each log probability
 class PairTask(Task):
     """A task that turns each input text into an output. A subclass defines `answers`."""
 
-    keys: ClassVar[Set[str]] = frozenset({"metrics"})
+    keys: ClassVar[Set[str]] = frozenset({"metrics", "normalise"})
 
     inputs: list[str]
     """The input of each test item."""
@@ -36,9 +36,10 @@ class PairTask(Task):
         self.inputs = [self.pairs[n][0] for n in self.tested]
         self.references = [[output] for _, output in self.pairs]
         names = self.entry.metrics or [self.application.metric(self.language)]
-        self.metrics = {name: registry().create("metric", name) for name in names}
-        for metric in self.metrics.values():
-            metric.language, metric.gives_advice = self.language, False
+        self.metrics = {
+            name: NormalisedMetric(name, self.language, self.entry.normalise, gives_advice=False)
+            for name in names
+        }
 
     def read(self, data: TaskData, part: str) -> list[Pair]:
         """Return the pairs of `tune` or `test`. By default each line has a pair, with a tab."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from rescorer.experiment.analysis import Report
-from rescorer.experiment.tables import direction, short
+from rescorer.experiment.tables import direction, normalised, short
 from rescorer.io.axes import Axis
 from rescorer.io.charts import Series, chart
 
@@ -49,4 +49,6 @@ def _metric_axis(task: Report, series: Sequence[Series]) -> Axis:
     metric, values = next(iter(task["metrics"].values())), [*_levels(task).values()]
     for each in series:
         values += [*(value for _, value in each.runs[0]), *(each.interval or ())]
-    return Axis.around(f"{short(metric['label'])} ({direction(metric)})", values)
+    return Axis.around(
+        f"{short(metric['label'])}{normalised(metric)} ({direction(metric)})", values
+    )

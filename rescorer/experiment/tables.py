@@ -143,9 +143,10 @@ def _task_columns(
                 _scored(figure) if figure else Cell("failed" if has_failed else "")
                 for figure, has_failed in zip(figures, failed, strict=True)
             ]
-            yield heading if level == FULL else heading + _arrow(about), cells
+            yield heading if level == FULL else heading + normalised(about) + _arrow(about), cells
             if level == FULL:
                 yield from _details(heading, figures)
+                yield f"{heading} normalisation", [Cell(about["normalisation"]) for _ in figures]
             elif level == NORMAL and gains:
                 yield f"{name} gain", [Cell(gain_text(f), f.get("model_gain")) for f in figures]
 
@@ -174,7 +175,7 @@ def gains(task: Report) -> Table:
         tests = (_figure(p, ".3f") for p in (figure.get("model_p"), against_best))
         value = _scored(figure)._replace(detail="")
         rows.append([Cell(name), gain, value, _figure(figure.get("without_model")), *tests])
-    label = short(about["label"]) + _arrow(about)
+    label = short(about["label"]) + normalised(about) + _arrow(about)
     return Table(["Model", "Gain (95%)", label, "Without it", "p", "p against the best"], rows)
 
 
@@ -194,6 +195,11 @@ def disagreements(report: Report, guide: Report, text: str) -> Table:
         for pair in guide["disagreements"]
     ]
     return Table(["Lower perplexity", "Better at the task", "Its gain", "p"], rows)
+
+
+def normalised(about: Report) -> str:
+    """Return what follows a metric's name in a heading, if its texts were normalised."""
+    return "" if about["normalisation"] == "none" else f" ({about['normalisation']})"
 
 
 def short(label: str) -> str:

@@ -9,6 +9,7 @@ from rescorer.experiment.steps import Facts, content_hash
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.pairs import COLUMNS, Columns, Pair, read_pairs
 from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.normaliser import check_normaliser
 from rescorer.plugins.registry import registry
 from rescorer.ranking.inputs.lists import read_lists
 
@@ -51,6 +52,8 @@ class TaskData:
         with file.located(*keys, "metrics"):
             for metric in entry.metrics:
                 registry().create("metric", metric)
+        with file.located(*keys, "normalise"):
+            check_normaliser(entry.normalise)
 
     def lines(self, part: str) -> list[str]:
         """Read the part's files as text with a sentence a line."""

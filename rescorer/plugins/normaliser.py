@@ -71,13 +71,12 @@ class Normaliser:
         return text.lower() if "case" in parts else text
 
     def _without_fillers(self, text: str) -> str:
-        fillers = self.language.fillers
-        if fillers.isdisjoint(words_or_characters(without_punctuation(text).lower())):
-            return text
-        return UNIT.sub(
-            lambda unit: "" if without_punctuation(unit[0]).strip().lower() in fillers else unit[0],
-            text,
-        )
+        dropped = {
+            unit
+            for unit in set(words_or_characters(text))
+            if without_punctuation(unit).strip().lower() in self.language.fillers
+        }
+        return UNIT.sub(lambda m: "" if m[0] in dropped else m[0], text) if dropped else text
 
 
 def _spells_numbers(language: Language) -> bool:

@@ -46,6 +46,7 @@ def rescore_into(
             # The first part is ranked in this process, so that the features and weights are fixed,
             # and any warnings given once, before the workers copy the ranker.
             yield from map(work, islice(parts, 1))
+            ranker.metric.choose([])  # Even if it had no references, all must normalise alike.
             yield from executor.map(lambda part: [*work(part)], parts, fork_safe=fork_safe)
 
         for result, tally in chain.from_iterable(done()):

@@ -10,13 +10,13 @@ import numpy as np
 
 from rescorer.defaults import DEFAULT_LANGUAGE, REGULARISATION
 from rescorer.errors import RescorerError
-from rescorer.plugins.contracts import Application, Metric, Scorer
+from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.candidates import CandidateList
-from rescorer.plugins.registry import registry
-from rescorer.plugins.specs import Spec, parse_spec
+from rescorer.plugins.specs import Spec
 from rescorer.ranking.confidence import confidences, text_ids
 from rescorer.ranking.features import Extractor, FeatureBatch, ModelFeature, labelled
 from rescorer.ranking.mert import first_best
+from rescorer.ranking.normalised_metric import NormalisedMetric
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import (
     matched_weights,
@@ -39,6 +39,7 @@ class Ranker:
         weights: Mapping[str, float] | None = None,
         *,
         metric: Spec | None = None,
+        normalise: str | None = None,
         ignore_case: bool = False,
         ignore_punctuation: bool = False,
         language: str | None = None,
@@ -49,13 +50,14 @@ class Ranker:
         self.application, self.models, self.weights = application, labelled(models), weights
         self._is_tuned = weights is not None
         self._language = language = language or (models[0].language if models else DEFAULT_LANGUAGE)
-        self.metric_name, options = parse_spec(metric or application.metric(language))
-        if ignore_case:
-            options["lowercase"] = True
-        if ignore_punctuation:
-            options["punctuation"] = False
-        self.metric: Metric = registry().create("metric", {"name": self.metric_name, **options})
-        self.metric.language = language
+        self.metric = NormalisedMetric(
+            metric or application.metric(language),
+            language,
+            normalise,
+            case=ignore_case,
+            punctuation=ignore_punctuation,
+            is_speech=application.is_spoken,
+        )
         if consensus is None:
             consensus = application.consensus in (weights or application.features)
         self._features = [name for name in application.features if name != application.consensus]

@@ -109,6 +109,8 @@ class Rescoring(Iterator[CandidateList]):
         def write(stream: BinaryIO) -> None:
             from rescorer.ranking.weights_file import WeightsFile, write_weights
 
+            if (label := ranker.metric.normaliser.label) != "none":
+                stream.write(f"# Tuned with the normalisation: {label}\n".encode())
             write_weights(WeightsFile(weights, app, overlap.tuned_on), stream)
 
         describe = partial(summary_text, metric=self.metric.label)

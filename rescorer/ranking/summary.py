@@ -138,7 +138,9 @@ class Summary:
         if measured := self._sizes["lists_with_references"]:
             metric, groups = self.ranker.metric, self._groups[:measured]
             sums = groups.sum(axis=0)
-            summary["metric"] = self.ranker.metric_name
+            summary["metric"] = metric.name
+            summary["normalisation"] = metric.normaliser.label
+            summary["normalisation_is_chosen"] = metric.is_chosen
             rows = {name: n for n, name in enumerate(_ROWS[:_WITHOUT_MODEL])}
             if self._ablates:
                 rows["without_model"], summary["without_model_origin"] = self._without_model(sums)

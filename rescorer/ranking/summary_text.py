@@ -46,6 +46,12 @@ def _figures(summary: dict[str, Any], metric: str) -> str:
         is_all = shared == summary["lists_with_references"]
         which = "these same" if is_all else f"{shared:,} of these"
         lines.append(f"Optimistic: the weights were tuned on {which} lists. --folds 5 avoids that.")
+    lines.append(f"Normalisation: {summary['normalisation']}")
+    if summary["normalisation_is_chosen"]:
+        lines[-1] += (
+            ", since the references write case, punctuation or numbers differently. "
+            "--normalise none counts those too."
+        )
     if "signature" in summary:
         lines.append(f"Signature: {summary['signature']}")
     return as_table([heading, *rows], "<" + ">" * (len(heading) - 1)) + "\n".join([*lines, ""])

@@ -106,6 +106,11 @@ def test_an_unknown_name_is_refused_with_the_known_ones(english):
         Normaliser("wisper", english)
 
 
+def test_chinese_years_and_percentages_are_read():
+    normalise = Normaliser("spoken", find_language("zh"))
+    assert normalise("2019年，嗯，2个涨了3.5%") == normalise("二〇一九年 两个涨了百分之三点五")
+
+
 def test_spoken_does_what_it_can_in_any_language():
     assert Normaliser("spoken", find_language("de"))("Es sind 21.") == "es sind einundzwanzig"
     assert Normaliser("spoken", find_language("xx"))("Ab, 21.") == "ab 21"

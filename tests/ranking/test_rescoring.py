@@ -138,8 +138,8 @@ def test_a_key_that_looks_meant_for_us_is_not_dropped_in_silence(cli, record, ke
     assert f'the key "{key}" is not used' in cli("rescore", stdin=json.dumps(record)).err
 
 
-def test_references_in_another_case_get_a_note(cli):
-    record = {"reference": "THE CAT IS CUTE", "candidates": ["the cat is cute"]}
+def test_many_errors_of_case_get_a_note(cli):
+    record = {"reference": "The Cat Is So Cute", "candidates": ["the cat iS so cute"]}
     assert (
         "Case alone accounts for 100% of the errors. Pass --ignore-case."
         in cli("rescore", stdin=json.dumps(record)).err

@@ -1,4 +1,6 @@
+import re
 import sys
+import unicodedata
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -12,13 +14,16 @@ from rapidfuzz.process import cpdist
 
 from rescorer.ngram.words.fields import split_lines
 from rescorer.ngram.words.string_index import StringIndex
-from rescorer.plugin_api import Array, Candidate, CandidateList, Metric, log
+from rescorer.plugin_api import Array, Candidate, CandidateList, Language, Metric, log
+from rescorer.plugins.normaliser import Normaliser
 from rescorer.runtime.arrays import starts_of
 from rescorer.text import scripts
 from rescorer.text.normalising import without_punctuation
+from rescorer.text.spacing import UNIT
 
 _UNSPACED = rf"(?:[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]|{scripts.WIDE_MARKS})"
 _SEGMENTING_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
+_HAS_UNSPACED = re.compile(scripts.UNSPACED).search
 _KINDS = {"replace": "substitutions", "delete": "deletions", "insert": "insertions"}
 # Given a guess at the distance, rapidfuzz searches a band around the diagonal, and doubles it until
 # the result is exact (Ukkonen 1985). The time is then the length times the edits, not its square.
@@ -33,8 +38,10 @@ class ErrorRate(Metric):
     With several references, the edits are counted to the nearest, and the length is their mean.
     """
 
+    is_error_rate = True
+
     def __init__(self, lowercase: bool = False, punctuation: bool = True) -> None:
-        self._lowercase, self._punctuation = lowercase, punctuation
+        self._normaliser = Normaliser(None, Language(), case=lowercase, punctuation=not punctuation)
         self._is_checked = lowercase and not punctuation
 
     @abstractmethod
@@ -50,8 +57,7 @@ class ErrorRate(Metric):
         return units[: len(texts)], units[len(texts) :], starts_of([*map(len, references)])
 
     def _normalised(self, texts: list[str]) -> list[str]:
-        texts = [*map(str.lower, texts)] if self._lowercase else texts
-        return texts if self._punctuation else [*map(without_punctuation, texts)]
+        return texts if self._normaliser.label == "none" else [*map(self._normaliser, texts)]
 
     def statistics(self, texts: Sequence[str], references: Sequence[str]) -> Array:
         return self.batch_statistics([CandidateList([*map(Candidate, texts)], [*references])])
@@ -114,21 +120,26 @@ class ErrorRate(Metric):
 
 
 class WordErrorRate(ErrorRate):
-    """Word error rate, over the words between white space."""
+    """Word error rate, over the words between white space. Chinese and Japanese go by character."""
 
     label = "WER (% of words)"
     _words: StringIndex | None = None
 
     def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
         """Encode each distinct word as one character, since strings are compared fastest."""
-        fields = split_lines([text if text.isascii() else " ".join(text.split()) for text in texts])
+        fields = split_lines([text if text.isascii() else " ".join(_words(text)) for text in texts])
         if self._words is None or len(self._words) > 100_000:
             self._words = StringIndex.empty()
         ids = self._words.add(fields.data, fields.spans)
         if ids.max(initial=0) > sys.maxunicode:
-            return [text.split() for text in texts]
+            return [*map(_words, texts)]
         whole = str(ids.astype("<u4").data, "utf-32-le", "surrogatepass")
         return [whole[start:end] for start, end in pairwise(fields.lines.tolist())]
+
+
+def _words(text: str) -> list[str]:
+    text = unicodedata.normalize("NFC", text)
+    return UNIT.findall(text) if _HAS_UNSPACED(text) else text.split()
 
 
 class CharacterErrorRate(ErrorRate):
@@ -137,4 +148,5 @@ class CharacterErrorRate(ErrorRate):
     label = "CER (% of characters)"
 
     def units(self, texts: Sequence[str]) -> list[str]:
-        return [_SEGMENTING_SPACE.sub("", " ".join(text.split())) for text in texts]
+        composed = (unicodedata.normalize("NFC", text) for text in texts)
+        return [_SEGMENTING_SPACE.sub("", " ".join(text.split())) for text in composed]

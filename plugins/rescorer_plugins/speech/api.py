@@ -29,7 +29,9 @@ from rescorer.plugins.loading import (
     shared_models,
     versioned,
 )
+from rescorer.plugins.normaliser import check_normaliser
 from rescorer.plugins.specs import Spec
+from rescorer.ranking.normalised_metric import NormalisedMetric
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.weights_file import WeightsFile, read_weights, write_weights
 from rescorer.runtime.arrays import Array
@@ -98,6 +100,7 @@ class Decoder:
         frame_seconds: float | None = None,
         acoustic_scale: float | None = None,
         metric: Spec | None = None,
+        normalise: str | None = None,
         ignore_case: bool = False,
         ignore_punctuation: bool = False,
         language: str | None = None,
@@ -105,6 +108,7 @@ class Decoder:
         encoding: str = DEFAULT_ENCODING,
     ) -> None:
         check_count("--beam", beam, MAX_BEAM)
+        check_normaliser(normalise)
         numbers = {"--frame-seconds": frame_seconds, "--acoustic-scale": acoustic_scale}
         for name, value in numbers.items():
             check_type(name, value, Real | None, "a number")
@@ -116,7 +120,7 @@ class Decoder:
         phrases = read_phrases(words, encoding)
         self._models, self._tokenizer, self._named_language = listed(models), tokenizer, language
         self._load(language and language_named(language))
-        self._metric = metric, ignore_case, ignore_punctuation
+        self._metric = metric, normalise, ignore_case, ignore_punctuation
         self.settings = _settings_from(weights)
         self._spellings = ListedSpellings(phrases, self._language, self._model)
         self._decoder: SpeechDecoder | None = None
@@ -230,14 +234,17 @@ class Decoder:
         """Return the decoder. On the first call, make the search that suits this utterance."""
         if self._decoder is None:
             searcher = self._searcher(first)
-            metric, ignore_case, ignore_punctuation = self._metric
-            ranker = Ranker(
-                Speech(),
-                [self._model, *self._others] if has_words(self._model) else self._others,
-                metric=metric or SpeechRecognition().metric(self._language),
-                ignore_case=ignore_case or searcher.single_case,
-                ignore_punctuation=ignore_punctuation,
-                language=self._language,
+            models = [self._model, *self._others] if has_words(self._model) else self._others
+            ranker = Ranker(Speech(), models, language=self._language)
+            metric, normalise, ignore_case, ignore_punctuation = self._metric
+            ranker.metric = NormalisedMetric(
+                metric or SpeechRecognition().metric(self._language),
+                self._language,
+                normalise,
+                case=ignore_case,
+                punctuation=ignore_punctuation,
+                is_speech=True,
+                has_one_case=searcher.single_case,
             )
             self._decoder = SpeechDecoder(searcher, ranker, first, self._spellings)
         return self._decoder

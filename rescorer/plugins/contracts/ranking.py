@@ -81,6 +81,8 @@ class Metric(ABC):
     label: ClassVar[str] = "Metric"
     """A heading for the figure, with its unit."""
     higher_is_better: ClassVar[bool] = False
+    is_error_rate: ClassVar[bool] = False
+    """Whether the host may choose a normaliser for it, where the user names none."""
     language: str = DEFAULT_LANGUAGE
     """The language of the texts. The host sets this before it uses the metric."""
     gives_advice: bool = True

@@ -49,6 +49,15 @@ def test_tuning_helps_and_its_weights_can_be_kept(cli):
     assert decoder.tune("dev.npz", "text", regularisation=0) == tuned["weights"]
 
 
+def test_references_in_another_convention_are_normalised(cli):
+    plain = summary(cli)
+    write("text", [f"{id} {text.capitalize()}." for id, text in TEXTS.items()])
+    written, raw = summary(cli), summary(cli, "--normalise", "none")
+    assert [each["normalisation"] for each in (plain, written, raw)] == ["case", "spoken", "none"]
+    assert written["rescored"] == pytest.approx(plain["rescored"], abs=1)
+    assert raw["rescored"] > plain["rescored"] + 10
+
+
 def test_cross_validation_measures_every_utterance_once(cli):
     folded = summary(cli, "--folds", 2)
     assert [item["id"] for item in read_lists("out.jsonl")] == [*TEXTS]

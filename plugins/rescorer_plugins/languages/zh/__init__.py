@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from rescorer.plugin_api import CorrectionApplication, Language
 from rescorer.text import scripts
+from rescorer_plugins.languages.zh import spoken
 
 
 class Chinese(Language):
@@ -26,6 +27,10 @@ class Chinese(Language):
     least_confident = 0.0  # Its threshold is fitted to text in which most sentences are right.
     sample = "今天天汽很好"
     fillers = frozenset("嗯呃")
+    standardise_numbers = staticmethod(spoken.standardised)
+
+    def spell_numbers(self, text: str) -> str:
+        return super().spell_numbers(spoken.with_spoken_forms(text))
 
     def count_words(self, text: str) -> int:
         """Each character counts as a word, unless kana show that the text is Japanese."""
