@@ -1,17 +1,18 @@
 """The normaliser, which takes out of a text the differences that an error rate is not to count."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from rescorer.errors import RescorerError, near_match
 from rescorer.plugins.contracts import Language
+from rescorer.plugins.languages import installed_languages
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.numbers import can_spell_numbers
 from rescorer.text.spacing import UNIT, words_or_characters
 
 _PARTS = "case", "punctuation", "fillers", "numbers"
-_PARTS_BY_NAME = {"none": (), "basic": _PARTS[:2], "spoken": _PARTS, "whisper": ()}
+_PARTS_BY_NAME = {"none": (), "basic": _PARTS[:2], "spoken": _PARTS}
 
 _SAMPLED_PAIRS, _SAMPLED_LENGTH = 100, 2_000
 # Two sides differ in a convention if one has capitals, small letters, punctuation or digits in more
@@ -20,11 +21,21 @@ _USUAL_SHARES, _RARER = {"Lu": 0.3, "Ll": 0.3, "P": 0.3, "Nd": 0.05}, 0.1
 
 
 def check_normaliser(name: str | None) -> None:
-    if name is not None and name not in _PARTS_BY_NAME:
+    _published(name)
+
+
+def _published(name: str | None) -> Callable[[str], str] | None:
+    """Return the function of a normaliser that some language offers, or None for our own."""
+    if name is None or name in _PARTS_BY_NAME:
+        return None
+    offered = {k: f for each in installed_languages() for k, f in each.normalisers().items()}
+    if name not in offered:
+        names = [*_PARTS_BY_NAME, *offered]
         raise RescorerError(
-            f"There is no normaliser {name!r}.{near_match(name, _PARTS_BY_NAME)} "
-            f"Choose from {', '.join(_PARTS_BY_NAME)}."
+            f"There is no normaliser {name!r}.{near_match(name, names)} "
+            f"Choose from {', '.join(names)}."
         )
+    return offered[name]
 
 
 class Normaliser:
@@ -40,12 +51,12 @@ class Normaliser:
         fillers: bool = False,
         numbers: bool = False,
     ) -> None:
-        check_normaliser(name)
+        self._published = _published(name)
         if fillers and not language.fillers:
             raise RescorerError(
                 f"No fillers are known for {language.code}. Leave out --ignore-fillers."
             )
-        own = _PARTS_BY_NAME[name or "none"]
+        own = _PARTS_BY_NAME.get(name or "none", ())
         asked = zip(_PARTS, (case, punctuation, fillers, numbers), strict=True)
         added = [part for part, is_asked in asked if is_asked and part not in own]
         self.name, self.language, self._parts = name, language, {*own, *added}
@@ -56,12 +67,7 @@ class Normaliser:
 
     def __call__(self, text: str) -> str:
         parts, language = self._parts, self.language
-        if self.name == "whisper":
-            from rescorer.text.whisper import whisper_normalised
-
-            text = whisper_normalised(text)
-        else:
-            text = unicodedata.normalize("NFC", text)
+        text = self._published(text) if self._published else unicodedata.normalize("NFC", text)
         # Reading a number takes the punctuation around it, as in -5 and 3:30.
         text = language.spell_numbers(text) if "numbers" in parts else text
         text = without_punctuation(text) if "punctuation" in parts else text

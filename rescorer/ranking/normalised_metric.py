@@ -25,21 +25,21 @@ class NormalisedMetric(Metric):
         *,
         case: bool = False,
         punctuation: bool = False,
-        is_speech: bool = False,
+        is_spoken: bool = False,
         has_one_case: bool = False,
         gives_advice: bool = True,
     ) -> None:
         """`normalise`, `case` and `punctuation` are the user's wishes, as are the spec's options.
 
-        Without any, an error rate of speech chooses its normaliser by the first lists. For a
-        recogniser that `has_one_case`, case counts only if the user names a normaliser.
+        Without any, an error rate of spoken texts chooses its normaliser by the first lists.
+        For a recogniser that `has_one_case`, case counts only if the user names `none`.
         """
         check_normaliser(normalise)
         self.name, plugin, options = registry().choose("metric", spec)
         case = case or bool(options.get("lowercase"))
         punctuation = punctuation or options.get("punctuation") is False
         self._may_choose = (
-            is_speech and plugin.is_error_rate and not (normalise or case or punctuation)
+            is_spoken and plugin.is_error_rate and not (normalise or case or punctuation)
         )
         case = case or (has_one_case and not normalise)
         if "lowercase" in options and not plugin.is_error_rate:

@@ -56,7 +56,7 @@ class Ranker:
             normalise,
             case=ignore_case,
             punctuation=ignore_punctuation,
-            is_speech=application.is_spoken,
+            is_spoken=application.is_spoken,
         )
         if consensus is None:
             consensus = application.consensus in (weights or application.features)

@@ -64,10 +64,9 @@ def test_any_metric_is_normalised_and_its_signature_says_so():
     assert "case:lc" in summary(WRITTEN, metric="chrf", ignore_case=True)["signature"]
 
 
-def test_workers_normalise_as_the_first_part_did():
+def test_the_first_lists_choose_for_all():
     plain = [scored("we paid", ("we paid", -1))]
-    write_lists("lists", WRITTEN * 10 + plain * 30_000 + WRITTEN + plain * 100)
-    figures = rescorer.rescore("lists", "none").write("out")
+    figures = summary(WRITTEN * 10 + plain * 4_000 + WRITTEN)
     assert (figures["normalisation"], figures["first_pass"]) == ("spoken", 0)
 
 

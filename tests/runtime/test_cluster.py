@@ -21,7 +21,7 @@ from rescorer.ngram.counting import burrows_wheeler
 from rescorer.runtime import cluster
 from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.correction import excerpts
-from samples import EXAMPLES, PROGRAM, hear_ctrl_c, write, zipf_corpus
+from samples import EXAMPLES, PROGRAM, hear_ctrl_c, write, write_lists, zipf_corpus
 
 LISTS = EXAMPLES / "nbest.jsonl"
 
@@ -97,6 +97,15 @@ def test_rescore(same, written):
     options = "--tune", EXAMPLES / "dev.jsonl", "--output-format", written
     alone, shared = same("rescore", LISTS, *options)
     assert "WER" in alone.err and shared.err == alone.err
+
+
+def test_workers_normalise_as_the_client_does(same):
+    record = {"reference": "we paid two dollars", "candidates": ["We paid $2."] * 20}
+    # Lists that come later, and agree in their conventions, must not choose again.
+    later = {"reference": "We paid $2, Sam.", "candidates": ["We paid $2 Sam."] * 20}
+    lists = write_lists("a", [record] * 100 + [later | {"note": "x" * 10_000}] * 500)
+    alone, shared = same("rescore", lists, "-m", "none", "--json")
+    assert shared.err == alone.err and '"first_pass": 0.0' in alone.err
 
 
 def test_rescore_lists_that_only_the_client_can_parse(cli, same):

@@ -243,7 +243,7 @@ class Decoder:
                 normalise,
                 case=ignore_case,
                 punctuation=ignore_punctuation,
-                is_speech=True,
+                is_spoken=True,
                 has_one_case=searcher.single_case,
             )
             self._decoder = SpeechDecoder(searcher, ranker, first, self._spellings)

@@ -1,7 +1,7 @@
 """The contract of languages."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import ClassVar
 
 from rescorer.plugins.contracts.ranking import Application
@@ -87,6 +87,10 @@ class Language:
         Only error rates use this, on both sides, so the form need not be the usual one.
         """
         return text
+
+    def normalisers(self) -> Mapping[str, Callable[[str], str]]:
+        """Offer further names for --normalise, each with a function from a text to its form."""
+        return {}
 
     def count_words(self, text: str) -> int:
         """Count the words of a text that are written in this language's script."""

@@ -96,7 +96,8 @@ def test_case_and_punctuation_are_named_as_causes(cli, change, advice):
     write("ref", REFERENCES)
     write("hyp", map(change, FIRST))
     write("lists", [json.dumps({"candidates": [change(text)]}) for text in FIRST])
-    for command in (["measure", "hyp"], ["rescore", "lists", "-o", "out"]):
+    written = ["--app", "translation", "--metric", "wer"]  # Speech would be normalised instead.
+    for command in (["measure", "hyp"], ["rescore", "lists", "-o", "out", *written]):
         notes = cli(*command, "--reference", "ref").err
         assert advice in notes if advice else "--ignore" not in notes
 

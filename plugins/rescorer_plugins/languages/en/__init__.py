@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from rescorer.plugin_api import CorrectionApplication, Domain, Language
@@ -40,6 +40,11 @@ class English(Language):
         from rescorer_plugins.languages.en.readings_of_numbers import standardised
 
         return standardised(text)
+
+    def normalisers(self) -> Mapping[str, Callable[[str], str]]:
+        from rescorer_plugins.languages.en.whisper import whisper_normalised
+
+        return {"whisper": whisper_normalised}
 
     def corrector(self, only_homophones: bool) -> CorrectionApplication:
         from rescorer_plugins.languages.en.spelling import EnglishSpelling

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from rescorer.text.whisper import whisper_normalised
+from rescorer_plugins.languages.en.whisper import whisper_normalised
 
 WORDS = """
     o oh zero one two three five six eight nine ten eleven twelve fifteen nineteen twenty forty
@@ -49,7 +49,7 @@ def test_it_agrees_with_transformers_on_generated_texts(peer):
 
 def test_it_agrees_with_transformers_on_the_manual(peer):
     for page in ("README.md", "docs/benchmarks.md"):
-        text = (Path(__file__).parents[2] / page).read_text("utf-8")
+        text = (Path(__file__).parents[3] / page).read_text("utf-8")
         for part in (text, *text.splitlines()):
             assert whisper_normalised(part) == peer(part)
 

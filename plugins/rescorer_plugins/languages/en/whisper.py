@@ -7,7 +7,7 @@ import re
 import unicodedata
 from functools import cache
 
-from rescorer.text.whisper_numbers import in_digits
+from rescorer_plugins.languages.en.whisper_numbers import in_digits
 
 
 def _table(entries: str) -> dict[str, str]:
