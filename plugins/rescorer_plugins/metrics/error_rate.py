@@ -120,26 +120,35 @@ class ErrorRate(Metric):
 
 
 class WordErrorRate(ErrorRate):
-    """Word error rate, over the words between white space. Chinese and Japanese go by character."""
+    """Word error rate. Chinese and Japanese go by character, unless they are `segmented`."""
 
     label = "WER (% of words)"
     _words: StringIndex | None = None
 
+    def __init__(
+        self, lowercase: bool = False, punctuation: bool = True, segmented: bool = False
+    ) -> None:
+        super().__init__(lowercase, punctuation)
+        self._is_segmented = segmented
+
+    def _split(self, text: str) -> list[str]:
+        text = unicodedata.normalize("NFC", text)
+        return (
+            UNIT.findall(text) if not self._is_segmented and _HAS_UNSPACED(text) else text.split()
+        )
+
     def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
         """Encode each distinct word as one character, since strings are compared fastest."""
-        fields = split_lines([text if text.isascii() else " ".join(_words(text)) for text in texts])
+        fields = split_lines(
+            [text if text.isascii() else " ".join(self._split(text)) for text in texts]
+        )
         if self._words is None or len(self._words) > 100_000:
             self._words = StringIndex.empty()
         ids = self._words.add(fields.data, fields.spans)
         if ids.max(initial=0) > sys.maxunicode:
-            return [*map(_words, texts)]
+            return [*map(self._split, texts)]
         whole = str(ids.astype("<u4").data, "utf-32-le", "surrogatepass")
         return [whole[start:end] for start, end in pairwise(fields.lines.tolist())]
-
-
-def _words(text: str) -> list[str]:
-    text = unicodedata.normalize("NFC", text)
-    return UNIT.findall(text) if _HAS_UNSPACED(text) else text.split()
 
 
 class CharacterErrorRate(ErrorRate):

@@ -43,4 +43,5 @@ def test_the_language_of_the_model_picks_the_metric_and_its_unit_is_named(cli):
     write_lists("a.jsonl", [{"reference": "今天天气很好", "candidates": ["今天天汽很好"]}])
     command = ["rescore", "a.jsonl", "-m", "zh.rlm", "-o", "out.jsonl"]
     assert "CER (% of characters)" in (out := cli(*command).out) and "16.67" in out
-    assert json.loads(cli(*command, "--metric", "wer", "--json").out)["rescored"] == 100
+    for metric, errors in (("wer", 100 / 6), ("wer:segmented=true", 100)):
+        assert json.loads(cli(*command, "--metric", metric, "--json").out)["rescored"] == errors
