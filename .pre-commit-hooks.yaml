@@ -5,6 +5,8 @@
   language: python
   types: [text]
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
 - id: rescorer-commit-msg
   name: rescorer check of the commit message
   description: Checks the spelling of a commit message, in context.

@@ -97,7 +97,8 @@ def test_a_full_disk_leaves_the_earlier_file(en, command):
 
 
 def test_full_caches_only_cost_time():
-    status, out, errors = finished("rank", "I ma", "I am", variables=COLD, preexec_fn=fill_the_disk)
+    texts = "I ma " * 5_000, "I am"  # A shorter text would be scored without compiling anything.
+    status, out, errors = finished("rank", *texts, variables=COLD, preexec_fn=fill_the_disk)
     assert status == 0 and out.splitlines()[0].endswith("I am") and not files()
     assert "Set RESCORER_CACHE" in errors and "Set NUMBA_CACHE_DIR" in errors
 

@@ -147,7 +147,7 @@ def test_the_gradient_is_that_of_the_loss():
 
 
 def test_a_fit_is_that_of_plain_arithmetic_and_does_not_depend_on_its_batch():
-    network = load_corrector(CorrectorSpec.of())._proposer.network
+    network = load_corrector(CorrectorSpec.of()).proposer.network
 
     def gains(text, nodes):
         spans = np.column_stack([nodes, np.add(nodes, 1)])
