@@ -115,6 +115,17 @@ class Language:
         """List the words that this one, in lower case, may be an inflection of."""
         return ()
 
+    def pronunciations(self, word: str) -> Sequence[str]:
+        """List the ways to say a word, the likeliest first, with a letter of the IPA for a sound.
+
+        The word has only letters and apostrophes. If the list is empty, its letters stand in.
+        """
+        return ()
+
+    def ordinary_words(self) -> Set[str]:
+        """Return the words of a dictionary that are not names, in lower case."""
+        return frozenset()
+
     def other_spellings(self, locale: str) -> Mapping[str, str]:
         """Map the spellings of other regions to those of a locale such as `pt-BR`."""
         return {}

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import ClassVar
 
 from rescorer.plugin_api import CorrectionApplication, Domain, Language
@@ -50,6 +50,16 @@ class English(Language):
         from rescorer_plugins.languages.en.spelling import EnglishSpelling
 
         return EnglishSpelling(only_homophones)
+
+    def pronunciations(self, word: str) -> Sequence[str]:
+        from rescorer_plugins.languages.en.pronouncing import pronunciations
+
+        return pronunciations(word)
+
+    def ordinary_words(self) -> Set[str]:
+        from rescorer_plugins.languages.en.dictionaries import BRITISH, dictionary_words
+
+        return {*filter(str.islower, dictionary_words()), *BRITISH}
 
     def other_spellings(self, locale: str) -> Mapping[str, str]:
         return regions.other_spellings(locale)

@@ -5,7 +5,7 @@ Correction and conversion work alike. Each place of a text has *offers*, which a
 and those words become the arcs of a lattice.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from typing import ClassVar
 
 from rescorer.plugin_api import CorrectionApplication, Language
@@ -37,6 +37,16 @@ class Chinese(Language):
         if scripts.has_script(text, "Hiragana") or scripts.has_script(text, "Katakana"):
             return 0
         return scripts.count_letters(text, self.script)
+
+    def pronunciations(self, word: str) -> Sequence[str]:
+        from rescorer_plugins.languages.zh.pronouncing import pronunciations
+
+        return pronunciations(word)
+
+    def ordinary_words(self) -> Set[str]:
+        from rescorer_plugins.languages.zh.pronouncing import ordinary_words
+
+        return ordinary_words()
 
     def corrector(self, only_homophones: bool) -> CorrectionApplication:
         from rescorer_plugins.languages.zh.spelling import ChineseSpelling
