@@ -55,7 +55,7 @@ class ListedSpellings:
         self.spoken = tuple(tuple(names.variants(phrase)) for phrase in phrases)
         """The variants of each phrase."""
         variants = [(v, phrase) for n, phrase in enumerate(phrases) for v in self.spoken[n]]
-        unaccented = [(_without_accents(variant), phrase) for variant, phrase in variants]
+        unaccented = [(without_accents(variant), phrase) for variant, phrase in variants]
         self._listed = {tuple(_units(variant)): phrase for variant, phrase in unaccented + variants}
         self._longest = max(map(len, self._listed), default=0)
 
@@ -75,25 +75,30 @@ class ListedSpellings:
             phrase = self._listed.get(tuple(chain(*units[start:end])))
             if phrase and units[start] and units[end - 1]:
                 # The phrase is not there if a clause ends within it, as in "the team. Viewer 2".
-                _, inner, _ = _with_edges_apart(words[start:end])
+                _, inner, _ = with_edges_apart(joined([word.word for word in words[start:end]]))
                 if {*_PAUSE.findall(inner)} <= {*phrase}:
                     return end, phrase
         return start + 1, None
 
 
-def _with_edges_apart(run: Sequence[TimedWord]) -> tuple[str, ...]:
+def with_edges_apart(text: str) -> tuple[str, ...]:
     """Return the marks before some words, the text between, and the marks after."""
-    return _EDGES.fullmatch(joined([word.word for word in run])).groups()  # type: ignore[union-attr]
+    return _EDGES.fullmatch(text).groups()  # type: ignore[union-attr]
+
+
+def marks_around(phrase: str, opening: str, closing: str) -> tuple[str, str]:
+    """Leave out a mark that the phrase has at its own edge, as the dot of .NET."""
+    before = next(opening[:n] for n in count() if phrase.startswith(opening[n:]))
+    after = next(closing[n:] for n in count(len(closing), -1) if phrase.endswith(closing[:n]))
+    return before, after
 
 
 def _replaced(run: Sequence[TimedWord], phrase: str) -> list[TimedWord]:
     """Give some words a phrase's spelling. A phrase in lower case takes no capital away."""
-    opening, inner, closing = _with_edges_apart(run)
+    opening, inner, closing = with_edges_apart(joined([word.word for word in run]))
     if inner.lower() == phrase:
         return [*run]
-    # A mark at the edge that the phrase also has, as the dot of .NET, is written only once.
-    before = next(opening[:n] for n in count() if phrase.startswith(opening[n:]))
-    after = next(closing[n:] for n in count(len(closing), -1) if phrase.endswith(closing[:n]))
+    before, after = marks_around(phrase, opening, closing)
     written = before + phrase + after
     if len(parts := words_or_characters(written)) == len(run):
         return [word._replace(word=part) for word, part in zip(run, parts, strict=True)]
@@ -101,7 +106,7 @@ def _replaced(run: Sequence[TimedWord], phrase: str) -> list[TimedWord]:
     return [whole._replace(word=part) for part in parts]
 
 
-def _without_accents(text: str) -> str:
+def without_accents(text: str) -> str:
     return "".join(unicodedata.normalize("NFD", c)[0] if c < "\u0250" else c for c in text)
 
 
@@ -119,4 +124,9 @@ class PhraseCounter:
 
 
 def _units(text: str) -> list[str]:
-    return words_or_characters(without_punctuation(with_marks_spoken(text.lower())))
+    return spoken_units(text.lower())
+
+
+def spoken_units(text: str) -> list[str]:
+    """Split a text into words or characters, with its spoken marks as words and no silent ones."""
+    return words_or_characters(without_punctuation(with_marks_spoken(text)))

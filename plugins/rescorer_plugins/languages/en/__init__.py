@@ -57,9 +57,9 @@ class English(Language):
         return pronunciations(word)
 
     def ordinary_words(self) -> Set[str]:
-        from rescorer_plugins.languages.en.dictionaries import BRITISH, dictionary_words
+        from rescorer_plugins.languages.en.pronouncing import ordinary_words
 
-        return {*filter(str.islower, dictionary_words()), *BRITISH}
+        return ordinary_words()
 
     def other_spellings(self, locale: str) -> Mapping[str, str]:
         return regions.other_spellings(locale)

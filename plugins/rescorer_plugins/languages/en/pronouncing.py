@@ -1,11 +1,11 @@
-"""The sounds of English words: from CMUdict, and otherwise by letter-to-sound rules."""
+"""The sounds of English words, from CMUdict or by rules, and the words that are not names."""
 
 import lzma
 import re
 from collections import defaultdict
 from functools import cache
 
-from rescorer_plugins.languages.en.dictionaries import PRONUNCIATIONS
+from rescorer_plugins.languages.en.dictionaries import BRITISH, PRONUNCIATIONS, dictionary_words
 
 _IPA = dict(
     pair.split(":")
@@ -47,6 +47,11 @@ def pronunciations(word: str) -> list[str]:
     if not re.search("[aeiouy]", lower):
         return [spelled or said]
     return [spelled, said] if word.isupper() else [said, spelled]
+
+
+@cache
+def ordinary_words() -> frozenset[str]:
+    return frozenset([*filter(str.islower, dictionary_words()), *BRITISH])
 
 
 def _compound(word: str) -> str:

@@ -30,9 +30,10 @@ def pronunciations(word: str) -> list[str]:
     ]
 
 
-def ordinary_words() -> set[str]:
+@cache
+def ordinary_words() -> frozenset[str]:
     words = {word for word, tag in word_tags().items() if not tag.startswith(_NAME_TAGS)}
-    return words | {*find_language("en").ordinary_words()}
+    return frozenset([*words, *find_language("en").ordinary_words()])
 
 
 @cache
