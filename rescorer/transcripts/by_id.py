@@ -38,23 +38,24 @@ class TextsById:
         kaldi: bool = False,
         is_reference: bool = False,
     ) -> None:
-        self.name = source.name
+        self.name, allows_alternatives = source.name, False
         if not source.is_text and not kaldi:
             folder = read_holder(source, is_reference)
-            self._form, self.has_ids, self.is_continuous = folder.form, True, False
+            self.has_ids, self.is_continuous = True, False
+            allows_alternatives = folder.allows_alternatives
             utterances = iter(folder.utterances)
         elif not kaldi and is_json(source):
             has_paths = '"audio_filepath"' in source.head and '"id"' not in source.head
             is_by_place = has_paths and not _is_among_paths(expected, source)
             json = JsonForm(_values(source), stem_of(source.path), is_reference)
-            self._form, self.is_continuous = json.name, json.is_continuous
+            self.is_continuous = json.is_continuous
             self.has_ids, utterances = json.has_ids and not is_by_place, json.utterances()
         else:
             form = KaldiText(self.name) if kaldi else text_form(source, is_reference, expected)
-            self._form, self.has_ids = form.name, form.has_ids
-            self.is_continuous = form.is_continuous
+            self.has_ids, self.is_continuous = form.has_ids, form.is_continuous
+            allows_alternatives = form.name in FORMS_WITH_ALTERNATIVES
             utterances = form.utterances(numbered_lines(source))
-        self._has_alternatives = is_reference and self._form in FORMS_WITH_ALTERNATIVES
+        self._has_alternatives = is_reference and allows_alternatives
         self._unread = map(self._text, utterances, count())
         self._waiting: dict[str, IdentifiedText] = {}
         self._loose: dict[str, str | None] | None = None

@@ -14,6 +14,7 @@ from rescorer.io.source import Source
 from rescorer.transcripts.ids import stem_of
 from rescorer.transcripts.json_form import JsonForm, edit_in_place, values_in, written_like
 from rescorer.transcripts.lines import Lines, TextForm
+from rescorer.transcripts.nist import FORMS_WITH_ALTERNATIVES
 from rescorer.transcripts.segments import Segment, Utterance
 from rescorer.transcripts.tokens import MARKERS, Slots
 
@@ -33,6 +34,11 @@ class Holder(ABC):
     is_continuous = False
     """Whether this is one recording, whose segments need not be those of any other file."""
     utterances: Sequence[Utterance]
+
+    @property
+    def allows_alternatives(self) -> bool:
+        """Whether, as a reference, it may have NIST's `{ a / b }` and `(uh)`."""
+        return self.form in FORMS_WITH_ALTERNATIVES
 
     @abstractmethod
     def changed(self, changes: Changes) -> "Holder": ...
@@ -235,6 +241,10 @@ class Collection(Holder):
     @cached_property
     def utterances(self) -> Sequence[Utterance]:  # type: ignore[override]
         return [self._whole(str(id), part) for id, part in self.parts.items()]
+
+    @property
+    def allows_alternatives(self) -> bool:
+        return all(part.allows_alternatives for part in self.parts.values())
 
     def _whole(self, id: str, part: Holder) -> Utterance:
         if part.has_ids and len(part.utterances) > 1:

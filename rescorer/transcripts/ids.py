@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from unicodedata import normalize
 
 from rescorer.errors import printable
 from rescorer.io.streams import FilePath, is_standard, uncompressed
@@ -17,7 +18,7 @@ def stem_of(path: FilePath) -> str:
 def loose(id: str) -> str:
     """Drop the case of an id and, if it is the path of some audio, its folder and extension."""
     stem, is_audio = AUDIO.subn("", id)
-    return (re.split(r"[/\\]", stem)[-1] if is_audio else id).casefold()
+    return normalize("NFC", re.split(r"[/\\]", stem)[-1] if is_audio else id).casefold()
 
 
 def matcher(known: Collection[str]) -> Callable[[str, str | None], str | None]:

@@ -1,6 +1,5 @@
 """Says where each recogniser's JSON keeps its text, and all the other copies of that text."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -49,11 +48,9 @@ def dialect_of(value: Any) -> str | None:
         return "jsonl"
     if {"RecognitionStatus", "recognizedPhrases", "combinedPhrases", "NBest"} & value.keys():
         return "azure"
-    if isinstance(results, dict) and "transcripts" in results:
+    if _has(results, "transcripts"):
         return "aws"
-    if (isinstance(results, dict) and "channels" in results) or _has(
-        value, "channel", "alternatives"
-    ):
+    if _has(results, "channels") or _has(value.get("channel"), "alternatives"):
         return "deepgram"
     if isinstance(value.get("transcription"), list):
         return "whisper.cpp"
@@ -63,15 +60,26 @@ def dialect_of(value: Any) -> str | None:
         isinstance(value.get(k), list) for k in ("result", "alternatives")
     ):
         return "vosk"
-    if isinstance(value.get("text", value.get("pred_text")), str):
+    if "pred_text" in value:
+        return "nemo"
+    if isinstance(value.get("text"), str):
         is_segment = {"start", "end"} <= value.keys() or isinstance(value.get("timestamp"), list)
         is_named = isinstance(value.get("id"), str) or "audio_filepath" in value
         return "segments" if is_segment and not is_named else "manifest"
-    return "google" if results and re.search("'(alternatives|transcript)'", repr(results)) else None
+    return "google" if _is_googles(results) else None
 
 
-def _has(value: Record, key: str, inner: str) -> bool:
-    return isinstance(value.get(key), dict) and inner in value[key]
+def _is_googles(results: Any) -> bool:
+    """Say whether this is a list of results, an operation that has one, or a batch of files."""
+    if isinstance(results, dict):
+        keys = {"transcript", "inlineResult", "inline_result", "cloudStorageResult"}
+        is_batch = any(isinstance(file, dict) and keys & file.keys() for file in results.values())
+        return is_batch or _is_googles(results.get("results"))
+    return isinstance(results, list) and any(_has(each, "alternatives") for each in results)
+
+
+def _has(value: Any, key: str) -> bool:
+    return isinstance(value, dict) and key in value
 
 
 def _id(value: Record) -> object:
@@ -95,18 +103,20 @@ def _ranked_list(value: Record, is_reference: bool) -> Iterator[JsonUtterance]:
     yield JsonUtterance([segment], id=value.get("id"), references=references)
 
 
+def _nemo(value: Record, is_reference: bool) -> Iterator[JsonUtterance]:
+    """Read a line of a manifest to which NeMo has added what it heard."""
+    references = [] if value.get("text") is None else [value["text"]]
+    segment = JsonSegment(value, "text" if is_reference and "text" in value else "pred_text")
+    yield JsonUtterance([segment], id=_id(value), references=references)
+
+
 def _manifest(value: Record, is_reference: bool) -> Iterator[JsonUtterance]:
-    """Read a line of NeMo's, or any object with a `text`, which may have words beside it."""
-    keys = [key for key in ("pred_text", "text") if value.get(key) is not None] or ["text"]
-    key, copies = keys[-1 if is_reference else 0], []
-    if key == keys[0] and (words := value.get("words")) and _has_words(words):
-        copies = [WordLists([value], "words", unpunctuated)]
-    references = [value["text"]] if len(keys) > 1 else []
-    yield JsonUtterance([JsonSegment(value, key)], copies, _id(value), references=references)
-
-
-def _has_words(items: Any) -> bool:
-    return isinstance(items, list) and isinstance(items[0], dict) and "word" in items[0]
+    """Read any object with a `text`, which may have words beside it."""
+    if "pred_text" in value and not is_reference:
+        raise RescorerError("this line has `pred_text`, and the first ones do not. Give it to all.")
+    has_words = isinstance(words := value.get("words"), list) and words and _has(words[0], "word")
+    copies = [WordLists([value], "words", unpunctuated)] if has_words else []
+    yield JsonUtterance([JsonSegment(value, "text")], copies, _id(value))
 
 
 def _segment(value: Record) -> JsonSegment:
@@ -184,7 +194,7 @@ def _azure_spoken(holders: Sequence[Record]) -> list[TextCopy]:
 
 def _deepgram(value: Record, is_reference: bool) -> Iterator[JsonUtterance]:
     if "results" not in value:  # It is a message of a live stream.
-        if _has(value, "channel", "alternatives") and value.get("is_final", True):
+        if _has(value.get("channel"), "alternatives") and value.get("is_final", True):
             best, channel = value["channel"]["alternatives"][0], value.get("channel_index", [0])[0]
             segment = JsonSegment(best, "transcript", value, [WordLists([best], "words")])
             yield JsonUtterance([segment], channel=channel)
@@ -307,6 +317,7 @@ def _index_aws_items(results: Record, turns: Sequence[Record]) -> None:
 
 DIALECTS: dict[str, Callable[[Record, bool], Iterator[JsonUtterance]]] = {
     "jsonl": _ranked_list,
+    "nemo": _nemo,
     "manifest": _manifest,
     "segments": _segments,
     "whisper": _whisper,

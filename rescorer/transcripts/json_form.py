@@ -73,7 +73,8 @@ class JsonForm:
                 f"{ahead[0][0]}: this JSON is no transcript that is known. Give that of Whisper, "
                 'Amazon, Azure, Deepgram, Google or Vosk, or objects with an "id" and a "text".'
             )
-        self.name = "vosk" if "vosk" in names else names[0] if names else "segments"
+        # Some values of these two dialects have no more than a `text`.
+        self.name = next((n for n in ("vosk", "nemo") if n in names), [*names, "segments"][0])
         self._is_stream = self.name in _STREAMS
         self._is_single = len(ahead) == 1 and self.name != "jsonl"
         self._utterances = self._merged() if self._is_stream else self._read()

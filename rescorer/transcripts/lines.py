@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import ClassVar
 
 from rescorer.errors import RescorerError, at
@@ -72,6 +73,13 @@ class PlainLines(LineForm):
 class KaldiText(LineForm):
     name = "kaldi"
     pattern = re.compile(r"\s*(?P<id>\S+)(?P<text>.*)")
+
+    def __init__(self, file: str, has_header: bool = False) -> None:
+        super().__init__(file)
+        self._has_header = has_header
+
+    def utterances(self, lines: Lines) -> Iterator[Utterance]:
+        return islice(super().utterances(lines), self._has_header, None)
 
 
 class TrnLines(LineForm):

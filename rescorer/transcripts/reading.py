@@ -90,7 +90,7 @@ def _ends(utterance: Utterance) -> tuple[str, str]:
     return first[0] if first else "", last[1] if last else ""
 
 
-def _opened(given: Any, encoding: str) -> Any:
+def _opened(given: Any, encoding: str = DEFAULT_ENCODING) -> Any:
     given = Source(given, encoding=encoding) if isinstance(given, os.PathLike) else given
     return given.in_memory() if isinstance(given, Source) and given.is_text else given
 
@@ -133,7 +133,7 @@ def _object(given: Any, is_reference: bool) -> Holder:
     if isinstance(given, Mapping):
         if dialect_of(dict(given)):
             return RecogniserResult(given, is_reference)
-        parts = {id: _object(part, is_reference) for id, part in given.items()}
+        parts = {id: read_holder(_opened(part), is_reference) for id, part in given.items()}
         return Collection("the given dict", "dict", parts)
     if hasattr(given, "model_construct"):
         return RecogniserResult(given, is_reference)

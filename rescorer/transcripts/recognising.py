@@ -11,7 +11,7 @@ from rescorer.text import scripts
 from rescorer.transcripts.lines import KaldiText, PlainLines, TextForm, TrnLines
 from rescorer.transcripts.nist import Ctm, Stm
 from rescorer.transcripts.subtitles import TIMING, SubRip, TimedLines, WebVtt
-from rescorer.transcripts.tables import TextTable
+from rescorer.transcripts.tables import ID_NAMES, TextTable
 
 FORMS = "plain lines, Kaldi's text, trn, CTM, STM, SRT, WebVTT, a table, or a recogniser's JSON"
 
@@ -25,23 +25,28 @@ _OTHER_FILES = {
         "subtitles in SBV, MicroDVD or SCC"
     ),
     r"^\[\d\d:\d\d\.\d\d\].*\n\[\d\d:\d\d\.\d\d\]": "lyrics in LRC",
+    r"\A\s*(\[?\d+:\d\d[\d:.,]*\]?\s(.*\n){1,3}?){4}": "text among times, in an unknown form",
     r'\A\s*File type = "ooTextFile': "a TextGrid of Praat",
     r"\A\s*(SPEAKER|SPKR-INFO|LEXEME) \S+ \S+ .*<NA>": "RTTM",
     r"\A\s*\{\\rtf": "a document in RTF",
     r"\A\s*(\[\s*)?\{\s*'[^'\n]*':": "a Python value as it is printed, and not JSON",
+    r'\A\s*(```|//).*\n\s*(\[\s*)?\{\s*"': "JSON with a comment or a code fence above it",
     r"^\\data\\$": "a language model",
     r"^[IJ]=\d+\s+\w+=|\A\s*\S+ *\n\d+\s+\d+\s+\S+\s+(\S+\s+)?\S+,\S+": "a lattice",
     r"\A\s*\d+ ?\|\|\| |^H-\d+\t-?\d": "a file of candidate lists",
     r"\A\s*version https://git-lfs": "a pointer of Git LFS",
 }
 _MUST_BE_RECOGNISED = ".json .jsonl .srt .vtt .ctm .stm .xml .ttml .dfxp .ass .ssa .html .eaf"
+_KALDI_HEADER = re.compile(rf"({ID_NAMES}) +(text|transcript)", re.IGNORECASE)
 # A first word with these is an amount, or a whole sentence in Chinese, even if it has a digit.
 _IN_PROSE = re.compile(
-    rf"[$€£%]|\d,\d|{scripts.UNSPACED}{{4}}|\d{scripts.UNSPACED}|[,.!?]$"
+    rf"[$€£%]|\d,\d|{scripts.UNSPACED}{{4}}|\d{scripts.UNSPACED}|[,.!?]$|^[\[<]"
     r"|^\d+(st|nd|rd|th|'?s|\.\d+)$"
 )
 # One line is little evidence, since a sentence may start with Q3 or COVID-19.
-_SURE_ID = re.compile(r"_|/.*\.|[a-z].*\d{3}|\d{3}.*\d{5}|^(u|utt|id|rec|call|seg)[a-z]*-?\d", re.I)
+_SURE_ID = re.compile(
+    r"_|/.*\.|[a-z]{2}.*\d{3}|\d{3}.*\d{5}|^(u|utt|id|rec|call|seg)[a-z]*-?\d", re.I
+)
 
 
 def is_json(source: Source) -> bool:
@@ -54,9 +59,9 @@ def text_form(source: Source, is_reference: bool, expected: object = None) -> Te
     sample = [line for line in source.sample if not line.startswith(";;")]
     if source.head.lstrip().startswith("WEBVTT"):
         return WebVtt(name)
-    if any(map(TIMING.fullmatch, sample[:10])):
+    if any(map(TIMING.fullmatch, sample[:10])) or (not sample and suffix in (".srt", ".vtt")):
         return WebVtt(name) if suffix == ".vtt" else SubRip(name)
-    if any(map(TimedLines.pattern.fullmatch, sample)):
+    if any(map(TimedLines.pattern.fullmatch, sample[:3])):
         return TimedLines(name)
     for pattern, kind in _OTHER_FILES.items():
         if re.search(pattern, source.head[:20_000], re.MULTILINE):
@@ -75,7 +80,9 @@ def text_form(source: Source, is_reference: bool, expected: object = None) -> Te
     chosen = _line_form(name, sample, expected)
     if sample and isinstance(chosen, PlainLines | KaldiText) and suffix in (".ctm", ".stm"):
         return Ctm(name) if suffix == ".ctm" else Stm(name)  # It will name the line at fault.
-    if sample and isinstance(chosen, PlainLines) and suffix in (".csv", ".tsv"):
+    if sample and isinstance(chosen, PlainLines | KaldiText) and suffix in (".csv", ".tsv"):
+        if isinstance(chosen, KaldiText) and "\t" in source.head:
+            return TextTable(name, "\t")
         raise RescorerError(f"{name}: no header with the columns id and text. Add one.")
     return chosen
 
@@ -89,6 +96,8 @@ def _are_timed(lines: Sequence[re.Match[str]]) -> bool:
 
 
 def _line_form(name: str, sample: Sequence[str], expected: object) -> TextForm:
+    if sample and _KALDI_HEADER.fullmatch(sample[0]):
+        return KaldiText(name, has_header=True)
     ids = [match["id"] for match in map(TrnLines.pattern.fullmatch, sample) if match]
     if 2 * len(ids) > len(sample) and _are_ids(ids, expected, is_marked=True):
         return TrnLines(name)
@@ -99,8 +108,10 @@ def _line_form(name: str, sample: Sequence[str], expected: object) -> TextForm:
     ):
         ids = [match[1] for line in sample if (match := re.match(cell, line))]
         are_ids = delimiter == "|" or _are_ids(ids, expected, is_marked=True)
-        if sample and len(ids) == len(sample) and are_ids:
+        if 2 * len(ids) > len(sample) and are_ids:
             return TextTable(name, delimiter)
+    if sample and all(re.match(r"\d+\.\d+\t\d+\.\d+\t", line) for line in sample):
+        return TextTable(name, "\t", names=("start", "end", "text"))  # Audacity's labels.
     first_words = [line.split(maxsplit=1)[0] for line in sample]
     return KaldiText(name) if _are_ids(first_words, expected) else PlainLines(name)
 

@@ -12,11 +12,11 @@ from rescorer.transcripts.segments import Segment, Utterance
 from rescorer.transcripts.tokens import Slots, Tags, split
 
 _CLOCK = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,6})?"
+_MOMENT = rf"{_CLOCK}|\d+\.\d+"
 TIMING = re.compile(rf"\s*(?P<start>{_CLOCK})\s*-->\s*(?P<end>{_CLOCK})(?:\s.*)?")
 _BROKEN_TIMING = re.compile(r"\s*-?\d+:\S+\s*[-–—]+\s*>|.*-->\s*\d+:\d")
 _ENTITY = r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|amp|lt|gt|quot|apos|nbsp|lrm|rlm|[a-zA-Z]{3,8});"
-# WhisperX starts a cue with its speaker, and a dash at the start of a line marks another voice.
-_TURN = r"^\[SPEAKER_\d+\]:|^[-–](?= )"
+_TURN = r"^[-–](?= )"  # A dash at the start of a line marks another voice.
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>|^\[(SPEAKER_\d+)\]:", re.MULTILINE)
 _HIGHLIGHT = re.compile(r"<u>|<\d+:\d")
 
@@ -132,16 +132,20 @@ class WebVtt(SubRip):
 
 
 class TimedLines(LineForm):
-    """Lines such as `[00:00.000 --> 00:04.000] text`, as Whisper and whisper.cpp print them."""
+    """Lines such as `[00:00.000 --> 00:04.000] text`, or `[0.00s -> 4.00s] text`."""
 
     name, has_ids, is_continuous = "timed lines", False, True
-    pattern = re.compile(rf"\s*\[(?P<start>{_CLOCK}) --> (?P<end>{_CLOCK})\](?P<text>.*)")
+    pattern = re.compile(rf"\s*\[(?P<start>{_MOMENT})s? --?> (?P<end>{_MOMENT})s?\](?P<text>.*)")
 
     def utterances(self, lines: Lines) -> Iterator[Utterance]:
-        """Read the lines that have times. The others are the program's messages."""
-        segments = [
-            Segment(match["text"].strip(), n, seconds_of(match["start"]), seconds_of(match["end"]))
-            for n, line in lines
-            if (match := self.pattern.fullmatch(line))
-        ]
+        segments = []
+        for number, line in lines:
+            if match := self.pattern.fullmatch(line):
+                start, end = map(seconds_of, match.group("start", "end"))
+                segments.append(Segment(match["text"].strip(), number, start, end))
+            elif segments and line.strip():  # Before the first, Whisper says what it is doing.
+                raise RescorerError(
+                    f"{at(self.file, number)}: {quote(line)} has no times, as the lines before it "
+                    "have. Remove it, or join it to one of them."
+                )
         yield Utterance(None, self.file, segments)

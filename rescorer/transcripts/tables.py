@@ -1,7 +1,9 @@
 """Tables with a header, and those without one whose rows are an id and a text."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
 from rescorer.errors import RescorerError, at, quote
@@ -22,6 +24,7 @@ _NAMES = {
     "end": ("end(_time)?",),
     "speaker": ("speaker(_id)?",),
 }
+_SLOWEST = 5  # No one takes so many seconds for a character, nor so few milliseconds.
 _TEXTS = "hypothesis", "text", "reference"
 
 
@@ -96,20 +99,25 @@ class TextTable(TextForm):
             yield Utterance(id, parts[0].where, [part.segments[0] for part in parts], references)
 
     def _timed(self, rows: Sequence[tuple[range, list[str]]]) -> Iterator[Utterance]:
-        columns = self._roles["start"], self._roles["end"]
-        # Whisper and whisper.cpp write no ids, and their times are whole milliseconds.
-        are_whole = all(cells[column].isdecimal() for _, cells in rows for column in columns)
-        unit = 1000 if are_whole and not self.has_ids else 1
-        for numbers, cells in rows:
-            utterance = self._utterance(numbers, cells)
-            try:
-                start, end = (seconds_of(cells[column]) / unit for column in columns)
-            except ValueError:
-                raise RescorerError(
-                    f"{utterance.where}: the start or end is not a time. Give seconds, like 2.5."
-                ) from None
-            utterance.segments[0].start, utterance.segments[0].end = start, end
+        times = [self._times(*row) for row in rows]
+        # Whisper and whisper.cpp write milliseconds, and nothing but their size says so.
+        length = sum(len(cells[self._text]) for _, cells in rows)
+        unit = 1000 if sum(end - start for start, end in times) > _SLOWEST * length > 0 else 1
+        for row, (start, end) in zip(rows, times, strict=True):
+            utterance = self._utterance(*row)
+            utterance.segments[0].start, utterance.segments[0].end = start / unit, end / unit
             yield utterance
+
+    def _times(self, numbers: range, cells: Sequence[str]) -> tuple[float, float]:
+        written = [cells[self._roles[role]] for role in ("start", "end")]
+        with suppress(ValueError, OverflowError):
+            start, end = map(seconds_of, written)
+            if 0 <= start <= end < math.inf:
+                return start, end
+        raise RescorerError(
+            f"{at(self.file, numbers.start)}: {quote(' to '.join(written))} is not a stretch of "
+            "time. Give a start and an end in seconds, like 2.5."
+        )
 
     def _utterance(self, numbers: range, cells: Sequence[str]) -> Utterance:
         where = at(self.file, numbers.start)

@@ -25,7 +25,8 @@ _TOKEN = re.compile(
     rf"|{_CLOSING}+"
 )
 _UNSPACED = re.compile(scripts.UNSPACED)
-_MARKER = r"(?<!\S)(?i:</?s>|<sil>|<eps>)(?!\S)"
+# The last of these is how WhisperX names a speaker.
+_MARKER = r"(?<!\S)(?i:</?s>|<sil>|<eps>|\[SPEAKER_\d+\]:)(?!\S)"
 
 
 def split(text: str) -> list[str]:
@@ -60,7 +61,8 @@ class Tags:
         self._has_tags = bool(tags)
 
     def plain(self, text: str) -> str:
-        return self._pattern.sub(_shown, text) if self._has_tags or "<" in text else text
+        may_have_any = self._has_tags or "<" in text or "]:" in text
+        return self._pattern.sub(_shown, text) if may_have_any else text
 
     def edited(self, text: str, slots: Slots) -> str:
         """Return a text with other words in some places. Its tags and line breaks all stay."""

@@ -10,7 +10,7 @@ from rescorer.errors import RescorerError, quote
 from rescorer.io.streams import FilePath, unwritable, writing
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.transcripts.holders import Changes, Collection, Holder
-from rescorer.transcripts.nist import FORMS_WITH_ALTERNATIVES, first_alternatives
+from rescorer.transcripts.nist import first_alternatives
 from rescorer.transcripts.pieces import with_pieces
 from rescorer.transcripts.placing import Placer
 from rescorer.transcripts.segments import Segment, Utterance
@@ -28,7 +28,7 @@ class Transcript:
         """The name of its file without the extension, which is the id if it has no others."""
         self.is_continuous = holder.is_continuous
         """Whether it is one recording whose segments are its own, as with subtitles."""
-        self.has_alternatives = is_reference and holder.form in FORMS_WITH_ALTERNATIVES
+        self.has_alternatives = is_reference and holder.allows_alternatives
         """Whether its utterances may have NIST's `{ a / b }` and `(uh)`. Its words never do."""
         self._segments = _by_recording(holder)
 
@@ -67,8 +67,10 @@ class Transcript:
             return self._for_editing().edited(edits)
         changes: dict[int, Slots] = {}
         for id, own in edits.items():
+            if not own:
+                continue
             numbers, segments = [*self._segments[id]], [*self._segments[id].values()]
-            if own and not segments:
+            if not segments:
                 raise RescorerError(
                     f"{self.name} has no segment to put words in. Give another transcript first."
                 )

@@ -110,3 +110,15 @@ def test_folders_are_matched_by_the_names_of_their_files():
     rows = pair_up([Source("h")], [Source("r")])
     assert [row[::2] for row in rows] == [("a", [WORDS], False), ("b", ["y"], False)]
     assert [row.transcripts for row in rows] == [[WORDS], ["x"]]
+
+
+def test_the_channels_of_a_reference_take_turns():
+    stm = "u A ann 0.0 1.0 a b\nu A ann 4.0 5.0 d\nu B bo 2.0 3.0 c"
+    assert pairs('{"text": "a b c d"}', stm) == [("a b c d", "a b c d")]
+
+
+def test_a_folder_of_stm_files_has_alternatives():
+    Path("r").mkdir()
+    write("r/u1.stm", ["u1 A ann 0.0 1.0 { a / b }"])
+    [row] = pair_up([{"u1": "a"}], [Source("r")])
+    assert (row.references, row.has_alternatives) == (["{ a / b }"], True)

@@ -59,6 +59,11 @@ def test_the_words_of_a_cue_share_its_time():
     assert (transcript.breaks("a"), transcript.has_ids) == ([0, 2], False)
 
 
+@pytest.mark.parametrize("end", ["2", "2.0", "2000", "2000.0", "00:00:02"])
+def test_a_table_has_seconds_or_milliseconds(end):
+    assert read(f"start,end,text\n0,{end},so it").recordings["a"][1] == Word("it", 1, 2)
+
+
 def test_two_voices_in_a_cue():
     words = read("WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ann>a b</v>\n<v.loud Bo Li>c").recordings[
         "a"
@@ -93,6 +98,10 @@ def test_each_han_character_is_a_word():
         ("Q3 was good", {"a": "Q3 was good"}),
         ("1990s music\n3.5 percent", {"a": "1990s music 3.5 percent"}),
         ("[music] so it is", {"a": "[music] so it is"}),
+        ("ID text\nx so", {"x": "so"}),
+        ("[SPEAKER_00]: so", {"a": "so"}),
+        ("Detected language: Latin\n[0.00s -> 2.50s]  so", {"a": "so"}),
+        ("0.0\t2.5\tso\n2.5\t3.0\tit", {"a": "so it"}),
         ("<unk> so", {"a": "<unk> so"}),
         ("call4320211 good morning", {"call4320211": "good morning"}),
         ('LJ001-0001|"the" cat|the cat', {"LJ001-0001": '"the" cat'}),
@@ -178,6 +187,13 @@ ROLLING = "".join(f"00:0{n}.000 --> 00:0{n + 1}.000\n<u>so</u> it is\n\n" for n 
             "1\n00:00:01,000 --> 00:00:02,000\nso\n\n2\n00:00:02,000 -> 00:00:03,000\nit",
             "a, line 6",
         ),
+        ("0:00\nso\n0:04\nit\n0:09\nis\n1:00\nnow", "text among times"),
+        ("[00:00.000 --> 00:01.000] so\nit", "a, line 2: 'it' has no times"),
+        ('{"text": "so"}\n{"text": "it", "pred_text": "is"}', "a, line 1: there is no `pred_text`"),
+        ('{"text": "so", "pred_text": null}', "a text is not a string"),
+        ('```json\n{"text": "so"}\n```', "a code fence"),
+        ("a|so\nb|it\nis", "a, line 3: 'is' has 1 cells"),
+        ("start,end,text\n0,NaN,so", "a, line 2: '0 to NaN' is not a stretch of time"),
         (ROLLING, "repeat each line"),
         (
             "u 1 0.1 0.1 so\nu 1 0.2 0.1 it\nu 1 0.3 is",

@@ -1,6 +1,7 @@
 """Lines up transcripts with their references."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -94,12 +95,28 @@ def _own_id(file: Transcript, other: Transcript) -> str | None:
 
 
 def _as_one(file: Transcript, first: Transcript) -> _Table:
-    if file.has_ids and len(file.utterances) > 1:
+    parts = file.utterances
+    if file.has_ids and len(parts) > 1:
         if first.is_continuous and (id := _own_id(first, file)):
-            return {first.stem: [each for each in file.utterances if each.id == id]}
-        log.warning("%s has several ids, which are taken in order for one recording.", file.name)
+            return {first.stem: [each for each in parts if each.id == id]}
+        if len({str(each.id).removesuffix(f"-{each.channel}") for each in parts}) == 1:
+            parts = [_interleaved(parts)]
+        else:
+            note = "%s has several ids, whose texts are joined in order as one recording."
+            log.warning(note, file.name)
     is_named = first.has_ids and len(first.utterances) == 1
-    return {str(first.utterances[0].id) if is_named else first.stem: file.utterances}
+    return {str(first.utterances[0].id) if is_named else first.stem: parts}
+
+
+def _interleaved(channels: Sequence[Utterance]) -> Utterance:
+    """Merge the channels of a recording by time: by segments, or otherwise by words."""
+    segments = []
+    for segment in (segment for channel in channels for segment in channel.segments):
+        if segment.start is None:
+            segments += [Segment(word.text, None, word.start, word.end) for word in segment.words()]
+        else:
+            segments.append(segment)
+    return Utterance(None, channels[0].where, sorted(segments, key=lambda each: each.start or 0.0))
 
 
 def _by_id(file: Transcript, first: Transcript) -> dict[str, Utterance]:
@@ -147,9 +164,9 @@ def _text(parts: Sequence[Utterance], reference: Sequence[Utterance]) -> str:
     """Join the texts of some utterances, less any words at times that the reference ignores."""
     segments = [segment for part in parts for segment in part.segments]
     ignored = [each for part in reference for each in part.segments if not each.is_scored]
-    if ignored and parts is not reference:
+    if ignored and parts is not reference and len(reference) == 1:
         words = [word for segment in segments for word in segment.words()]
-        kept = [word for word in words if not any(_is_inside(word, each) for each in ignored)]
+        kept = [word for word in words if not _is_inside(word, ignored)]
         if len(kept) < len(words):
             return joined(texts_of(kept))
     return without_markers(" ".join(each.text for each in segments if each.text).replace("\n", " "))
@@ -159,8 +176,10 @@ def _middle(word: Word) -> float:
     return ((word.start or 0.0) + (word.end or 0.0)) / 2
 
 
-def _is_inside(word: Word, segment: Segment) -> bool:
-    return word.start is not None and (segment.start or 0.0) <= _middle(word) < (segment.end or 0.0)
+def _is_inside(word: Word, segments: Sequence[Segment]) -> bool:
+    """Say whether a word's middle is in one of some segments, which are in order of time."""
+    place = bisect_right(segments, _middle(word), key=lambda segment: segment.start or 0.0)
+    return word.start is not None and place > 0 and _middle(word) < (segments[place - 1].end or 0.0)
 
 
 def _own_references(parts: Sequence[Utterance], file: Transcript) -> list[str]:
