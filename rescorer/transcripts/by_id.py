@@ -5,7 +5,9 @@ from itertools import count
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from rescorer.errors import RescorerError, quote
+import msgspec
+
+from rescorer.errors import RescorerError, at, quote
 from rescorer.io.source import Source
 from rescorer.runtime.notes import log
 from rescorer.transcripts.holders import numbered_lines
@@ -47,7 +49,7 @@ class TextsById:
         elif not kaldi and is_json(source):
             has_paths = '"audio_filepath"' in source.head and '"id"' not in source.head
             is_by_place = has_paths and not _is_among_paths(expected, source)
-            json = JsonForm(_values(source), stem_of(source.path), is_reference)
+            json = JsonForm(_values(source), stem_of(source.path), is_reference, with_times=False)
             self.is_continuous = json.is_continuous
             self.has_ids, utterances = json.has_ids and not is_by_place, json.utterances()
         else:
@@ -101,10 +103,12 @@ def _is_among_paths(id: object, manifest: Source) -> bool:
 
 def _values(source: Source) -> Values:
     """Yield the JSON values of a file. With one on each line, it is never in memory as a whole."""
-    is_by_line = all(line[0] == "{" and line[-1] == "}" for line in source.sample[:2])
-    texts = (
-        numbered_lines(source) if is_by_line else [(1, "".join(c.text for c in source.chunks()))]
-    )
-    for number, text in texts:
-        for where, value, _ in values_in(text, source.name, number):
-            yield where, value
+    if not all(line[0] == "{" and line[-1] == "}" for line in source.sample[:2]):
+        text = "".join(chunk.text for chunk in source.chunks())
+        yield from (each[:2] for each in values_in(text, source.name))
+        return
+    for number, line in numbered_lines(source):
+        try:
+            yield at(source.name, number), msgspec.json.decode(line)
+        except (msgspec.DecodeError, RecursionError):  # The other parser reads it or says why.
+            yield from (each[:2] for each in values_in(line, source.name, number))

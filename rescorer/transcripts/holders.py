@@ -1,6 +1,5 @@
 """The things that hold a transcript: a text file, a JSON file, a folder, or a Python object."""
 
-import dataclasses
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -12,9 +11,10 @@ from rescorer.io.json_text import as_json
 from rescorer.io.lines import decode_exactly, exact_codec
 from rescorer.io.source import Source
 from rescorer.transcripts.ids import stem_of
-from rescorer.transcripts.json_form import JsonForm, edit_in_place, values_in, written_like
+from rescorer.transcripts.json_form import JsonForm, Values, edited_values, values_in, written_like
 from rescorer.transcripts.lines import Lines, TextForm
 from rescorer.transcripts.nist import FORMS_WITH_ALTERNATIVES
+from rescorer.transcripts.objects import frozen, thawed
 from rescorer.transcripts.segments import Segment, Utterance
 from rescorer.transcripts.tokens import MARKERS, Slots
 
@@ -117,88 +117,66 @@ class TextFile(_File):
         return TextFile(self._with_text(text), self._form)
 
 
-class JsonFile(_File):
+class _Json(Holder):
+    """JSON values, which are read only when they are needed."""
+
+    _is_reference: bool
+
+    @abstractmethod
+    def _values(self) -> Values: ...
+
+    @cached_property
+    def _form(self) -> JsonForm:
+        return JsonForm(self._values(), self.stem, self._is_reference)
+
+    @cached_property
+    def utterances(self) -> Sequence[Utterance]:  # type: ignore[override]
+        return [*self._form.utterances()]
+
+    form = property(lambda self: self._form.name)
+    has_ids = property(lambda self: self._form.has_ids)
+    is_continuous = property(lambda self: self._form.is_continuous)
+
+
+class JsonFile(_File, _Json):
     def __init__(self, source: Source, is_reference: bool) -> None:
         super().__init__(source)
         self._is_reference = is_reference
-        text = "".join(chunk.text for chunk in source.chunks())
-        values = ((where, value) for where, value, _ in values_in(text, self.name))
-        _take(self, JsonForm(values, self.stem, is_reference))
+
+    def _values(self) -> Values:
+        text = "".join(chunk.text for chunk in self._source.chunks())
+        return (each[:2] for each in values_in(text, self.name))
 
     def changed(self, changes: Changes) -> "JsonFile":
         text = self.value()
         values = [*values_in(text, self.name)]
-        form = JsonForm([each[:2] for each in values], self.stem, self._is_reference)
-        segments = [segment for utterance in form.utterances() for segment in utterance.segments]
+        placed = [each[:2] for each in values]
         parts: list[str] = []
         done = 0
-        for number in sorted(edit_in_place(segments, changes)):
+        for number in sorted(edited_values(placed, self._is_reference, self.segments(), changes)):
             _, value, extent = values[number]
             parts += text[done : extent.start], written_like(text[extent], value)
             done = extent.stop
         return JsonFile(self._with_text("".join([*parts, text[done:]])), self._is_reference)
 
 
-def _take(holder: Holder, form: JsonForm) -> None:
-    holder.form, holder.has_ids, holder.is_continuous = form.name, form.has_ids, form.is_continuous
-    holder.utterances = [*form.utterances()]
-
-
-class _Fields(dict[str, Any]):
-    """The fields of a dataclass, a named tuple or a model of pydantic."""
-
-    kind: Any
-
-
-class _Items(list[Any]):
-    """The items of a tuple."""
-
-
-def _thawed(value: Any) -> Any:
-    """Copy an object into dicts and lists, from which `_frozen` can make its like again."""
-    if isinstance(value, str | int | float | None):
-        return value
-    if isinstance(value, Mapping):
-        return {key: _thawed(item) for key, item in value.items()}
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if field.init]
-    elif hasattr(value, "_fields") or hasattr(value, "model_construct"):
-        names = [*(getattr(value, "_fields", None) or dict(value))]
-    elif isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else _Items)(map(_thawed, value))
-    else:
-        return value
-    fields = _Fields({name: _thawed(getattr(value, name)) for name in names})
-    fields.kind = type(value)
-    return fields
-
-
-def _frozen(value: Any) -> Any:
-    if isinstance(value, list):
-        return (tuple if isinstance(value, _Items) else list)(map(_frozen, value))
-    if not isinstance(value, dict):
-        return value
-    fields = {key: _frozen(item) for key, item in value.items()}
-    if isinstance(value, _Fields):
-        return getattr(value.kind, "model_construct", value.kind)(**fields)
-    return fields
-
-
-class RecogniserResult(Holder):
+class RecogniserResult(_Json):
     """What a recogniser returned in Python. `beside` is anything that came in a tuple with it."""
 
     def __init__(self, given: Any, is_reference: bool, beside: Sequence[Any] = ()) -> None:
         self.name, self._is_reference, self._beside = "the given result", is_reference, beside
-        self._value = _thawed(given)
-        _take(self, JsonForm([(self.name, self._value)], self.stem, is_reference))
+        self._value = thawed(given)
+
+    def _values(self) -> Values:
+        return [(self.name, self._value)]
 
     def changed(self, changes: Changes) -> "RecogniserResult":
-        scratch = RecogniserResult(_frozen(self._value), self._is_reference)
-        edit_in_place(scratch.segments(), changes)
-        return RecogniserResult(_frozen(scratch._value), self._is_reference, self._beside)
+        result = RecogniserResult(frozen(self._value), self._is_reference, self._beside)
+        edited_values(result._values(), self._is_reference, self.segments(), changes)
+        return result
 
     def value(self) -> Any:
-        return (_frozen(self._value), *self._beside) if self._beside else _frozen(self._value)
+        return (frozen(self._value), *self._beside) if self._beside else frozen(self._value)
 
     def content(self) -> bytes:
         return as_json(self._value).encode()

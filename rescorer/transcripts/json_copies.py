@@ -46,6 +46,9 @@ def spoken(text: str) -> str:
 
 def times_of(record: Record) -> tuple[float | None, float | None]:
     """Return when a word or a segment starts and ends, in seconds."""
+    start, end = record.get("start"), record.get("end")
+    if isinstance(start, float) and isinstance(end, float) and math.isfinite(start + end):
+        return start, end  # This is the usual case, and a long recording has a million.
     if pair := record.get("timestamp"):
         if isinstance(pair, list) and len(pair) == 2:
             return _seconds(pair[0]), _seconds(pair[1])
@@ -79,6 +82,8 @@ def _seconds(value: Any, unit: float = 1.0) -> float | None:
     """Read a number, "1.5s", "PT1M1.5S", "00:01:01,500", or seconds and nanoseconds."""
     if isinstance(value, dict):
         value = float(value.get("seconds", 0)) + float(value.get("nanos", 0)) / 1e9
+    elif isinstance(value, str) and value.replace(".", "", 1).isdecimal():
+        value = float(value)
     elif isinstance(value, str):
         iso = _ISO_DURATION.fullmatch(value)
         value = seconds_of(":".join(iso.groups("0")) if iso else value.removesuffix("s"))
@@ -172,18 +177,23 @@ class WordLists:
     def pieces(self) -> Sequence[Word]:
         return [piece for items in self._lists for piece in map(self.piece, items) if piece.text]
 
-    def piece(self, item: Record) -> Word:
+    def text(self, item: Record) -> str:
         text = MARKERS.plain(_first(item, _TEXTS) or "").strip()
+        return "" if text[:1] in "[<" and _SPECIAL_TOKEN.fullmatch(text) else text
+
+    def piece(self, item: Record) -> Word:
         confidence = _first(item, _CONFIDENCES)
         return Word(
-            "" if _SPECIAL_TOKEN.fullmatch(text) else text,
+            self.text(item),
             *times_of(item),
             None if confidence is None else float(confidence),
             speaker_of(item),
         )
 
     def follow(self, words: Sequence[Word], slots: Slots) -> None:
-        lists = [[(item, self.piece(item).text) for item in items] for items in self._lists]
+        if not self._lists:
+            return
+        lists = [[(item, self.text(item)) for item in items] for items in self._lists]
         parts = [[text for _, text in rows if text] for rows in lists]
         for (items, rows), own in _shares(
             [*zip(self._lists, lists, strict=True)], parts, words, slots

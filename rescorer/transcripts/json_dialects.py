@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from rescorer.errors import RescorerError
 from rescorer.transcripts.json_copies import (
@@ -13,22 +15,21 @@ from rescorer.transcripts.json_copies import (
     WordLists,
     speaker_of,
     spoken,
-    times_of,
     unpunctuated,
 )
 from rescorer.transcripts.words import Word
 
 
-class JsonSegment(NamedTuple):
+class JsonSegment(Struct):
     holder: Any
     key: str | int
     """The text is `holder[key]`."""
-    about: Record = {}  # noqa: RUF012
+    about: Record = {}
     """The object that has the segment's times and speaker."""
     copies: Sequence[TextCopy] = ()
 
 
-class JsonUtterance(NamedTuple):
+class JsonUtterance(Struct):
     """Some segments, and the copies of their whole text."""
 
     segments: Sequence[JsonSegment]
@@ -54,14 +55,14 @@ def dialect_of(value: Any) -> str | None:
         return "deepgram"
     if isinstance(value.get("transcription"), list):
         return "whisper.cpp"
-    if any(isinstance(value.get(key), list) for key in ("segments", "chunks")):
-        return "whisper"
-    if "partial" in value or any(
-        isinstance(value.get(k), list) for k in ("result", "alternatives")
-    ):
-        return "vosk"
     if "pred_text" in value:
         return "nemo"
+    parts = value.get("segments", value.get("chunks"))
+    if isinstance(parts, list) and (not parts or _has(parts[0], "text")):
+        return "whisper"
+    has_list = isinstance(value.get("result", value.get("alternatives")), list)
+    if ("partial" in value or has_list) and _id(value) is None:
+        return "vosk"
     if isinstance(value.get("text"), str):
         is_segment = {"start", "end"} <= value.keys() or isinstance(value.get("timestamp"), list)
         is_named = isinstance(value.get("id"), str) or "audio_filepath" in value
@@ -252,13 +253,18 @@ class _AwsItems(WordLists):
 
     def __init__(self, holders: Sequence[Record], turns: Sequence[Record] = ()) -> None:
         super().__init__(holders, "items")
-        self._speakers = {times_of(i)[0]: speaker_of(i) for t in turns for i in t.get("items", [])}
+        self._speakers = {i["start_time"]: speaker_of(i) for t in turns for i in t.get("items", [])}
+
+    def text(self, item: Record) -> str:
+        return str(item.get("alternatives", [item])[0]["content"])
 
     def piece(self, item: Record) -> Word:
-        piece = super().piece(item | item.get("alternatives", [{}])[0])
         if item.get("type") == "punctuation":
-            return Word(piece.text)
-        return piece._replace(speaker=piece.speaker or self._speakers.get(piece.start))
+            return Word(self.text(item))
+        start, end = float(item["start_time"]), float(item["end_time"])
+        given = item.get("alternatives", [item])[0].get("confidence")
+        speaker = item.get("speaker_label") or self._speakers.get(item["start_time"])
+        return Word(self.text(item), start, end, None if given is None else float(given), speaker)
 
     def items(self, word: Word, model: Record, has_spaces: bool) -> list[Record]:
         text = word.text.rstrip(".,?!。，？！、") or word.text

@@ -61,8 +61,10 @@ class JsonForm:
     A segment's place is its `JsonUtterance`, its number there, and the number of its value.
     """
 
-    def __init__(self, values: Values, stem: str, is_reference: bool) -> None:
-        self._stem, self._is_reference = stem, is_reference
+    def __init__(
+        self, values: Values, stem: str, is_reference: bool, with_times: bool = True
+    ) -> None:
+        self._stem, self._is_reference, self._with_times = stem, is_reference, with_times
         records = _records(values)
         ahead = [*islice(records, _LOOK_AHEAD)]
         self._records = chain(ahead, records)
@@ -92,7 +94,10 @@ class JsonForm:
         for where, record, number in self._records:
             try:
                 for found in DIALECTS[self.name](record, self._is_reference):
-                    yield _utterance(found, where, number)
+                    utterance = _utterance(found, where, number)
+                    if self._with_times:
+                        _time_words(utterance.segments, found)
+                    yield utterance
             except RescorerError as error:
                 raise RescorerError(f"{where}: {error}") from error
             except (
@@ -131,8 +136,18 @@ def _records(values: Values) -> Iterator[tuple[str, Any, int]]:
 
 def _utterance(found: JsonUtterance, where: str, value_number: int) -> Utterance:
     segments = [_segment(each, (found, n, value_number)) for n, each in enumerate(found.segments)]
+    for text in found.references:
+        if not isinstance(text, str):
+            raise TypeError("a reference is not a string")
+    id = None if found.id is None else str(found.id)
+    channel = None if found.channel is None else str(found.channel)
+    return Utterance(id, where, segments, found.references, channel)
+
+
+def _time_words(segments: Sequence[Segment], found: JsonUtterance) -> None:
+    """Give the words of some segments whatever the copies of their text say about them."""
     for segment, following in zip(segments, [*segments[1:], None], strict=False):
-        if segment.end is None:  # Whisper gives no end if the audio stops in a word.
+        if segment.end is None and segment.start is not None:  # The audio stopped in a word.
             segment.end = following.start if following else segment.start
     for segment, each in zip(segments, found.segments, strict=True):
         for copy in each.copies:
@@ -144,10 +159,6 @@ def _utterance(found: JsonUtterance, where: str, value_number: int) -> Utterance
             words = iter(with_pieces([*chain(*own)], pieces))
             for segment, old in zip(segments, own, strict=True):
                 segment.timed_words = [*islice(words, len(old))]
-    if not all(isinstance(text, str) for text in found.references):
-        raise TypeError("a reference is not a string")
-    id, channel = (None if each is None else str(each) for each in (found.id, found.channel))
-    return Utterance(id, where, segments, found.references, channel)
 
 
 def _segment(found: JsonSegment, place: object) -> Segment:
@@ -158,22 +169,29 @@ def _segment(found: JsonSegment, place: object) -> Segment:
     return Segment(text.strip(), place, *times_of(found.about), speaker_of(found.about))
 
 
-def edit_in_place(segments: Sequence[Segment], changes: Mapping[int, Slots]) -> set[int]:
-    """Change the words of some of these segments, and return the numbers of their values."""
-    firsts = {index - segments[index].place[1] for index in changes}
+def edited_values(
+    values: Values, is_reference: bool, segments: Sequence[Segment], changes: Mapping[int, Slots]
+) -> set[int]:
+    """Change some values in place, and return the numbers of those that changed.
+
+    The `segments` were read from another copy of these values, which stays as it is.
+    """
+    form = JsonForm(values, "", is_reference, with_times=False)
+    places = [segment.place for utterance in form.utterances() for segment in utterance.segments]
+    firsts = {index - places[index][1] for index in changes}
     for first in firsts:
-        found: JsonUtterance = segments[first].place[0]
+        found: JsonUtterance = places[first][0]
         words = [segment.words() for segment in segments[first : first + len(found.segments)]]
         slots = [changes.get(first + number, {}) for number in range(len(words))]
         for each, old, own in zip(found.segments, words, slots, strict=True):
             for copy in (Strings([each.holder], each.key), *each.copies) if own else ():
                 copy.follow(old, own)
-        whole = _as_one(words, slots)
+        all_words, whole = [*chain(*words)], _as_one(words, slots)
         for copy in found.copies:
-            copy.follow([*chain(*words)], whole)
+            copy.follow(all_words, whole)
         if found.after_edit:
             found.after_edit()
-    return {segments[first].place[2] for first in firsts}
+    return {places[first][2] for first in firsts}
 
 
 def _as_one(words: Sequence[Sequence[Word]], slots: Sequence[Slots]) -> Slots:

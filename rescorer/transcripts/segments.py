@@ -59,4 +59,5 @@ def sharing(
     if texts and start is not None and end is not None:
         step = max(end - start, 0) / len(texts)
         times = [*(start + step * n for n in range(len(texts))), max(start, end)]
-    return [*map(Word, texts, times, times[1:], repeat(confidence), repeat(speaker))]
+    rows = zip(texts, times, times[1:], repeat(confidence), repeat(speaker), strict=False)
+    return [*map(tuple.__new__, repeat(Word), rows)]  # This takes half the time of calling Word.
