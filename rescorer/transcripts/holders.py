@@ -11,7 +11,15 @@ from rescorer.io.json_text import as_json
 from rescorer.io.lines import decode_exactly, exact_codec
 from rescorer.io.source import Source
 from rescorer.transcripts.ids import stem_of
-from rescorer.transcripts.json_form import JsonForm, Values, edited_values, values_in, written_like
+from rescorer.transcripts.json_form import (
+    MISSHAPEN,
+    JsonForm,
+    Values,
+    edited_values,
+    misshapen,
+    values_in,
+    written_like,
+)
 from rescorer.transcripts.lines import Lines, TextForm
 from rescorer.transcripts.nist import FORMS_WITH_ALTERNATIVES
 from rescorer.transcripts.objects import frozen, thawed
@@ -133,6 +141,12 @@ class _Json(Holder):
     def utterances(self) -> Sequence[Utterance]:  # type: ignore[override]
         return [*self._form.utterances()]
 
+    def _edit(self, copies: Values, changes: Changes) -> set[int]:
+        try:
+            return edited_values(copies, self._is_reference, self.segments(), changes)
+        except MISSHAPEN as error:
+            raise misshapen(self.name, self.form, error) from error
+
     form = property(lambda self: self._form.name)
     has_ids = property(lambda self: self._form.has_ids)
     is_continuous = property(lambda self: self._form.is_continuous)
@@ -153,7 +167,7 @@ class JsonFile(_File, _Json):
         placed = [each[:2] for each in values]
         parts: list[str] = []
         done = 0
-        for number in sorted(edited_values(placed, self._is_reference, self.segments(), changes)):
+        for number in sorted(self._edit(placed, changes)):
             _, value, extent = values[number]
             parts += text[done : extent.start], written_like(text[extent], value)
             done = extent.stop
@@ -172,7 +186,7 @@ class RecogniserResult(_Json):
 
     def changed(self, changes: Changes) -> "RecogniserResult":
         result = RecogniserResult(frozen(self._value), self._is_reference, self._beside)
-        edited_values(result._values(), self._is_reference, self.segments(), changes)
+        self._edit(result._values(), changes)
         return result
 
     def value(self) -> Any:

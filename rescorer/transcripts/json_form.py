@@ -22,6 +22,16 @@ _STREAMS = "segments", "vosk", "azure", "deepgram", "google"
 _SPACE = re.compile(r"[\s\ufeff]*")
 _DECODER = json.JSONDecoder()  # Unlike msgspec it takes NaN, which Whisper may write.
 _LOOK_AHEAD = 10
+MISSHAPEN = LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError
+"""The errors that come of a value which lacks the shape of its dialect."""
+
+
+def misshapen(where: str, dialect: str, error: Exception) -> RescorerError:
+    problem = f"there is no `{error.args[0]}`" if isinstance(error, KeyError) else error
+    return RescorerError(
+        f"{where}: {problem}, so this cannot be read as {dialect}. Give the JSON as its recogniser "
+        'wrote it, or an object with a "text".'
+    )
 
 
 def values_in(text: str, file: str, line: int = 1) -> Iterator[tuple[str, Any, slice]]:
@@ -100,19 +110,8 @@ class JsonForm:
                     yield utterance
             except RescorerError as error:
                 raise RescorerError(f"{where}: {error}") from error
-            except (
-                LookupError,
-                TypeError,
-                ValueError,
-                AttributeError,
-                ArithmeticError,
-                RuntimeError,
-            ) as error:
-                problem = f"there is no `{error.args[0]}`" if type(error) is KeyError else error
-                raise RescorerError(
-                    f"{where}: {problem}, so this cannot be read as {self.name}. Give the JSON as "
-                    'its recogniser wrote it, or an object with a "text".'
-                ) from error
+            except MISSHAPEN as error:
+                raise misshapen(where, self.name, error) from error
 
     def _merged(self) -> Iterator[Utterance]:
         """Join the utterances of each channel. Several channels get ids, as they do in CTM."""

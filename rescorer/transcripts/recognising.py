@@ -32,11 +32,11 @@ _OTHER_FILES = {
     r"\A\s*(\[\s*)?\{\s*'[^'\n]*':": "a Python value as it is printed, and not JSON",
     r'\A\s*(```|//).*\n\s*(\[\s*)?\{\s*"': "JSON with a comment or a code fence above it",
     r"^\\data\\$": "a language model",
-    r"^[IJ]=\d+\s+\w+=|\A\s*\S+ *\n\d+\s+\d+\s+\S+\s+(\S+\s+)?\S+,\S+": "a lattice",
+    r"^[IJ]=\d+\s+\w+=|\A\s*(\S+ *\n)?\d+\s+\d+\s+\S+\s+(\S+\s+)?\S+,\S+": "a lattice",
     r"\A\s*\d+ ?\|\|\| |^H-\d+\t-?\d": "a file of candidate lists",
     r"\A\s*version https://git-lfs": "a pointer of Git LFS",
 }
-_MUST_BE_RECOGNISED = ".json .jsonl .srt .vtt .ctm .stm .xml .ttml .dfxp .ass .ssa .html .eaf"
+_NEVER_LINES = ".json .jsonl .srt .vtt .xml .ttml .dfxp .ass .ssa .eaf .lat .slf .nbest".split()
 _KALDI_HEADER = re.compile(rf"({ID_NAMES}) +(text|transcript)", re.IGNORECASE)
 # A first word with these is an amount, or a whole sentence in Chinese, even if it has a digit.
 _IN_PROSE = re.compile(
@@ -66,6 +66,10 @@ def text_form(source: Source, is_reference: bool, expected: object = None) -> Te
     for pattern, kind in _OTHER_FILES.items():
         if re.search(pattern, source.head[:20_000], re.MULTILINE):
             raise RescorerError(f"{name}: this is {kind}. Give {FORMS}.")
+    if sample and suffix in _NEVER_LINES:
+        raise RescorerError(
+            f"{name}: the file is named {suffix}, but its form is not recognised. Give {FORMS}."
+        )
     for form in Ctm, Stm:
         matches = [match for match in map(form.pattern.fullmatch, sample) if match]
         is_named = f".{form.name}" in map(str.lower, source.path.suffixes)
@@ -73,10 +77,6 @@ def text_form(source: Source, is_reference: bool, expected: object = None) -> Te
             return form(name)
     if table := TextTable.with_header(name, source.head, is_reference, suffix in (".csv", ".tsv")):
         return table
-    if sample and suffix in _MUST_BE_RECOGNISED.split() and suffix not in (".ctm", ".stm"):
-        raise RescorerError(
-            f"{name}: the file is named {suffix}, but its form is not recognised. Give {FORMS}."
-        )
     chosen = _line_form(name, sample, expected)
     if sample and isinstance(chosen, PlainLines | KaldiText) and suffix in (".ctm", ".stm"):
         return Ctm(name) if suffix == ".ctm" else Stm(name)  # It will name the line at fault.

@@ -4,6 +4,7 @@ import copy
 import gzip
 import io
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -81,6 +82,23 @@ def test_what_is_written_reads_as_the_edited_words(name):
             for new in result.recordings.values():
                 times = [time for word in new for time in word[1:3] if time is not None]
                 assert times == pytest.approx(sorted(times), abs=1e-3)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_damaged_file_is_read_or_refused(name):
+    random = Random(name)
+    for _ in range(40):
+        pieces = re.findall(r'"[^"\n]*"|[\w.]+|\W', FORMS[name](PARTS))
+        for _ in range(random.randrange(1, 3)):
+            others = [*pieces, *["", "null", "[]", "{}", "7", '"x"', "1e999", "-1", "\n"] * 9]
+            pieces[random.randrange(len(pieces))] = random.choice(others)
+        try:
+            transcript = read_transcript(saved(name, "".join(pieces)))
+            edits = {id: random_edits(random, len(w)) for id, w in transcript.recordings.items()}
+            changed = transcript.edited(edits)
+            assert isinstance(changed.value, str) and len([*changed.as_lists()]) >= len(edits)
+        except RescorerError as error:
+            assert str(error).startswith(name) and str(error).endswith(".")
 
 
 def copies_in(value, path=""):
