@@ -32,7 +32,7 @@ _OTHER_FILES = {
     r"\A\s*(\[\s*)?\{\s*'[^'\n]*':": "a Python value as it is printed, and not JSON",
     r'\A\s*(```|//).*\n\s*(\[\s*)?\{\s*"': "JSON with a comment or a code fence above it",
     r"^\\data\\$": "a language model",
-    r"^[IJ]=\d+\s+\w+=|\A\s*(\S+ *\n)?\d+\s+\d+\s+\S+\s+(\S+\s+)?\S+,\S+": "a lattice",
+    r"^[IJ]=\d+\s+\w+=|\A\s*.*\n\d+\s+\d+(\s+\S+){1,2}\s+[-\d.e]+,[-\d.e]+(,\S*)?\s*$": "a lattice",
     r"\A\s*\d+ ?\|\|\| |^H-\d+\t-?\d": "a file of candidate lists",
     r"\A\s*version https://git-lfs": "a pointer of Git LFS",
 }

@@ -98,6 +98,7 @@ def test_each_han_character_is_a_word():
         ("Q3 was good", {"a": "Q3 was good"}),
         ("1990s music\n3.5 percent", {"a": "1990s music 3.5 percent"}),
         ("[music] so it is", {"a": "[music] so it is"}),
+        ("7 1 0,1 0,2 so 0,9\n7 1 0,3 0,2 it", {"7": "so it"}),
         ("ID text\nx so", {"x": "so"}),
         ("[SPEAKER_00]: so", {"a": "so"}),
         ("Detected language: Latin\n[0.00s -> 2.50s]  so", {"a": "so"}),
