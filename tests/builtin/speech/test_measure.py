@@ -79,7 +79,7 @@ def test_alignments_errors_and_listed_words(cli):
     ],
 )
 def test_what_can_be_ignored(cli, reference, transcript, options):
-    strict = of_pair(cli, reference, transcript)
+    strict = of_pair(cli, reference, transcript, "--normalise", "none")
     assert strict[strict["metric"]] > 0 == figures(cli, "hyp", *options.split())[strict["metric"]]
 
 
@@ -96,8 +96,9 @@ def test_case_and_punctuation_are_named_as_causes(cli, change, advice):
     write("ref", REFERENCES)
     write("hyp", map(change, FIRST))
     write("lists", [json.dumps({"candidates": [change(text)]}) for text in FIRST])
-    written = ["--app", "translation", "--metric", "wer"]  # Speech would be normalised instead.
-    for command in (["measure", "hyp"], ["rescore", "lists", "-o", "out", *written]):
+    # Without these options, the texts would be normalised instead.
+    written, own = ["--app", "translation", "--metric", "wer"], ["--ignore-fillers"]
+    for command in (["measure", "hyp", *own], ["rescore", "lists", "-o", "out", *written]):
         notes = cli(*command, "--reference", "ref").err
         assert advice in notes if advice else "--ignore" not in notes
 
@@ -122,10 +123,10 @@ def test_ctm_words_fall_into_stm_segments(cli):
     ]
     write("hyp", [f"call {row}" for row in rows])
     found = figures(cli, "hyp")
-    assert found["wer"] == 20
+    assert found["wer"] == pytest.approx(100 / 6)  # The optional word counts as correct.
     assert {who: own["wer"] for who, own in found["speakers"].items()} == {
         "ann": 0,
-        "bob": 50,
+        "bob": pytest.approx(100 / 3),
         "cy": 0,
     }
     write("lists", [json.dumps({"id": "call-B", "candidates": ["yes"]})])
@@ -155,7 +156,7 @@ def test_files_that_do_not_line_up(refused, transcript, message):
 def test_the_page_keeps_text_as_text(cli, browser):
     write("ref", ["a <script>document.title=1</script> c"])
     write("hyp", ["a <b>b</b> c"])
-    cli("measure", "hyp", "--reference", "ref", "-o", "report.html")
+    cli("measure", "hyp", "--reference", "ref", "--normalise", "none", "-o", "report.html")
     page = browser.new_page(viewport={"width": 390, "height": 800})
     page.goto(Path("report.html").resolve().as_uri())
     assert page.inner_text("dd ins") == "<b>b</b>" and "33.33" in page.inner_text("table")

@@ -10,22 +10,28 @@ from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
 from rescorer.io.streams import uncompressed, writing
 from rescorer_plugins.speech.commands.decoding import Words
-from rescorer_plugins.speech.measuring.tables import Figures, as_text, tables, with_errors
 
 
 def measure(
-    reference: Annotated[
-        list[str],
-        Option(metavar="FILE", help="Kaldi text, trn, STM, CTM or plain lines. May be repeated."),
-    ],
     transcripts: Annotated[
         list[str] | None,
-        Argument(metavar="TRANSCRIPT...", help="Files like the references, or ranked lists."),
+        Argument(metavar="TRANSCRIPT...", help="Text, subtitles, a recogniser's JSON, or lists."),
     ] = None,
+    reference: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE",
+            help="What was said, in any such form. May be repeated.  [default: the lists' own]",
+        ),
+    ] = None,
+    partial: Annotated[
+        bool, Option("--partial", help="Leave out the references that have no transcript.")
+    ] = False,
     metric: Annotated[
         str | None,
         Option(metavar="NAME", help="wer, cer, bleu or chrf.  [default: wer; for Chinese, cer]"),
     ] = None,
+    normalise: ranking.Normalise = None,
     ignore_case: ranking.IgnoreCase = False,
     ignore_punctuation: ranking.IgnorePunctuation = False,
     ignore_fillers: Annotated[
@@ -51,37 +57,38 @@ def measure(
 ) -> None:
     """Measure transcripts against references: WER, CER, BLEU or chrF."""
     from rescorer_plugins.speech.listed_words import read_phrases
-    from rescorer_plugins.speech.measuring.figures import Normalisation
-    from rescorer_plugins.speech.measuring.job import measured
+    from rescorer_plugins.speech.measuring.job import measurer_of, read_rows
+    from rescorer_plugins.speech.measuring.tables import as_text
 
     def source(path: str) -> Source:
         return Source(path, encoding=encoding)
 
     extension = uncompressed(output).suffix.lower()
     is_page = extension in (".html", ".htm")
-    normalisation = Normalisation(ignore_case, ignore_punctuation, ignore_fillers, spell_numbers)
     with writing(output) as stream:
-        figures, label = measured(
-            [*map(source, transcripts or ["-"])],
-            [*map(source, reference)],
-            source(speakers) if speakers else None,
-            read_phrases(words, encoding),
+        files, references = [*map(source, transcripts or ["-"])], [*map(source, reference or [])]
+        phrases = read_phrases(words, encoding)
+        measurer = measurer_of(
+            read_rows(files, references, source(speakers) if speakers else None, partial),
             metric,
-            normalisation,
+            normalise,
             lang,
-            aligned=alignments or is_page,
+            case=ignore_case,
+            punctuation=ignore_punctuation,
+            fillers=ignore_fillers,
+            numbers=spell_numbers,
         )
+        names = [file.name for file in files]
+        figures = {"references": [file.name for file in references or files[:1]]}
+        figures |= measurer.figures(names, phrases, aligned=alignments or (is_page and json))
         if is_page:
-            report = _as_page(figures, label)
+            from rescorer_plugins.speech.measuring.page import as_page
+
+            report = as_page(figures, measurer.label, measurer.utterances, whole=alignments)
+        elif json or extension == ".json":
+            report = as_json(figures)
         else:
-            report = as_json(figures) if json or extension == ".json" else as_text(figures, label)
+            report = as_text(figures, measurer.label)
         stream.write(report.encode(errors="replace"))
     if is_page and json:
         console.write(as_json(figures))
-
-
-def _as_page(figures: Figures, label: str) -> str:
-    from rescorer.io.pages import render
-
-    shown = {"figures": figures, "label": label, "tables": tables(figures, label)}
-    return render("rescorer_plugins.speech", "measure.html", with_errors=with_errors, **shown)

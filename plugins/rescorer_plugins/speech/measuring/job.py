@@ -1,35 +1,34 @@
-"""Pairs the texts of `measure`, chooses its language and metric, and gives its figures."""
+"""Pairs the texts of `measure`, and chooses their language, metric and normaliser."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from rescorer.errors import RescorerError
 from rescorer.io.source import Source
 from rescorer.plugins.contracts import Language, Metric
 from rescorer.plugins.languages import check_language_code, find_language, language_by_script
+from rescorer.plugins.normaliser import Normaliser, default_normaliser
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, parse_spec
+from rescorer.text.spacing import words_or_characters
+from rescorer.transcripts.nist import first_alternatives
 from rescorer_plugins.speech.application import SpeechRecognition
-from rescorer_plugins.speech.measuring.figures import Measurer, Normalisation
+from rescorer_plugins.speech.measuring.figures import Measurer
 from rescorer_plugins.speech.measuring.pairing import PairedTexts, pair_up, with_speakers
+from rescorer_plugins.speech.measuring.tables import Figures
+from rescorer_plugins.speech.measuring.utterances import Aligner, uses_alternatives
 
 
-def measured(
+def read_rows(
     transcripts: Sequence[Source],
     references: Sequence[Source],
     speakers: Source | None,
-    phrases: Sequence[str],
-    metric: Spec | None,
-    normalisation: Normalisation,
-    code: str | None,
-    aligned: bool,
-) -> tuple[dict[str, Any], str]:
-    """Return the figures, and the metric's label."""
-    rows = with_speakers(pair_up(transcripts, references), speakers)
+    partial: bool,
+) -> list[PairedTexts]:
+    rows = with_speakers(pair_up(transcripts, references, partial=partial), speakers)
     if not any(text.strip() for row in rows for text in row.references):
-        raise RescorerError(f"{references[0].name}: the references have no words. Check the file.")
-    names = [source.name for source in transcripts]
-    return _figures(rows, names, phrases, metric, normalisation, code, aligned)
+        name = (references or transcripts)[0].name
+        raise RescorerError(f"{name}: the references have no words. Check the file.")
+    return rows
 
 
 def figures_of(
@@ -40,40 +39,43 @@ def figures_of(
     metric: Spec | None = None,
     normalise: str | None = None,
     language: str | None = None,
-) -> tuple[dict[str, Any], str]:
+) -> tuple[Figures, str]:
     """Return the figures of texts in memory, and the metric's label."""
-    if normalise:
-        raise RescorerError(f"No normaliser is named {normalise}. Leave out --normalise.")
-    return _figures(rows, names, phrases, metric, Normalisation(), language, aligned=False)
+    measurer = measurer_of(rows, metric, normalise, language)
+    return measurer.figures(names, phrases, aligned=False), measurer.label
 
 
-def _figures(
+def measurer_of(
     rows: Sequence[PairedTexts],
-    names: Sequence[str],
-    phrases: Sequence[str],
     metric: Spec | None,
-    normalisation: Normalisation,
+    normalise: str | None,
     code: str | None,
-    aligned: bool,
-) -> tuple[dict[str, Any], str]:
+    **ignored: bool,
+) -> Measurer:
+    """`ignored` holds the keywords of `Normaliser`."""
     language = _language(code, rows)
-    if normalisation.fillers and not language.fillers:
-        raise RescorerError(
-            f"No fillers are known for {language.code}. Leave out --ignore-fillers."
-        )
     name, options = parse_spec(metric or SpeechRecognition().metric(language.code))
-    options |= {"lowercase": True} if normalisation.case else {}
+    ignored["case"] = ignored.get("case") or bool(options.get("lowercase"))
+    ignored["punctuation"] = ignored.get("punctuation") or options.get("punctuation") is False
+    options |= {"lowercase": True} if ignored["case"] else {}
     chosen: Metric = registry().create("metric", {"name": name, **options})
-    chosen.language = language.code
+    chosen.language, chosen.gives_advice = language.code, not normalise
+    normaliser, is_chosen = Normaliser(normalise, language, **ignored), False
+    if chosen.is_error_rate and not (normalise or any(ignored.values())):
+        normaliser = _default_normaliser(rows, language)
+        is_chosen = normaliser.label != "none"
+    split = str.split if options.get("segmented") else words_or_characters
+    return Measurer(rows, chosen, name, Aligner(normaliser, split, name == "cer"), is_chosen)
 
-    def plain(texts: Sequence[str]) -> list[str]:
-        return [normalisation.apply(text, language) for text in texts]
 
-    rows = [
-        row._replace(references=plain(row.references), transcripts=plain(row.transcripts))
-        for row in rows
-    ]
-    return Measurer(rows, chosen, name).figures(names, plain(phrases), aligned), chosen.label
+def _default_normaliser(rows: Sequence[PairedTexts], language: Language) -> Normaliser:
+    """Choose as `rescore` does. All the transcripts get the normaliser that any of them needs."""
+    plain = first_alternatives if rows[0].has_alternatives else str
+    for n in range(len(rows[0].transcripts)):
+        pairs = ((row.transcripts[n], plain(row.references[0])) for row in rows)
+        if (normaliser := default_normaliser(pairs, language)).name != "none":
+            return normaliser
+    return Normaliser(None, language, case=uses_alternatives(rows))  # sclite ignores case.
 
 
 def _language(code: str | None, rows: Sequence[PairedTexts]) -> Language:

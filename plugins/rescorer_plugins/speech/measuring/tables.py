@@ -1,5 +1,6 @@
 """The figures of `measure` as tables of text, which the terminal and the page both show."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from rescorer.text.columns import as_table
 Figures = dict[str, Any]
 
 _LINE_WIDTH = 95
+_NAMES = 10
 
 
 class FigureTable(NamedTuple):
@@ -16,38 +18,83 @@ class FigureTable(NamedTuple):
     """The headings, and then the rows."""
     text_columns: int = 1
     """The number of columns on the left that hold text. The others hold numbers."""
+    is_list: bool = False
+    """Whether it has too many rows to be shown as cards on a phone."""
 
 
-def tables(figures: Figures, label: str) -> Iterator[FigureTable]:
+def conditions(figures: Figures) -> dict[str, str]:
+    """Say what the figures were measured against, and how."""
+    said = {"Reference": ", ".join(figures["references"])} if "references" in figures else {}
+    said["Normalisation"] = figures["normalisation"]
+    if figures["normalisation_is_chosen"]:
+        said["Normalisation"] += ", by default for these texts. To count all, give --normalise none"
+    if figures["alignment"] == "sclite":
+        said["Alternatives"] = "counted as by sclite -D"
+    if "signature" in figures:
+        said["Signature"] = figures["signature"]
+    if not (units := figures["resampled"]):
+        return said | {"Intervals": "none, since there is too little text"}
+    said["Intervals"] = f"from {units['count']:,} {units['unit']}"
+    if units["unit"] == "blocks":
+        said["Intervals"] += ", so they hold for these recordings, and others may differ more"
+    return said
+
+
+def overall_tables(figures: Figures, label: str) -> Iterator[FigureTable]:
     transcripts, key = figures["transcripts"], figures["metric"]
     first = transcripts[0]
-    rows = [["Transcript", label, "95% interval", *map(str.capitalize, first["counts"])]]
+
+    def if_resampled(*cells: str) -> Sequence[str]:
+        return cells if figures["resampled"] else ()
+
+    kinds = map(str.capitalize, first["counts"])
+    rows = [["Transcript", label, *if_resampled("95% interval"), *kinds]]
     for each in transcripts:
         counts = (f"{count:,}" for count in each["counts"].values())
-        rows.append([each["name"], f"{each[key]:.2f}", _interval(each), *counts])
+        rows.append([each["name"], f"{each[key]:.2f}", *if_resampled(_interval(each)), *counts])
     yield FigureTable(f"Utterances: {figures['utterances']:,}", rows)
     if len(transcripts) > 1:
-        rows = [["Transcript", "Difference", "95% interval", "p"]]
+        rows = [["Transcript", "Difference", *if_resampled("95% interval", "p")]]
         for each in transcripts[1:]:
             name, test = each["name"], each["difference"]
-            rows.append([name, f"{test['value']:+.2f}", _interval(test), f"{test['p']:.3f}"])
-        yield FigureTable(f"Beside {first['name']}, by a paired bootstrap", rows)
-    if len(first["speakers"]) > 1:
-        rows = [["Speaker", "Utterances", *(each["name"] for each in transcripts)]]
-        for speaker, own in first["speakers"].items():
-            values = (f"{each['speakers'][speaker][key]:.2f}" for each in transcripts)
-            rows.append([speaker, f"{own['utterances']:,}", *values])
-        yield FigureTable("By speaker", rows)
+            cells = if_resampled(_interval(test), f"{test['p']:.3f}")
+            rows.append([name, f"{test['value']:+.2f}", *cells])
+        yield FigureTable(f"Beside {first['name']}", rows)
     if "words" in first:
         rows = [["Transcript", "In the references", "Found", "Recall (%)", "False alarms"]]
         rows += ([each["name"], *_listed_word_cells(each["words"])] for each in transcripts)
         yield FigureTable("Listed words", rows)
+
+
+def details(figures: Figures, most_names: int | None) -> Iterator[FigureTable]:
+    transcripts, key = figures["transcripts"], figures["metric"]
+    if len(speakers := transcripts[0]["speakers"]) > 1:
+        rows = [["Speaker", "Utterances", *(each["name"] for each in transcripts)]]
+        for speaker, own in speakers.items():
+            values = (f"{each['speakers'][speaker][key]:.2f}" for each in transcripts)
+            rows.append([speaker, f"{own['utterances']:,}", *values])
+        yield FigureTable("By speaker", rows)
+    for each in transcripts:
+        if wrong := _wrong_names(each)[:most_names]:
+            rows = [["Name", "In the references", "Missed", "False alarms"], *wrong]
+            yield FigureTable(
+                f"The names most often missed or false in {each['name']}", rows, is_list=True
+            )
     for each in transcripts:
         if errors := each["commonest_errors"]:
             rows = [["Reference", "Transcript", "Times"]]
             for e in errors:
                 rows.append([_shown(e["reference"]), _shown(e["transcript"]), f"{e['count']:,}"])
             yield FigureTable(f"The commonest errors of {each['name']}", rows, text_columns=2)
+
+
+def _wrong_names(transcript: Figures) -> list[list[str]]:
+    counts = {
+        name: (own["occurrences"], own["occurrences"] - own["found"], own["false_alarms"])
+        for name, own in transcript.get("words", {}).get("each", {}).items()
+    }
+    errors = Counter({name: missed + false for name, (_, missed, false) in counts.items()})
+    return [[name, *(f"{n:,}" for n in counts[name])] for name, _ in (+errors).most_common()]
 
 
 def _interval(figure: Figures) -> str:
@@ -64,23 +111,17 @@ def _shown(unit: str) -> str:
     return {"": "(nothing)", " ": "(space)"}.get(unit, unit)
 
 
-def with_errors(transcript: Figures) -> dict[str, list[tuple[str, str]]]:
-    """Return the alignments of a transcript's utterances that have some error."""
-    alignments = transcript.get("alignments", {}).items()
-    return {id: pairs for id, pairs in alignments if any(a != b for a, b in pairs)}
-
-
 def as_text(figures: Figures, label: str) -> str:
     """Lay out the figures, and any alignments, for a terminal."""
     parts = []
-    for title, rows, text_columns in tables(figures, label):
-        align = ("<" * text_columns).ljust(len(rows[0]), ">")
-        parts.append(f"{title}\n{as_table(rows, align)}")
-    if "signature" in figures:
-        parts[0] += f"Signature: {figures['signature']}\n"
+    for table in (*overall_tables(figures, label), *details(figures, _NAMES)):
+        align = ("<" * table.text_columns).ljust(len(table.rows[0]), ">")
+        parts.append(f"{table.title}\n{as_table(table.rows, align)}")
+    parts[0] += "".join(f"{name}: {text}\n" for name, text in conditions(figures).items())
     for transcript in figures["transcripts"]:
-        for id, pairs in with_errors(transcript).items():
-            parts.append(f"{id} in {transcript['name']}\n{''.join(_side_by_side(pairs))}")
+        for id, pairs in transcript.get("alignments", {}).items():
+            if any(meant != found for meant, found in pairs):
+                parts.append(f"{id} in {transcript['name']}\n{''.join(_side_by_side(pairs))}")
     return "\n".join(parts)
 
 
