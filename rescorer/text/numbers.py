@@ -1,6 +1,7 @@
 """Spells out numbers, by the rules of Unicode's CLDR."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -9,6 +10,7 @@ from rescorer.errors import RescorerError
 _NUMBER = re.compile(
     r"(?<![\d.,])(\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15})(?:\.(\d{1,15}))?(?![.,]?\d)"
 )
+_REACH = 3
 
 
 @lru_cache(maxsize=10_000)
@@ -31,6 +33,25 @@ def spell_numbers(text: str, code: str) -> str:
         return f"{left}{words}{right}"
 
     return _NUMBER.sub(spelled, text)
+
+
+def around_numbers(
+    text: str, is_number: Callable[[str], object], rewrite: Callable[[str], str]
+) -> str:
+    """Rewrite only the words within three of a number, which is far quicker than all of them."""
+    words = text.split(" ")
+    numbers = {*filter(is_number, {*words})}
+    spans: list[list[int]] = []
+    for n in (n for n, word in enumerate(words) if word in numbers):
+        if not spans or spans[-1][1] < n - _REACH:
+            spans.append([max(n - _REACH, 0), 0])
+        spans[-1][1] = n + _REACH + 1
+    parts: list[str] = []
+    done = 0
+    for start, stop in spans:
+        parts += *words[done:start], rewrite(" ".join(words[start:stop]))
+        done = stop
+    return " ".join([*parts, *words[done:]])
 
 
 @cache

@@ -6,6 +6,8 @@ The rules look at words alone, so they treat a number alike whether or not it wa
 import re
 from collections.abc import Callable
 
+from rescorer.text.numbers import around_numbers
+
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen""".split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
@@ -19,7 +21,7 @@ _VALUES = {word: n for n, word in enumerate(_SMALL)} | {w: 10 * n for n, w in en
 _WORDS = {value: word for word, value in _VALUES.items()}
 _CARDINAL_OF = dict(zip(_ORDINALS, [*_SMALL[1:], *_TENS[:2]], strict=True))
 _NUMBER_WORDS = {*_VALUES, *_SCALES, *_ORDINALS}
-_TRIGGERS = {*_NUMBER_WORDS, *_UNITS, "half", "quarter"}
+_TRIGGERS = {*_NUMBER_WORDS, *_UNITS, "half", "quarter", "point", "oh"}
 
 
 def _any_of(words: list[str]) -> str:
@@ -93,8 +95,14 @@ _HYPHENATED = re.compile(r"\b[A-Za-z]+(?:-[A-Za-z]+)*", re.ASCII)
 
 
 def standardised(text: str) -> str:
-    if _TRIGGERS.isdisjoint(_LETTERS.findall(text.lower())):
-        return text
+    return around_numbers(text, _has_trigger, _with_rules) if _has_trigger(text) else text
+
+
+def _has_trigger(text: str) -> bool:
+    return not _TRIGGERS.isdisjoint(_LETTERS.findall(text.lower()))
+
+
+def _with_rules(text: str) -> str:
     text = _HYPHENATED.sub(_as_from_digits, text)
     for pattern, form in _COMPILED:
         text = pattern.sub(form, text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from rescorer.text.numbers import in_words
+from rescorer.text.numbers import around_numbers, in_words
 
 FILLERS = frozenset("ah eh er erm hm hmm mhm mm mmm uh uhm um umm".split())
 
@@ -96,6 +96,11 @@ _TENS_AND_UNITS = re.compile(r"(?i)\b((?:twen|thir|for|fif|six|seven|eigh|nine)t
 def with_spoken_forms(text: str) -> str:
     """Rewrite what is not read as a plain number, and take the hyphen out of `twenty-one`."""
     if _DIGIT.search(text):
-        for pattern, reading in _RULES:
-            text = re.sub(pattern, reading, text)
+        text = around_numbers(text, _DIGIT.search, _with_rules)
     return (_TENS_AND_UNITS.sub(r"\1 ", text) if "-" in text else text).strip()
+
+
+def _with_rules(text: str) -> str:
+    for pattern, reading in _RULES:
+        text = re.sub(pattern, reading, text)
+    return text
