@@ -81,6 +81,25 @@ def test_sclite_agrees_on_every_utterance(cli, words, rate, metric):
     assert found[metric] == pytest.approx(100 * sum(errors) / found["length"])
 
 
+def test_sclite_agrees_where_the_transcripts_have_alternatives_too(cli):
+    rng = random.Random(3)
+    written(*([generated(rng, "abcd", rng.randint(1, 8))[0] for _ in range(300)] for _ in "rh"))
+    alignments = measured(cli, "--alignments", "-o", "page.html")["transcripts"][0]["alignments"]
+    assert {id: counts_of(pairs) for id, pairs in alignments.items()} == counts_by_sclite()
+
+
+def test_the_band_has_a_path_whatever_the_gaps_and_branches(monkeypatch):
+    monkeypatch.setattr(sclite, "_CELLS", 0)
+    monkeypatch.setattr(sclite, "_LEAST_MARGIN", 1)
+    rng, as_pattern = random.Random(4), str.maketrans("{/}", "(|)", " @")
+    for _ in range(300):
+        texts = [generated(rng, "abcdef", rng.choice([0, 2, 30]))[0] for _ in "rh"]
+        pairs = sclite.align_networks(*(network_of(text, str.split, "") for text in texts)).pairs
+        for side, text in enumerate(texts):
+            taken = "".join(pair[side] for pair in pairs if pair[side][:1] != "(")
+            assert re.fullmatch(re.sub(r"\((\w)\)", r"\1?", text).translate(as_pattern), taken)
+
+
 def test_sclite_agrees_on_a_long_recording_with_gaps(cli, monkeypatch):
     rng, words = random.Random(1), [f"w{n}" for n in range(200)]
     reference, said = generated(rng, words, 1_200)
@@ -98,9 +117,10 @@ def test_memory_grows_with_the_length_of_a_recording(monkeypatch):
         rng, words = random.Random(2), [f"w{n}" for n in range(1_000)]
         reference, said = generated(rng, words, length)
         network = network_of(reference, str.split, "")
-        sclite.align_to_network(network[:200], said[:200])  # This compiles the kernel.
+        heard = network_of(" ".join(said), str.split, "")
+        sclite.align_networks(network[:200], heard[:200])  # This compiles the kernel.
         tracemalloc.start()
-        assert sclite.align_to_network(network, said).errors < length / 100
+        assert sclite.align_networks(network, heard).errors < length / 100
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most

@@ -1,4 +1,4 @@
-"""NIST's references, in which `{ colour / color }` is a choice, `@` no word and `(uh)` optional."""
+"""NIST's notation, in which `{ colour / color }` is a choice, `@` no word and `(uh)` optional."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -36,7 +36,7 @@ def has_choices(text: str) -> bool:
 
 
 def network_of(text: str, units: Callable[[str], Iterable[str]], where: str) -> list[State]:
-    """Parse a reference. `units` normalises and splits each run of words between its marks."""
+    """Parse a text. `units` normalises and splits each run of words between its marks."""
     states, last, read = [State("", 0)], 0, 0
     choices: list[_Choice] = []
 

@@ -153,7 +153,7 @@ class Measurer:
         return [max(value + below, floor) if value >= floor else value + below, value + above]
 
     def _difference(self, value: float, n: int, resampling: Resampling | None) -> Figures:
-        if all(each.transcripts[n] == each.transcripts[0] for each in self.utterances):
+        if all(u.alignments[n].pairs == u.alignments[0].pairs for u in self.utterances):
             return {"value": value, "interval": [value, value], "p": 1.0}
         margins = resampling.margins(n, beside=0) if resampling else None
         p = resampling.p_value(n, beside=0) if resampling else 1.0

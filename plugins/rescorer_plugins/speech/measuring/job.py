@@ -70,12 +70,16 @@ def measurer_of(
 
 def _default_normaliser(rows: Sequence[PairedTexts], language: Language) -> Normaliser:
     """Choose as `rescore` does. All the transcripts get the normaliser that any of them needs."""
-    plain = first_alternatives if rows[0].has_alternatives else str
+    is_sclite = uses_alternatives(rows)
+
+    def plain(text: str) -> str:
+        return first_alternatives(text).lower() if is_sclite else text
+
     for n in range(len(rows[0].transcripts)):
-        pairs = ((row.transcripts[n], plain(row.references[0])) for row in rows)
+        pairs = ((plain(row.transcripts[n]), plain(row.references[0])) for row in rows)
         if (normaliser := default_normaliser(pairs, language)).name != "none":
             return normaliser
-    return Normaliser(None, language, case=uses_alternatives(rows))  # sclite ignores case.
+    return Normaliser(None, language, case=is_sclite)  # sclite ignores case.
 
 
 def _language(code: str | None, rows: Sequence[PairedTexts]) -> Language:

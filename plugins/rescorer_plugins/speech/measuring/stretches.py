@@ -47,12 +47,13 @@ class Stretch(NamedTuple):
 
 def agreed(alignments: Sequence[Alignment]) -> set[tuple[int, str]]:
     """Return the position and the text of each unit that every transcript has right."""
-    return set.intersection(
-        *(
-            {(n, a) for n, (a, b) in zip(each.positions, each.pairs, strict=True) if a == b}
-            for each in alignments
-        )
-    )
+
+    def right(each: Alignment) -> set[tuple[int, str]]:
+        # An optional word, which is in brackets, may have no position of its own.
+        pairs = zip(each.positions, each.pairs, strict=True)
+        return {(n, meant) for n, (meant, found) in pairs if meant == found and meant[0] != "("}
+
+    return set.intersection(*map(right, alignments))
 
 
 def stretches_of(id: str, alignments: list[Alignment], words: int) -> Iterator[Stretch]:

@@ -10,12 +10,9 @@ from rescorer.plugins.normaliser import Normaliser
 from rescorer.text.spacing import SPACE_BESIDE_UNSPACED, joined
 from rescorer.transcripts.nist import first_alternatives
 from rescorer_plugins.speech.alignment import align
-from rescorer_plugins.speech.measuring.alternatives import (
-    has_choices,
-    network_of,
-)
+from rescorer_plugins.speech.measuring.alternatives import State, has_choices, network_of
 from rescorer_plugins.speech.measuring.pairing import PairedTexts
-from rescorer_plugins.speech.measuring.sclite import align_to_network
+from rescorer_plugins.speech.measuring.sclite import align_networks
 from rescorer_plugins.speech.measuring.stretches import Alignment, Stretch, stretches_of
 
 _Units = Callable[[str], Sequence[str]]
@@ -29,6 +26,7 @@ class Utterance(NamedTuple):
     references: list[str]
     """Of any alternatives, these have the first."""
     transcripts: list[str]
+    """Of any alternatives, these have the best."""
     alignments: list[Alignment]
     readings: list[str]
     """For each transcript, the reference with the alternatives that suit it best."""
@@ -38,7 +36,12 @@ class Utterance(NamedTuple):
 
 
 def uses_alternatives(rows: Sequence[PairedTexts]) -> bool:
-    return any(has_choices(text) for row in rows if row.has_alternatives for text in row.references)
+    """Parentheses in a transcript tell nothing, since many recognisers write `(laughs)`."""
+    return any(
+        any(map(has_choices, row.references)) or any("{" in text for text in row.transcripts)
+        for row in rows
+        if row.has_alternatives
+    )
 
 
 class Aligner(NamedTuple):
@@ -62,22 +65,24 @@ class Aligner(NamedTuple):
     def as_sclite(self, row: PairedTexts) -> Utterance:
         """Characters are aligned as if each were a word, so spaces do not count."""
         references = [self.normaliser(first_alternatives(text)) for text in row.references]
-        transcripts = [*map(self.normaliser, row.transcripts)]
-        alignments = self._to_networks(row, transcripts, self.split)
-        # The optional words that were left out are in brackets.
-        readings = [joined([a for a, _ in each.pairs if a and a[0] != "("]) for each in alignments]
+        alignments = self._as_networks(row, self.split)
+        # The optional words that the other side lacks are in brackets.
+        taken = [[pair for pair in each.pairs if pair[0][:1] != "("] for each in alignments]
+        readings = [joined([meant for meant, _ in pairs if meant]) for pairs in taken]
+        transcripts = [joined([found for _, found in pairs if found]) for pairs in taken]
         words = alignments[0].length
         if self.by_character:
-            alignments = self._to_networks(row, transcripts, lambda text: text.replace(" ", ""))
+            alignments = self._as_networks(row, lambda text: text.replace(" ", ""))
         return Utterance(row.id, row.speaker, words, references, transcripts, alignments, readings)
 
-    def _to_networks(self, row: PairedTexts, texts: list[str], units: _Units) -> list[Alignment]:
-        where = f"The reference of {quote(row.id)}"
-        networks = [
-            network_of(text, lambda run: units(self.normaliser(run)), where)
-            for text in row.references
-        ]
+    def _as_networks(self, row: PairedTexts, units: _Units) -> list[Alignment]:
+        def network(text: str, side: str) -> list[State]:
+            where = f"The {side} of {quote(row.id)}"
+            return network_of(text, lambda run: units(self.normaliser(run)), where)
+
+        references = [network(text, "reference") for text in row.references]
+        transcripts = (network(text, "transcript") for text in row.transcripts)
         return [
-            _nearest([align_to_network(network, found) for network in networks])
-            for found in map(units, texts)
+            _nearest([align_networks(wanted, found) for wanted in references])
+            for found in transcripts
         ]
