@@ -118,7 +118,7 @@ class Language:
     def pronunciations(self, word: str) -> Sequence[str]:
         """List the ways to say a word, the likeliest first, with a letter of the IPA for a sound.
 
-        The word has only letters and apostrophes. If the list is empty, its letters stand in.
+        The word has its case, and no mark but an apostrophe. With none, its letters stand in.
         """
         return ()
 

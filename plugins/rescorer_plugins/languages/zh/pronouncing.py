@@ -16,7 +16,7 @@ _RULES = [
     """.split()
 ]
 _RULE = re.compile("|".join(f"({pattern})" for pattern, _ in _RULES))
-_NAME_TAGS = "nr", "ns", "nt", "nz"
+_PERSON = "nr"  # The places and firms in jieba's dictionary are as well known as its other words.
 
 
 def pronunciations(word: str) -> list[str]:
@@ -32,7 +32,7 @@ def pronunciations(word: str) -> list[str]:
 
 @cache
 def ordinary_words() -> frozenset[str]:
-    words = {word for word, tag in word_tags().items() if not tag.startswith(_NAME_TAGS)}
+    words = {word for word, tag in word_tags().items() if not tag.startswith(_PERSON)}
     return frozenset([*words, *find_language("en").ordinary_words()])
 
 

@@ -11,6 +11,7 @@ from rescorer_plugins.speech.revising.name_list import NameList, folded
 from rescorer_plugins.speech.revising.name_search import ENDING, Match, Speech
 
 _NOT_DIGIT = re.compile(r"\D")
+_MOST_DIFFERENT = 0.6
 
 
 class Candidate(NamedTuple):
@@ -36,13 +37,15 @@ def candidates(speech: Speech, matches: Iterable[Match], names: NameList) -> lis
             closest.append(each)
             taken.update(places)
 
-    # A listed name that is already there yields only to a longer one that takes it in.
-    there = by_place(each for each in closest if each.is_exact and each.name in names.phrases)
+    there = by_place(each for each in closest if each.is_exact)
     kept = [
         each
         for each in closest
         if each.is_exact
-        or all({*old.places} < {*each.places} for n in each.places for old in there.get(n, ()))
+        or (
+            all(_yields(old, each, names) for n in each.places for old in there.get(n, ()))
+            and _is_alike_where_it_differs(each, names)
+        )
     ]
     return sorted(kept, key=lambda each: (each.match.start, each.match.stop, each.name))
 
@@ -54,6 +57,26 @@ def by_place(found: Iterable[Candidate]) -> Mapping[int, list[Candidate]]:
         for place in each.places:
             covering[place].append(each)
     return covering
+
+
+def differing_words(each: Candidate) -> tuple[list[str], list[str]]:
+    """Return the words that an edit removes and adds. A run of Chinese characters is one word."""
+    heard, name = (joined(folded(text).split()).split() for text in (each.heard, each.name))
+    lost, new = [w for w in heard if w not in name], [w for w in name if w not in heard]
+    return (lost, new) if lost and new else (heard, name)
+
+
+def _yields(old: Candidate, new: Candidate, names: NameList) -> bool:
+    """Say whether a name that is already there may be replaced, as by a longer one that has it."""
+    if old.name not in names.phrases and new.name in names.phrases:
+        return True
+    is_kept = old.match.target.sound.letters in new.match.target.sound.letters
+    return {*old.places} < {*new.places} and (is_kept or names.familiarity.is_ordinary(old.name))
+
+
+def _is_alike_where_it_differs(each: Candidate, names: NameList) -> bool:
+    """The words that two names share are no reason to turn `Acme Steel` into `Acme Foods`."""
+    return names.pronouncer.difference(*map(joined, differing_words(each))) < _MOST_DIFFERENT
 
 
 def _candidate(speech: Speech, match: Match) -> Candidate:

@@ -1,18 +1,22 @@
 """The evidence for and against putting a name in place of some words."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from rescorer.text import scripts
 from rescorer.text.spacing import joined
-from rescorer_plugins.speech.revising.name_candidates import Candidate, by_place
+from rescorer_plugins.speech.revising.name_candidates import Candidate, by_place, differing_words
 from rescorer_plugins.speech.revising.name_list import NameList, folded
 from rescorer_plugins.speech.revising.name_search import Speech
 from rescorer_plugins.speech.revising.sounds import Sound
 
+_UNSPACED = re.compile(scripts.UNSPACED)
 _CONTEXT = 3
+_LIKELY = 16.0  # Words are likely as far as their surprisal is below that of an unknown word.
 _USUAL_CONFIDENCE = 0.8
 # A first guess at a candidate's log odds, by which candidates are evidence for each other.
 _ODDS_PER_NAT, _ODDS_PER_EDIT, _ODDS_AT_ZERO = 0.5, -0.75, -5.0
@@ -43,6 +47,8 @@ def surprisals(speech: Speech, found: Sequence[Candidate], names: NameList) -> l
         texts += [joined(left), joined(right)]
     scores = -names.familiarity.log_probabilities(texts).reshape(-1, 6)
     scores[:, 2:4] -= scores[:, 4:].sum(axis=1, keepdims=True)
+    if not names.familiarity.has_model:
+        scores[:, 2:4] = scores[:, :2]
     return [*map(Surprisals._make, scores[:, :4].clip(min=0).tolist())]
 
 
@@ -71,9 +77,9 @@ class Evidence:
         names, name, wanted = self._names, each.name, each.match.target.sound
         surprisal, said = self._found[each], names.pronouncer.sounds(each.heard)[0]
         distance = dict(zip(Sound._fields, each.match.distances, strict=True))
-        heard_words, name_words = folded(each.heard).split(), folded(name).split()
-        lost = [word for word in heard_words if word not in name_words] or heard_words
-        new = [word for word in name_words if word not in heard_words] or name_words
+        lost, new = differing_words(each)
+        likeliness = max(_LIKELY - surprisal.heard_in_context, 0)
+        is_unspaced = bool(_UNSPACED.search(each.heard))
         span = self._speech.words[each.match.start : each.match.stop]
         confidences = [word.confidence for word in span if word.confidence is not None]
         repeats = self._forms[name, folded(each.heard)]
@@ -84,21 +90,25 @@ class Evidence:
             "length": math.log(len(wanted.classes)),
             "phone_edits": distance["phones"] / len(wanted.phones),
             "consonant_edits": distance["consonants"],
-            "edits_in_new_words": each.edits / len("".join(new).encode()),
+            "new_words_differ": names.pronouncer.difference(joined(lost), joined(new)),
+            "letter_edits": distance["letters"] / len(wanted.letters),
             "other_start": said.classes[:1] != wanted.classes[:1],
             "other_end": said.classes[-1:] != wanted.classes[-1:],
             "same_letters": not distance["letters"],
-            "shared_word": len(new) < len(name_words),
+            "shared_word": joined(new) != joined(folded(name).split()),
             "plural": each.ending == "s",
             "comma": each.heard.count(",") > name.count(","),
             # How likely each is to have been said.
-            "heard_surprisal": math.log1p(surprisal.heard_in_context),
+            "heard_likely": likeliness / 10,
             "heard_fit": (surprisal.heard - surprisal.heard_in_context) / 10,
             "name_surprisal": math.log1p(surprisal.name),
             "name_fit": (surprisal.name - surprisal.name_in_context) / 10,
             "heard_ordinary": names.familiarity.is_ordinary(joined(lost)),
             "name_ordinary": names.familiarity.is_ordinary(joined(new)),
             "doubt": _USUAL_CONFIDENCE - fmean(confidences) if confidences else 0,
+            # Homophones abound among Chinese characters, so a likeness of sound means less there.
+            "likely_characters": is_unspaced * likeliness,
+            "other_syllables": is_unspaced * each.edits,
             # What the rest of the recording and of the list say.
             "name_occurs": math.log1p(self._exact[name]),
             "name_misheard": math.log1p(self._misheard[name]),

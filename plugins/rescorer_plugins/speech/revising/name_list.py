@@ -61,10 +61,14 @@ class NameList:
         """Return the spelling for a name that was heard rightly.
 
         An ordinary word such as `will` stays as it is. A list in title case or in lower case says
-        nothing against the capitals of `EV` or `McKay`, so they stay too.
+        nothing against `EV`, `McKay` or the `of` in a name, so they stay too.
         """
         telling = [word for word in folded(name).split() if word not in self._common]
         if name == heard.lower() or (len(telling) < 2 and self.familiarity.is_ordinary(name)):
             return heard
-        written = {word.lower(): word for word in heard.split() if word[1:] != word[1:].lower()}
-        return " ".join(written.get(w.lower(), w) if w.istitle() else w for w in name.split())
+        kept = {
+            word.lower(): word
+            for n, word in enumerate(heard.split())
+            if not word.islower() or (n > 0 and word in self._common)
+        }
+        return " ".join(kept.get(w.lower(), w) if w.istitle() else w for w in name.split())

@@ -20,8 +20,8 @@ from rescorer_plugins.speech.revising.sounds import Sound, near_pairs
 ENDING = re.compile(r"(?<=\w\w)['’]s$|(?<=\w\w[^\Wisu])(?<!ie)s$")
 """The ending of a possessive or a plural, which may follow a name."""
 
-_BLOCK_WORDS = 200_000
-_EXTRA_WORDS = 2  # A name may be heard as this many more words than it has.
+_BLOCK_WORDS = 40_000
+_EXTRA_WORDS, _MOST_SYLLABLES = 2, 4
 # A span is kept if its words are surprising enough to pay for its edits, at this many nats each.
 _NATS_PER_EDIT, _LEAST_SURPRISAL = 1.4, 5.0
 
@@ -79,7 +79,7 @@ def matches(speech: Speech, names: NameList) -> Iterator[Match]:
     sounds = np.array([names.pronouncer.sounds(word)[0] for word in speech.vocabulary], object)
     surprisals = -names.familiarity.log_probabilities(speech.vocabulary)
     wanted = np.array([target.sound for target in targets], object)
-    most_words = np.array([target.words + _EXTRA_WORDS for target in targets], int)
+    most_words = np.array([*map(_most_words, targets)], int)
 
     def in_block(starts: Array) -> Iterator[Match]:
         spans = np.zeros(len(starts), np.int64)
@@ -113,6 +113,11 @@ def matches(speech: Speech, names: NameList) -> Iterator[Match]:
         for start in range(0, total, _BLOCK_WORDS):
             yield from in_block(block := np.arange(start, min(start + _BLOCK_WORDS, total)))
             advance(len(block))
+
+
+def _most_words(target: Target) -> int:
+    """A name may be heard as a few more words than it has, and a long word as one a syllable."""
+    return max(target.words + _EXTRA_WORDS, min(len(target.sound.classes) // 3, _MOST_SYLLABLES))
 
 
 def _plausible(heard: Array, surprisal: Array, wanted: Array) -> tuple[Array, Array, Array]:

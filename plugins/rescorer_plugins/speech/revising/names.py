@@ -28,7 +28,7 @@ WEIGHTS: Mapping[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
 _COLUMNS = [name.removeprefix("name:") for name in WEIGHTS]
 
 # This is under a half, since a wrong name often replaces words that were wrong anyway.
-LEAST_PROBABILITY = 0.4
+LEAST_PROBABILITY = 0.35
 
 
 class Proposals(NamedTuple):
@@ -71,11 +71,13 @@ class NameFinder:
 
 def _edit(each: Candidate, spelling: str, speech: Speech, offset: int) -> Edit:
     """Write a name among the marks of its span, in a recording that starts at `offset`."""
+    start, stop = each.match.start, each.match.stop
+    if spelling.islower() and each.heard[0].isupper() and not speech.follows[start]:
+        spelling = spelling[0].upper() + spelling[1:]  # It starts a sentence.
     texts = words_or_characters(spelling)
     before, after = marks_around(spelling, each.opening, each.ending + each.closing)
     texts[0] = before + texts[0]
     texts[-1] += after
-    start, stop = each.match.start, each.match.stop
     words = [Word(text, speaker=speech.words[start].speaker) for text in texts]
     return Edit(start - offset, stop - offset, words)
 
@@ -84,10 +86,9 @@ def chosen(proposals: Proposals, weights: Mapping[str, float]) -> list[tuple[Edi
     """Return the likeliest edits that do not overlap, in order, each with its probability."""
     odds = proposals.features @ [weights[name] for name in WEIGHTS]
     probabilities = softmax(odds, np.arange(len(odds)))
+    gains = (probabilities - LEAST_PROBABILITY) * [len(edit.words) for edit in proposals.edits]
     kept, taken = [], set[int]()
-    for n in sorted(
-        np.flatnonzero(probabilities >= LEAST_PROBABILITY).tolist(), key=lambda n: -odds[n]
-    ):
+    for n in sorted(np.flatnonzero(gains > 0).tolist(), key=lambda n: -gains[n]):
         edit = proposals.edits[n]
         if taken.isdisjoint(places := range(edit.start, edit.stop)):
             kept.append((edit, float(probabilities[n])))

@@ -47,14 +47,19 @@ class Sound(NamedTuple):
 class Pronouncer:
     def __init__(self, language: Language) -> None:
         self._language = language
-        self._of_word = cache(self._pronounce)
+        self.sounds, self._of_word = cache(self._sounds), cache(self._pronounce)
 
-    def sounds(self, text: str) -> list[Sound]:
+    def _sounds(self, text: str) -> list[Sound]:
         """Return a few ways to say a text, the likeliest first."""
         [spoken] = spoken_forms([_INNER_CAPITAL.sub(" ", text)], self._language.code)
         choices = product(*map(self._of_word, spoken_units(spoken)))
         ways = (zip(*words, strict=True) for words in islice(choices, _MAX_PRONUNCIATIONS))
         return [Sound(*([*map("".join, way)] or [""] * 4)) for way in ways]
+
+    def difference(self, first: str, second: str) -> float:
+        """Return the share of two texts' classes of sound that differ, when read most alike."""
+        pairs = product(self.sounds(first), self.sounds(second))
+        return min(Levenshtein.normalized_distance(a.classes, b.classes) for a, b in pairs)
 
     def _pronounce(self, word: str) -> list[Sound]:
         word = without_accents(word)
