@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rescorer.ranking.inputs.generated import lists_from
     from rescorer_plugins.pinyin.api import pinyin
     from rescorer_plugins.speech.api import Decoder, decode
+    from rescorer_plugins.speech.revising.api import revise
     from rescorer_plugins.spelling.api import check, correct
     from rescorer_plugins.spelling.context_training import train_context
     from rescorer_plugins.trends.api import trends
@@ -41,6 +42,7 @@ __all__ = [
     "prune",
     "rank",
     "rescore",
+    "revise",
     "train",
     "train_context",
     "train_neural",

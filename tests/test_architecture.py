@@ -48,7 +48,7 @@ def test_the_host_names_no_language_but_its_default_and_no_plugin_of_one():
 def test_the_host_names_no_application_outside_its_two_front_doors():
     named = re.compile(
         r"\b(asr|speech|translation|pinyin|hanzi|trends|homophones)\b|\Aspelling\Z|app spelling"
-        r"|rescorer_plugins\.|(`|rescorer )(check|correct|decode|ispell|lsp|measure|serve)\b"
+        r"|rescorer_plugins\.|(`|rescorer )(check|correct|decode|ispell|lsp|measure|revise|serve)\b"
     )
     found = [
         (path.name, node.value)

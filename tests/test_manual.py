@@ -92,6 +92,8 @@ def write_speech():
     for name, text in (("emissions.npz", "text"), ("dev.npz", "dev.text")):
         np.savez(name, u1=said("the ca* sat"), u2=said("a dog"))
         write(text, ["u1 the cat sat", "u2 a dog"])
+    write("a.text", ["u1 the cat sat", "u2 a log"])
+    write("b.text", ["u1 the hat sat", "u2 a dog"])
     write("vocab.json", [json.dumps(LETTERS)])
     write("names.txt", ["Zorvik"])
     Path("lattices").mkdir()

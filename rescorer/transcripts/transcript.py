@@ -28,6 +28,8 @@ class Transcript:
         """The name of its file without the extension, which is the id if it has no others."""
         self.is_continuous = holder.is_continuous
         """Whether it is one recording whose segments are its own, as with subtitles."""
+        self.is_plain = not (self.has_ids or self.is_continuous)
+        """Whether it is lines without ids, each of which may be an utterance."""
         self.has_alternatives = is_reference and holder.allows_alternatives
         """Whether its utterances may have NIST's `{ a / b }` and `(uh)`. Its words never do."""
         self._segments = _by_recording(holder)
@@ -111,7 +113,7 @@ class Transcript:
     def as_lists(self) -> Iterator[CandidateList]:
         """Yield a list with one candidate for each recording, or for each of some plain lines."""
         for id, parts in self._words.items():
-            if self.has_ids or self.is_continuous:
+            if not self.is_plain:
                 is_timed = any(each.start is not None for each in self._segments[id].values())
                 yield self._as_list(id, self.recordings[id], self.breaks(id) if is_timed else [])
             else:

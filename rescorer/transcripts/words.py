@@ -23,6 +23,9 @@ class Edit(NamedTuple):
     stop: int
     words: Sequence[Word]
 
+    def moved(self, offset: int) -> "Edit":
+        return Edit(self.start + offset, self.stop + offset, self.words)
+
 
 def with_edits(words: Sequence[Word], edits: Iterable[Edit]) -> list[Word]:
     """Make some edits, which must be in order and must not overlap."""

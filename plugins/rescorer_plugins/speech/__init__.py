@@ -1,4 +1,4 @@
-"""Rescores, decodes and measures the output of speech recognisers. See docs/decoding.md."""
+"""Rescores, decodes, revises and measures the output of speech recognisers."""
 
 from rescorer import hookimpl
 from rescorer_plugins import inside
@@ -11,19 +11,23 @@ def rescorer_applications() -> dict[str, str]:
 
 @hookimpl
 def rescorer_commands() -> dict[str, str]:
-    return inside(
-        __name__, {"decode": "commands.decoding:decode", "measure": "commands.measuring:measure"}
-    )
+    commands = {
+        "decode": "commands.decoding:decode",
+        "revise": "commands.revising:revise",
+        "measure": "commands.measuring:measure",
+    }
+    return inside(__name__, commands)
 
 
 @hookimpl
 def rescorer_functions() -> dict[str, str]:
-    return inside(__name__, {"decode": "api:decode", "Decoder": "api:Decoder"})
+    functions = {"decode": "api:decode", "Decoder": "api:Decoder", "revise": "revising.api:revise"}
+    return inside(__name__, functions)
 
 
 @hookimpl
 def rescorer_warm_ups() -> dict[str, str]:
-    return inside(__name__, {"decode": "api:warm_up"})
+    return inside(__name__, {"decode": "api:warm_up", "revise": "revising.api:warm_up"})
 
 
 @hookimpl
@@ -38,7 +42,8 @@ def rescorer_refusals() -> dict[str, list[bytes]]:
             rb"\A(\x93NUMPY|\s*(\[\s*){2,3}-?\d)",
             rb'(?s)\A(PK\x03\x04.{26}\S*\.npy|....\0{4}\{")',  # These are .npz and safetensors.
         ],
-        "a CTM file, which has the times of one transcript's words. Have the recogniser write "
-        "N-best lists, or give each system's transcripts as a file with a line for each "
-        "utterance.": [rb"\A(;;.*\n)*(\S+ \S+( \d+\.\d+){2} \S+( [\d.]+)? ?\r?\n){2}"],
+        "a CTM file, which has the times of one transcript's words. Give it to `rescorer revise`, "
+        "or have the recogniser write N-best lists.": [
+            rb"\A(;;.*\n)*(\S+ \S+( \d+\.\d+){2} \S+( [\d.]+)? ?\r?\n){2}"
+        ],
     }

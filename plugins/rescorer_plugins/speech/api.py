@@ -42,7 +42,7 @@ from rescorer.text.pieces import spelled, whole_characters
 from rescorer.text.scripts import has_script
 from rescorer_plugins.speech import inputs
 from rescorer_plugins.speech.application import SpeechRecognition
-from rescorer_plugins.speech.calibration import Calibration
+from rescorer_plugins.speech.calibration import CALIBRATION_KEYS, Calibration
 from rescorer_plugins.speech.contracts import Options, Utterance, UtteranceSearcher
 from rescorer_plugins.speech.ctc.frames import as_array, is_batch, matrices
 from rescorer_plugins.speech.ctc.label_files import LabelSource, file_in, read_labels
@@ -62,7 +62,6 @@ from rescorer_plugins.speech.listed_words import ListedSpellings, read_phrases
 
 MAX_BEAM, MAX_CANDIDATES = 100_000, 10_000
 _APPLICATION = "asr"
-_CALIBRATION_KEYS = "confidence_slope", "confidence_shift"
 _FRAMES_TO_FIND_BLANK = 50
 
 
@@ -192,7 +191,7 @@ class Decoder:
     def write(self, stream: BinaryIO) -> None:
         if not (weights := self.weights):
             raise RescorerError("This decoder has no weights of its own. Call tune first.")
-        calibration = dict(zip(_CALIBRATION_KEYS, self.settings.calibration, strict=True))
+        calibration = dict(zip(CALIBRATION_KEYS, self.settings.calibration, strict=True))
         write_weights(WeightsFile(weights, _APPLICATION, thresholds=calibration), stream)
 
     def fit(self, utterances: Sequence[Utterance], seed: int, regularisation: float) -> None:
@@ -372,7 +371,7 @@ _with_own_pieces = remembered(with_own_pieces)
 def _settings_from(given: Mapping[str, float] | FilePath | None) -> Settings:
     if isinstance(given, str | os.PathLike):
         saved = read_weights(given)
-        fitted = map(saved.thresholds.get, _CALIBRATION_KEYS, Calibration())
+        fitted = map(saved.thresholds.get, CALIBRATION_KEYS, Calibration())
         return Settings(dict(saved.weights or {}), Calibration(*fitted))
     check_type("weights", given, Mapping | None, "a dict, or the path of a weights file")
     for weight in (given or {}).values():

@@ -11,6 +11,8 @@ from rescorer.text.spacing import words_or_characters
 from rescorer_plugins.speech.alignment import align
 from rescorer_plugins.speech.contracts import TimedWord
 
+CALIBRATION_KEYS = "confidence_slope", "confidence_shift"
+"""The names of its two numbers in a weights file."""
 _PRIOR_STRENGTH = 4.0  # The precision of a Gaussian prior around no change.
 
 

@@ -2,3 +2,4 @@
 
 CANDIDATES = 10
 """The length of the lists that decoding gives."""
+FORMAT_BY_EXTENSION = {".ctm": "ctm", ".srt": "srt", ".vtt": "vtt", ".trn": "trn"}

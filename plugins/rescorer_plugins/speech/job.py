@@ -14,6 +14,17 @@ from rescorer_plugins.speech.decoder import DecodedUtterance, SpeechDecoder
 _MEASURED_TOGETHER = 200
 
 
+def check_tuning(
+    tune: object, tune_references: object, weights: object, folds: int | None, references: object
+) -> None:
+    if sum(option is not None for option in (tune, weights, folds)) > 1:
+        raise RescorerError("Give only one of --tune, --weights and --folds.")
+    if bool(tune) != bool(tune_references):
+        raise RescorerError("Give --tune DEV together with its references, --tune-reference FILE.")
+    if folds is not None and not references:
+        raise RescorerError("--folds needs references. Give --reference FILE.")
+
+
 def cross_validated(
     decoder: SpeechDecoder,
     utterances: Sequence[Utterance],

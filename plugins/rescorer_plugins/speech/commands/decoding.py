@@ -7,18 +7,22 @@ from typer import Argument, Option
 
 from rescorer.cli import options, ranking
 from rescorer.defaults import REGULARISATION
-from rescorer.errors import RescorerError, check_count
+from rescorer.errors import check_count
 from rescorer.io.json_text import as_json
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import uncompressed, writing
 from rescorer.ranking.summary_text import summary_text
 from rescorer.runtime.notes import log
 from rescorer.runtime.progress import hide_progress_beside
-from rescorer_plugins.speech.defaults import CANDIDATES
-
-_BY_EXTENSION = {".ctm": "ctm", ".srt": "srt", ".vtt": "vtt", ".trn": "trn"}
+from rescorer_plugins.speech.defaults import CANDIDATES, FORMAT_BY_EXTENSION
 
 Words = Annotated[str | None, Option(metavar="FILE", help="Names and phrases, one a line.")]
+SavedWeights = Annotated[
+    str | None, Option(metavar="FILE", help="Use the weights from --save-weights.")
+]
+SaveWeights = Annotated[
+    str | None, Option(metavar="FILE", help="Write the weights that were used, as YAML.")
+]
 
 
 def decode(
@@ -56,9 +60,7 @@ def decode(
         bool, Option("--consensus", help="Give a lattice's consensus, and not its best path.")
     ] = False,
     reference: ranking.References = None,
-    weights: Annotated[
-        str | None, Option(metavar="FILE", help="Use the weights from --save-weights.")
-    ] = None,
+    weights: SavedWeights = None,
     tune: Annotated[
         list[str] | None, Option(metavar="DEV", help="Tune the weights on this input first.")
     ] = None,
@@ -66,9 +68,7 @@ def decode(
         list[str] | None, Option(metavar="FILE", help="As --reference, for DEV.")
     ] = None,
     folds: ranking.Folds = None,
-    save_weights: Annotated[
-        str | None, Option(metavar="FILE", help="Write the weights that were used, as YAML.")
-    ] = None,
+    save_weights: SaveWeights = None,
     regularisation: ranking.Regularisation = REGULARISATION,
     seed: ranking.Seed = 0,
     blank: Annotated[
@@ -103,15 +103,17 @@ def decode(
     from rescorer_plugins.speech.api import MAX_CANDIDATES, Decoder
     from rescorer_plugins.speech.decoder import summed
     from rescorer_plugins.speech.inputs import with_example, with_references
-    from rescorer_plugins.speech.job import Transcriber, cross_validated
+    from rescorer_plugins.speech.job import Transcriber, check_tuning, cross_validated
 
     inputs, reference = inputs or ["-"], reference or []
     check_count("-k", top, MAX_CANDIDATES)
     if tune == inputs:
         tune_reference = tune_reference or reference
-    _check_tuning(tune, tune_reference, weights, folds, reference)
+    check_tuning(tune, tune_reference, weights, folds, reference)
     extension = uncompressed(output).suffix.lower()
-    writer = checked_writer(output_format or _BY_EXTENSION.get(extension, "jsonl"), None, None)
+    writer = checked_writer(
+        output_format or FORMAT_BY_EXTENSION.get(extension, "jsonl"), None, None
+    )
     # The outputs are opened first, so that a wrong path is found before the work.
     with writing(output) as stream, ExitStack() as stack:
         weights_stream = save_weights and stack.enter_context(writing(save_weights))
@@ -167,18 +169,3 @@ def decode(
     ranking.show(
         as_json(summary) if json else summary_text(summary, engine.ranker.metric.label), output
     )
-
-
-def _check_tuning(
-    tune: list[str] | None,
-    tune_reference: list[str] | None,
-    weights: str | None,
-    folds: int | None,
-    reference: list[str],
-) -> None:
-    if sum(option is not None for option in (tune, weights, folds)) > 1:
-        raise RescorerError("Give only one of --tune, --weights and --folds.")
-    if bool(tune) != bool(tune_reference):
-        raise RescorerError("Give --tune DEV together with its references, --tune-reference FILE.")
-    if folds is not None and not reference:
-        raise RescorerError("--folds needs references. Give --reference FILE.")

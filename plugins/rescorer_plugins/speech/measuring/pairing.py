@@ -49,7 +49,7 @@ def pair_up(
     for id in _ids_to_measure(files, tables, len(correct), partial):
         parts = [table.get(id, ()) for table in tables]
         texts = [_text(own, parts[0]) for own in parts]
-        for number, file in enumerate(correct):
+        for number, file in enumerate(files):
             if file.has_alternatives and not has_alternatives:
                 texts[number] = first_alternatives(texts[number])
         meant = texts[: len(correct)] or _own_references(parts[0], first)
@@ -216,11 +216,17 @@ def _by_time(systems: Sequence[Transcript], stm: Transcript, partial: bool) -> l
 def _by_segment(parts: Sequence[Utterance], segments: Sequence[Segment]) -> list[str]:
     """Give each word to the first segment that ends after its middle, as NIST's sclite does."""
     shares: list[list[str]] = [[] for _ in segments]
-    place = 0
+    place, depth, waiting = 0, 0, []
     for word in (word for part in parts for word in spoken_words(part)):
         while place + 1 < len(segments) and (segments[place].end or 0.0) <= _middle(word):
             place += 1
-        shares[place].append(word.text)
+        # Alternatives stay together, in the segment of their latest word.
+        waiting.append(word.text)
+        depth += (word.text == "{") - (word.text == "}")
+        if depth <= 0:
+            shares[place] += waiting
+            waiting = []
+    shares[place] += waiting
     return [*map(" ".join, shares)]
 
 

@@ -111,10 +111,11 @@ def _shown(unit: str) -> str:
     return {"": "(nothing)", " ": "(space)"}.get(unit, unit)
 
 
-def as_text(figures: Figures, label: str) -> str:
+def as_text(figures: Figures, label: str, with_details: bool = True) -> str:
     """Lay out the figures, and any alignments, for a terminal."""
     parts = []
-    for table in (*overall_tables(figures, label), *details(figures, _NAMES)):
+    more = details(figures, _NAMES) if with_details else ()
+    for table in (*overall_tables(figures, label), *more):
         align = ("<" * table.text_columns).ljust(len(table.rows[0]), ">")
         parts.append(f"{table.title}\n{as_table(table.rows, align)}")
     parts[0] += "".join(f"{name}: {text}\n" for name, text in conditions(figures).items())
