@@ -151,3 +151,10 @@ def test_the_settings_in_an_arpa_file(expected):
     model, scores = rescorer.load("settings.arpa"), expected["scores"]
     assert model.info().items() >= expected["info"].items()
     assert model.score([*scores]) == pytest.approx([*scores.values()], abs=1e-4)
+
+
+@for_each_version_of("revise.yaml")
+def test_weights_for_revising(expected, en):
+    revision = rescorer.revise(expected["transcripts"], expected["words"], weights="revise.yaml")
+    changes = {change.new: change.confidence for change in revision.changes}
+    assert changes == pytest.approx(expected["changes"], abs=2e-3)

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -94,6 +95,12 @@ def test_a_full_disk_leaves_the_earlier_file(en, command):
     status, _, errors = finished(*command, name, preexec_fn=fill_the_disk)
     assert status == 2 and f"{name}: cannot be written" in errors
     assert files() == {name} and Path(name).read_text() == "Take teh bus.\n" * 20
+
+
+def test_a_check_of_nothing_does_not_pass():
+    command = [sys.executable, "-m", "rescorer", "check"]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert result.returncode == 2 and "Name a path" in result.stderr
 
 
 def test_full_caches_only_cost_time():

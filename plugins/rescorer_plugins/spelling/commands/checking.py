@@ -1,5 +1,7 @@
 """`check`, and the options that it shares with the servers."""
 
+import os
+import sys
 from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
@@ -111,6 +113,8 @@ def check(
     _only_one(fix=fix, diff=diff, interactive=interactive, write_baseline=save_baseline)
     _only_one(write_baseline=save_baseline, baseline=baseline)
     _only_one(write_baseline=save_baseline, since=since)
+    if not paths and _has_no_input():
+        raise RescorerError("There is nothing to check. Name a path, as in `rescorer check .`")
     paths = paths or ["-"]
     if (fix or interactive) and "-" in paths:
         option = "--fix" if fix else "--interactive"
@@ -190,3 +194,13 @@ def _narrowed(job: "Job", baseline: str | None, since: str | None) -> "Job":
         files = [file for file in job.files if changes.has_changed(file.real_path)]
         job = job._replace(files=files, narrowings=[*job.narrowings, changes.new_findings])
     return job
+
+
+def _has_no_input() -> bool:
+    """Say whether standard input is the null device, as it is in many a CI job."""
+    if os.name != "posix":  # On Windows, a pipe or a console has that device's identity too.
+        return False
+    try:
+        return os.path.samestat(os.fstat(sys.stdin.fileno()), Path(os.devnull).stat())
+    except (AttributeError, OSError):
+        return False

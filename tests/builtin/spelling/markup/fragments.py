@@ -229,6 +229,8 @@ YAML = [
     'title: "PROSE"  # PROSE',
     "summary: >\n  PROSE\n\n  PROSE\nname: CODE",
     "run: |\n  # the CODE of\n  echo the CODE of",
+    '"a:b": |\n  # the CODE of',
+    "a:b: |\n  # the CODE of",
     "- the CODE of",
     "CODE: [the CODE of, '# the CODE of']",
     "help: PROSE ${{ the CODE of }} PROSE",
