@@ -15,6 +15,7 @@ from rescorer.transcripts.json_copies import (
     WordLists,
     speaker_of,
     spoken,
+    times_of,
     unpunctuated,
 )
 from rescorer.transcripts.words import Word
@@ -57,6 +58,8 @@ def dialect_of(value: Any) -> str | None:
         return "whisper.cpp"
     if "pred_text" in value:
         return "nemo"
+    if {"audio_url", "text", "words"} <= value.keys():
+        return "assemblyai"
     parts = value.get("segments", value.get("chunks"))
     if isinstance(parts, list) and (not parts or _has(parts[0], "text")):
         return "whisper"
@@ -115,8 +118,9 @@ def _manifest(value: Record, is_reference: bool) -> Iterator[JsonUtterance]:
     """Read any object with a `text`, which may have words beside it."""
     if "pred_text" in value and not is_reference:
         raise RescorerError("this line has `pred_text`, and the first ones do not. Give it to all.")
-    has_words = isinstance(words := value.get("words"), list) and words and _has(words[0], "word")
-    copies = [WordLists([value], "words", unpunctuated)] if has_words else []
+    first = words[0] if isinstance(words := value.get("words"), list) and words else None
+    spell = unpunctuated if _has(first, "word") else str if _has(first, "text") else None
+    copies = [WordLists([value], "words", spell)] if spell else []
     yield JsonUtterance([JsonSegment(value, "text")], copies, _id(value))
 
 
@@ -238,14 +242,46 @@ def _google_results(results: Sequence[Record], id: str | None) -> Iterator[JsonU
             channel = result.get("channelTag", result.get("channel_tag"))
             channels.setdefault(channel or 1, []).append(result["alternatives"][0])
     for channel, bests in channels.items():
-        segments = [
-            JsonSegment(best, "transcript", copies=[WordLists([best], "words")])
-            for best in bests
-            if best.get("transcript")
-        ]
-        # Diarisation adds a result that repeats all the words, and has no transcript.
-        repeats = [WordLists([best], "words") for best in bests if not best.get("transcript")]
+        segments, repeats = [], []
+        for best in bests:
+            # With diarisation the last result repeats all the words, whatever its transcript is.
+            is_last = best is bests[-1] and len(bests) > 1
+            words = WordLists([best], "words")
+            is_repeat = not best.get("transcript") or (is_last and _start_alike(best, bests[0]))
+            repeats += [words] * is_repeat
+            if best.get("transcript"):
+                segments.append(
+                    JsonSegment(best, "transcript", copies=[] if is_repeat else [words])
+                )
         yield JsonUtterance(segments, repeats, id, channel)
+
+
+def _start_alike(*results: Record) -> bool:
+    """Say whether the first words of some results have the same times."""
+    times = {times_of((each.get("words") or [{}])[0]) for each in results}
+    return len(times) == 1 and times != {(None, None)}
+
+
+class _WordsInMilliseconds(WordLists):
+    def piece(self, item: Record) -> Word:
+        return super().piece(item)._replace(start=item["start"] / 1000, end=item["end"] / 1000)
+
+    def items(self, word: Word, model: Record, has_spaces: bool) -> list[Record]:
+        (item,) = super().items(word._replace(start=None), model, has_spaces)
+        if word.start is not None and word.end is not None:
+            item |= {"start": round(word.start * 1000), "end": round(word.end * 1000)}
+        return [item]
+
+
+def _assemblyai(value: Record, is_reference: bool) -> Iterator[JsonUtterance]:
+    """Its `id` is that of a job, and not of the recording."""
+    turns = value.get("utterances") or []
+    copies: list[TextCopy] = [
+        _WordsInMilliseconds([value], "words"),
+        Strings(turns, "text"),
+        _WordsInMilliseconds(turns, "words"),
+    ]
+    yield JsonUtterance([JsonSegment(value, "text")], copies)
 
 
 class _AwsItems(WordLists):
@@ -333,5 +369,6 @@ DIALECTS: dict[str, Callable[[Record, bool], Iterator[JsonUtterance]]] = {
     "deepgram": _deepgram,
     "google": _google,
     "aws": _aws,
+    "assemblyai": _assemblyai,
 }
 """The function that finds the utterances of a value. It is told whether a reference is wanted."""

@@ -83,7 +83,8 @@ class JsonForm:
         if ahead and not names:
             raise RescorerError(
                 f"{ahead[0][0]}: this JSON is no transcript that is known. Give that of Whisper, "
-                'Amazon, Azure, Deepgram, Google or Vosk, or objects with an "id" and a "text".'
+                'Amazon, AssemblyAI, Azure, Deepgram, Google or Vosk, or objects with an "id" and '
+                'a "text".'
             )
         # Some values of these two dialects have no more than a `text`.
         self.name = next((n for n in ("vosk", "nemo") if n in names), [*names, "segments"][0])

@@ -100,7 +100,10 @@ class SubRip(TextForm):
         if not self.markup.plain(text).strip():
             yield cue.lines, []
         elif cue.text:
-            yield cue.text, [line for line in text.split("\n") if line.strip()]
+            yield (
+                cue.text,
+                [line for line in text.split("\n") if line.strip() not in ("", "-", "–")],
+            )
         else:
             yield range(cue.text.start - 1, cue.text.start), [lines[cue.text.start - 1], text]
 

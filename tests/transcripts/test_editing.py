@@ -269,3 +269,18 @@ def test_subtitles_keep_their_cues_in_another_format():
     lists = read_transcript(saved("a.srt", text)).as_lists()
     registry().create("format", "vtt").write(lists, stream := io.BytesIO())
     assert stream.getvalue().decode() == "WEBVTT\n\n" + text.replace(",", ".")
+
+
+def test_googles_last_result_may_have_a_transcript_beside_all_the_words():
+    first, last, diarised = OBJECTS["google"](PARTS)["results"]
+    diarised["alternatives"][0]["transcript"] = last["alternatives"][0]["transcript"]
+    changed = edited({"results": [first, diarised]}, Edit(0, 1, words("Tell")))
+    assert {word.speaker for word in changed.recordings["recording"]} == {"ann"}
+    for result in changed.value["results"]:
+        assert result["alternatives"][0]["words"][0]["word"] == "Tell"
+
+
+def test_the_words_beside_any_text_follow_it():
+    items = [{"text": "Ask", "start": 0.0, "end": 1.0}, {"text": "her.", "start": 1.0, "end": 2.0}]
+    value = edited({"text": "Ask her.", "words": items}, Edit(1, 2, words("him."))).value
+    assert value == {"text": "Ask him.", "words": [items[0], items[1] | {"text": "him."}]}

@@ -18,8 +18,9 @@ from samples import write
 
 PARTS = stretches([["Ask", "AT&T,", "please."], ["It", "is", "4.5", "now."]])
 WITH_CONFIDENCES = "a.ctm whisper.json whisperx whisper_cpp.json aws azure deepgram vosk ranked"
+WITH_CONFIDENCES += " assemblyai"
 WITH_TIMES = f"{WITH_CONFIDENCES} whisper_api faster whisper_cpp_words pipeline_words google"
-WITH_SPEAKERS = "a.stm a.vtt whisperx aws google azure deepgram"
+WITH_SPEAKERS = "a.stm a.vtt whisperx aws google azure deepgram assemblyai"
 
 
 def read(text, name="a", **options):

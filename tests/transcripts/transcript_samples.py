@@ -176,6 +176,19 @@ def google(parts):
     return {"results": [*results, diarised]}
 
 
+def assemblyai(parts):
+    def items(words):
+        common = {"confidence": 0.75, "speaker": "ann"}
+        return [
+            {"text": w.text, "start": round(w.start * 1000), "end": round(w.end * 1000)} | common
+            for w in words
+        ]
+
+    turns = [{"text": p.text, "words": items(p.words)} for p in parts]
+    job = {"id": "6a9z", "audio_url": "a.wav", "utterances": turns}
+    return job | {"text": whole(parts), "words": items(all_words(parts))}
+
+
 def azure(parts):
     def times(each):
         ticks = {
@@ -284,6 +297,7 @@ OBJECTS = {
     "pipeline_words": lambda parts: pipeline(parts, all_words(parts)),
     "aws": aws,
     "google": google,
+    "assemblyai": assemblyai,
     "azure": azure,
     "deepgram": deepgram,
 }

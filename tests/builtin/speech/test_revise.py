@@ -77,6 +77,10 @@ def timed(*words, start=0.0):
         ("it grew fifty percent", "It grew 15%.", "it grew fifteen percent"),
         ("We, uh, left the year-end party.", "we left the year end um party", None),
         ("", "we left", ""),
+        ("We asked Mr. Smith.", "we asked mister smith", "We asked mister Smith."),
+        ('He said, "Go home." We left.', "he said we left", "He said. We left."),
+        (">> We left. [door slams] ♪ It rained.", "we left it rained", None),
+        ("We left early.", "[BLANK_AUDIO] >> we left [a loud noise] early ♪", None),
     ],
 )
 def test_a_majority_wins_in_the_style_of_the_first(first, majority, expected, models):
@@ -290,3 +294,47 @@ def test_python_takes_segments_as_one_transcript_and_no_string_as_a_file():
     assert rescorer.revise(segments).text == "a b c"
     with pytest.raises(rescorer.RescorerError, match="Path"):
         rescorer.revise(["talk.srt", "other.json"])
+
+
+def test_as_many_lines_may_still_be_cut_at_other_places():
+    first = Path(write("a.txt", ["the cat sat", "on the mat and then we", "went home"]))
+    other = Path(write("b.txt", ["the cat", "sat on the mat", "and then we went home"]))
+    revision = rescorer.revise([first, other, other], references=other)
+    assert not revision.changes
+    assert revision.summary()["wer"] == 0
+
+
+def test_a_reference_that_is_cut_differently_gives_the_figures_of_measure(cli):
+    write("a.txt", misheard(SAID[:60], 0.3, 1))
+    write("b.txt", [" ".join(misheard(SAID[:60], 0.3, 2))])
+    write("said.txt", [" ".join(SAID[:60])])
+    options = "a.txt", "b.txt", "--reference", "said.txt", "--json"
+    revised = json.loads(cli("revise", *options, "-o", "out.txt").out)["transcripts"][1:]
+    measured = json.loads(cli("measure", *options).out)["transcripts"]
+    assert [each["wer"] for each in revised] == [each["wer"] for each in measured]
+
+
+def test_a_voice_that_loses_its_words_loses_its_dash():
+    cue = "1\n00:00:01,000 --> 00:00:02,000\n- We left early.\n"
+    first = Path(write("a.srt", [f"{cue}- You."]))
+    assert rescorer.revise([first, "we left early", "we left early"]).value == cue
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("a.txt --reference a.txt --folds 0", "--folds is 0"),
+        ("one.txt --reference one.txt --folds 2", "one.txt is one recording"),
+        ("a.txt --reference empty.txt", "empty.txt: the references have no words"),
+        ("a.txt -o out.json", "cannot be written as .json"),
+        ("a.txt -o out.csv", "cannot be written as .csv"),
+    ],
+)
+def test_what_would_mislead_is_refused(options, message, refused):
+    write("a.txt", SAID[:2]), write("one.txt", SAID[:1]), write("empty.txt", [])
+    assert message in refused("revise", *options.split())
+
+
+def test_a_first_transcript_without_recordings_is_refused():
+    with pytest.raises(rescorer.RescorerError, match="no recording"):
+        rescorer.revise([{}, "we left"])

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from rescorer.errors import RescorerError
 from rescorer.io.source import Source
 from rescorer.plugins.contracts import Language, Metric
-from rescorer.plugins.languages import check_language_code, find_language, language_by_script
+from rescorer.plugins.languages import (
+    check_language_code,
+    find_language,
+    language_by_script,
+    language_named,
+)
 from rescorer.plugins.normaliser import Normaliser, default_normaliser
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, parse_spec
@@ -85,6 +90,6 @@ def _default_normaliser(rows: Sequence[PairedTexts], language: Language) -> Norm
 def _language(code: str | None, rows: Sequence[PairedTexts]) -> Language:
     """Return the named language, or otherwise one that is written in the references' script."""
     if code:
-        check_language_code(code)
+        check_language_code(code := language_named(code))
         return find_language(code)
     return language_by_script(" ".join(row.references[0][:1000] for row in rows[:100]))

@@ -92,9 +92,10 @@ def revise(
         elif weights is not None:
             chosen = read(weights, reviser.vote.features)
             origin = f"from {weights}" if isinstance(weights, str | os.PathLike) else "given"
-    draft = (
-        reviser.cross_validated(folds, normal, regularisation) if folds else reviser.revised(chosen)
-    )
+    if folds is None:
+        draft = reviser.revised(chosen)
+    else:
+        draft = reviser.cross_validated(folds, normal, regularisation)
     names = [each.name for each in systems]
     figures = measured(draft, reviser, names, phrases, normalise, spoken) if correct else None
     used = in_use(chosen, reviser.vote.features, has_names=bool(phrases))
@@ -123,7 +124,10 @@ def _read(
             f"There are {len(given):,} transcripts. Give from 1 to {MAX_TRANSCRIPTS}, one from "
             "each recogniser. For many recordings, give a folder or a dict for each recogniser."
         )
-    return read_together(given, correct, encoding=encoding)
+    systems, said = read_together(given, correct, encoding=encoding)
+    if empty := [each.name for each in said if not any(each.recordings.values())]:
+        raise RescorerError(f"{empty[0]}: the references have no words. Check the file.")
+    return systems, said
 
 
 def _several(given: Any) -> Sequence[Any]:

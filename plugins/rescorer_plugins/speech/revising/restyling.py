@@ -11,14 +11,16 @@ from rescorer.transcripts.tokens import split
 from rescorer.transcripts.words import Edit, Word
 
 _MARKS = re.compile(
-    r'(["“(¿¡「『（]*)((?:[^\W\d]\.){2,}|.*?)([-–—.,;:!?…"”)。，、；：！？」』）]*)'
+    r'(["“(¿¡「『（]*)((?:[^\W\d]\.){2,}|(?i:mrs?|dr|prof)\.|Ms\.|.*?)'
+    r'([-–—.,;:!?…"”)。，、；：！？」』）]*)'
 )
+_CLOSERS = '"”)」』）'
 _SENTENCE_END = re.compile(r"[.!?…。！？]")
 _DIGIT = re.compile(r"\d")
 
 
 class Marked(NamedTuple):
-    """A word, and the punctuation on either side of it. The dots of `U.S.` are part of the word."""
+    """A word, and the punctuation on either side of it. `U.S.` and `Mr.` own their dots."""
 
     opening: str
     core: str
@@ -134,7 +136,7 @@ class _Styler:
     def _as_run(self, words: Sequence[Marked]) -> list[Marked]:
         """Keep only the marks that end the clauses inside a run of words, if this text has any."""
         keeps_marks = self._conventions.is_punctuated
-        closings = [word.closing.strip('"”)」』）') * keeps_marks for word in words[:-1]]
+        closings = [word.closing.strip(_CLOSERS) * keeps_marks for word in words[:-1]]
         bare = map(Marked, [""] * len(words), [word.core for word in words], [*closings, ""])
         return [*map(self._conventions.in_sentence, bare)]
 
@@ -152,8 +154,11 @@ class _Styler:
         before, after = self._word(left), self._word(right)
         if before.ends_sentence and old[-1].ends_sentence:
             return
+        opening, closing = old[0].opening, old[-1].closing
+        if closing != (unpaired := closing.strip(_CLOSERS)) and any(word.opening for word in old):
+            opening, closing = "", unpaired  # A whole quotation has gone, so both its marks go.
         if after.core:
-            after = after._replace(opening=after.opening or old[0].opening)
+            after = after._replace(opening=after.opening or opening)
             self._mended[right] = after.capitalised() if was_start else after
         if before.core and (old[-1].ends_sentence or not before.closing):
-            self._mended[left] = before._replace(closing=old[-1].closing)
+            self._mended[left] = before._replace(closing=closing)

@@ -61,7 +61,7 @@ class Reviser:
         self, transcripts: Sequence[Transcript], references: Sequence[Transcript], judges: Judges
     ) -> None:
         self._first, self._finder = transcripts[0], judges.finder
-        self.utterances = matched(transcripts, references)
+        self.utterances, self.is_recut = matched(transcripts, references)
         files = [each.name for each in transcripts]
         self.vote = Vote(self.utterances, files, judges.language, judges.models)
 
@@ -79,7 +79,12 @@ class Reviser:
         self, folds: int, normalise: Callable[[str], str], regularisation: float
     ) -> "Draft":
         """Revise each of some consecutive parts with weights that are tuned on the other parts."""
-        if not 2 <= folds <= (count := len(self.utterances)):
+        if (count := len(self.utterances)) == 1:
+            raise RescorerError(
+                f"{self._first.name} is one recording, and --folds needs several. Give a folder "
+                "for each recogniser, or tune on another recording with --tune."
+            )
+        if not 2 <= folds <= count:
             raise RescorerError(
                 f"--folds is {folds}. Choose from 2 to the number of ids or lines, {count:,}."
             )

@@ -10,6 +10,7 @@ from rescorer.plugins.contracts import Language
 from rescorer.ranking.rescoring import checked_writer
 from rescorer.ranking.weights_file import WeightsFile, write_weights
 from rescorer.runtime.overwriting import Guard, guarded
+from rescorer.transcripts.json_dialects import DIALECTS
 from rescorer.transcripts.tokens import joined, texts_of
 from rescorer_plugins.speech.defaults import FORMAT_BY_EXTENSION
 from rescorer_plugins.speech.measuring.job import figures_of
@@ -18,6 +19,13 @@ from rescorer_plugins.speech.measuring.tables import Figures, as_text
 from rescorer_plugins.speech.revising.reviser import Change, Draft, Reviser
 
 _Measured = tuple[Figures, str]
+
+# No writer makes files with these extensions, so they suit only the forms that already are such.
+_KEPT_ONLY = {
+    **dict.fromkeys((".json", ".jsonl"), (*DIALECTS,)),
+    **dict.fromkeys((".csv", ".tsv"), ("table",)),
+    ".stm": ("stm",),
+}
 
 
 def measured(
@@ -36,8 +44,16 @@ def measured(
         versions = part.words, *(utterance.versions[n] or () for n in whole)
         said, found = ([joined(texts_of(w)) for w in each] for each in (part.references, versions))
         rows.append(PairedTexts(f"{part.recording}-{len(rows)}", None, said, found))
+    if reviser.is_recut:  # A word on the wrong side of a cut that was guessed is no error.
+        rows = [_as_one(rows)]
     shown = ["revised", *(names[n] for n in whole)]
     return figures_of(rows, shown, phrases=phrases, normalise=normalise, language=language.code)
+
+
+def _as_one(rows: Sequence[PairedTexts]) -> PairedTexts:
+    said, found = [row.references for row in rows], [row.transcripts for row in rows]
+    texts = ([*map(" ".join, zip(*each, strict=True))] for each in (said, found))
+    return PairedTexts(rows[0].id, None, next(texts), next(texts))
 
 
 class Revision:
@@ -92,6 +108,11 @@ class Revision:
         transcript, extension = self._transcript, uncompressed(path).suffix.lower()
         if extension == ".txt" and transcript.is_continuous and transcript.form != "timed lines":
             format = format or "text"
+        if not format and transcript.form not in _KEPT_ONLY.get(extension, [transcript.form]):
+            raise RescorerError(
+                f"{path}: {transcript.name} cannot be written as {extension}. Choose another "
+                "extension, or give --output-format."
+            )
         format = format or FORMAT_BY_EXTENSION.get(extension, transcript.form)
         with guarded(self._guard):
             if format != transcript.form:

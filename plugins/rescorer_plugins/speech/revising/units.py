@@ -1,5 +1,6 @@
 """Turns written words into spoken units, in which `$5` and `five dollars` are the same."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -17,10 +18,12 @@ BREAK_WORD = Word("")
 
 # These have every word that numbers are made of.
 _NUMBERS = " ; ".join([*map(str, range(101)), "1.5", "5,000", "5,000,000", "5,000,000,000"])
+# Captions have notes such as [door slams], and signs for music and for another voice.
+_NOT_SPEECH = re.compile(r"(?<!\S)(\[[^][]{1,80}\]\S*|[♪♫]+|>>+)(?!\S)")
 
 
 class Units(NamedTuple):
-    """The units of one transcript of a recording. A word such as `uh` has none."""
+    """The units of one transcript of a recording. `uh` and `[applause]` have none."""
 
     words: Sequence[Word]
     ids: Array
@@ -46,7 +49,7 @@ class Speller:
         self._normalise, self._ids = normalise, dict[str, int]()
         self.texts = ["", ""]
         """The unit of each id."""
-        self._alone = cache(lambda text: self._ids_of(text) if text else [BREAK])
+        self._alone = cache(self._ids_of)
         self.numbers = [*{*self._ids_of(_NUMBERS)}]
         """The ids of the units that numbers are made of."""
 
@@ -63,17 +66,24 @@ class Speller:
 
     def units(self, utterances: Iterable[Sequence[Word]]) -> Units:
         """Join some utterances, with a break after each."""
-        words, together = list[Word](), list[int]()
+        words, alone, together = list[Word](), list[list[int]](), list[int]()
         for utterance in utterances:
             words += *utterance, BREAK_WORD
-            together += *self._ids_of(joined([word.text for word in utterance])), BREAK
-        alone = [self._alone(word.text) for word in words]
+            said = _speech([word.text for word in utterance])
+            alone += *map(self._alone, said), [BREAK]
+            together += *self._ids_of(joined([*filter(None, said)])), BREAK
         owners, depends_on_context = _owners(alone, together)
         # Neighbours that are both read differently in their context form one group.
         is_first = ~(depends_on_context & np.r_[False, depends_on_context[:-1]])
         bounds, groups = np.r_[np.flatnonzero(is_first), len(words)], np.cumsum(is_first) - 1
         own = groups[owners]
         return Units(words, np.array(together, np.int64), bounds[own], bounds[own + 1])
+
+
+def _speech(texts: list[str]) -> list[str]:
+    """Return the texts of some words, with an empty one for each that was not said."""
+    blanked, count = _NOT_SPEECH.subn(lambda note: "\n" * note[0].count("\n"), "\n".join(texts))
+    return blanked.split("\n") if count else texts
 
 
 def _owners(alone: Sequence[list[int]], together: list[int]) -> tuple[Array, Array]:

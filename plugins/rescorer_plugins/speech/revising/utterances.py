@@ -13,6 +13,8 @@ from rescorer.transcripts.ids import matcher
 from rescorer.transcripts.transcript import Transcript
 from rescorer.transcripts.words import Word
 
+_JOINED_LINES, _LINE_BY_LINE = 10, 1.2
+
 Version = Sequence[Word] | None
 """A transcript's words for an utterance, or None if it lacks the id."""
 
@@ -25,21 +27,31 @@ class Utterance(NamedTuple):
     references: Sequence[Sequence[Word]]
 
 
-def matched(transcripts: Sequence[Transcript], references: Sequence[Transcript]) -> list[Utterance]:
-    first = transcripts[0]
+def matched(
+    transcripts: Sequence[Transcript], references: Sequence[Transcript]
+) -> tuple[list[Utterance], bool]:
+    """Return the utterances, and whether any file had to be cut into them by its words."""
+    if not (first := transcripts[0]).recordings:
+        raise RescorerError(f"{first.name} has no recording. Give another transcript first.")
     ids, own = zip(*_parts(first), strict=True)
-    versions = zip(own, *(_cut_like(first, own, other) for other in transcripts[1:]), strict=True)
-    said = [_cut_like(first, own, reference) for reference in references]
+    others = [*transcripts[1:], *references]
+    paired = [_by_id_or_line(first, own, other) for other in others]
+    columns = [
+        column or _by_words(own, other) for column, other in zip(paired, others, strict=True)
+    ]
+    versions = zip(own, *columns[: len(transcripts) - 1], strict=True)
+    said = columns[len(transcripts) - 1 :]
     for reference, column in zip(references, said, strict=True):
         if None in column:
             raise RescorerError(
                 f"{reference.name} lacks the id {quote(ids[column.index(None)])}, which "
                 f"{first.name} has. Add its line, or make the ids agree."
             )
-    return [
+    utterances = [
         Utterance(id, each, [column[n] or () for column in said])
         for n, (id, each) in enumerate(zip(ids, versions, strict=True))
     ]
+    return utterances, None in paired
 
 
 def _parts(transcript: Transcript) -> Iterator[tuple[str, Sequence[Word]]]:
@@ -48,8 +60,10 @@ def _parts(transcript: Transcript) -> Iterator[tuple[str, Sequence[Word]]]:
         yield from ((id, words[start:stop]) for start, stop in pairwise([*starts, len(words)]))
 
 
-def _cut_like(first: Transcript, own: Sequence[Sequence[Word]], other: Transcript) -> list[Version]:
-    """Match by id if the two share any, otherwise by line, and otherwise by their words."""
+def _by_id_or_line(
+    first: Transcript, own: Sequence[Sequence[Word]], other: Transcript
+) -> Sequence[Version] | None:
+    """Match by id if the two share any, and otherwise by line if their lines are the same."""
     find = matcher(other.recordings)
     ids = [] if first.is_plain or other.is_plain else [find(id, None) for id in first.recordings]
     if any(ids):
@@ -59,20 +73,37 @@ def _cut_like(first: Transcript, own: Sequence[Sequence[Word]], other: Transcrip
             log.warning("%s lacks %d ids of %s, which are left out.", first.name, extra, other.name)
         return [other.recordings[id] if id else None for id in ids]
     parts = [words for _, words in _parts(other)]
-    if len(parts) == len(own) and (first.is_plain or other.is_plain):
-        return [*parts]
-    return [*_by_words(own, [*chain.from_iterable(parts)])]
+    are_lines = len(parts) == len(own) and (first.is_plain or other.is_plain)
+    return parts if are_lines and _line_up(own, parts) else None
 
 
-def _by_words(own: Sequence[Sequence[Word]], words: Sequence[Word]) -> Iterator[Sequence[Word]]:
-    """Cut some words at the places that align with the ends of the first transcript's parts."""
+def _line_up(own: Sequence[Sequence[Word]], parts: Sequence[Sequence[Word]]) -> bool:
+    """Say whether two texts of as many lines are cut at the same places.
+
+    Otherwise they differ far more line by line than they do when some lines are joined.
+    """
     if len(own) == 1:
-        return iter([words])
+        return True
+    ours, theirs = ([[*map(_roughly, line)] for line in lines] for lines in (own, parts))
+
+    def distance(size: int) -> int:
+        blocks = (slice(start, start + size) for start in range(0, len(ours), size))
+        pairs = (([*chain(*ours[block])], [*chain(*theirs[block])]) for block in blocks)
+        return sum(Levenshtein.distance(a, b, score_hint=len(a) // 8) for a, b in pairs)
+
+    return distance(1) <= _LINE_BY_LINE * distance(_JOINED_LINES)
+
+
+def _by_words(own: Sequence[Sequence[Word]], other: Transcript) -> Sequence[Version]:
+    """Cut a transcript at the places that align with the ends of the first one's parts."""
+    words = [*chain.from_iterable(other.recordings.values())]
+    if len(own) == 1:
+        return [words]
     ours, theirs = ([_roughly(word) for word in each] for each in (chain(*own), words))
     blocks = Levenshtein.opcodes(ours, theirs, score_hint=len(ours) // 8).as_list()
     ends = {0: 0} | {block[2]: block[4] for block in blocks}
     cuts = np.interp(np.cumsum([*map(len, own[:-1])]), [*ends], [*ends.values()]).round()
-    return (words[start:stop] for start, stop in pairwise([0, *map(int, cuts), len(words)]))
+    return [words[start:stop] for start, stop in pairwise([0, *map(int, cuts), len(words)])]
 
 
 def _roughly(word: Word) -> str:
