@@ -199,7 +199,7 @@ class WordLists:
             [*zip(self._lists, lists, strict=True)], parts, words, slots
         ):
             # Whisper marks the start of a word with a space.
-            has_spaces = any((_first(item, _TEXTS) or "").startswith(" ") for item in items)
+            has_spaces = any((_first(i, _TEXTS) or "").startswith(" ") for i, text in rows if text)
             items.clear()
             index = 0
             for item, text in rows:

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from rescorer.errors import RescorerError, at, quote
 from rescorer.transcripts.lines import LineForm, Lines, Rewritten, TextForm
@@ -18,6 +18,7 @@ _BROKEN_TIMING = re.compile(r"\s*-?\d+:\S+\s*[-–—]+\s*>|.*-->\s*\d+:\d")
 _ENTITY = r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|amp|lt|gt|quot|apos|nbsp|lrm|rlm|[a-zA-Z]{3,8});"
 _TURN = r"^[-–](?= )"  # A dash at the start of a line marks another voice.
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>|^\[(SPEAKER_\d+)\]:", re.MULTILINE)
+_NAME = r"\A(?:[^\W\d_a-z][\w.'’-]*)(?: [\w.'’()-]+){0,3}:(?!\S)"
 _HIGHLIGHT = re.compile(r"<u>|<\d+:\d")
 
 
@@ -34,14 +35,17 @@ class _Cue(NamedTuple):
 
 class SubRip(TextForm):
     name, has_ids, is_continuous = "srt", False, True
-    markup: ClassVar[Tags] = Tags(
-        r"(?i:</?(?:[ibus]|font|br)(?:[\s/][^<>]*)?>)", r"\{\\[^{}]*\}", _ENTITY, _TURN
-    )
+    _has_names = False
+    markup = Tags(r"(?i:</?(?:[ibus]|font|br)(?:[\s/][^<>]*)?>)", r"\{\\[^{}]*\}", _ENTITY, _TURN)
 
     def utterances(self, lines: Lines) -> Iterator[Utterance]:
         rows = ["", *(line for _, line in lines)]
         timings = {n: match for n, row in enumerate(rows) if (match := self._timing(n, row))}
         firsts = [n - self._is_label(rows, n - 1) for n in timings]
+        # Where most cues start with a name and a colon, as Zoom's do, those are the speakers.
+        named = sum(bool(re.match(_NAME, row)) for n in timings for row in rows[n + 1 : n + 2])
+        self._has_names = named > max(len(timings) / 2, 1)
+        self.markup = type(self).markup.also(_NAME) if self._has_names else type(self).markup
         segments, texts = [], []
         for (number, timing), (first, stop) in zip(
             timings.items(), pairwise([*firsts, len(rows)]), strict=True
@@ -75,6 +79,8 @@ class SubRip(TextForm):
         segment = Segment(" ".join(self.markup.plain(text).split()), cue, start, end)
         voices = [*_VOICE.finditer(text)]
         segment.speaker = _speaker(voices[0]) if voices else None
+        if self._has_names and (name := re.match(_NAME, text)):
+            segment.speaker = name[0].removesuffix(":")
         if len(voices) > 1:
             words = [*segment.words()]
             for voice in voices[1:]:

@@ -25,8 +25,11 @@ _TOKEN = re.compile(
     rf"|{_CLOSING}+"
 )
 _UNSPACED = re.compile(scripts.UNSPACED)
-# The last of these is how WhisperX names a speaker.
-_MARKER = r"(?<!\S)(?i:</?s>|<sil>|<eps>|\[SPEAKER_\d+\]:)(?!\S)"
+# The last two are how WhisperX and several services name a speaker.
+_MARKER = (
+    r"(?<!\S)(?:(?i:</?s>|<sil>|<eps>|\[SPEAKER_\d+\]:)"
+    r"|(?:Speaker|SPEAKER)[ _](?:\d+|[A-Z]):)(?!\S)"
+)
 
 
 def split(text: str) -> list[str]:
@@ -58,10 +61,13 @@ class Tags:
 
     def __init__(self, *tags: str, escape: Callable[[str], str] = str) -> None:
         self._pattern, self._escape = re.compile("|".join([*tags, _MARKER]), re.MULTILINE), escape
-        self._has_tags = bool(tags)
+        self._tags = tags
+
+    def also(self, tag: str) -> "Tags":
+        return Tags(*self._tags, tag, escape=self._escape)
 
     def plain(self, text: str) -> str:
-        may_have_any = self._has_tags or "<" in text or "]:" in text
+        may_have_any = self._tags or "<" in text or ":" in text
         return self._pattern.sub(_shown, text) if may_have_any else text
 
     def edited(self, text: str, slots: Slots) -> str:

@@ -44,6 +44,12 @@ class Transcript:
         """The words of each id. Without ids there is one recording, named after the file."""
         return {id: [*chain.from_iterable(parts)] for id, parts in self._words.items()}
 
+    @property
+    def is_channels(self) -> bool:
+        """Whether its ids are those of several channels of one recording."""
+        names = [str(each.id).removesuffix(f"-{each.channel}") for each in self.utterances]
+        return self.has_ids and len(names) > 1 and len({*names}) == 1
+
     def breaks(self, recording: str) -> list[int]:
         """Return the index of the first word of each line, cue or segment, even an empty one."""
         return [*accumulate(map(len, self._words[recording]), initial=0)][:-1]

@@ -281,6 +281,6 @@ def test_googles_last_result_may_have_a_transcript_beside_all_the_words():
 
 
 def test_the_words_beside_any_text_follow_it():
-    items = [{"text": "Ask", "start": 0.0, "end": 1.0}, {"text": "her.", "start": 1.0, "end": 2.0}]
+    items = [{"text": "Ask"}, {"text": " "}, {"text": "her.", "start": 1.0, "end": 2.0}]
     value = edited({"text": "Ask her.", "words": items}, Edit(1, 2, words("him."))).value
-    assert value == {"text": "Ask him.", "words": [items[0], items[1] | {"text": "him."}]}
+    assert value == {"text": "Ask him.", "words": [*items[:2], items[2] | {"text": "him."}]}

@@ -239,3 +239,16 @@ def test_an_id_may_be_in_another_case_or_the_name_of_its_audio():
     write("m", [json.dumps({"audio_filepath": f"/x/{id}.wav", "text": id}) for id in ("b", "c")])
     assert TextsById(Source("m"), "c").pop("c").text == "c"
     assert TextsById(Source("m"), "other").pop("0").text == "b"
+
+
+def test_a_name_and_a_colon_are_a_speaker_only_if_most_cues_have_them():
+    def cues(*lines):
+        return read("".join(f"00:0{n},000 --> 00:09,000\n{t}\n\n" for n, t in enumerate(lines)))
+
+    named = cues("Ann Lee: yes", "Bo: no", "well").recordings["a"]
+    assert [(w.text, w.speaker) for w in named] == [
+        ("yes", "Ann Lee"),
+        ("no", "Bo"),
+        ("well", None),
+    ]
+    assert texts(cues("Note: yes", "no", "well")) == {"a": "Note: yes no well"}

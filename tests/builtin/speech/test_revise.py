@@ -338,3 +338,25 @@ def test_what_would_mislead_is_refused(options, message, refused):
 def test_a_first_transcript_without_recordings_is_refused():
     with pytest.raises(rescorer.RescorerError, match="no recording"):
         rescorer.revise([{}, "we left"])
+
+
+def test_channels_are_mixed_by_time_for_a_transcript_that_has_none(refused):
+    write("two.ctm", ["f A 0 1 sales", "f B 1 1 yes", "f A 2 1 rose", "f B 3 1 good"])
+    mixed = Path(write("mixed.txt", ["sails yes rose good"]))
+    assert rescorer.revise([mixed, Path("two.ctm"), Path("two.ctm")]).text == "sales yes rose good"
+    assert "without channels first" in refused("revise", "two.ctm", mixed)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Speaker 1: Sails rose a lot.\nSpeaker B: That is good.\n",
+        "WEBVTT\n\n00:01.000 --> 00:02.000\nAnn Lee: Sails rose a lot.\n\n"
+        "00:02.000 --> 00:04.000\nDr. Éva Ray: That is good.\n",
+    ],
+)
+def test_the_names_of_speakers_are_not_voted_away(text):
+    Path("first").write_text(text, encoding="utf-8")
+    other = "sales rose a lot that is good"
+    revised = rescorer.revise([Path("first"), other, other]).value
+    assert revised.splitlines() == text.replace("Sails", "Sales").splitlines()

@@ -99,7 +99,7 @@ def _as_one(file: Transcript, first: Transcript) -> _Table:
     if file.has_ids and len(parts) > 1:
         if first.is_continuous and (id := _own_id(first, file)):
             return {first.stem: [each for each in parts if each.id == id]}
-        if len({str(each.id).removesuffix(f"-{each.channel}") for each in parts}) == 1:
+        if file.is_channels:
             parts = [_interleaved(parts)]
         else:
             note = "%s has several ids, whose texts are joined in order as one recording."

@@ -37,7 +37,8 @@ def matched(
     others = [*transcripts[1:], *references]
     paired = [_by_id_or_line(first, own, other) for other in others]
     columns = [
-        column or _by_words(own, other) for column, other in zip(paired, others, strict=True)
+        column or _by_words(own, _in_order(other, first))
+        for column, other in zip(paired, others, strict=True)
     ]
     versions = zip(own, *columns[: len(transcripts) - 1], strict=True)
     said = columns[len(transcripts) - 1 :]
@@ -94,9 +95,20 @@ def _line_up(own: Sequence[Sequence[Word]], parts: Sequence[Sequence[Word]]) -> 
     return distance(1) <= _LINE_BY_LINE * distance(_JOINED_LINES)
 
 
-def _by_words(own: Sequence[Sequence[Word]], other: Transcript) -> Sequence[Version]:
-    """Cut a transcript at the places that align with the ends of the first one's parts."""
+def _in_order(other: Transcript, first: Transcript) -> list[Word]:
+    """Return all the words of a transcript, with its channels mixed if those of the first are."""
+    if first.is_channels and not other.is_channels:
+        raise RescorerError(
+            f"{first.name} has a text for each channel, and {other.name} does not. "
+            "Put a transcript without channels first."
+        )
     words = [*chain.from_iterable(other.recordings.values())]
+    is_mixed = other.is_channels and not first.is_channels
+    return sorted(words, key=lambda word: word.start or 0.0) if is_mixed else words
+
+
+def _by_words(own: Sequence[Sequence[Word]], words: Sequence[Word]) -> Sequence[Version]:
+    """Cut some words at the places that align with the ends of the first one's parts."""
     if len(own) == 1:
         return [words]
     ours, theirs = ([_roughly(word) for word in each] for each in (chain(*own), words))
