@@ -77,6 +77,8 @@ class Tags:
         has_gone = has_changed = False
         for index, (start, end, old) in enumerate(self._spans(text)):
             after = text[done:start]
+            if has_gone and parts and (gap, after) == (" ", "") and text[done - 1].isascii():
+                gap = ""  # The word that has gone touched Chinese, so the one before it does now.
             gap = self._closed(gap, after, is_start=not parts) if has_gone else after
             slot, done = slots.get(index, (None,)), end
             for word in slot:

@@ -284,3 +284,7 @@ def test_the_words_beside_any_text_follow_it():
     items = [{"text": "Ask"}, {"text": " "}, {"text": "her.", "start": 1.0, "end": 2.0}]
     value = edited({"text": "Ask her.", "words": items}, Edit(1, 2, words("him."))).value
     assert value == {"text": "Ask him.", "words": [*items[:2], items[2] | {"text": "him."}]}
+
+
+def test_words_that_are_joined_beside_chinese_leave_no_space():
+    assert edited("用team viewer和", Edit(1, 3, words("TeamViewer"))).value == "用TeamViewer和"

@@ -14,7 +14,7 @@ from rescorer.text.spacing import joined, words_or_characters
 from rescorer.transcripts.words import Edit, Word, with_edits
 from rescorer_plugins.speech.revising import name_search
 from rescorer_plugins.speech.revising.name_labels import NO_DIFFERENCE, RIGHT, WRONG, Labeller
-from rescorer_plugins.speech.revising.names import WEIGHTS, NameFinder, chosen, fitted
+from rescorer_plugins.speech.revising.names import WEIGHTS, NameFinder, chosen, fitted_to_labels
 from rescorer_plugins.speech.revising.sounds import near_pairs
 
 NAMES = tuple(
@@ -162,10 +162,11 @@ def test_an_edit_is_right_where_the_reference_has_its_name():
 
 def test_tuning_follows_many_references_and_hardly_moves_for_one():
     text = "we drove to Harlow today"
-    example = words_of(text), finder().proposals([words_of(text)])[0], text
-    assert fitted([], str.lower, WEIGHTS, 10) == WEIGHTS
-    assert "Harlowe" in revised(text, finder(), fitted([example], str.lower, WEIGHTS, 100))
-    assert revised(text, finder(), fitted([example] * 200, str.lower, WEIGHTS, 100)) == text
+    (proposals,) = finder().proposals([words_of(text)])
+    example = proposals, Labeller(str.lower).labels(words_of(text), proposals.edits, text)
+    assert fitted_to_labels([], WEIGHTS, 10) == WEIGHTS
+    assert "Harlowe" in revised(text, finder(), fitted_to_labels([example], WEIGHTS, 100))
+    assert revised(text, finder(), fitted_to_labels([example] * 200, WEIGHTS, 100)) == text
 
 
 @pytest.mark.parametrize(

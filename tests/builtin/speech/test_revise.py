@@ -327,6 +327,7 @@ def test_a_voice_that_loses_its_words_loses_its_dash():
         ("one.txt --reference one.txt --folds 2", "one.txt is one recording"),
         ("a.txt --reference empty.txt", "empty.txt: the references have no words"),
         ("a.txt -o out.json", "cannot be written as .json"),
+        ("a.txt -o out.srt", "a.txt lacks the times that srt needs"),
         ("a.txt -o out.csv", "cannot be written as .csv"),
     ],
 )

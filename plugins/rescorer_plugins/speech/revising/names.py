@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from rescorer.transcripts.words import Edit, Word
 from rescorer_plugins.speech.listed_words import marks_around
 from rescorer_plugins.speech.revising.name_candidates import Candidate, candidates
 from rescorer_plugins.speech.revising.name_features import Evidence, Surprisals, surprisals
-from rescorer_plugins.speech.revising.name_labels import NO_DIFFERENCE, RIGHT, Labeller
+from rescorer_plugins.speech.revising.name_labels import NO_DIFFERENCE, RIGHT
 from rescorer_plugins.speech.revising.name_list import NameList
 from rescorer_plugins.speech.revising.name_search import Speech, matches
 
@@ -94,20 +94,6 @@ def chosen(proposals: Proposals, weights: Mapping[str, float]) -> list[tuple[Edi
             kept.append((edit, float(probabilities[n])))
             taken.update(places)
     return sorted(kept, key=lambda pair: pair[0].start)
-
-
-def fitted(
-    examples: Iterable[tuple[Sequence[Word], Proposals, str]],
-    normalise: Callable[[str], str],
-    prior: Mapping[str, float],
-    strength: float,
-) -> dict[str, float]:
-    """Fit the weights to some recordings, each with its words, its proposals and its reference."""
-    labeller = Labeller(normalise)
-    labelled = [
-        (p, labeller.labels(words, p.edits, said)) for words, p, said in examples if p.edits
-    ]
-    return fitted_to_labels(labelled, prior, strength)
 
 
 def fitted_to_labels(

@@ -116,6 +116,7 @@ class Revision:
         format = format or FORMAT_BY_EXTENSION.get(extension, transcript.form)
         with guarded(self._guard):
             if format != transcript.form:
+                self._check_times(format)
                 writer = checked_writer(format, None, None)
                 with writing(path) as stream:
                     writer.write(transcript.as_lists(), stream)
@@ -128,6 +129,14 @@ class Revision:
                 )
             else:
                 transcript.write_folder(path)
+
+    def _check_times(self, format: str) -> None:
+        words = (word for part in self._transcript.recordings.values() for word in part)
+        if format in ("ctm", "srt", "vtt") and any(word.start is None for word in words):
+            raise RescorerError(
+                f"{self._transcript.name} lacks the times that {format} needs. Put a transcript "
+                "with times first, or choose another format."
+            )
 
     def save_weights(self, path: FilePath) -> None:
         """Write the weights, for `weights` and `--weights`."""
