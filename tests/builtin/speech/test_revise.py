@@ -76,6 +76,9 @@ def timed(*words, start=0.0):
         ("It took 5 ears.", "it took five years", "It took 5 years."),
         ("it grew fifty percent", "It grew 15%.", "it grew fifteen percent"),
         ("We, uh, left the year-end party.", "we left the year end um party", None),
+        ("We sell in the U.S. now.", "we sell in the us now", None),
+        ("Good & well done.", "good and well done", None),
+        ("We left early.", "we <unk> left %HESITATION early", None),
         ("", "we left", ""),
         ("We asked Mr. Smith.", "we asked mister smith", "We asked mister Smith."),
         ('He said, "Go home." We left.', "he said we left", "He said. We left."),
@@ -361,3 +364,25 @@ def test_the_names_of_speakers_are_not_voted_away(text):
     other = "sales rose a lot that is good"
     revised = rescorer.revise([Path("first"), other, other]).value
     assert revised.splitlines() == text.replace("Sails", "Sales").splitlines()
+
+
+def test_a_reference_with_alternatives_is_counted_as_by_measure(cli):
+    write("a", ["u1 the color is uh bed"])
+    write("b", ["u1 the color is red"])
+    write("ref.trn", ["the { colour / color } is (uh) red (u1)"])
+    options = "--reference", "ref.trn", "--json"
+    revised, first = json.loads(cli("revise", "a", "b", "b", "-o", "o", *options).out)[
+        "transcripts"
+    ]
+    assert revised["wer"] == 0
+    assert first["wer"] == json.loads(cli("measure", "a", *options).out)["wer"] > 0
+
+
+def test_weights_for_fewer_transcripts_are_refused(cli):
+    cli("revise", write("a", ["we left"]), write("b", ["we lift"]), "--save-weights", "w")
+    assert "for 2 transcripts" in cli("revise", "a", "b", "b", "--weights", "w", status=2).err
+
+
+def test_one_name_does_not_make_a_short_text_foreign(caplog):
+    rescorer.revise(["we net Mullholland today", "we met Mullholland today"])
+    assert "no say" not in caplog.text

@@ -1,24 +1,27 @@
 version: 2
 thresholds:
-  confidence_slope: 0.742
-  confidence_shift: -0.505
+  confidence_slope: 0.78
+  confidence_shift: -0.622
 weights:
-  votes: 1.067
-  empty_votes: 0.872
-  lone_words: -2.492
-  distance: -1.219
+  votes: 1.043
+  empty_votes: 0.573
+  lone_words: -2.149
+  distance: -1.195
   confidence: 1.0
-  words: -0.855
-  letters: -0.017
-  root_letters: 1.376
-  cache: 0.446
-  habit: -0.191
-  pairs: 1.527
-  triples: 2.13
-  repeat: 3.566
-  first: 0.062
-  transcript:1: -0.938
-  transcript:2: 0.938
+  words: -0.394
+  letters: 0.467
+  root_letters: 1.552
+  cache: 0.953
+  habit: -1.234
+  pairs: 1.014
+  triples: 1.976
+  repeat: 3.874
+  lm:en: 0.713
+  oov:en: -2.345
+  trust: 2.5
+  first: 0.905
+  transcript:1: -0.095
+  transcript:2: 0.095
   name:respelling: 4.0
   name:bias: -4.322018948959237
   name:length: 1.5830251322504993

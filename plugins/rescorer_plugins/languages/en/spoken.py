@@ -95,6 +95,7 @@ _TENS_AND_UNITS = re.compile(r"(?i)\b((?:twen|thir|for|fif|six|seven|eigh|nine)t
 
 def with_spoken_forms(text: str) -> str:
     """Rewrite what is not read as a plain number, and take the hyphen out of `twenty-one`."""
+    text = text.replace(" & ", " and ")
     if _DIGIT.search(text):
         text = around_numbers(text, _DIGIT.search, _with_rules)
     return (_TENS_AND_UNITS.sub(r"\1 ", text) if "-" in text else text).strip()

@@ -36,7 +36,12 @@ def pair_up(
     Without `references`, those inside the first transcript are used. `partial` leaves out the
     references that have no transcript, which are otherwise an error.
     """
-    systems, correct = read_together(transcripts, references)
+    return paired(*read_together(transcripts, references), partial=partial)
+
+
+def paired(
+    systems: Sequence[Transcript], correct: Sequence[Transcript], *, partial: bool = False
+) -> list[PairedTexts]:
     first = (correct or systems)[0]
     if not any(utterance.id or utterance.text for utterance in first.utterances):
         raise RescorerError(f"{first.name}: no text. Give a line for each utterance.")

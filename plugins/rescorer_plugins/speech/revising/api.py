@@ -33,9 +33,10 @@ from rescorer.runtime.overwriting import guarded
 from rescorer.transcripts.reading import Transcript, read_together
 from rescorer_plugins.speech.job import check_tuning
 from rescorer_plugins.speech.listed_words import read_phrases
+from rescorer_plugins.speech.measuring.job import figures_of
 from rescorer_plugins.speech.revising.names import NameFinder
 from rescorer_plugins.speech.revising.reviser import Judges, Reviser, Weights
-from rescorer_plugins.speech.revising.revision import Revision, measured
+from rescorer_plugins.speech.revising.revision import Revision, to_measure
 from rescorer_plugins.speech.revising.weights import in_use, read
 
 MAX_TRANSCRIPTS = 30
@@ -96,8 +97,10 @@ def revise(
         draft = reviser.revised(chosen)
     else:
         draft = reviser.cross_validated(folds, normal, regularisation)
-    names = [each.name for each in systems]
-    figures = measured(draft, reviser, names, phrases, normalise, spoken) if correct else None
+    figures = None
+    if correct:
+        rows = to_measure(draft, reviser, systems, correct)
+        figures = figures_of(*rows, phrases=phrases, normalise=normalise, language=spoken.code)
     used = in_use(chosen, reviser.vote.features, has_names=bool(phrases))
     return Revision(draft, used, origin, figures, guard)
 

@@ -18,7 +18,7 @@ from rescorer_plugins.speech.revising.units import BREAK, Speller, Units
 from rescorer_plugins.speech.revising.utterances import Utterance
 
 _LEAST_WORDS = 3_000
-_SAMPLED_UNITS = 500
+_FEW_UNITS, _SAMPLED_UNITS = 30, 500
 _SURE = 0.99  # A confidence is kept this far from certainty.
 
 
@@ -64,11 +64,14 @@ class Passage:
     def models_that_can_judge(self, models: Mapping[str, Scorer]) -> dict[str, Scorer]:
         """Leave out any model that does not know the language of this passage."""
         sample = [self.speller.text(plurality(self.paths.ballots[:, :_SAMPLED_UNITS])[0].tolist())]
-        return {
-            label: model
-            for label, model in models.items()
-            if not ForeignText(model).is_costly(model.score_tokens(sample, bos=False, eos=False))[0]
-        }
+        able = {}
+        for label, model in models.items():
+            scores = model.score_tokens(sample, bos=False, eos=False)
+            # A few words say too little, if just one name makes them unlikely.
+            is_telling = len(scores.unknown) >= _FEW_UNITS or scores.unknown.sum() > 1
+            if not (is_telling and ForeignText(model).is_costly(scores)[0]):
+                able[label] = model
+        return able
 
     def columns(self, models: Mapping[str, Scorer]) -> dict[str, Array]:
         paths, places = self.paths, self.network.places

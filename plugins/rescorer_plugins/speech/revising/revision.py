@@ -6,15 +6,14 @@ from typing import Any
 
 from rescorer.errors import RescorerError, printable
 from rescorer.io.streams import FilePath, is_standard, uncompressed, writing
-from rescorer.plugins.contracts import Language
 from rescorer.ranking.rescoring import checked_writer
 from rescorer.ranking.weights_file import WeightsFile, write_weights
 from rescorer.runtime.overwriting import Guard, guarded
 from rescorer.transcripts.json_dialects import DIALECTS
 from rescorer.transcripts.tokens import joined, texts_of
+from rescorer.transcripts.transcript import Transcript
 from rescorer_plugins.speech.defaults import FORMAT_BY_EXTENSION
-from rescorer_plugins.speech.measuring.job import figures_of
-from rescorer_plugins.speech.measuring.pairing import PairedTexts
+from rescorer_plugins.speech.measuring.pairing import PairedTexts, paired
 from rescorer_plugins.speech.measuring.tables import Figures, as_text
 from rescorer_plugins.speech.revising.reviser import Change, Draft, Reviser
 
@@ -28,15 +27,16 @@ _KEPT_ONLY = {
 }
 
 
-def measured(
-    draft: Draft,
-    reviser: Reviser,
-    names: Sequence[str],
-    phrases: Sequence[str],
-    normalise: str | None,
-    language: Language,
-) -> _Measured:
-    """Measure the result beside each transcript that has all the utterances."""
+def to_measure(
+    draft: Draft, reviser: Reviser, systems: Sequence[Transcript], correct: Sequence[Transcript]
+) -> tuple[list[PairedTexts], list[str]]:
+    """Pair the result with its references, beside each transcript that has all the utterances.
+
+    NIST's references have alternatives and gaps, so they are paired as for `measure`.
+    """
+    names = [each.name for each in systems]
+    if any(each.has_alternatives for each in correct):
+        return paired([draft.transcript, systems[0]], correct), ["revised", names[0]]
     columns = zip(*(each.versions for each in reviser.utterances), strict=True)
     whole = [n for n, column in enumerate(columns) if all(each is not None for each in column)]
     rows: list[PairedTexts] = []
@@ -46,8 +46,7 @@ def measured(
         rows.append(PairedTexts(f"{part.recording}-{len(rows)}", None, said, found))
     if reviser.is_recut:  # A word on the wrong side of a cut that was guessed is no error.
         rows = [_as_one(rows)]
-    shown = ["revised", *(names[n] for n in whole)]
-    return figures_of(rows, shown, phrases=phrases, normalise=normalise, language=language.code)
+    return rows, ["revised", *(names[n] for n in whole)]
 
 
 def _as_one(rows: Sequence[PairedTexts]) -> PairedTexts:

@@ -10,7 +10,7 @@ from rescorer.runtime.arrays import Array
 from rescorer.transcripts.words import Edit, Word
 from rescorer_plugins.speech.revising.network import NOWHERE
 from rescorer_plugins.speech.revising.passages import Passage
-from rescorer_plugins.speech.revising.restyling import Conventions
+from rescorer_plugins.speech.revising.restyling import Conventions, Marked
 from rescorer_plugins.speech.revising.units import EMPTY
 
 _DIGIT = re.compile(r"\d")
@@ -70,6 +70,8 @@ class Tiling:
             start = stop = own.stops[previous[n]] if n else 0
             if kept[n] > previous[n] + 1:
                 start, stop = own.starts[previous[n] + 1], own.stops[kept[n] - 1]
+            if _is_initialism_of(self._passage.units[0].words[start:stop], words):
+                continue
             yield Edit(int(start), int(stop), words), slice(starts[n], stops[n])
 
     def _needed(self) -> Array:
@@ -119,6 +121,14 @@ class Tiling:
             return self._conventions.spelled(Word(word.text) for word in words)
         shift = middle - (words[0].start + words[0].end) / 2  # type: ignore[operator]
         return self._conventions.spelled(_shifted(word, shift) for word in words)
+
+
+def _is_initialism_of(old: Sequence[Word], new: Sequence[Word]) -> bool:
+    """Say whether the new words only lack the dots of the old, as `us` does those of `U.S.`."""
+    if len(old) != 1 or len(new) != 1:
+        return False
+    dotted, plain = (Marked.of(words[0].text).core.lower() for words in (old, new))
+    return "." in dotted and dotted.replace(".", "") == plain
 
 
 def _shifted(word: Word, seconds: float) -> Word:

@@ -18,8 +18,9 @@ BREAK_WORD = Word("")
 
 # These have every word that numbers are made of.
 _NUMBERS = " ; ".join([*map(str, range(101)), "1.5", "5,000", "5,000,000", "5,000,000,000"])
-# Captions have notes such as [door slams], and signs for music and for another voice.
-_NOT_SPEECH = re.compile(r"(?<!\S)(\[[^][]{1,80}\]\S*|[♪♫]+|>>+)(?!\S)")
+# Captions have notes such as [door slams], and signs for music and for another voice. Recognisers
+# have tags such as <unk> and %HESITATION.
+_NOT_SPEECH = re.compile(r"(?<!\S)(\[[^][]{1,80}\]\S*|[♪♫]+|>>+|<\w+>\S*|%[A-Z]+\S*)(?!\S)")
 
 
 class Units(NamedTuple):

@@ -29,6 +29,11 @@ def read(given: Mapping[str, float] | FilePath, features: Sequence[str]) -> Weig
                 f"{where}: there is a weight for {quote(name)}, which is no feature here. Give "
                 "weights from `rescorer revise`, with the models and as many transcripts as then."
             )
+    tuned_for, here = ([n for n in each if n.startswith("transcript:")] for each in (own, features))
+    if file.thresholds and len(tuned_for) < len(here):
+        raise RescorerError(
+            f"{where} is for {len(tuned_for)} transcripts, and there are {len(here)}. Tune again."
+        )
     calibration = map(file.thresholds.get, CALIBRATION_KEYS, default.calibration)
     return Weights(Settings({**default.weights, **own}, Calibration(*calibration)), for_names)
 
