@@ -56,7 +56,7 @@ def match(
         probe, tokens = texts[: len(probe)], texts[len(probe) :]
     letters, unigrams = "".join(labels), model.unigrams()
     single_case = letters in (letters.lower(), letters.upper())
-    fold = _case_of(tokens, single_case) if tokens else str
+    fold = _case_of(tokens, single_case) if tokens else _own_case(letters)
     is_faithful = all(_folds_faithfully(letter, fold) for letter in {*letters})
     fold = fold if is_faithful else _caseless
     dropped = {ord(c): " " for c in {*letters} if _is_dropped(c, tokenize)}
@@ -100,6 +100,11 @@ def _case_of(tokens: Sequence[str], single_case: bool) -> Callable[[str], str]:
         return str.upper
     has_capitals = any(token != token.lower() for token in tokens)
     return str if has_capitals and not single_case else str.lower
+
+
+def _own_case(letters: str) -> Callable[[str], str]:
+    """Return the function that puts text into the case of some letters, if they have only one."""
+    return str.lower if letters.islower() else str.upper if letters.isupper() else str
 
 
 def _folds_faithfully(letter: str, fold: Callable[[str], str]) -> bool:
