@@ -4,17 +4,22 @@ import html
 import re
 import textwrap
 from collections.abc import Container, Iterable, Iterator
+from itertools import accumulate, pairwise, zip_longest
 from typing import BinaryIO, ClassVar
 
 from msgspec import Struct, ValidationError, convert
 
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, log
+from rescorer.text.sentences import sentence_spans
 from rescorer.text.writing import as_prose
 from rescorer_plugins.formats.rows import id_of
 
 # A subtitle has at most two lines, and ends at a pause or after some seconds.
 _LINE_LENGTH, _PAUSE_SECONDS, _CUE_SECONDS = 42, 0.8, 7.0
+_CLAUSE_ENDS = tuple(",;:，、；：")
+# Whisper counts a pause as part of the word before it, so a cue need not wait for that word's end.
+_LAST_WORD_SECONDS = 1.0
 # These formats have no escapes for control characters, nor for a file name's undecodable bytes.
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -95,9 +100,12 @@ def _cues(lists: Iterable[CandidateList]) -> Iterator[tuple[float, float, str]]:
         if place == 1:
             log.warning("Subtitles have one clock, so the utterances are laid end to end.")
         words = _words(item)
-        for cue in _groups(words, _breaks(item)):
-            end = max(cue[-1].end, cue[0].start + 0.001)
-            yield offset + cue[0].start, offset + end, _text(cue)
+        cues = [*_groups(words, _breaks(item))]
+        for cue, following in zip_longest(cues, cues[1:]):
+            start, end = cue[0].start, min(cue[-1].end, cue[0].start + _CUE_SECONDS)
+            if following and following[0].start > cue[-1].start:  # It must not cover this cue.
+                end = min(end, following[0].start)
+            yield offset + start, offset + max(end, start + 0.001), _text(cue)
         seconds = item.fields.get("seconds")
         offset += seconds if isinstance(seconds, int | float) else words[-1].end if words else 0
 
@@ -110,28 +118,77 @@ def _breaks(item: CandidateList) -> set[int]:
 
 
 def _groups(words: list[_Word], breaks: Container[int]) -> Iterator[list[_Word]]:
-    """Cut words into cues. One starts at each index in `breaks`, where a segment did."""
-    cue: list[_Word] = []
-    for index, word in enumerate(words):
-        if cue and (
-            index in breaks
-            or word.start - cue[-1].end > _PAUSE_SECONDS
-            or word.end - cue[0].start > _CUE_SECONDS
-            or len(_lines(_text([*cue, word]))) > 2
-        ):
-            yield cue
-            cue = []
-        cue.append(word)
-    if cue:
-        yield cue
+    """Cut words into cues. One starts after a pause, and at each index in `breaks`."""
+    start = 0
+    for index, (before, word) in enumerate(pairwise(words), 1):
+        if index in breaks or word.start - before.end > _PAUSE_SECONDS:
+            yield from _cheapest_cues(words[start:index])
+            start = index
+    yield from _cheapest_cues(words[start:])
+
+
+def _cheapest_cues(words: list[_Word]) -> list[list[_Word]]:
+    """Choose all the cuts together, as Knuth and Plass break a paragraph into lines.
+
+    A cue costs the square of its unused room, so that no word is left alone.
+    """
+    lengths = [0, *accumulate(max(_width(word.word), len(word.word) + 1) for word in words)]
+    best = [(0.0, 0)]  # For each number of words: their least cost, and their last cue's start.
+    earliest = 0
+    for end in range(1, len(words) + 1):
+        while earliest < end - 1 and not _fits(words[earliest:end]):
+            earliest += 1
+        cut = _cut_cost(words[end - 1], words[end]) if end < len(words) else 0
+        options = []
+        for start in range(earliest, end):
+            unused = 1 - (lengths[end] - lengths[start]) / (2 * _LINE_LENGTH)
+            options.append((best[start][0] + unused**2 + cut, start))
+        best.append(min(options))
+    cues, end = [], len(words)
+    while end:
+        start = best[end][1]
+        cues.append(words[start:end])
+        end = start
+    return cues[::-1]
+
+
+def _fits(cue: list[_Word]) -> bool:
+    end = min(cue[-1].end, cue[-1].start + _LAST_WORD_SECONDS)
+    return end - cue[0].start <= _CUE_SECONDS and len(_wrapped(_text(cue))) <= 2
+
+
+def _cut_cost(before: _Word, after: _Word) -> float:
+    """A cut is best after a sentence, then after a clause or a breath, and worst inside a name."""
+    if len([*sentence_spans(f"{before.word} {after.word}")]) > 1:
+        return 0
+    if before.word.endswith(_CLAUSE_ENDS):
+        return 0.5
+    is_in_name = before.word[:1].isupper() and after.word[:1].isupper()
+    return 1 + is_in_name - max(after.start - before.end, 0) / _PAUSE_SECONDS
 
 
 def _text(words: list[_Word]) -> str:
     return as_prose([word.word for word in words])
 
 
-def _lines(text: str) -> list[str]:
-    """Wrap a text. A Chinese character is as wide as two letters."""
+def _width(text: str) -> int:
+    """A Chinese character is as wide as two letters."""
     is_wide = len(text.encode(errors="replace")) > 2 * len(text)
-    width = _LINE_LENGTH // 2 if is_wide else _LINE_LENGTH
-    return textwrap.wrap(text, width, break_on_hyphens=False)
+    return len(text) * (2 if is_wide else 1)
+
+
+def _wrapped(text: str, width: int = _LINE_LENGTH) -> list[str]:
+    characters = width // 2 if _width(text) > len(text) else width
+    return textwrap.wrap(text, characters, break_on_hyphens=False)
+
+
+def _lines(text: str) -> list[str]:
+    """Wrap a text into lines of about one length, without cutting a word to that end."""
+    lines = _wrapped(text)
+    if len(lines) != 2:
+        return lines
+    for width in range(_width(text) // 2, _LINE_LENGTH):
+        narrower = _wrapped(text, width)
+        if len(narrower) == 2 and (" ".join(narrower) == text or " ".join(lines) != text):
+            return narrower
+    return lines

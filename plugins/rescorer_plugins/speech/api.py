@@ -14,11 +14,11 @@ from rescorer.decoding.models import empty_model, has_words, search_models
 from rescorer.defaults import DEFAULT_LANGUAGE, NO_MODEL, REGULARISATION
 from rescorer.errors import ArgumentError, RescorerError, as_texts, check_count, check_type
 from rescorer.io.lines import DEFAULT_ENCODING
-from rescorer.io.streams import FilePath, paths_among, writing
+from rescorer.io.streams import FilePath, paths_among, uncompressed, writing
 from rescorer.ngram.model import NgramModel
 from rescorer.ngram.piece_models import with_own_pieces
 from rescorer.plugins.contracts import Scorer
-from rescorer.plugins.contracts.candidates import Candidate
+from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.languages import language_by_script, language_named
 from rescorer.plugins.loading import (
     Models,
@@ -33,11 +33,12 @@ from rescorer.plugins.normaliser import check_normaliser
 from rescorer.plugins.specs import Spec
 from rescorer.ranking.normalised_metric import NormalisedMetric
 from rescorer.ranking.ranker import Ranker
+from rescorer.ranking.rescoring import checked_writer
 from rescorer.ranking.weights_file import WeightsFile, read_weights, write_weights
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.keys import remembered
 from rescorer.runtime.notes import log
-from rescorer.runtime.overwriting import guarded_method
+from rescorer.runtime.overwriting import current_guard, guarded, guarded_method
 from rescorer.text.pieces import spelled, whole_characters
 from rescorer.text.scripts import has_script
 from rescorer_plugins.speech import inputs
@@ -55,7 +56,7 @@ from rescorer_plugins.speech.decoder import (
     SpeechDecoder,
     summed,
 )
-from rescorer_plugins.speech.defaults import CANDIDATES
+from rescorer_plugins.speech.defaults import CANDIDATES, FORMAT_BY_EXTENSION
 from rescorer_plugins.speech.lattices.searcher import LatticeSearcher
 from rescorer_plugins.speech.lattices.word_lattice import WordLattice
 from rescorer_plugins.speech.listed_words import ListedSpellings, read_phrases
@@ -298,6 +299,7 @@ class Stream:
             self._searcher, summed(self._weights), request, "the stream"
         )
         self._held: list[Array] = []
+        self._guard = current_guard()
 
     def feed(self, frames: Any) -> None:
         """Read the next frames, as a matrix with a row for each."""
@@ -319,6 +321,11 @@ class Stream:
             self._search.feed(np.vstack(held))
 
     @property
+    def frame_seconds(self) -> float | None:
+        """The time from one frame to the next, if it was given or the network's files tell it."""
+        return self._searcher.frame_seconds
+
+    @property
     def text(self) -> str:
         """The best transcript so far. Later frames may still change its end."""
         return self._search.result(1).candidates[0].text
@@ -330,6 +337,15 @@ class Stream:
         found = self._search.result(self._decoder.request(self._settings, k).n_best)
         result = SearchedUtterance(Utterance("0", "the stream", None), found, self._weights)
         return next(self._decoder.rank([result], self._settings.calibration)).best(k)
+
+    def save(self, path: FilePath, format: str | None = None) -> None:
+        """Write what `finish` gives, in a `format` or in that of the path's extension."""
+        name = uncompressed(path)
+        format = format or FORMAT_BY_EXTENSION.get(name.suffix.lower(), "jsonl")
+        writer = checked_writer(format, None, None)
+        found = CandidateList(self.finish(), fields={"id": name.stem}, where="the stream")
+        with guarded(self._guard), writing(path) as stream:
+            writer.write([found], stream)
 
 
 def _single_utterance(id: str, array: Any) -> Utterance:
