@@ -1,16 +1,25 @@
-"""The manual's way from sound to a transcript with real networks, and the lists of services."""
+"""The manual's way from sound to subtitles with real networks, and the lists of services."""
 
 import json
 from pathlib import Path
 
 import jiwer
+import numpy as np
 import pytest
 
 import rescorer
 from rescorer.text.normalising import without_punctuation
+from rescorer.transcripts.reading import read_transcript
 from samples import BLOCKS, EXAMPLES, write
 
 SENTENCE = "every hotel in the north buys its towels from zorvik"
+WAV2VEC2 = "facebook/wav2vec2-base-960h"
+# The networks are small, and the windows are so short that one sentence needs two.
+SMALLER = {
+    "nvidia/parakeet-ctc-0.6b": WAV2VEC2,
+    "openai/whisper-base": "openai/whisper-tiny",
+    "20 * RATE, 4 * RATE": "2 * RATE, RATE",
+}
 
 
 def errors(text, reference):
@@ -20,7 +29,7 @@ def errors(text, reference):
 def test_the_manual_on_synthesised_speech(speak, en):
     for module in ("torch", "ctranslate2"):
         pytest.importorskip(module, reason=f"{module} is not installed")
-    speak(SENTENCE)
+    seconds = len(speak(SENTENCE)) / 16000
     write(
         "domain.txt",
         [
@@ -28,21 +37,43 @@ def test_the_manual_on_synthesised_speech(speak, en):
             *(EXAMPLES / "everyday.txt").read_text().splitlines(),
         ],
     )
+    write("names.txt", ["ZorVik"])
     code = "".join(text for *place, text in BLOCKS if place == ["transcribing.md", "python"])
+    for old, new in SMALLER.items():
+        assert old in code
+        code = code.replace(old, new)
     exec(code, names := {})
-    greedy = names["processor"].batch_decode(names["logits"].argmax(-1))[0]
-    assert errors(names["best"].text, SENTENCE) == 0 < errors(greedy, SENTENCE)
+    rates = []
+    for file in "whisper.srt", "parakeet.srt", "talk.srt":
+        [words] = read_transcript(Path(file)).recordings.values()
+        text = " ".join(word.text for word in words)
+        rates.append(errors(text, SENTENCE))
+        assert "ZorVik" in text
+        assert words[0].start < 0.5 and words[-1].end == pytest.approx(seconds, abs=0.5)
+    assert rates[2] <= max(rates[:2]) < 0.5
+    assert "Every hotel" in Path("talk.srt").read_text()
+
+    # The windows' frames have the times that they have in the whole sound.
+    inputs = names["processor"](names["sound"], sampling_rate=16000, return_tensors="pt")
+    logits = names["network"](**inputs).logits[0].detach()
+    whole = rescorer.decode(logits, WAV2VEC2, names["model"], words=["zorvik"])[0]
+    greedy = names["processor"].decode(logits.argmax(-1))
+    assert whole.text == SENTENCE and errors(greedy, SENTENCE) > 0
+    windowed = names["stream"].finish()[0]
+    starts = [[word["start"] for word in each.words[-3:]] for each in (windowed, whole)]
+    assert starts[0] == pytest.approx(starts[1], abs=0.05)
+    assert names["best"].text.endswith("ZorVik")
+
+    noise = np.random.default_rng(0).normal(size=70 * 16000)
+    noise[20 * 16000 : 21 * 16000] = noise[45 * 16000 : 46 * 16000] = 0
+    offsets, pieces = zip(*names["pieces"](noise), strict=True)
+    assert [*map(int, offsets)] == [0, 20, 45] and (np.concatenate(pieces) == noise).all()
+
     first_pass = names["lists"][0]["candidates"][0]["text"]
     assert (
         errors(names["ranked"].candidates[0].text, SENTENCE) <= errors(first_pass, SENTENCE) < 0.3
     )
     assert len({each["text"] for each in names["lists"][0]["candidates"]}) > 1
-    assert (
-        rescorer.decode(
-            names["logits"][0], "facebook/wav2vec2-base-960h", names["model"], words=["zorvik"]
-        )[0].text
-        == SENTENCE
-    )
 
     import ctranslate2
 
