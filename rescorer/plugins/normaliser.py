@@ -96,7 +96,9 @@ def default_normaliser(pairs: Iterable[tuple[str, str]], language: Language) -> 
     If only one side writes capitals, small letters, punctuation or digits, a raw error rate would
     measure that convention and not the words, so the choice is `spoken`. Otherwise it is `none`.
     """
-    sample = [[*map(_kinds_of_character, pair)] for pair in islice(pairs, _SAMPLED_PAIRS)]
+    # An empty text shows no convention.
+    written = (pair for pair in islice(pairs, _SAMPLED_PAIRS) if all(pair))
+    sample = [[*map(_kinds_of_character, pair)] for pair in written]
     for kind, share in _USUAL_SHARES.items():
         fewer, more = sorted(sum(kind in pair[side] for pair in sample) for side in (0, 1))
         if more > share * len(sample) and fewer <= _RARER * more:
