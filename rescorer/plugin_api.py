@@ -27,6 +27,7 @@ from rescorer.plugins.contracts import (
     Tokenizer,
     Trainer,
 )
+from rescorer.plugins.contracts.batch import Batch, RankedBatch
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.plugins.contracts.fitted import Fitted
 from rescorer.plugins.contracts.language import Domain
@@ -67,6 +68,7 @@ __all__ = [
     "UNK",
     "Application",
     "Array",
+    "Batch",
     "Beam",
     "Block",
     "Candidate",
@@ -97,6 +99,7 @@ __all__ = [
     "Prediction",
     "Proposals",
     "Proposer",
+    "RankedBatch",
     "ScoredToken",
     "Scorer",
     "Smoothing",

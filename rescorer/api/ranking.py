@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
-from rescorer.defaults import FALSE_ALARMS, NO_MODEL, REGULARISATION
+from rescorer.defaults import DEFAULT_LANGUAGE, FALSE_ALARMS, NO_MODEL, REGULARISATION
 from rescorer.errors import RescorerError, as_texts
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.streams import FilePath, paths_among
@@ -54,6 +54,10 @@ def rescore(
     regularisation: float = REGULARISATION,
     app: str | None = None,
     consensus: bool | None = None,
+    recombine: bool | None = None,
+    words: FilePath | Iterable[str] | None = None,
+    documents_from_ids: bool = False,
+    exact: bool = False,
     metric: Spec | None = None,
     normalise: str | None = None,
     ignore_case: bool = False,
@@ -78,7 +82,13 @@ def rescore(
     if tune is lists and isinstance(lists, Iterator):  # They are read twice.
         tune = lists = list(lists)
     is_language_known, models = bool(language or models), or_default(models, language)
-    read = partial(read_lists, format=format, encoding=encoding, keep_marks=keep_marks)
+    read = partial(
+        read_lists,
+        format=format,
+        encoding=encoding,
+        keep_marks=keep_marks,
+        documents_from_ids=documents_from_ids,
+    )
     with guarded() as guard:
         inputs = lists, references, source, weights, tune, tune_references, tune_source
         for path in paths_among(*inputs):
@@ -106,8 +116,12 @@ def rescore(
     elif not isinstance(weights, Mapping | None):
         raise RescorerError("weights takes the result of fit or tune, a dict, or a file's path.")
     given = given._replace(application=app or given.application)
+    application: Application = registry().create("application", given.application)
+    language = language or (scorers[0].language if scorers else DEFAULT_LANGUAGE)
+    with guarded(guard):
+        listed = None if words is None else application.listed_words(words, language, encoding)
     ranker = Ranker(
-        registry().create("application", given.application),
+        application,
         scorers,
         weights,
         metric=metric,
@@ -116,6 +130,9 @@ def rescore(
         ignore_punctuation=ignore_punctuation,
         language=language,
         consensus=consensus,
+        recombine=recombine,
+        listed=listed,
+        exact=exact,
     )
     loaders = {
         label: partial(_ranking_model, model, tokenizer)
@@ -141,6 +158,10 @@ def tune(
     *,
     app: str | None = None,
     consensus: bool | None = None,
+    recombine: bool | None = None,
+    words: FilePath | Iterable[str] | None = None,
+    documents_from_ids: bool = False,
+    exact: bool = False,
     metric: Spec | None = None,
     normalise: str | None = None,
     language: str | None = None,
@@ -166,6 +187,10 @@ def fit(
     false_alarms: float = FALSE_ALARMS,
     app: str | None = None,
     consensus: bool | None = None,
+    recombine: bool | None = None,
+    words: FilePath | Iterable[str] | None = None,
+    documents_from_ids: bool = False,
+    exact: bool = False,
     metric: Spec | None = None,
     normalise: str | None = None,
     ignore_case: bool = False,

@@ -29,6 +29,24 @@ Consensus = Annotated[
         show_default=False,
     ),
 ]
+Recombine = Annotated[
+    bool | None,
+    Option(
+        "--recombine",
+        help="Add likely mixtures of each list's candidates.  [default: by the weights]",
+        show_default=False,
+    ),
+]
+Words = Annotated[
+    str | None, Option(metavar="FILE", help="Names and phrases to favour, one a line.")
+]
+DocumentsFromIds = Annotated[
+    bool,
+    Option("--documents-from-ids", help="Take talk1-0007 for a part of the document talk1."),
+]
+Exact = Annotated[
+    bool, Option("--exact", help="Have a neural model score every candidate in full. It is slower.")
+]
 Metric = Annotated[
     str | None,
     Option(metavar="NAME", help="wer, cer, bleu or chrf.  [default: by application and language]"),
@@ -99,6 +117,10 @@ def rescore(
     source: Source = None,
     app: App = None,
     consensus: Consensus = None,
+    recombine: Recombine = None,
+    words: Words = None,
+    documents_from_ids: DocumentsFromIds = False,
+    exact: Exact = False,
     metric: Metric = None,
     normalise: Normalise = None,
     ignore_case: IgnoreCase = False,
@@ -137,6 +159,10 @@ def tune(
     source: Source = None,
     app: App = None,
     consensus: Consensus = None,
+    recombine: Recombine = None,
+    words: Words = None,
+    documents_from_ids: DocumentsFromIds = False,
+    exact: Exact = False,
     metric: Metric = None,
     normalise: Normalise = None,
     ignore_case: IgnoreCase = False,

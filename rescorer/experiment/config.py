@@ -79,6 +79,10 @@ class TaskConfig(ConfigSection):
         str | None, _about("What the metrics leave out: none, basic, spoken or whisper.")
     ] = None
     consensus: Annotated[bool | None, _about("Use agreement with the other candidates.")] = None
+    recombine: Annotated[bool | None, _about("Add mixtures of each list's candidates.")] = None
+    words: Annotated[str | None, _about("A file of names and phrases to favour.")] = None
+    documents_from_ids: Annotated[bool | None, _about("talk1-0007 is a part of talk1.")] = None
+    exact: Annotated[bool | None, _about("A neural model scores each candidate in full.")] = None
     format: Annotated[str | None, _about("That of the lists. By default it is recognised.")] = None
     references: Annotated[Files | None, _about("For test, if its lists have none.")] = None
     source: Annotated[str | None, _about("The source texts of test.")] = None

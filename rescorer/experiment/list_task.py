@@ -1,7 +1,7 @@
 """A task whose items are candidate lists."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from rescorer.experiment.steps import digest
 from rescorer.experiment.task import Outcome, Outputs, Task
 from rescorer.experiment.task_data import TaskData
 from rescorer.plugins.contracts import Scorer
-from rescorer.ranking.features import ModelFeature, list_batches
+from rescorer.ranking.features import FeatureBatch
 from rescorer.ranking.mert import first_best
+from rescorer.ranking.model_features import Effort, ModelFeatures
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import untuned_weights, with_unknown_shares, without_models
+from rescorer.runtime.arrays import Array
 
 # The report plots the main metric at these multiples of the model's weight.
 _FACTORS = 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0
@@ -29,14 +31,14 @@ class ListTask(Task):
     def __init__(self, data: TaskData) -> None:
         tuning, testing, entry = data.lists("tune"), data.lists("test"), data.entry
         super().__init__(data, len(tuning), len(testing))
-        self._lists = tuning + testing
+        self._given, self._is_exact = tuning + testing, bool(entry.exact)
         # Some formats read the files beside the one that is named, so its hash is not enough.
-        self.facts["lists"] = digest([(x.candidates, x.references, x.source) for x in self._lists])
-        for item in self._lists:
+        self.facts["lists"] = digest([(x.candidates, x.references, x.source) for x in self._given])
+        for item in self._given:
             if not item.references:
                 raise RescorerError(f"{item.where}: no reference. Add one, or name `references`.")
-        self.references = [item.references for item in self._lists]
-        self._texts = [candidate.text for item in self._lists for candidate in item.candidates]
+        self.references = [item.references for item in self._given]
+        listed = data.listed_words()
         self._rankers = [
             Ranker(
                 self.application,
@@ -45,6 +47,8 @@ class ListTask(Task):
                 normalise=entry.normalise,
                 language=self.language,
                 consensus=entry.consensus,
+                recombine=entry.recombine,
+                listed=listed,
             )
             for name in entry.metrics or [None]  # type: ignore[list-item]
         ]
@@ -55,10 +59,17 @@ class ListTask(Task):
         self.facts["normalise"] = "/".join(metric.normaliser.label for metric in metrics)
 
     @cached_property
+    def _batches(self) -> list[FeatureBatch]:
+        """The lists, with any mixtures, and the features that are the same for every model."""
+        return [*self._rankers[0].extractor().batches(self._given)]
+
+    @cached_property
     def _common(self) -> TuningSet:
-        """The lists with the features that are the same for every model, computed once."""
-        ranker = self._rankers[0]
-        return TuningSet.of(ranker.extractor().batches(self._lists), ranker.metric)
+        return TuningSet.of(self._batches, self._rankers[0].metric)
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [text for batch in self._batches for text in batch.lists.texts]
 
     def _outputs(self, chosen: Sequence[int]) -> Outputs:
         return self.outputs([self._texts[n] for n in chosen])
@@ -92,13 +103,21 @@ class ListTask(Task):
             for winner in lists.objective.winners(lists.vector(weights))[testing].tolist()
         ]
 
-    def run(self, model: Scorer, without_model: Outputs | None) -> Outcome:
-        is_tuned = len(self.folds[0][0]) > 0
-        feature = ModelFeature(_LABEL, model, self.application, is_tuned)
-        columns = [*map(feature.columns, list_batches(self._lists))]
-        lists = self._common.with_columns(
-            {name: np.concatenate([part[name] for part in columns]) for name in columns[0]}
+    def _columns_of(self, model: Scorer) -> dict[str, Array]:
+        models, is_tuned = {_LABEL: model}, len(self.folds[0][0]) > 0
+        weights_for = partial(
+            untuned_weights, with_unknown_shares(self.application.weights, models)
         )
+        effort: Effort = "exact" if self._is_exact else "every candidate"
+        features = ModelFeatures(models, self.application, is_tuned, effort, weights_for)
+        parts = [
+            features.columns(lists, dict(zip(names, values, strict=True)))
+            for lists, names, values in self._batches
+        ]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def run(self, model: Scorer, without_model: Outputs | None) -> Outcome:
+        lists = self._common.with_columns(self._columns_of(model))
         whole, fitted = lists.objective, self._fitted(lists, {_LABEL: model})
 
         def figure(factor: float) -> float:

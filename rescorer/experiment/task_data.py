@@ -8,13 +8,14 @@ from rescorer.experiment.recipes import Text
 from rescorer.experiment.steps import Facts, content_hash
 from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.pairs import COLUMNS, Columns, Pair, read_pairs
+from rescorer.plugins.contracts import Feature
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.normaliser import check_normaliser
 from rescorer.plugins.registry import registry
 from rescorer.ranking.inputs.lists import read_lists
 
 TUNING_KEYS = frozenset({"tune", "split", "folds"})
-_FILE_KEYS = "test", "references", "source", "tune", "tune_references", "tune_source"
+_FILE_KEYS = "test", "references", "source", "tune", "tune_references", "tune_source", "words"
 
 
 class TaskData:
@@ -77,6 +78,19 @@ class TaskData:
         source = next(iter(self.paths[f"{prefix}source"]), None)
         with self._file.located(*self._keys, part):
             given = read_lists(
-                self.paths[part], self.entry.format, references, source, self.encoding
+                self.paths[part],
+                self.entry.format,
+                references,
+                source,
+                self.encoding,
+                documents_from_ids=bool(self.entry.documents_from_ids),
             )
             return [*given.lists()]
+
+    def listed_words(self) -> Feature | None:
+        """Return the feature that favours the names in the file `words`, if there is one."""
+        if not (paths := self.paths["words"]):
+            return None
+        with self._file.located(*self._keys, "words"):
+            feature: Feature = self.application.listed_words(paths[0], self.language, self.encoding)
+        return feature

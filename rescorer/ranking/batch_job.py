@@ -1,59 +1,40 @@
 """The batch job: ranks an input, writes it and sums it up, on all cores or across a cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from io import BytesIO
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from rescorer.plugins.contracts import Format
-from rescorer.plugins.contracts.candidates import CandidateList
-from rescorer.ranking.features import list_batches
 from rescorer.ranking.inputs.lists import Input, Part
 from rescorer.ranking.summary import Summary, Tally
 from rescorer.runtime.executor import Executor
-
-T = TypeVar("T")
 
 
 def rescore_into(
     stream: BinaryIO, given: Input, writer: Format, summary: Summary, executor: Executor
 ) -> None:
-    """Rank an input, write the lists to a stream in order, and add them to the summary.
-
-    Where the format lets each line stand alone, the workers also encode the output.
-    """
+    """Rank an input, write the lists to a stream in order, and add them to the summary."""
     ranker, extractor = summary.ranker, summary.ranker.extractor()
-    fork_safe = writer.is_by_line() and all(model.fork_safe for model in ranker.models.values())
-    if not (executor.is_remote or fork_safe):
-        writer.write(summary.observe(ranker.rank(given.lists())), stream)
-        return
-    parts = given.parts
-    if executor.is_remote and not given.divided:
-        parts = (partial(iter, batch) for batch in list_batches(given.lists()))
+    fork_safe = all(model.fork_safe for model in ranker.models.values())
+    given = given.with_whole_documents()
+    # Sending lists to a worker costs more than an n-gram model's work on them.
+    is_worth_sending = executor.is_remote or ranker.recombines
+    parts = given.in_batches().parts if is_worth_sending and not given.divided else given.parts
 
-    def ranked(part: Part) -> Iterator[tuple[list[CandidateList], Tally]]:
-        for batch in list_batches(ranker.rank(part(), extractor)):
-            yield batch, summary.tally(batch)
+    def work(part: Part) -> Iterator[tuple[Tally, Any]]:
+        for ranked in ranker.ranked_batches(part(), extractor):
+            yield summary.tally(ranked), writer.prepare(ranked)
 
-    def written(part: Part) -> Iterator[tuple[bytes, Tally]]:
-        for batch, tally in ranked(part):
-            writer.write(batch, output := BytesIO())
-            yield output.getvalue(), tally
+    def done() -> Iterator[Iterable[tuple[Tally, Any]]]:
+        # The first part is ranked in this process, so that the features and weights are fixed,
+        # and any warnings given once, before the workers copy the ranker.
+        yield from map(work, islice(parts, 1))
+        ranker.metric.choose([])  # Even if it had no references, all must normalise alike.
+        yield from executor.map(lambda part: [*work(part)], parts, fork_safe=fork_safe)
 
-    def results(work: Callable[[Part], Iterator[tuple[T, Tally]]]) -> Iterator[T]:
-        def done() -> Iterator[Iterable[tuple[T, Tally]]]:
-            # The first part is ranked in this process, so that the features and weights are fixed,
-            # and any warnings given once, before the workers copy the ranker.
-            yield from map(work, islice(parts, 1))
-            ranker.metric.choose([])  # Even if it had no references, all must normalise alike.
-            yield from executor.map(lambda part: [*work(part)], parts, fork_safe=fork_safe)
-
-        for result, tally in chain.from_iterable(done()):
+    def prepared() -> Iterator[Any]:
+        for tally, batch in chain.from_iterable(done()):
             summary.add(tally)
-            yield result
+            yield batch
 
-    if writer.is_by_line():
-        stream.writelines(results(written))
-    else:
-        writer.write(chain.from_iterable(results(ranked)), stream)
+    writer.write_prepared(prepared(), stream)

@@ -1,23 +1,8 @@
 """Confidence in each list's winner: the softmax of the totals, at a fitted scale."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.runtime.arrays import Array
-
-
-def text_ids(lists: Iterable[CandidateList]) -> Array:
-    """Number the candidates so that those of one list with equal texts have equal numbers.
-
-    A candidate's number is the place in its list of the first candidate with the same text.
-    """
-    ids: list[int] = []
-    for item in lists:
-        first: dict[str, int] = {}
-        ids += [first.setdefault(c.text, place) for place, c in enumerate(item.candidates)]
-    return np.array(ids)
 
 
 def confidences(totals: Array, starts: Array, winners: Array, texts: Array) -> Array:

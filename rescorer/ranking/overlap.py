@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
+from rescorer.plugins.contracts.batch import Batch
 from rescorer.plugins.contracts.candidates import CandidateList
 
 
@@ -21,7 +23,7 @@ class Overlap:
         """Pass the tuning lists on, recording their hashes, and set `tuned_on` at the end."""
         total = 0
         for item in lists:
-            self._tuning.add(key := key_of(item))
+            self._tuning.add(key := _key((c.text for c in item.candidates), item.references))
             total += key
             yield item
         self.tuned_on = _digest(total)
@@ -37,10 +39,15 @@ class Overlap:
         return self._lists if _digest(self._sum) == self.tuned_on else self._shared
 
 
-def key_of(item: CandidateList) -> int:
+def keys_of(lists: Batch) -> list[int]:
+    bounds = zip(pairwise(lists.starts.tolist()), lists.references, strict=True)
+    return [_key(lists.texts[start:end], references) for (start, end), references in bounds]
+
+
+def _key(texts: Iterable[str], references: Sequence[str]) -> int:
     """Hash a list's texts and references, regardless of the order of its candidates."""
-    texts = "\n".join([*sorted(c.text for c in item.candidates), *item.references])
-    return int.from_bytes(hashlib.blake2b(texts.encode(errors="replace"), digest_size=8).digest())
+    data = "\n".join([*sorted(texts), *references]).encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
 
 
 def _digest(total: int) -> str:

@@ -3,29 +3,37 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, repeat
-from operator import attrgetter
 
 import numpy as np
 
 from rescorer.defaults import DEFAULT_LANGUAGE, REGULARISATION
 from rescorer.errors import RescorerError
-from rescorer.plugins.contracts import Application, Scorer
+from rescorer.plugins.contracts import Application, Feature, Scorer
+from rescorer.plugins.contracts.batch import Batch, RankedBatch
 from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
-from rescorer.ranking.confidence import confidences, text_ids
-from rescorer.ranking.features import Extractor, FeatureBatch, ModelFeature, labelled
+from rescorer.ranking.confidence import confidences
+from rescorer.ranking.features import (
+    RECOMBINED,
+    Extractor,
+    FeatureBatch,
+    RankFeature,
+    RecombinedFeature,
+)
 from rescorer.ranking.mert import first_best
+from rescorer.ranking.model_features import Effort, ModelFeatures, labelled
 from rescorer.ranking.normalised_metric import NormalisedMetric
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import (
     matched_weights,
     untuned_weights,
     weighted_sum,
+    with_listed,
     with_unknown_shares,
     without_models,
 )
-from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 
 
@@ -44,7 +52,11 @@ class Ranker:
         ignore_punctuation: bool = False,
         language: str | None = None,
         consensus: bool | None = None,
+        recombine: bool | None = None,
+        listed: Feature | None = None,
+        exact: bool = True,
     ) -> None:
+        """`listed` favours the user's names. Unless `exact`, a slow model may give estimates."""
         if refusal := application.refusal_of_lists:
             raise RescorerError(refusal)
         self.application, self.models, self.weights = application, labelled(models), weights
@@ -63,6 +75,10 @@ class Ranker:
         self._features = [name for name in application.features if name != application.consensus]
         if consensus:
             self._features.append(application.consensus)
+        self.recombines = RECOMBINED in (weights or ()) if recombine is None else recombine
+        if self.recombines:
+            application.recombined([])  # An application that cannot do it says so now.
+        self._listed, self._is_exact = listed, exact
         self.tuning: dict[str, float] = {}
         """The metric on the tuning set before and after rescoring. It is empty until tuning."""
         self.tuned_without_models: Mapping[str, float] | None = None
@@ -74,26 +90,44 @@ class Ranker:
     def _defaults(self) -> dict[str, float]:
         return with_unknown_shares(self.application.weights, self.models)
 
-    def extractor(self) -> Extractor:
-        models = [ModelFeature(*m, self.application, self._is_tuned) for m in self.models.items()]
-        with_model_only = () if self._is_tuned else self.application.with_model_only
-        return Extractor(self._features, models, self._language, with_model_only)
+    def _weights_for(self, names: Sequence[str]) -> Mapping[str, float]:
+        if self.weights is None:
+            return untuned_weights(self._defaults, names)
+        return with_listed(self.weights, self._defaults) if self._listed else self.weights
 
-    def rank(
-        self, lists: Iterable[CandidateList], extractor: Extractor | None = None
-    ) -> Iterator[CandidateList]:
-        """Yield the lists with their candidates sorted best first. Ties keep the input order.
+    def extractor(self, for_tuning: bool = False) -> Extractor:
+        """Before tuning, no weights can tell which candidates a slow model may skip."""
+        features: list[Feature] = [registry().create("feature", name) for name in self._features]
+        features += [self._listed] if self._listed else []
+        features += [RecombinedFeature()] if self.recombines else []
+        features.append(RankFeature())
+        for feature in features:
+            feature.language = self._language
+        estimates: Effort = "every candidate" if for_tuning else "shortlist"
+        effort: Effort = "exact" if self._is_exact else estimates
+        application, is_tuned = self.application, self._is_tuned
+        return Extractor(
+            features,
+            ModelFeatures(self.models, application, is_tuned, effort, self._weights_for),
+            () if is_tuned else application.with_model_only,
+            application.recombined if self.recombines else None,
+        )
 
-        To rank one input in several parts, pass the same `extractor` for each part.
-        """
-        for batch in (extractor or self.extractor()).batches(lists):
-            if self.weights is None:
-                if note := self.application.untuned_note:
-                    log.warning("The weights are untuned. %s", note)
-                self.weights = untuned_weights(self._defaults, batch.names)
-            self.weights = matched_weights(self.weights, batch.names, batch.lists[0].where)
+    def rank(self, lists: Iterable[CandidateList]) -> Iterator[CandidateList]:
+        """Yield the lists with their candidates sorted best first. Ties keep the input order."""
+        for ranked in self.ranked_batches(lists, self.extractor()):
+            yield from ranked.sorted_lists()
+
+    def ranked_batches(
+        self, lists: Iterable[CandidateList], extractor: Extractor
+    ) -> Iterator[RankedBatch]:
+        """Rank a part of an input. All the parts of one input must have the same `extractor`."""
+        for batch in extractor.batches(lists):
+            if self.weights is None and (note := self.application.untuned_note):
+                log.warning("The weights are untuned. %s", note)
+            self.weights = matched_weights(self._weights_for(batch.names), batch.names, batch.lists)
             totals = weighted_sum(batch.values, np.array([*self.weights.values()]))
-            yield from _ranked(batch, totals, self._is_tuned)
+            yield _ranked(batch, totals, self._is_tuned)
 
     def tune(
         self, lists: Iterable[CandidateList], seed: int = 0, regularisation: float = REGULARISATION
@@ -101,7 +135,7 @@ class Ranker:
         """Fit the weights to lists with references. They do no worse there than the first pass."""
         _check(seed, regularisation)
         self._is_tuned = True
-        tuning_set = TuningSet.of(self.extractor().batches(lists), self.metric)
+        tuning_set = TuningSet.of(self.extractor(for_tuning=True).batches(lists), self.metric)
         return self._fit(tuning_set, seed, regularisation)
 
     def cross_validate(
@@ -117,7 +151,7 @@ class Ranker:
         """
         _check(seed, regularisation)
         self._is_tuned = True
-        batches = list(self.extractor().batches(lists))
+        batches = list(self.extractor(for_tuning=True).batches(lists))
         whole = TuningSet.of(batches, self.metric)
         values, starts = whole.objective.values, whole.objective.starts
         if not 2 <= folds < len(starts):
@@ -134,22 +168,20 @@ class Ranker:
         every = [item for batch in batches for item in batch.lists]
         positions = np.array([first_best(t, starts) - starts[:-1] for t in (retuned, zeroed)]).T
         self._folds_without_models = dict(zip(map(id, every), positions.tolist(), strict=True))
-        return _ranked(FeatureBatch(every, whole.names, values, starts), totals, True)
+        return iter(
+            _ranked(FeatureBatch(Batch(every), whole.names, values), totals, True).sorted_lists()
+        )
 
-    def winners_without_models(self, lists: Sequence[CandidateList]) -> tuple[Array, Array]:
+    def winners_without_models(self, ranked: RankedBatch) -> tuple[Array, Array]:
         """Return the index of each ranked list's winner without the models, in two ways.
 
         The first array is for weights that were tuned without the models. The second is for the
         ranker's own weights with the models' set to 0. If there was no tuning, they are the same.
         """
-        candidates = [candidate for item in lists for candidate in item.candidates]
-        starts = starts_of([len(item.candidates) for item in lists])
-        positions = np.array([candidate.position for candidate in candidates])
+        lists, names, starts = ranked.batch, ranked.names, ranked.batch.starts
         # Ties go to the earlier candidate of the input, so the input's order is restored.
-        order = np.argsort(np.repeat(starts[:-1], np.diff(starts)) + positions)
-        names = [*candidates[0].features]
-        rows = chain.from_iterable(candidate.features.values() for candidate in candidates)
-        values = np.fromiter(rows, float).reshape(len(candidates), -1)[order].T
+        order = np.argsort(starts[lists.owners] + ranked.positions, kind="stable")
+        values = ranked.values[:, order]
 
         def winners(weights: Mapping[str, float]) -> Array:
             vector = np.array([weights.get(name, 0.0) for name in names])
@@ -175,22 +207,11 @@ def _check(seed: int, regularisation: float) -> None:
         raise RescorerError(f"The regularisation is {regularisation}. Choose one of 0 or more.")
 
 
-def _ranked(batch: FeatureBatch, totals: Array, is_tuned: bool) -> Iterator[CandidateList]:
-    """Yield the lists with their features and totals set, and sorted best first.
-
-    Only tuning makes the totals log odds, so without it the lists get no confidence.
-    """
-    list_confidences = [None] * len(batch.lists)
+def _ranked(batch: FeatureBatch, totals: Array, is_tuned: bool) -> RankedBatch:
+    """Find the winners. Only tuning makes the totals log odds, and so gives them a confidence."""
+    lists = batch.lists
+    winners = first_best(totals, lists.starts)
+    ranked = RankedBatch(lists, batch.names, batch.values, totals, winners, lists.ranks)
     if is_tuned:
-        winners = first_best(totals, batch.starts)
-        shares = confidences(totals, batch.starts, winners, text_ids(batch.lists))
-        list_confidences = shares.round(4).tolist()
-    feature_dicts = map(dict, map(zip, repeat(batch.names), batch.values.T.tolist()))
-    rows = zip(totals.tolist(), feature_dicts, strict=True)
-    for item, confidence in zip(batch.lists, list_confidences, strict=True):
-        for position, candidate in enumerate(item.candidates):
-            candidate.total, candidate.features = next(rows)
-            candidate.position = position
-        item.candidates.sort(key=attrgetter("total"), reverse=True)
-        item.confidence = confidence
-        yield item
+        ranked.confidences = confidences(totals, lists.starts, winners, lists.text_ids).round(4)
+    return ranked

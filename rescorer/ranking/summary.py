@@ -1,19 +1,21 @@
 """Task accuracy beside perplexity, added up as ranked lists stream by."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rescorer.plugins.contracts import Metric
+from rescorer.plugins.contracts.batch import Batch, RankedBatch
 from rescorer.plugins.contracts.candidates import CandidateList, located
 from rescorer.plugins.contracts.perplexity import Perplexity
-from rescorer.ranking.features import list_batches
+from rescorer.ranking.batching import list_batches
 from rescorer.ranking.mert import first_best
-from rescorer.ranking.overlap import Overlap, key_of
+from rescorer.ranking.overlap import Overlap, keys_of
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.significance import interval, resampled
-from rescorer.runtime.arrays import Array, starts_of
+from rescorer.runtime.arrays import Array
 
 # Past this many lists, the bootstrap resamples groups of lists, so that memory stays bounded.
 _GROUPS = 5_000
@@ -63,35 +65,35 @@ class Summary:
     def observe(self, ranked: Iterable[CandidateList]) -> Iterator[CandidateList]:
         """Pass ranked lists on, counting each."""
         for batch in list_batches(ranked):
-            self.add(self.tally(batch))
+            self.add(self.tally(RankedBatch.of(batch)))
             yield from batch
 
-    def tally(self, lists: Sequence[CandidateList]) -> Tally:
+    def tally(self, ranked: RankedBatch) -> Tally:
         """Measure a batch of ranked lists. This changes nothing, so a worker process can do it."""
-        pairs = [(item, [c.position for c in item.candidates].index(0)) for item in lists]
-        measured = [(item, first) for item, first in pairs if item.references]
+        lists = ranked.batch
+        has_references = np.array([*map(bool, lists.references)])
         sizes = {
             "lists": len(lists),
-            "candidates": sum(len(item.candidates) for item in lists),
-            "changed": sum(i.candidates[first].text != i.candidates[0].text for i, first in pairs),
-            "lists_with_references": len(measured),
+            "candidates": len(ranked.totals),
+            "changed": int((lists.text_ids[ranked.firsts] != lists.text_ids[ranked.winners]).sum()),
+            "lists_with_references": int(has_references.sum()),
         }
-        return Tally(sizes, self._measure(*zip(*measured, strict=True)) if measured else None)
+        if not has_references.any():
+            return Tally(sizes, None)
+        measured = ranked if has_references.all() else ranked.select(has_references)
+        return Tally(sizes, self._measure(measured))
 
-    def _measure(self, lists: Sequence[CandidateList], firsts: Sequence[int]) -> Measurements:
-        """Measure ranked lists. `firsts` has the place of each list's first-pass candidate."""
-        metric = self.ranker.metric
-        starts = starts_of([len(item.candidates) for item in lists])
+    def _measure(self, ranked: RankedBatch) -> Measurements:
+        metric, lists, winners = self.ranker.metric, ranked.batch, ranked.winners
         statistics = metric.batch_statistics(lists)
-        winners = starts[:-1]  # The candidates are already sorted, best first.
-        oracles = first_best(-metric.sentence_loss(statistics), starts)
+        # Of the candidates that are equally near the reference, the oracle takes the best ranked.
+        losses = metric.sentence_loss(statistics)
+        oracles = ranked.order[first_best(-losses[ranked.order], lists.starts)]
         ablated = zeroed = winners
         if self._ablates:
-            ablated, zeroed = self.ranker.winners_without_models(lists)
-        chosen = np.column_stack([winners + firsts, winners, oracles, ablated])
-        texts = [candidate.text for item in lists for candidate in item.candidates]
-        references = [item.references for item in lists]
-        counts = [metric.counts([texts[i] for i in row], references) for row in chosen.T.tolist()]
+            ablated, zeroed = self.ranker.winners_without_models(ranked)
+        chosen = np.column_stack([ranked.firsts, winners, oracles, ablated])
+        counts, references = _counts(metric, lists, chosen), lists.references
         every = [text for each in references for text in each]
         with located(lists):
             perplexities = {
@@ -99,7 +101,7 @@ class Summary:
                 for label, model in self.ranker.models.items()
                 if model.normalised
             }
-        keys = [*map(key_of, lists)] if self._overlap.tuned_on else []
+        keys = keys_of(lists) if self._overlap.tuned_on else []
         sizes, changed = {*map(len, references)}, int(np.count_nonzero(zeroed != winners))
         return Measurements(statistics[chosen], counts, perplexities, sizes, changed, keys)
 
@@ -167,3 +169,22 @@ class Summary:
         elif summary["lists_tuned_on"] == summary["lists"]:
             origin = "tuned on these same lists"
         return summary | {"weights_origin": origin}
+
+
+def _counts(metric: Metric, lists: Batch, chosen: Array) -> list[Mapping[str, int]]:
+    """Return the metric's counts for each column of `chosen`, which has a row for each list.
+
+    The columns mostly choose the same candidates, so each is counted once, in a group with those
+    that the same columns choose.
+    """
+    choosers = np.zeros(len(lists.texts), np.int64)  # Each has a bit for each column.
+    for column, indices in enumerate(chosen.T):
+        choosers[indices] |= 1 << column
+    totals = [Counter[str]() for _ in chosen.T]
+    for group in np.unique(choosers[choosers > 0]).tolist():
+        indices = np.flatnonzero(choosers == group)
+        texts = [lists.texts[index] for index in indices.tolist()]
+        counts = metric.counts(texts, [lists.references[n] for n in lists.owners[indices].tolist()])
+        for column, total in enumerate(totals):
+            total.update(counts if group >> column & 1 else {})
+    return [*totals]

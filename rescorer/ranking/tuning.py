@@ -10,7 +10,7 @@ import numpy as np
 from rescorer.defaults import REGULARISATION
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Metric
-from rescorer.ranking.confidence import calibrated_scale, text_ids
+from rescorer.ranking.confidence import calibrated_scale
 from rescorer.ranking.features import FeatureBatch
 from rescorer.ranking.mert import Objective, first_best, minimise
 from rescorer.ranking.weights import FIRST_PASS, untuned_weights, weighted_sum, without_models
@@ -39,7 +39,7 @@ class TuningSet:
     names: list[str]
     objective: Objective
     texts: Array
-    """A number for each candidate that identifies its text within its list. See `text_ids`."""
+    """A number for each candidate that identifies its text within its list. See `Batch`."""
 
     @classmethod
     def of(cls, batches: Iterable[FeatureBatch], metric: Metric) -> Self:
@@ -50,7 +50,7 @@ class TuningSet:
                     f"{batch.lists[0].where}: over {MAX_FEATURES} features. Tune with fewer scores."
                 )
             values.append(batch.values)
-            texts.append(text_ids(batch.lists))
+            texts.append(batch.lists.text_ids)
             for item in batch.lists:
                 if not item.references:
                     raise RescorerError(
@@ -58,7 +58,7 @@ class TuningSet:
                         "name a file of them with --reference (with --tune, --tune-reference)."
                     )
             statistics.append(metric.batch_statistics(batch.lists))
-            sizes.append(np.diff(batch.starts))
+            sizes.append(batch.lists.sizes)
         if not values:
             raise RescorerError("There are no lists to tune on. Give some, with references.")
         starts = starts_of(np.concatenate(sizes))

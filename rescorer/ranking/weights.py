@@ -7,12 +7,15 @@ import numpy as np
 
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts import Scorer
+from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
 
 T = TypeVar("T")
 MAX_WEIGHT = 1e150
 FIRST_PASS = "score:first_pass"
+_LISTED = "listed"
+_OF_MODELS = "lm:", "oov:", "document:"
 
 
 def weighted_sum(values: Array, weights: Array) -> Array:
@@ -55,8 +58,17 @@ def untuned_weights(defaults: Mapping[str, float], names: Sequence[str]) -> dict
     }
 
 
+def with_listed(weights: Mapping[str, float], defaults: Mapping[str, float]) -> Mapping[str, float]:
+    """Give listed names a weight if tuning saw none: the default, on the scale of the models'."""
+    if weights.get(_LISTED):
+        return weights
+    of_models = sum(weight for name, weight in weights.items() if name.startswith("lm:"))
+    scale = of_models / defaults["lm"] if of_models > 0 and defaults.get("lm") else 1.0
+    return {**weights, _LISTED: scale * defaults.get(_LISTED, 0.0)}
+
+
 def matched_weights(
-    weights: Mapping[str, float], names: Sequence[str], where: str
+    weights: Mapping[str, float], names: Sequence[str], lists: Sequence[CandidateList]
 ) -> dict[str, float]:
     """Put the given weights in the order of the features, with 0 for any that is missing.
 
@@ -64,9 +76,9 @@ def matched_weights(
     """
     if absent := [name for name in weights if name not in names]:
         raise RescorerError(
-            f"{where}: there is a weight for {', '.join(absent)}, but the features here are "
-            f"{', '.join(names)}. Use the models (-m), scores and --app that they were tuned with, "
-            "or tune again."
+            f"{lists[0].where}: there is a weight for {', '.join(absent)}, but the features here "
+            f"are {', '.join(names)}. Use the models (-m), scores, documents and options that they "
+            "were tuned with, or tune again."
         )
     if not all(abs(weight) <= MAX_WEIGHT for weight in weights.values()):
         raise RescorerError(f"Every weight must be a finite number within ±{MAX_WEIGHT:g}.")
@@ -78,4 +90,4 @@ def matched_weights(
 
 def without_models(weights: Mapping[str, T]) -> dict[str, T]:
     """Leave out the weights of the language models' features."""
-    return {name: w for name, w in weights.items() if not name.startswith(("lm:", "oov:"))}
+    return {name: w for name, w in weights.items() if not name.startswith(_OF_MODELS)}

@@ -26,6 +26,17 @@ def ranks_in_groups(groups: Array) -> Array:
     return np.arange(len(groups)) - groups.searchsorted(groups)
 
 
+def descending_order(values: Array, groups: Array) -> Array:
+    """Return the indices that sort each group from its highest value. Ties keep their order.
+
+    `groups` must be sorted. Complex numbers sort by their real part first, and one stable sort of
+    these is much quicker than `np.lexsort`, because it finds them nearly in order.
+    """
+    keys = np.empty(len(values), complex)
+    keys.real, keys.imag = groups, -values
+    return np.argsort(keys, kind="stable")
+
+
 def read_only(array: Array) -> Array:
     """Return a read-only view of an array.
 

@@ -63,7 +63,7 @@ def address(client, monkeypatch):
     """With parts so small that each input has many."""
     monkeypatch.setattr("rescorer.io.lines._CHUNK_BYTES", 4_000)
     monkeypatch.setattr(burrows_wheeler, "_RANGE_ROWS", 2_000)
-    monkeypatch.setattr("rescorer.ranking.features._BATCH_CANDIDATES", 50)
+    monkeypatch.setattr("rescorer.ranking.batching.BATCH_CANDIDATES", 50)
     return client.scheduler.address
 
 

@@ -1,11 +1,12 @@
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from rescorer.plugin_api import Array, CandidateList, Feature, progress
+from rescorer.plugin_api import Array, Batch, CandidateList, Feature, progress
 from rescorer.runtime.threads import slices
 from rescorer.text.spacing import words_or_characters
 from rescorer_plugins.metrics.chrf import f_score, pairwise_statistics
@@ -21,10 +22,10 @@ class Consensus(Feature):
         self._agreement = _minus_edits if by == "words" else _chrf
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
-        parts = []
+        batch, parts = Batch.of(lists), []
         with progress("Comparing candidates", len(lists)) as advance:
-            for item in lists:
-                texts = [candidate.text for candidate in item.candidates]
+            for start, end in pairwise(batch.starts.tolist()):
+                texts = batch.texts[start:end]
                 voters = texts[:_MAX_VOTERS]
                 for part in slices(len(texts), 1_000):
                     parts.append(self._agreement(texts[part], voters).mean(axis=1))

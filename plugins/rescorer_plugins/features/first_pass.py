@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.plugin_api import Array, CandidateList, Feature
+from rescorer.ngram.words.fields import count_bytes
+from rescorer.plugin_api import Array, Batch, CandidateList, Feature
 from rescorer.plugins.languages import spoken_forms
-from rescorer.runtime.arrays import starts_of
+from rescorer.runtime.arrays import descending_order, starts_of
 
 _LEADERS = 10  # The spread of a list is measured among this many of its best scores.
 _MAX_RATIO = 4  # The unit of a list's margins is within this factor of its spread.
 _RANKS_PER_UNIT = 3
-_NOT_LETTERS = bytes(n for n in range(128) if not chr(n).isalnum() and chr(n) != "\n")
+_LETTERS = bytes(n for n in range(256) if n >= 128 or chr(n).isalnum())
 
 
 class Margin(Feature):
@@ -24,10 +25,16 @@ class Margin(Feature):
         self._by_rank = by_rank
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
-        scores, owners, starts = _first_pass(lists)
-        ranks = np.arange(len(scores)) - starts[owners]
+        batch = Batch.of(lists)
+        scores, owners, starts, ranks = (
+            decoder_scores(batch),
+            batch.owners,
+            batch.starts,
+            batch.ranks,
+        )
         best = np.maximum.reduceat(scores, starts[:-1])
-        spread = _spreads(scores, owners, starts)
+        own = ~batch.is_recombined  # The estimated scores of mixtures must not change the unit.
+        spread = _spreads(scores[own], owners[own])
         # A best log probability near 0 shows a decoder that is sure, so its gaps count for more.
         doubt = np.clip(-best, spread / _MAX_RATIO, spread * _MAX_RATIO)
         unit = np.where(best < 0, doubt, spread)[owners]
@@ -39,9 +46,8 @@ class Copies(Feature):
     """The log of the number of times that a candidate's text is in its list."""
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
-        numbers: dict[tuple[int, str], int] = {}
-        texts = ((n, c.text) for n, item in enumerate(lists) for c in item.candidates)
-        ids = np.array([numbers.setdefault(text, len(numbers)) for text in texts])
+        batch = Batch.of(lists)
+        ids = batch.starts[batch.owners] + batch.text_ids
         return {"copies": np.log(np.bincount(ids)[ids])}
 
 
@@ -53,23 +59,19 @@ class DroppedLetters(Feature):
     """
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
-        scores, owners, starts = _first_pass(lists)
-        texts = [c.text.replace("\n", " ") for item in lists for c in item.candidates]
-        spoken = "\n".join(spoken_forms(texts, self.language)).encode(errors="replace")
-        letters = np.array([*map(len, spoken.translate(None, _NOT_LETTERS).split(b"\n"))])
-        best = np.lexsort((-scores, owners))[starts[:-1]]
-        return {"dropped_letters": np.maximum(letters[best][owners] - letters, 0)}
+        batch = Batch.of(lists)
+        letters = count_bytes(spoken_forms(batch.lines, self.language), _LETTERS)
+        best = descending_order(decoder_scores(batch), batch.owners)[batch.starts[:-1]]
+        return {"dropped_letters": np.maximum(letters[best][batch.owners] - letters, 0)}
 
 
-def _first_pass(lists: Sequence[CandidateList]) -> tuple[Array, Array, Array]:
-    """Return the decoder's score of each candidate, the number of its list, and the lists' starts.
+def decoder_scores(batch: Batch) -> Array:
+    """Return the decoder's score of each candidate, where a higher one is better.
 
-    A higher score is better. A decoder puts its choice first, which shows if its scores are costs.
+    A decoder puts its choice first, which shows if its scores are costs.
     """
-    named = [candidate.scores for item in lists for candidate in item.candidates]
-    scores = np.array([s["first_pass"] if "first_pass" in s else sum(s.values()) for s in named])
-    sizes = np.array([len(item.candidates) for item in lists])
-    owners, starts = np.repeat(np.arange(len(lists)), sizes), starts_of(sizes)
+    named, owners, starts = batch.scores, batch.owners, batch.starts
+    scores = named.get("first_pass", sum(named.values(), np.zeros(len(owners))))
     first = scores[starts[:-1]]
     lowest, highest = (each.reduceat(scores, starts[:-1]) for each in (np.minimum, np.maximum))
     falls = np.diff(scores, prepend=0) < 0
@@ -78,17 +80,18 @@ def _first_pass(lists: Sequence[CandidateList]) -> tuple[Array, Array, Array]:
     # Scores that start from their lowest are costs, unless they may be unsorted probabilities.
     are_costs = (first == lowest) & (first >= 0) & ((highest >= 1) | only_rise)
     # If a plain sum of the scores favours another candidate, it is not the decoder's total.
-    is_sum = len(named[0]) > 1 and "first_pass" not in named[0]
+    is_sum = len(named) > 1 and "first_pass" not in named
     signs = np.select([are_costs, (first < highest) & is_sum], [-1.0, 0.0], 1.0)
-    return signs[owners] * scores, owners, starts
+    return signs[owners] * scores
 
 
-def _spreads(scores: Array, owners: Array, starts: Array) -> Array:
+def _spreads(scores: Array, owners: Array) -> Array:
     """Return the mean excess of each list's best scores over the last of them.
 
     This is Hill's estimate of the scale of their gaps, which does not depend on their number.
     """
-    descending = scores[np.lexsort((-scores, owners))]
+    starts = starts_of(np.bincount(owners))
+    descending = scores[descending_order(scores, owners)]
     leaders = np.minimum(np.diff(starts), _LEADERS)
     excess = np.maximum(descending - descending[starts[:-1] + leaders - 1][owners], 0)
     return np.bincount(owners, excess) / np.maximum(leaders - 1, 1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rescorer import RescorerError
 from rescorer.ngram.words.fields import split_lines
-from rescorer.plugin_api import Array, CandidateList, Feature
+from rescorer.plugin_api import Array, Batch, CandidateList, Feature
 from rescorer.text.spacing import words_or_characters
 
 
@@ -12,8 +12,10 @@ class Length(Feature):
     """The number of words, where each Chinese or Japanese character is one."""
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
-        texts = [candidate.text for item in lists for candidate in item.candidates]
-        spaced = [t if t.isascii() else " ".join(words_or_characters(t)) for t in texts]
+        batch = Batch.of(lists)
+        spaced: Sequence[str] = batch.lines
+        if not batch.lines.text.isascii():
+            spaced = [t if t.isascii() else " ".join(words_or_characters(t)) for t in batch.texts]
         return {"length": np.diff(split_lines(spaced).lines)}
 
 

@@ -2,10 +2,10 @@ import string
 from collections.abc import Sequence
 from unicodedata import category
 
-from rescorer.plugin_api import CandidateList, Feature
+from rescorer.ngram.words.fields import count_bytes
+from rescorer.plugin_api import Array, Batch, CandidateList, Feature
 
-# Deleting these bytes leaves little of an English text, and every other character whole.
-_PLAIN = f"{string.ascii_letters}{string.digits} '".encode()
+_ASCII_MARKS = string.punctuation.replace("'", "").encode()
 
 
 class Punctuation(Feature):
@@ -14,11 +14,13 @@ class Punctuation(Feature):
     Most models do not see them, and yet `twenty-one` for `twenty one` is two word errors.
     """
 
-    def columns(self, lists: Sequence[CandidateList]) -> dict[str, list[int]]:
-        texts = [c.text.replace("\n", " ") for item in lists for c in item.candidates]
-        left = "\n".join(texts).encode(errors="ignore").translate(None, _PLAIN).decode()
-        return {"punctuation": [_marks(rest) if rest else 0 for rest in left.split("\n")]}
+    def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
+        batch = Batch.of(lists)
+        counts = count_bytes(batch.lines, _ASCII_MARKS)
+        if not batch.lines.text.isascii():
+            counts += [0 if text.isascii() else _other_marks(text) for text in batch.texts]
+        return {"punctuation": counts}
 
 
-def _marks(text: str) -> int:
-    return sum(category(character)[0] in "PS" for character in text.replace("’", ""))
+def _other_marks(text: str) -> int:
+    return sum(category(each)[0] in "PS" for each in text if not (each.isascii() or each == "’"))

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from rescorer.plugin_api import CandidateList, Feature
+from rescorer.plugin_api import Batch, CandidateList, Feature
 
 _MAX_SYSTEMS = 100
 
@@ -14,7 +14,7 @@ class System(Feature):
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, list[bool]]:
         if self._names == []:
             return {}
-        systems = [c.fields.get("system") for item in lists for c in item.candidates]
+        systems = Batch.of(lists).candidate_field("system")
         if self._names is None:
             self._names = sorted({name for name in systems if isinstance(name, str)})[:_MAX_SYSTEMS]
         return {f"system:{name}": [each == name for each in systems] for name in self._names}

@@ -23,6 +23,8 @@ class Dialect(Format, ABC):
 
     keys: ClassVar[Sequence[str]]
     """Patterns for the JSON keys by which the format is recognised."""
+    is_service: ClassVar[bool] = False
+    """Whether the lists are the phrases of a recording, and so make one document."""
 
     @abstractmethod
     def records(self, value: Any) -> Iterator[Record]:
@@ -33,7 +35,7 @@ class Dialect(Format, ABC):
 
     def read(self, source: Source) -> Iterator[CandidateList]:
         parser = RecordParser()
-        for where, value in json_values(source):
+        for place, (where, value) in enumerate(json_values(source)):
             try:
                 records = list(self.records(value))
             except ValidationError as error:
@@ -41,7 +43,14 @@ class Dialect(Format, ABC):
             except RescorerError as error:
                 raise RescorerError(f"{where}: {error}") from error
             for number, record in enumerate(records, 1):
-                yield parser.parse(record, f"{where}, list {number}" if len(records) > 1 else where)
+                item = parser.parse(
+                    record, f"{where}, list {number}" if len(records) > 1 else where
+                )
+                if self.is_service and item.document is None:
+                    # A value with several lists is a whole result, and single ones are a stream.
+                    part = place if len(records) > 1 else None
+                    item.document = str((source.name, part, record.get("uri")))
+                yield item
 
 
 def list_record(
@@ -152,6 +161,7 @@ class Google(Dialect):
 
     _STORED = "cloudStorageResult|cloud_storage_result"
     keys = ("results", f"alternatives|{_STORED}", f"transcript|{_STORED}")
+    is_service = True
     _is_stream = False
 
     def read(self, source: Source) -> Iterator[CandidateList]:
@@ -196,6 +206,7 @@ class Aws(Dialect):
     """Amazon Transcribe, run with ShowAlternatives: a list for each segment."""
 
     keys = ("results", "jobName|transcripts")
+    is_service = True
     priority = 1
 
     def records(self, value: Any) -> Iterator[Record]:
@@ -225,6 +236,7 @@ class Vosk(Dialect):
     """Vosk, after SetMaxAlternatives: its results, one after another."""
 
     keys = ("alternatives", "confidence", "text")
+    is_service = True
 
     def records(self, value: Any) -> Iterator[Record]:
         result = convert(value, Record)

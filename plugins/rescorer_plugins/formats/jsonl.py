@@ -1,10 +1,11 @@
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 
-from rescorer.plugin_api import CandidateList, Format, Source
+from rescorer.plugin_api import CandidateList, Format, RankedBatch, Source
 from rescorer.ranking.inputs.records import RecordParser
+from rescorer_plugins.formats.json_batch import JsonBatch, uniform_batch
 from rescorer_plugins.formats.json_values import is_json, is_json_lines, json_values
 
 
@@ -25,6 +26,13 @@ class JsonLines(Format):
 
     def read(self, source: Source) -> Iterator[CandidateList]:
         return (self._parser.parse(record, where) for where, record in json_values(source))
+
+    def read_part(self, part: Source) -> Iterable[CandidateList]:
+        return uniform_batch(part, self.read) or self.read(part)
+
+    def prepare(self, ranked: RankedBatch) -> Any:
+        batch = ranked.batch
+        return batch.encoded(ranked) if isinstance(batch, JsonBatch) else super().prepare(ranked)
 
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
         encode = msgspec.json.Encoder().encode

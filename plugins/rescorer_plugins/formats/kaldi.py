@@ -1,15 +1,16 @@
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from msgspec import Meta
 
 from rescorer import RescorerError
-from rescorer.plugin_api import CandidateList, Format, Source, log, quote
+from rescorer.plugin_api import CandidateList, Source, log, quote
 from rescorer.transcripts.by_id import IdentifiedText, TextsById
-from rescorer_plugins.formats.rows import Row, grouped, id_of, number, one_line, unmatched
+from rescorer_plugins.formats.rows import Row, grouped, number, unmatched
+from rescorer_plugins.formats.winners import WinnersById
 
 _KEY = re.compile(r"(\S+)-([1-9]\d{0,8})(?!\S)")
 # Each file has its usual name, and the one that steps/rnnlmrescore.sh gives it.
@@ -21,7 +22,7 @@ _ONE_RUN = "Give the files of one run of nbest-to-linear"
 _INTO_WORDS = "Turn word ids into words with `int2sym.pl -f 2- words.txt`, and give that file."
 
 
-class Kaldi(Format):
+class Kaldi(WinnersById):
     """Kaldi's N-best text, beside its files of costs. It writes ids and best texts."""
 
     def __init__(
@@ -92,9 +93,8 @@ class Kaldi(Format):
         scores = {"first_pass": total if scores else 1 - int(key[2]), **scores}
         return Row(key[1], line.where, {"text": line.text, "scores": scores}, int(key[2]))
 
-    def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
-        for place, item in enumerate(lists):
-            stream.write(f"{id_of(item, place)} {one_line(item.candidates[0].text)}\n".encode())
+    def line(self, id: str, text: str) -> str:
+        return f"{id} {text}\n"
 
 
 def _transcripts(source: Source) -> Iterator[Source]:

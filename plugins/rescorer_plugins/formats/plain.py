@@ -1,18 +1,16 @@
 """Formats that hold nothing but text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO
 
 from rescorer import RescorerError
 from rescorer.plugin_api import CandidateList, Format, Source, log, quote
 from rescorer.transcripts.by_id import TextsById
-from rescorer_plugins.formats.rows import Row, grouped, id_of, one_line
+from rescorer_plugins.formats.rows import Row, grouped
 
 _COST = re.compile(r"\S+-\d+\s+-?\d[\d.e+-]*")
-_MAX_GAP = 1_000_000  # Ids that are further apart than this are not taken for line numbers.
 
 
 class Blocks(Format):
@@ -94,32 +92,3 @@ def _rows(names: list[str], files: list[TextsById]) -> Iterator[Row]:
             yield Row(id, line.where, {"text": line.text, "system": name})
     if extra := next((line for file in files[1:] for line in file if line.text), None):
         raise unmatched(extra.where, extra.id, files[0])
-
-
-class BestText(Format):
-    """To write: each list's best text, one a line.
-
-    Where the ids number the lines of the decoder's input, a missing one gets a blank line.
-    """
-
-    def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
-        expected: int | None = None
-        for place, item in enumerate(lists):
-            id = item.fields.get("id")
-            if place == 0 and (item.is_numbered or id in (0, 1)):
-                expected = 0 if item.is_numbered else id
-            if expected is not None and type(id) is int and 0 <= id - expected <= _MAX_GAP:
-                stream.write(b"\n" * (id - expected))
-                expected = id + 1
-            else:
-                expected = None
-            stream.write(f"{one_line(item.candidates[0].text)}\n".encode())
-
-
-class Trn(Format):
-    """To write: each list's best text and its (id), as NIST's sclite reads them."""
-
-    def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
-        for place, item in enumerate(lists):
-            text, id = one_line(item.candidates[0].text), id_of(item, place, "()")
-            stream.write(f"{text} ({id})\n".encode())

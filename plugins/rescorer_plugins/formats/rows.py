@@ -76,10 +76,18 @@ def id_of(item: CandidateList, place: int, reserved: str = "") -> str:
 
     `reserved` has the characters that would be read as part of the format.
     """
-    id = "_".join(str(item.fields.get("id", "")).split()) or str(place)
-    if unfit := {*id} & {*reserved, "\0", "\ufeff"}:
+    id = as_word(item.fields.get("id")) or str(place)
+    if unfit := unfit_characters(id, reserved):
         raise RescorerError(
             f"{item.where}: this format cannot hold the {min(unfit)!r} in the id {quote(id)}. "
             "Change the id, or write jsonl."
         )
     return id
+
+
+def as_word(id: object) -> str:
+    return "" if id is None else "_".join(str(id).split())
+
+
+def unfit_characters(id: str, reserved: str) -> list[str]:
+    return [character for character in (*reserved, "\0", "\ufeff") if character in id]

@@ -22,6 +22,7 @@ class Azure(Dialect):
     """Azure's detailed results, from its SDK, its REST API or a batch: a list for each phrase."""
 
     keys = ("NBest|nBest|RecognitionStatus",)
+    is_service = True
     priority = 1
 
     def __init__(self, text: Literal["lexical", "display"] = "lexical") -> None:
@@ -66,6 +67,7 @@ class Deepgram(Dialect):
     """Deepgram's results: a list for each channel of a recording, or for each final live result."""
 
     keys = ("channels?", "alternatives", "transcript", "request_id|channel_index|words")
+    is_service = True
     priority = 1
 
     def records(self, value: object) -> Iterator[Record]:

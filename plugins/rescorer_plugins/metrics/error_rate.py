@@ -14,7 +14,7 @@ from rapidfuzz.process import cpdist
 
 from rescorer.ngram.words.fields import split_lines
 from rescorer.ngram.words.string_index import StringIndex
-from rescorer.plugin_api import Array, Candidate, CandidateList, Language, Metric, log
+from rescorer.plugin_api import Array, Batch, Candidate, CandidateList, Language, Metric, log
 from rescorer.plugins.normaliser import Normaliser
 from rescorer.runtime.arrays import starts_of
 from rescorer.text import scripts
@@ -63,11 +63,11 @@ class ErrorRate(Metric):
         return self.batch_statistics([CandidateList([*map(Candidate, texts)], [*references])])
 
     def batch_statistics(self, lists: Sequence[CandidateList]) -> Array:
-        texts = [candidate.text for item in lists for candidate in item.candidates]
-        found, wanted, starts = self._as_units(texts, [item.references for item in lists])
-        sizes, counts = [len(item.candidates) for item in lists], np.diff(starts)
+        batch = Batch.of(lists)
+        found, wanted, starts = self._as_units(batch.texts, batch.references)
+        sizes, counts = batch.sizes, np.diff(starts)
         first, last = np.repeat(starts[:-1], sizes), np.repeat(starts[1:] - 1, sizes)
-        edits = np.full(len(texts), np.inf)
+        edits = np.full(len(found), np.inf)
         for n in range(counts.max()):
             targets = [wanted[index] for index in np.minimum(first + n, last).tolist()]
             distances = cpdist(found, targets, scorer=Levenshtein.distance, score_hint=_FEW_EDITS)

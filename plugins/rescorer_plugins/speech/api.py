@@ -42,7 +42,6 @@ from rescorer.runtime.overwriting import current_guard, guarded, guarded_method
 from rescorer.text.pieces import spelled, whole_characters
 from rescorer.text.scripts import has_script
 from rescorer_plugins.speech import inputs
-from rescorer_plugins.speech.application import SpeechRecognition
 from rescorer_plugins.speech.calibration import CALIBRATION_KEYS, Calibration
 from rescorer_plugins.speech.contracts import Options, Utterance, UtteranceSearcher
 from rescorer_plugins.speech.ctc.frames import as_array, is_batch, matrices
@@ -57,6 +56,7 @@ from rescorer_plugins.speech.decoder import (
     summed,
 )
 from rescorer_plugins.speech.defaults import CANDIDATES, FORMAT_BY_EXTENSION
+from rescorer_plugins.speech.error_rates import default_metric
 from rescorer_plugins.speech.lattices.searcher import LatticeSearcher
 from rescorer_plugins.speech.lattices.word_lattice import WordLattice
 from rescorer_plugins.speech.listed_words import ListedSpellings, read_phrases
@@ -238,7 +238,7 @@ class Decoder:
             ranker = Ranker(Speech(), models, language=self._language)
             metric, normalise, ignore_case, ignore_punctuation = self._metric
             ranker.metric = NormalisedMetric(
-                metric or SpeechRecognition().metric(self._language),
+                metric or default_metric(self._language),
                 self._language,
                 normalise,
                 case=ignore_case,

@@ -1,10 +1,10 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from rescorer.plugins.contracts import Application
-from rescorer.plugins.languages import primary_language
-
-_WRITTEN_WITHOUT_SPACES = {"zh", "zho", "cmn", "yue", "ja", "th", "lo", "km", "my"}
+from rescorer.io.streams import FilePath
+from rescorer.plugins.contracts import Application, Feature
+from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer_plugins.speech.error_rates import default_metric
 
 
 class SpeechRecognition(Application):
@@ -22,14 +22,30 @@ class SpeechRecognition(Application):
         "lm": 0.07,
         "oov": -0.28,
         "consensus": 0.15,
+        "document:words": 0.05,
+        "recombined": -0.1,
+        "listed": 0.2,
     }
     sample_task = """\
 # asr:
 #   tune: dev.jsonl           # Candidate lists with references.
 #   test: test.jsonl
 """
-    with_model_only = ("copies",)
+    with_model_only = ("copies", "document:words")
     has_first_pass = is_spoken = True
 
     def metric(self, language: str) -> str:
-        return "cer" if primary_language(language) in _WRITTEN_WITHOUT_SPACES else "wer"
+        return default_metric(language)
+
+    def recombined(self, lists: Sequence[CandidateList]) -> Sequence[CandidateList]:
+        from rescorer_plugins.speech.recombination import recombined
+
+        return recombined(lists) if lists else []
+
+    def listed_words(
+        self, words: FilePath | Iterable[str], language: str, encoding: str
+    ) -> Feature:
+        from rescorer_plugins.speech.listed_feature import ListedLetters
+        from rescorer_plugins.speech.listed_words import read_phrases
+
+        return ListedLetters(read_phrases(words, encoding), language)

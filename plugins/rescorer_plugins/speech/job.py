@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from rescorer.errors import RescorerError
+from rescorer.plugins.contracts.batch import RankedBatch
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
 from rescorer.ranking.summary import Summary
 from rescorer.ranking.tuning import cross_validation
@@ -68,14 +69,14 @@ class Transcriber:
                 written, whole = self._finished(each)
                 measured.append(whole)
                 if len(measured) == _MEASURED_TOGETHER:
-                    self._summary.add(self._summary.tally(measured))
+                    self._summary.add(self._summary.tally(RankedBatch.of(measured)))
                     measured = []
                 self._candidates += len(written.candidates)
                 self._overlap += (each.utterance.id, each.utterance.references) in self._tuned_on
                 advance(1)
                 yield written
         if measured:
-            self._summary.add(self._summary.tally(measured))
+            self._summary.add(self._summary.tally(RankedBatch.of(measured)))
 
     def _finished(self, decoded: DecodedUtterance) -> tuple[CandidateList, CandidateList]:
         """Return the list to write, and a copy to measure with the first pass and the oracle."""

@@ -4,6 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from rescorer.plugin_api import Token
+from rescorer.text.joined_lines import JoinedLines
 from rescorer.text.writing import as_prose
 from rescorer_plugins.tokenizers.writing import (
     APOSTROPHES,
@@ -21,10 +22,10 @@ if TYPE_CHECKING:
 # is far quicker than finding the words.
 _ASCII_MARK = re.compile(r"[^a-zA-Z0-9 ](?!(?<=[a-zA-Z0-9]')[a-zA-Z]|(?<=[0-9][.,])[0-9])")
 _TO_SPACE = {n: " " for n in range(128) if not (chr(n).isalnum() or chr(n) in "'.,\n")}
-_STRAY_MARKS = [
-    re.compile(r"'(?!(?<=[a-zA-Z0-9]')[a-zA-Z])"),
-    *(re.compile(rf"{mark}(?!(?<=[0-9].)[0-9])") for mark in (r"\.", ",")),
-]
+_STRAY_MARKS = {
+    "'": re.compile(r"'(?!(?<=[a-zA-Z0-9]')[a-zA-Z])"),
+    **{mark: re.compile(rf"{re.escape(mark)}(?!(?<=[0-9].)[0-9])") for mark in ".,"},
+}
 
 
 @cache
@@ -50,8 +51,8 @@ def _without_marks(text: str) -> str:
     This is quicker than that pattern, because each of the patterns here starts with a literal.
     """
     text = text.translate(_TO_SPACE)
-    for pattern in _STRAY_MARKS:
-        text = pattern.sub(" ", text)
+    for mark, pattern in _STRAY_MARKS.items():
+        text = pattern.sub(" ", text) if mark in text else text
     return text
 
 
@@ -79,11 +80,9 @@ class Words(Lowercasing):
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
         lowercase, punctuation, casing = self._lowercase, self._punctuation, self._casing
-        whole = "\n".join(texts)
+        whole = JoinedLines.of(texts).text
         if whole.isascii() and not (punctuation or casing) and "<" not in whole:
-            lines = _without_marks(whole.lower() if lowercase else whole).split("\n")
-            if len(lines) == len(texts):
-                return lines
+            return JoinedLines(_without_marks(whole.lower() if lowercase else whole), len(texts))
         replacement = _with_spaces if punctuation else " "
         return [
             _ASCII_MARK.sub(replacement, text.lower() if lowercase else text)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import helper, kernel, tiered_kernel
+from rescorer.text.joined_lines import JoinedLines
 
 # Kernels read eight bytes at a time, so every buffer has this many spare bytes at its end.
 PADDING = 8
@@ -48,10 +49,18 @@ def split_text(text: str) -> Fields:
 
 def split_lines(lines: Sequence[str]) -> Fields:
     """Split each string as one line, whatever line feeds it holds."""
-    fields = split_text("\n".join([*lines, ""]))
-    if len(fields.lines) == len(lines) + 1:
-        return fields
-    return split_lines([line.replace("\n", " ") for line in lines])
+    return split_text(JoinedLines.of(lines).text)
+
+
+def count_bytes(lines: Sequence[str], counted: bytes) -> Array:
+    """Return how many bytes of each string's UTF-8 are among the `counted` ones."""
+    joined, is_counted = JoinedLines.of(lines), np.zeros(256, np.uint8)
+    is_counted[[*counted]] = 1
+    totals = np.zeros(len(lines) + 1, np.int64)
+    _running_counts(
+        np.frombuffer(joined.text.encode(errors="replace"), np.uint8), is_counted, totals
+    )
+    return np.diff(totals)
 
 
 @helper
@@ -74,6 +83,17 @@ def _find_edges(data: Array, edges: Array, lines: Array) -> None:
         if byte == _LINE_FEED:
             line += 1
             lines[line] = count >> np.uint64(1)
+
+
+@tiered_kernel
+def _running_counts(data: Array, is_counted: Array, totals: Array) -> None:
+    """Write the number of counted bytes up to the end of each line to `totals`, from index 1."""
+    count, line = np.int64(0), 0
+    for byte in data:
+        count += is_counted[byte]
+        if byte == _LINE_FEED:
+            line += 1
+            totals[line] = count
 
 
 @kernel

@@ -46,6 +46,8 @@ class CandidateList(Struct):
     """The probability that no candidate is better than the winner. Only tuning can tell it."""
     is_numbered: bool = False
     """Whether the id is the number, from 0, of a line of the decoder's input."""
+    document: str | None = None
+    """What the list is a part of, such as a chapter. Consecutive lists of one inform each other."""
 
 
 @contextmanager

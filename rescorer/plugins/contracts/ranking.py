@@ -2,13 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import BinaryIO, ClassVar
+from io import BytesIO
+from itertools import chain
+from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 
 from rescorer.defaults import DEFAULT_LANGUAGE
 from rescorer.errors import RescorerError
 from rescorer.io.source import Source
+from rescorer.io.streams import FilePath
+from rescorer.plugins.contracts.batch import RankedBatch
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.runtime.arrays import Array
 
@@ -32,7 +36,8 @@ class Feature(ABC):
         """Return named columns, each with a finite value for every candidate of these lists.
 
         The values run through the first list's candidates, then the second's, and so on. Every
-        batch must give the same names. Related columns are named `family:member`.
+        batch must give the same names. Related columns are named `family:member`. For speed, read
+        the columns of `Batch.of(lists)` instead of the lists themselves.
         """
 
 
@@ -67,6 +72,24 @@ class Format:
     def write(self, lists: Iterable[CandidateList], stream: BinaryIO) -> None:
         """Write ranked lists, whose candidates come best first."""
         raise RescorerError("This format is only read. Write jsonl, text, kaldi, trn or moses.")
+
+    def read_part(self, part: Source) -> Iterable[CandidateList]:
+        """Read some whole lines of a source that `is_by_line`. Return a `Batch` for speed."""
+        return self.read(part)
+
+    def prepare(self, ranked: RankedBatch) -> Any:
+        """Do all of the writing of a batch that another process can do, for `write_prepared`."""
+        if not self.is_by_line():
+            return ranked.sorted_lists()
+        self.write(ranked.sorted_lists(), written := BytesIO())
+        return written.getvalue()
+
+    def write_prepared(self, batches: Iterable[Any], stream: BinaryIO) -> None:
+        """Write a whole output, given the result of `prepare` for each batch."""
+        if self.is_by_line():
+            stream.writelines(batches)
+        else:
+            self.write(chain.from_iterable(batches), stream)
 
 
 class Metric(ABC):
@@ -168,3 +191,19 @@ class Application:
     def metric(self, language: str) -> str:
         """Return the name of the default metric for texts in a language."""
         return "wer"
+
+    def recombined(self, lists: Sequence[CandidateList]) -> Sequence[CandidateList]:
+        """Return the lists with mixtures of their candidates added at the end, for --recombine.
+
+        A mixture has the scores that the others have, and `"recombined": True` in its `fields`.
+        """
+        raise RescorerError("--recombine is not for this --app. Leave it out.")
+
+    def listed_words(
+        self, words: FilePath | Iterable[str], language: str, encoding: str
+    ) -> Feature:
+        """Return a feature that favours the names of --words, given as a file or as strings.
+
+        Its column is named `listed`.
+        """
+        raise RescorerError("--words is not for this --app. Leave it out.")

@@ -43,6 +43,8 @@ class Scorer(ABC):
     to tell whether their cached results still hold."""
     fork_safe: bool = False
     """Whether the model still works in a forked process. One with threads of its own does not."""
+    is_slow: bool = False
+    """Whether a text costs so much that the ranker should skip the candidates that cannot win."""
 
     @abstractmethod
     def score_tokens(
@@ -60,6 +62,16 @@ class Scorer(ABC):
         A model may override this to put the texts into the form that it was trained on first.
         """
         return self.score_tokens(texts)
+
+    def score_rivals(
+        self, lists: Sequence[Sequence[str]], contexts: Sequence[str], *, exact: bool
+    ) -> TokenScores:
+        """Score the texts of some lists, as `score_candidates` does, if the model `is_slow`.
+
+        The model may first read a list's context: the text before it, with an utterance a line.
+        Unless `exact` is true, it may estimate a text's scores from those of its list's first.
+        """
+        return self.score_candidates([text for texts in lists for text in texts])
 
     def score_spans(self, texts: Sequence[str], spans: Sequence[tuple[int, int]]) -> Array:
         """Return a log score for each text, for comparing texts that differ only in their spans.

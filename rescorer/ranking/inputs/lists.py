@@ -14,12 +14,15 @@ from rescorer.io.lines import DEFAULT_ENCODING
 from rescorer.io.source import Source
 from rescorer.io.streams import FilePath, name_of
 from rescorer.plugins.contracts import Format
+from rescorer.plugins.contracts.batch import Batch
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.plugins.corpora import refuse_model
 from rescorer.plugins.languages import language_by_script
 from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec
-from rescorer.ranking.inputs.marks import without_marks
+from rescorer.ranking.batching import list_batches
+from rescorer.ranking.inputs.document_ids import with_document
+from rescorer.ranking.inputs.marks import may_have_marks, without_marks
 from rescorer.ranking.inputs.records import RecordParser
 from rescorer.runtime.notes import log
 from rescorer.transcripts.by_id import TextsById
@@ -27,7 +30,7 @@ from rescorer.transcripts.tokens import without_markers
 
 Lists = FilePath | Sequence[FilePath] | Iterable[dict[str, Any]]
 
-Part = Callable[[], Iterator[CandidateList]]
+Part = Callable[[], Iterable[CandidateList]]
 
 
 class Input(NamedTuple):
@@ -42,14 +45,32 @@ class Input(NamedTuple):
     def lists(self) -> Iterator[CandidateList]:
         return chain.from_iterable(part() for part in self.parts)
 
+    def in_batches(self) -> "Input":
+        """Return these lists divided into parts that can be sent to other processes."""
+        parts = (partial(iter, batch.lists) for batch in list_batches(self.lists()))
+        return self._replace(parts=parts, divided=True)
+
+    def with_first(self) -> tuple["Input", CandidateList | None]:
+        """Return these lists, still unread, and the first of them."""
+        if (part := next(self.parts, None)) is None:
+            return self, None
+        first = [*islice(items := iter(part()), 1)]
+        again = part if self.divided else partial(chain, first, items)
+        return self._replace(parts=chain([again], self.parts)), next(iter(first), None)
+
     def with_language(self) -> tuple["Input", str]:
         """Return these lists, still unread, and a language guessed from the first's script."""
-        if (part := next(self.parts, None)) is None:
-            return self, DEFAULT_LANGUAGE
-        first = [*islice(items := part(), 1)]
-        again = part if self.divided else partial(chain, first, items)
-        text = " ".join(candidate.text for item in first for candidate in item.candidates[:1])
-        return self._replace(parts=chain([again], self.parts)), language_by_script(text).code
+        given, first = self.with_first()
+        return given, language_by_script(
+            first.candidates[0].text
+        ).code if first else DEFAULT_LANGUAGE
+
+    def with_whole_documents(self) -> "Input":
+        """Return these lists as one part if they have documents, which the parts would divide."""
+        given, first = self.with_first()
+        if first and first.document is not None:
+            return Input(iter([given.lists]), given.application)
+        return given
 
 
 def read_lists(
@@ -59,12 +80,27 @@ def read_lists(
     source: FilePath | None = None,
     encoding: str = DEFAULT_ENCODING,
     keep_marks: bool = False,
+    documents_from_ids: bool = False,
 ) -> Input:
     """Open files of candidate lists, or an iterable of records, as an `Input`.
 
     `references` and `source` name files with a text for each list. Subword marks and escapes are
     undone unless `keep_marks` is true.
     """
+    given = _read_lists(lists, format, references, source, encoding, keep_marks)
+    if documents_from_ids:
+        return Input(iter([lambda: map(with_document, given.lists())]), given.application)
+    return given
+
+
+def _read_lists(
+    lists: Lists,
+    format: Spec | None,
+    references: Sequence[FilePath] | FilePath,
+    source: FilePath | None,
+    encoding: str,
+    keep_marks: bool,
+) -> Input:
     lists = [lists] if isinstance(lists, str | os.PathLike) else lists
     check_type("lists", lists, Iterable, "a path, several paths, or records as dicts")
     references = [references] if isinstance(references, str | os.PathLike) else references
@@ -97,8 +133,10 @@ def _is_plain_text(format: Format) -> bool:
     return format.priority < -1
 
 
-def _read(format: Format, source: Source, keep_marks: bool) -> Iterator[CandidateList]:
-    return format.read(source) if keep_marks else map(without_marks, format.read(source))
+def _read(format: Format, part: Source, keep_marks: bool) -> Iterable[CandidateList]:
+    lists = format.read_part(part)
+    is_plain = keep_marks or (isinstance(lists, Batch) and not may_have_marks(lists))
+    return lists if is_plain else map(without_marks, lists)
 
 
 def _open(

@@ -47,7 +47,10 @@ class RecordParser:
             raise RescorerError(f"over {MAX_CANDIDATES:,} candidates. Keep only the best.")
         candidates = [self._candidate(item, n, where) for n, item in enumerate(items, 1)]
         source = record["source"] if isinstance(record.get("source"), str) else None
-        return CandidateList(candidates, _references(record), record, where, source)
+        document = None if record.get("document") is None else str(record["document"])
+        return CandidateList(
+            candidates, _references(record), record, where, source, document=document
+        )
 
     def _candidate(self, item: Any, number: int, where: str) -> Candidate:
         if isinstance(item, str):

@@ -6,10 +6,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from rescorer import RescorerError
 from rescorer.io.cache import KeyValueCache
@@ -26,6 +28,7 @@ from rescorer.runtime.arrays import starts_of
 from rescorer.runtime.keys import cache_key
 from rescorer.runtime.threads import slices
 from rescorer.text.writing import written_form
+from rescorer_plugins.models.neural import rivals
 from rescorer_plugins.models.neural.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
@@ -35,11 +38,13 @@ if TYPE_CHECKING:
 
 _SAVED_TOGETHER = 500
 # The first byte of a cache key tells these kinds of score apart.
-_WITHOUT_END, _WITH_END, _SPAN = range(3)
+_WITHOUT_END, _WITH_END, _SPAN, _RIVAL = range(4)
 _TOKEN = np.dtype([("log_probability", "<f4"), ("unknown", "?")])
 
 
 class NeuralScorer(Scorer):
+    is_slow = True
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint, self._lock = checkpoint, threading.Lock()
         self.masked, self.normalised = checkpoint.masked, not checkpoint.masked
@@ -74,11 +79,42 @@ class NeuralScorer(Scorer):
             lambda part: self._compute([by_key[key] for key in part], eos),
             _SAVED_TOGETHER // (10 if self.masked else 1),
         )
-        parts = [found[keys[text]] for text in texts]
-        rows = np.frombuffer(b"".join(parts), _TOKEN)
-        starts = starts_of([len(part) // _TOKEN.itemsize for part in parts])
-        values, unknown = rows["log_probability"].copy(), rows["unknown"].copy()
-        return TokenScores(values, unknown, starts, unended=self.masked)
+        return _token_scores([found[keys[text]] for text in texts], unended=self.masked)
+
+    def score_rivals(
+        self, lists: Sequence[Sequence[str]], contexts: Sequence[str], *, exact: bool
+    ) -> TokenScores:
+        if self.masked or (exact and not any(contexts)):
+            return super().score_rivals(lists, contexts, exact=exact)
+        questions = []
+        for texts, context in zip(lists, contexts, strict=True):
+            before, written = (
+                " ".join(map(written_form, context.splitlines())),
+                [*map(written_form, texts)],
+            )
+            questions += [(before, text if exact else written[0], text) for text in written]
+        keys = [_key(f"{rivals.FOLLOWING} {question}", _RIVAL) for question in questions]
+        by_key = dict(zip(keys, questions, strict=True))
+        found = self._through_cache(
+            [*by_key], lambda part: self._compute_rivals([by_key[k] for k in part]), _SAVED_TOGETHER
+        )
+        return _token_scores([found[key] for key in keys], unended=True)
+
+    def _compute_rivals(self, questions: Sequence[tuple[str, str, str]]) -> list[Array]:
+        """Score each text after its context, given as the context, the text's base and the text."""
+        wanted = [
+            (before, f"{before} {base}".lstrip(), f"{before} {text}".lstrip())
+            for before, base, text in questions
+        ]
+        distinct = [*dict.fromkeys(chain(*wanted))]
+        ids = dict(zip(distinct, map(tuple, self._encode(distinct)["input_ids"]), strict=True))
+        # A token that crosses the end of the context is scored with the text.
+        found = [
+            rivals.Rival(ids[text], ids[base], _shared(ids[before], ids[base], ids[text]))
+            for before, base, text in wanted
+        ]
+        scores = rivals.log_probabilities(found, cast("Causal", self._network).log_probabilities)
+        return [*map(self._rows, (each.ids[each.context_length :] for each in found), scores)]
 
     def _require_start(self, bos: bool) -> None:
         if not (bos or self.masked):
@@ -185,16 +221,17 @@ class NeuralScorer(Scorer):
         )
 
     def _compute(self, texts: Sequence[str], eos: bool) -> list[Array]:
-        tokenizer = self._network.tokenizer
         ending = [self._network.end] if eos else []
         sequences = [ids + ending for ids in self._encode(texts)["input_ids"]]
+        return [*map(self._rows, sequences, self._network.log_probabilities(sequences))]
+
+    def _rows(self, ids: Sequence[int], log_probabilities: Array) -> Array:
+        """Return the scores of some tokens in the form that the cache holds."""
+        tokenizer, rows = self._network.tokenizer, np.empty(len(ids), _TOKEN)
         # In byte-level vocabularies nothing is unknown, and `unk_token` is the end token.
         unknown = -1 if tokenizer.unk_token_id == tokenizer.eos_token_id else tokenizer.unk_token_id
-        results = []
-        for ids, values in zip(sequences, self._network.log_probabilities(sequences), strict=True):
-            results.append(rows := np.empty(len(ids), _TOKEN))
-            rows["log_probability"], rows["unknown"] = values, [id == unknown for id in ids]
-        return results
+        rows["log_probability"], rows["unknown"] = log_probabilities, [id == unknown for id in ids]
+        return rows
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[ScoredToken]:
         scores = self.score_tokens([text], bos=bos, eos=eos)
@@ -204,6 +241,18 @@ class NeuralScorer(Scorer):
             tokens.append(("</s>", len(text), len(text)))
         rows = zip(tokens, scores.log_probabilities.tolist(), scores.unknown.tolist(), strict=True)
         return [ScoredToken(*token, value, unknown) for token, value, unknown in rows]
+
+
+def _token_scores(cached: Sequence[bytes], unended: bool) -> TokenScores:
+    rows = np.frombuffer(b"".join(cached), _TOKEN)
+    starts = starts_of([len(part) // _TOKEN.itemsize for part in cached])
+    values, unknown = rows["log_probability"].copy(), rows["unknown"].copy()
+    return TokenScores(values, unknown, starts, unended=unended)
+
+
+def _shared(*sequences: tuple[int, ...]) -> int:
+    """Return the length of the start that all the sequences have."""
+    return min(Prefix.similarity(sequences[0], other) for other in sequences[1:])
 
 
 def _overlapping(offsets: list[tuple[int, int]], span: tuple[int, int]) -> range:

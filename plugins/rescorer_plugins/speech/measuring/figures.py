@@ -10,7 +10,7 @@ import numpy as np
 
 from rescorer.plugins.contracts import Metric
 from rescorer.plugins.contracts.candidates import Candidate, CandidateList
-from rescorer.ranking.features import list_batches
+from rescorer.ranking.batching import list_batches
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.progress import progress
 from rescorer.text.spacing import joined

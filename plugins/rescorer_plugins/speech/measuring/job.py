@@ -16,7 +16,7 @@ from rescorer.plugins.registry import registry
 from rescorer.plugins.specs import Spec, parse_spec
 from rescorer.text.spacing import words_or_characters
 from rescorer.transcripts.nist import first_alternatives
-from rescorer_plugins.speech.application import SpeechRecognition
+from rescorer_plugins.speech.error_rates import default_metric
 from rescorer_plugins.speech.measuring.figures import Measurer
 from rescorer_plugins.speech.measuring.pairing import PairedTexts, pair_up, with_speakers
 from rescorer_plugins.speech.measuring.tables import Figures
@@ -59,7 +59,7 @@ def measurer_of(
 ) -> Measurer:
     """`ignored` holds the keywords of `Normaliser`."""
     language = _language(code, rows)
-    name, options = parse_spec(metric or SpeechRecognition().metric(language.code))
+    name, options = parse_spec(metric or default_metric(language.code))
     ignored["case"] = ignored.get("case") or bool(options.get("lowercase"))
     ignored["punctuation"] = ignored.get("punctuation") or options.get("punctuation") is False
     options |= {"lowercase": True} if ignored["case"] else {}

@@ -28,7 +28,7 @@ from rescorer.plugins.loading import (
     versioned,
 )
 from rescorer.plugins.normaliser import Normaliser, check_normaliser
-from rescorer.ranking.features import labelled
+from rescorer.ranking.model_features import labelled
 from rescorer.runtime.overwriting import guarded
 from rescorer.transcripts.reading import Transcript, read_together
 from rescorer_plugins.speech.job import check_tuning

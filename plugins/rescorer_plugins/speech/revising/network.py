@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from rescorer.runtime.arrays import Array
-from rescorer_plugins.speech.revising.units import BREAK, EMPTY, Units, ngram_codes
+from rescorer_plugins.speech.revising.units import BREAK, BREAK_WORD, EMPTY, Units, ngram_codes
 
 NOWHERE = -1
 """The place of a unit that a transcript lacks."""
@@ -40,6 +40,12 @@ class Network(NamedTuple):
         for units in transcripts[1:]:
             network = network.joined(units, texts)
         return network.with_first_breaks()
+
+    @classmethod
+    def of_ids(cls, rows: Sequence[Array], texts: Sequence[str]) -> Self:
+        """Align some sequences of ids that have no times."""
+        transcripts = [Units([BREAK_WORD], ids, 0 * ids, 0 * ids + 1) for ids in rows]
+        return cls.of(transcripts, texts)
 
     def joined(self, units: Units, texts: Sequence[str]) -> Self:
         """Add a transcript, with a new slot for each of its units that fits none."""

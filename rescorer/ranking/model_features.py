@@ -1,0 +1,165 @@
+"""The features that language models give: their scores, and the cache of a document."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress, pairwise
+from typing import Literal
+
+import numpy as np
+
+from rescorer.ngram.backoff_scorer import BackoffScorer
+from rescorer.plugins.contracts import Application, Scorer
+from rescorer.plugins.contracts.batch import Batch
+from rescorer.plugins.contracts.candidates import located
+from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, TokenScores
+from rescorer.plugins.languages import has_digits, spoken_forms
+from rescorer.ranking.batching import BATCH_CANDIDATES
+from rescorer.ranking.documents import DocumentCache, contexts
+from rescorer.ranking.foreign_text import ForeignText
+from rescorer.ranking.shortlist import Shortlist
+from rescorer.runtime.arrays import Array
+from rescorer.runtime.notes import log
+
+# An untuned model is ignored in an input if over this share of its words are out of vocabulary. A
+# short input is counted as if it had `_FEW_TOKENS`, so that a few names do not decide.
+_MAX_UNKNOWN_IN_INPUT, _FEW_TOKENS = 0.1, 200
+
+Effort = Literal["exact", "every candidate", "shortlist"]
+"""What a slow model is asked: for exact scores, or for estimates of all or of a shortlist."""
+
+
+class ModelFeatures:
+    """The models' columns for one input. The slow models come last, and build on all the rest."""
+
+    def __init__(
+        self,
+        models: Mapping[str, Scorer],
+        application: Application,
+        is_tuned: bool,
+        effort: Effort,
+        weights_for: Callable[[Sequence[str]], Mapping[str, float]],
+    ) -> None:
+        """`weights_for` gives the weights of some features, to find the likely winners with."""
+        self._models = {name: _Model(name, m, application, is_tuned) for name, m in models.items()}
+        self._slow = [label for label, model in models.items() if model.is_slow]
+        self._background = next((m for m in models.values() if isinstance(m, BackoffScorer)), None)
+        self._effort, self._weights_for = effort, weights_for
+        self._cache: DocumentCache | None = None
+        self._is_first, self._may_warn = True, bool(models)
+
+    def columns(self, lists: Batch, others: Mapping[str, Array]) -> dict[str, Array]:
+        """`others` has the columns of the features that need no model."""
+        columns: dict[str, Array] = {}
+        for label, model in self._models.items():
+            if label not in self._slow:
+                columns |= _named(label, *model.scores(lists))
+        cached = self._document_columns(lists)
+        if self._slow:
+            columns |= self._slow_columns(lists, {**others, **columns, **cached})
+        in_order = [name for label in self._models for name in (f"lm:{label}", f"oov:{label}")]
+        return {name: columns[name] for name in in_order} | cached
+
+    def _document_columns(self, lists: Batch) -> dict[str, Array]:
+        if self._is_first and self._models and lists.documents[0] is not None:
+            self._cache = DocumentCache(self._background)
+        self._is_first = False
+        if self._may_warn and not self._cache and any(lists.documents):
+            self._may_warn = False
+            log.warning('The first list has no "document", so those of the others are not used.')
+        return self._cache.columns(lists) if self._cache else {}
+
+    def _slow_columns(self, lists: Batch, known: Mapping[str, Array]) -> dict[str, Array]:
+        names = [f"lm:{label}" for label in self._slow]
+        shortlist = Shortlist(lists, known, self._weights_for([*known, *names]), names)
+        before, columns = contexts(lists, shortlist.winners), dict[str, Array]()
+        for label in self._slow:
+            model = self._models[label]
+            if self._effort == "shortlist":
+                columns |= _named(label, *model.shortlisted_scores(lists, shortlist, before))
+            else:
+                columns |= _named(label, *model.scores(lists, before, self._effort == "exact"))
+        return columns
+
+
+def _named(label: str, totals: Array, unknown: Array) -> dict[str, Array]:
+    return {f"lm:{label}": totals, f"oov:{label}": unknown}
+
+
+class _Model:
+    """One model's part in ranking one input."""
+
+    def __init__(self, label: str, model: Scorer, application: Application, is_tuned: bool) -> None:
+        self._label, self._model, self._is_spoken = label, model, application.is_spoken
+        self._may_abstain = application.has_first_pass and not is_tuned
+        self._foreign_text = ForeignText(model)
+        self._is_foreign_input: bool | None = None
+
+    def scores(
+        self, lists: Batch, before: Sequence[str] | None = None, exact: bool = True
+    ) -> tuple[Array, Array]:
+        """Return each candidate's log probability, and its number of unknown words.
+
+        A slow model gets the text `before` each list.
+        """
+        texts = lists.texts
+        if self._is_spoken and not self._foreign_text.knows_digits and has_digits(lists.lines.text):
+            texts = spoken_forms(texts, self._model.language)
+        with located(lists):
+            if before is None:
+                scores = self._model.score_candidates(texts)
+            else:
+                rivals = [texts[start:end] for start, end in pairwise(lists.starts.tolist())]
+                scores = self._model.score_rivals(rivals, before, exact=exact)
+        floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
+        totals, unknown = scores.sums(floored), scores.sums(scores.unknown.astype(floored.dtype))
+        if self._may_abstain:
+            is_foreign = self._foreign(lists, scores, unknown)
+            totals[is_foreign] = unknown[is_foreign] = 0
+        return totals, unknown
+
+    def shortlisted_scores(
+        self, lists: Batch, shortlist: Shortlist, before: Sequence[str]
+    ) -> tuple[Array, Array]:
+        """Like `scores`, but ask only about the candidates that can win."""
+        found, unknown = np.zeros(0), np.zeros(len(lists.texts))
+        if asked := shortlist.asked():
+            before = [*compress(before, shortlist.is_open)]
+            found, unknown[shortlist.is_asked] = self.scores(asked, before, exact=False)
+        totals = shortlist.completed(found)
+        # Where the model has no say, its scores are 0, and so must the estimates be.
+        has_no_say = (totals[shortlist.winners] == 0) | bool(self._is_foreign_input)
+        return np.where(has_no_say[lists.owners], 0.0, totals), unknown
+
+    def _foreign(self, lists: Batch, scores: TokenScores, unknown: Array) -> Array:
+        """Say for each candidate whether its list is in a language that the model does not know.
+
+        A list is judged by its first candidate. That misses a few sentences of any language, so the
+        whole input counts as foreign if most of its first lists do. It also counts as foreign
+        if many of their words are out of vocabulary, as happens with a model of a small text.
+        """
+        firsts = lists.starts[:-1]
+        texts = [lists.texts[index] for index in firsts.tolist()]
+        is_unspellable = (unknown[firsts] > 0) & self._foreign_text.has_new_letters(texts)
+        is_foreign = self._foreign_text.is_costly(scores)[firsts] | is_unspellable
+        if self._is_foreign_input is None:
+            sample = firsts[firsts < BATCH_CANDIDATES]
+            tokens = np.diff(scores.starts)[sample].sum()
+            lacks_words = unknown[sample].sum() > _MAX_UNKNOWN_IN_INPUT * max(tokens, _FEW_TOKENS)
+            self._is_foreign_input = bool(is_foreign[: len(sample)].mean() > 0.5 or lacks_words)
+            if self._is_foreign_input:
+                log.warning(
+                    "The model %s does not know the language of these lists, or too few of its "
+                    "words, so it has no say. Give another with -m, or tune.",
+                    self._label,
+                )
+        return np.repeat(is_foreign | self._is_foreign_input, lists.sizes)
+
+
+def labelled(models: Iterable[Scorer]) -> dict[str, Scorer]:
+    """Give each model a distinct label: its name, or `name#2` for a second model of that name."""
+    seen = Counter[str]()
+    labels = {}
+    for model in models:
+        seen[model.name] += 1
+        labels[model.name + (f"#{seen[model.name]}" if seen[model.name] > 1 else "")] = model
+    return labels
