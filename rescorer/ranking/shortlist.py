@@ -12,7 +12,7 @@ from rescorer.runtime.arrays import Array
 
 # How many nats a slow model is taken to give a candidate at most, over what the guide gives it.
 _DOUBT_OF_MODEL, _DOUBT_OF_LENGTH = 6.0, 10.0
-_NATS_PER_BYTE = 0.8
+_NATS_PER_BYTE = 0.4
 
 
 class Shortlist:

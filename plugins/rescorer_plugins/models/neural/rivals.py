@@ -5,7 +5,6 @@ difference is scored where it stands in the base, with a few tokens after it, an
 takes its score from the base. Rivals that share a difference then share all the work on it.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 
 from rescorer.plugin_api import Array
 
-FOLLOWING = int(os.environ.get("FOL", 4))
+FOLLOWING = 4
 """The number of tokens after a difference that are scored anew."""
 
 Ids = tuple[int, ...]
