@@ -65,11 +65,18 @@ class Source:
 
     def parts(self) -> Iterator["Source"]:
         """Split the text into sources of about a megabyte, which can go to another process."""
-        for chunk in self.chunks():
-            part = copy(self)
-            part._seen, part._chunks = [chunk], iter(())
-            vars(part).pop("head", None)
-            yield part
+        return map(self._part, self.chunks())
+
+    def start(self) -> "Source":
+        """Return a source with just the first line of one of the `parts`."""
+        text, first_line = self._seen[0]
+        return self._part(Chunk(text[: text.index("\n") + 1], first_line))
+
+    def _part(self, chunk: Chunk) -> "Source":
+        part = copy(self)
+        part._seen, part._chunks = [chunk], iter(())
+        vars(part).pop("head", None)
+        return part
 
     def other(self, path: FilePath) -> "Source":
         """Return a source for another file in the same encoding."""

@@ -24,12 +24,12 @@ from rescorer.ngram.tables.interface import MAX_ORDER, Tables
 from rescorer.ngram.tables.leftward import MAX_WORDS
 from rescorer.ngram.tables.trie.layout import Shape, plan
 from rescorer.ngram.tables.trie.tables import TrieTables
-from rescorer.ngram.words.fields import PADDING
 from rescorer.ngram.words.string_index import STRING_SLOT, StringIndex, spans_of
 from rescorer.ngram.words.vocabulary import MARKERS
 from rescorer.runtime.arrays import Array, starts_of
 from rescorer.runtime.progress import progress
 from rescorer.runtime.threads import slices
+from rescorer.text.joined_lines import PADDING
 
 # As in PNG, the high byte and the line ends reveal a file that was transferred as text.
 MAGIC = b"\x89RLM\r\n\x1a\n"

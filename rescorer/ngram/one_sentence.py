@@ -14,12 +14,13 @@ import numpy as np
 from rescorer.ngram.tables.interface import Tables
 from rescorer.ngram.tables.operations import backoff
 from rescorer.ngram.tables.recursion import advance
-from rescorer.ngram.words.fields import PADDING, is_space
+from rescorer.ngram.words.fields import is_space
 from rescorer.ngram.words.murmur import HashedWords, murmur
 from rescorer.ngram.words.string_index import StringIndex, find_string
 from rescorer.ngram.words.vocabulary import BOS, EOS, UNK
 from rescorer.runtime.arrays import Array, read_only
 from rescorer.runtime.kernels import helper, quick_kernel
+from rescorer.text.joined_lines import PADDING
 
 WORD_ID = struct.Struct("<I")
 """A *context* is the ids of some words, from left to right, each packed in this way."""

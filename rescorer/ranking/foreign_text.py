@@ -30,9 +30,15 @@ class ForeignText:
 
     def is_costly(self, scores: TokenScores) -> Array:
         """Say for each scored text whether its mean token is too unlikely."""
-        shares = self._model.unknown_share * scores.unknown
-        totals = scores.sums(np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR) + shares)
-        return -totals > _MAX_COST * np.diff(scores.starts)
+        return self.are_costly(*floored_sums(scores), np.diff(scores.starts))
+
+    def are_costly(self, totals: Array, unknown: Array, tokens: Array) -> Array:
+        """Like `is_costly`, given the `floored_sums` and each text's number of tokens."""
+        return -(totals + self._unknown_share * unknown) > _MAX_COST * tokens
+
+    @cached_property
+    def _unknown_share(self) -> float:
+        return self._model.unknown_share
 
     def lacks_words(self, texts: Sequence[str]) -> bool:
         """Say whether many words are out of vocabulary. One is allowed, as it may be a name."""
@@ -52,6 +58,13 @@ class ForeignText:
     @cached_property
     def _known(self) -> set[str]:
         return _letters("".join(cast(VocabularyScorer, self._model).words()))
+
+
+def floored_sums(scores: TokenScores) -> tuple[Array, Array]:
+    """Return each text's log probability, with a floor for each token, and its unknown words."""
+    floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
+    unknown = np.diff(np.flatnonzero(scores.unknown).searchsorted(scores.starts))
+    return scores.sums(floored), unknown.astype(float)
 
 
 def _letters(text: str) -> set[str]:

@@ -11,11 +11,10 @@ from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.batch import Batch
 from rescorer.plugins.contracts.candidates import located
-from rescorer.plugins.contracts.scores import LOG_PROBABILITY_FLOOR, TokenScores
 from rescorer.plugins.languages import has_digits, spoken_forms
 from rescorer.ranking.batching import BATCH_CANDIDATES
 from rescorer.ranking.documents import DocumentCache, contexts
-from rescorer.ranking.foreign_text import ForeignText
+from rescorer.ranking.foreign_text import ForeignText, floored_sums
 from rescorer.ranking.shortlist import Shortlist
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.notes import log
@@ -110,10 +109,9 @@ class _Model:
             else:
                 rivals = [texts[start:end] for start, end in pairwise(lists.starts.tolist())]
                 scores = self._model.score_rivals(rivals, before, exact=exact)
-        floored = np.maximum(scores.log_probabilities, LOG_PROBABILITY_FLOOR)
-        totals, unknown = scores.sums(floored), scores.sums(scores.unknown.astype(floored.dtype))
+        totals, unknown = floored_sums(scores)
         if self._may_abstain:
-            is_foreign = self._foreign(lists, scores, unknown)
+            is_foreign = self._foreign(lists, totals, unknown, np.diff(scores.starts))
             totals[is_foreign] = unknown[is_foreign] = 0
         return totals, unknown
 
@@ -130,7 +128,7 @@ class _Model:
         has_no_say = (totals[shortlist.winners] == 0) | bool(self._is_foreign_input)
         return np.where(has_no_say[lists.owners], 0.0, totals), unknown
 
-    def _foreign(self, lists: Batch, scores: TokenScores, unknown: Array) -> Array:
+    def _foreign(self, lists: Batch, totals: Array, unknown: Array, tokens: Array) -> Array:
         """Say for each candidate whether its list is in a language that the model does not know.
 
         A list is judged by its first candidate. That misses a few sentences of any language, so the
@@ -140,11 +138,11 @@ class _Model:
         firsts = lists.starts[:-1]
         texts = [lists.texts[index] for index in firsts.tolist()]
         is_unspellable = (unknown[firsts] > 0) & self._foreign_text.has_new_letters(texts)
-        is_foreign = self._foreign_text.is_costly(scores)[firsts] | is_unspellable
+        is_foreign = self._foreign_text.are_costly(totals, unknown, tokens)[firsts] | is_unspellable
         if self._is_foreign_input is None:
             sample = firsts[firsts < BATCH_CANDIDATES]
-            tokens = np.diff(scores.starts)[sample].sum()
-            lacks_words = unknown[sample].sum() > _MAX_UNKNOWN_IN_INPUT * max(tokens, _FEW_TOKENS)
+            counted = max(tokens[sample].sum(), _FEW_TOKENS)
+            lacks_words = unknown[sample].sum() > _MAX_UNKNOWN_IN_INPUT * counted
             self._is_foreign_input = bool(is_foreign[: len(sample)].mean() > 0.5 or lacks_words)
             if self._is_foreign_input:
                 log.warning(

@@ -16,7 +16,7 @@ import yaml
 import rescorer
 from rescorer.experiment import recipes
 from rescorer.experiment.list_task import ListTask
-from samples import EXAMPLES, ROOT
+from samples import EXAMPLES, ROOT, write, write_lists
 
 CORPUS, TEXT = str(EXAMPLES / "everyday.txt"), str(EXAMPLES / "sentences.txt")
 ASR = {"tune": str(EXAMPLES / "dev.jsonl"), "test": str(EXAMPLES / "nbest.jsonl")}
@@ -33,6 +33,17 @@ def lines(path):
 
 def value(report, task, metric, model="en"):
     return report["tasks"][task]["models"][model]["metrics"][metric]["value"]
+
+
+def test_a_task_with_documents_mixtures_and_names_has_the_figure_of_rescore():
+    records = [json.loads(line) for line in lines(EXAMPLES / "nbest.jsonl")[:40]]
+    lists = write_lists("a.jsonl", [r | {"id": f"{n // 9}-{n}"} for n, r in enumerate(records)])
+    options = {"recombine": True, "documents_from_ids": True, "words": write("w.txt", ["kettle"])}
+    task = {"test": str(lists), **options, "words": "w.txt"}
+    report = evaluate(models={"en": "en"}, tasks={"asr": task})
+    summary = rescorer.rescore(lists, **options).summary()
+    assert value(report, "asr", "wer") == pytest.approx(summary["rescored"])
+    assert report["tasks"]["asr"]["models"]["en"]["weights"] == [summary["weights"]]
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ from rescorer.ngram.counting import burrows_wheeler
 from rescorer.runtime import cluster
 from rescorer.runtime.notes import log
 from rescorer_plugins.spelling.correction import excerpts
-from samples import EXAMPLES, PROGRAM, hear_ctrl_c, write, write_lists, zipf_corpus
+from samples import EXAMPLES, PROGRAM, hear_ctrl_c, read_lists, write, write_lists, zipf_corpus
 
 LISTS = EXAMPLES / "nbest.jsonl"
 
@@ -92,7 +92,14 @@ def test_score(same, tiny, name):
     same("score", write("a.txt", zipf_corpus(1_000)), "-m", name, "--tokenizer", "words")
 
 
-@pytest.mark.parametrize("written", ["jsonl", "moses"])
+def test_rescore_with_documents_mixtures_and_names(same):
+    records = [each | {"id": f"{n // 9}-{n}"} for n, each in enumerate(read_lists(LISTS)[:40])]
+    options = "--documents-from-ids", "--recombine", "--words", write("names.txt", ["kettle"])
+    alone, _ = same("rescore", write_lists("a.jsonl", records), *options)
+    assert all(name in alone.out for name in ("document:words", "recombined", "listed"))
+
+
+@pytest.mark.parametrize("written", ["jsonl", "kaldi", "moses"])
 def test_rescore(same, written):
     options = "--tune", EXAMPLES / "dev.jsonl", "--output-format", written
     alone, shared = same("rescore", LISTS, *options)

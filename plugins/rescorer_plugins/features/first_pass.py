@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.ngram.words.fields import count_bytes
 from rescorer.plugin_api import Array, Batch, CandidateList, Feature
 from rescorer.plugins.languages import spoken_forms
+from rescorer.ranking.mert import first_best
 from rescorer.runtime.arrays import descending_order, starts_of
+from rescorer.text.joined_lines import JoinedLines
+from rescorer_plugins.features.counting import count_by_line, is_alphanumeric
 
 _LEADERS = 10  # The spread of a list is measured among this many of its best scores.
 _MAX_RATIO = 4  # The unit of a list's margins is within this factor of its spread.
 _RANKS_PER_UNIT = 3
-_LETTERS = bytes(n for n in range(256) if n >= 128 or chr(n).isalnum())
 
 
 class Margin(Feature):
@@ -60,8 +61,9 @@ class DroppedLetters(Feature):
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
         batch = Batch.of(lists)
-        letters = count_bytes(spoken_forms(batch.lines, self.language), _LETTERS)
-        best = descending_order(decoder_scores(batch), batch.owners)[batch.starts[:-1]]
+        spoken = JoinedLines.of(spoken_forms(batch.lines, self.language))
+        letters = count_by_line(spoken, is_alphanumeric(spoken.data) | (spoken.data >= 0x80))
+        best = first_best(decoder_scores(batch), batch.starts)
         return {"dropped_letters": np.maximum(letters[best][batch.owners] - letters, 0)}
 
 

@@ -1,22 +1,23 @@
 from collections.abc import Sequence
 
-import numpy as np
-
 from rescorer import RescorerError
-from rescorer.ngram.words.fields import split_lines
 from rescorer.plugin_api import Array, Batch, CandidateList, Feature
+from rescorer.text.joined_lines import JoinedLines
 from rescorer.text.spacing import words_or_characters
+from rescorer_plugins.features.counting import between, count_by_line
 
 
 class Length(Feature):
     """The number of words, where each Chinese or Japanese character is one."""
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
-        batch = Batch.of(lists)
-        spaced: Sequence[str] = batch.lines
-        if not batch.lines.text.isascii():
-            spaced = [t if t.isascii() else " ".join(words_or_characters(t)) for t in batch.texts]
-        return {"length": np.diff(split_lines(spaced).lines)}
+        lines = Batch.of(lists).lines
+        if not lines.text.isascii():
+            spaced = [t if t.isascii() else " ".join(words_or_characters(t)) for t in lines]
+            lines = JoinedLines.of(spaced)
+        is_space = (lines.data == ord(" ")) | between(lines.data, "\t", "\r")
+        ends_word = ~is_space[:-1] & is_space[1:]
+        return {"length": count_by_line(lines, ends_word)}
 
 
 class LengthRatio(Feature):

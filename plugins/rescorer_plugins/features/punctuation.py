@@ -1,11 +1,8 @@
-import string
 from collections.abc import Sequence
 from unicodedata import category
 
-from rescorer.ngram.words.fields import count_bytes
 from rescorer.plugin_api import Array, Batch, CandidateList, Feature
-
-_ASCII_MARKS = string.punctuation.replace("'", "").encode()
+from rescorer_plugins.features.counting import between, count_by_line, is_alphanumeric
 
 
 class Punctuation(Feature):
@@ -16,7 +13,9 @@ class Punctuation(Feature):
 
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
         batch = Batch.of(lists)
-        counts = count_bytes(batch.lines, _ASCII_MARKS)
+        data = batch.lines.data
+        is_mark = between(data, "!", "~") & ~is_alphanumeric(data) & (data != ord("'"))
+        counts = count_by_line(batch.lines, is_mark)
         if not batch.lines.text.isascii():
             counts += [0 if text.isascii() else _other_marks(text) for text in batch.texts]
         return {"punctuation": counts}

@@ -39,14 +39,14 @@ class JsonBatch(Batch):
         groups = [record.candidates for record in records]
         self._candidates = [*chain.from_iterable(groups)]
         self.sizes = np.fromiter(map(len, groups), np.int64, len(groups))
-        self.texts = [candidate.text for candidate in self._candidates]
+        self.texts = _column(self._candidates, "text")
         self.documents, self.is_numbered = [None] * len(records), False
         self.references = [() if text is None else (text,) for text in self.field("reference")]
         self.scores = {}
         if hasattr(self._candidates[0], "scores"):
-            named = [candidate.scores for candidate in self._candidates]
-            for attribute, name in _attributes(named[0]):
-                self.scores[name] = np.fromiter(map(attrgetter(attribute), named), float)
+            for attribute, name in _attributes(self._candidates[0].scores):
+                column = map(attrgetter(f"scores.{attribute}"), self._candidates)
+                self.scores[name] = np.fromiter(column, float, len(self._candidates))
 
     @cached_property
     def lists(self) -> Sequence[CandidateList]:
@@ -75,15 +75,15 @@ def uniform_batch(
     source: Source, read: Callable[[Source], Iterator[CandidateList]]
 ) -> JsonBatch | None:
     """Decode a part of a file, or return None if anything in it needs the general reader."""
-    if (first := next(read(source), None)) is None:
+    if (first := next(read(source.start()), None)) is None:
         return None
     record, candidate = first.fields, first.candidates[0]
     if _SPECIAL_IN_LIST & record.keys() or _SPECIAL_IN_CANDIDATE & candidate.fields.keys():
         return None
-    lines = chain.from_iterable(chunk.lines() for chunk in source.chunks())
+    text = "".join([chunk.text for chunk in source.chunks()])
     try:
         decoder = _decoder(tuple(record), tuple(candidate.fields), tuple(candidate.scores))
-        batch = JsonBatch([*map(decoder.decode, filter(None, lines))], lambda: read(source))
+        batch = JsonBatch(decoder.decode_lines(text), lambda: read(source))
     except (DecodeError, RecursionError, OverflowError, ValueError):
         return None
     return batch if all((abs(each) <= MAX_SCORE).all() for each in batch.scores.values()) else None

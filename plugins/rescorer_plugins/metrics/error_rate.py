@@ -4,7 +4,8 @@ import unicodedata
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -18,6 +19,7 @@ from rescorer.plugin_api import Array, Batch, Candidate, CandidateList, Language
 from rescorer.plugins.normaliser import Normaliser
 from rescorer.runtime.arrays import starts_of
 from rescorer.text import scripts
+from rescorer.text.joined_lines import JoinedLines
 from rescorer.text.normalising import without_punctuation
 from rescorer.text.spacing import UNIT
 
@@ -28,6 +30,7 @@ _KINDS = {"replace": "substitutions", "delete": "deletions", "insert": "insertio
 # Given a guess at the distance, rapidfuzz searches a band around the diagonal, and doubles it until
 # the result is exact (Ukkonen 1985). The time is then the length times the edits, not its square.
 _FEW_EDITS = 31
+_distance = partial(Levenshtein.distance, score_hint=_FEW_EDITS)
 _CHECKED_LISTS, _CHECKED_LENGTH = 100, 2_000
 _MANY_ERRORS = 0.2
 
@@ -52,7 +55,7 @@ class ErrorRate(Metric):
         self, texts: Sequence[str], references: Sequence[Sequence[str]]
     ) -> tuple[Sequence[Sequence[object]], Sequence[Sequence[object]], Array]:
         """Return the texts' units, the references' units, and each list's first reference."""
-        every = [*texts, *(reference for each in references for reference in each)]
+        every = [*texts, *chain.from_iterable(references)]
         units = self.units(self._normalised(every))
         return units[: len(texts)], units[len(texts) :], starts_of([*map(len, references)])
 
@@ -67,9 +70,9 @@ class ErrorRate(Metric):
         found, wanted, starts = self._as_units(batch.texts, batch.references)
         sizes, counts = batch.sizes, np.diff(starts)
         first, last = np.repeat(starts[:-1], sizes), np.repeat(starts[1:] - 1, sizes)
-        edits = np.full(len(found), np.inf)
+        edits, wanted_array = np.full(len(found), np.inf), np.fromiter(wanted, object, len(wanted))
         for n in range(counts.max()):
-            targets = [wanted[index] for index in np.minimum(first + n, last).tolist()]
+            targets = wanted_array[np.minimum(first + n, last)].tolist()
             distances = cpdist(found, targets, scorer=Levenshtein.distance, score_hint=_FEW_EDITS)
             edits = np.minimum(edits, distances)
         lengths = np.add.reduceat([*map(len, wanted)], starts[:-1]) / counts
@@ -109,8 +112,11 @@ class ErrorRate(Metric):
         found, wanted, starts = self._as_units(texts, references)
         edits = []
         for text, (start, end) in zip(found, pairwise(starts.tolist()), strict=True):
-            ways = [Levenshtein.editops(r, text, score_hint=_FEW_EDITS) for r in wanted[start:end]]
-            edits += min(ways, key=len).as_list()
+            nearest = wanted[start]
+            if end - start > 1:
+                nearest = min(wanted[start:end], key=partial(_distance, text))
+            if nearest != text:
+                edits += Levenshtein.editops(nearest, text, score_hint=_FEW_EDITS).as_list()
         kinds = Counter(map(itemgetter(0), edits))
         return {name: kinds[kind] for kind, name in _KINDS.items()}
 
@@ -139,16 +145,16 @@ class WordErrorRate(ErrorRate):
 
     def units(self, texts: Sequence[str]) -> Sequence[Sequence[object]]:
         """Encode each distinct word as one character, since strings are compared fastest."""
-        fields = split_lines(
-            [text if text.isascii() else " ".join(self._split(text)) for text in texts]
-        )
+        if not (lines := JoinedLines.of(texts)).text.isascii():
+            lines = JoinedLines.of([t if t.isascii() else " ".join(self._split(t)) for t in texts])
+        fields = split_lines(lines)
         if self._words is None or len(self._words) > 100_000:
             self._words = StringIndex.empty()
         ids = self._words.add(fields.data, fields.spans)
-        if ids.max(initial=0) > sys.maxunicode:
+        if ids.max(initial=0) >= sys.maxunicode:
             return [*map(self._split, texts)]
-        whole = str(ids.astype("<u4").data, "utf-32-le", "surrogatepass")
-        return [whole[start:end] for start, end in pairwise(fields.lines.tolist())]
+        codes = np.insert(ids + 1, fields.lines[1:], 0).astype("<u4")  # A 0 ends each text.
+        return str(codes.data, "utf-32-le", "surrogatepass").split("\0")[:-1]
 
 
 class CharacterErrorRate(ErrorRate):

@@ -22,8 +22,8 @@ class SpeechRecognition(Application):
         "lm": 0.07,
         "oov": -0.28,
         "consensus": 0.15,
-        "document:words": 0.05,
-        "recombined": -0.1,
+        "document:words": 0.04,
+        "recombined": -0.2,
         "listed": 0.2,
     }
     sample_task = """\

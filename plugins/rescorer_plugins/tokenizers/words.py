@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # This matches the ASCII characters that `_token` drops, or makes tokens of their own. Finding those
 # is far quicker than finding the words.
 _ASCII_MARK = re.compile(r"[^a-zA-Z0-9 ](?!(?<=[a-zA-Z0-9]')[a-zA-Z]|(?<=[0-9][.,])[0-9])")
-_TO_SPACE = {n: " " for n in range(128) if not (chr(n).isalnum() or chr(n) in "'.,\n")}
+_TO_SPACE = bytes(n if chr(n).isalnum() or chr(n) in "'.,\n" else ord(" ") for n in range(256))
 _STRAY_MARKS = {
     "'": re.compile(r"'(?!(?<=[a-zA-Z0-9]')[a-zA-Z])"),
     **{mark: re.compile(rf"{re.escape(mark)}(?!(?<=[0-9].)[0-9])") for mark in ".,"},
@@ -45,12 +45,12 @@ def _token(punctuation: bool) -> "regex.Pattern[str]":
     )
 
 
-def _without_marks(text: str) -> str:
+def _without_marks(text: str, lowercase: bool) -> str:
     """Replace each match of `_ASCII_MARK` with a space, but keep the line feeds.
 
     This is quicker than that pattern, because each of the patterns here starts with a literal.
     """
-    text = text.translate(_TO_SPACE)
+    text = text.encode().translate(_TO_SPACE.lower() if lowercase else _TO_SPACE).decode()
     for mark, pattern in _STRAY_MARKS.items():
         text = pattern.sub(" ", text) if mark in text else text
     return text
@@ -80,9 +80,11 @@ class Words(Lowercasing):
 
     def spaced(self, texts: Sequence[str]) -> Sequence[str]:
         lowercase, punctuation, casing = self._lowercase, self._punctuation, self._casing
-        whole = JoinedLines.of(texts).text
+        whole = "\n".join([*texts, ""])
         if whole.isascii() and not (punctuation or casing) and "<" not in whole:
-            return JoinedLines(_without_marks(whole.lower() if lowercase else whole), len(texts))
+            lines = JoinedLines(_without_marks(whole, lowercase))
+            if len(lines) == len(texts):
+                return lines
         replacement = _with_spaces if punctuation else " "
         return [
             _ASCII_MARK.sub(replacement, text.lower() if lowercase else text)

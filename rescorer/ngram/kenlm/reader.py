@@ -22,11 +22,11 @@ from rescorer.ngram.tables.probing.tables import ProbingTables
 from rescorer.ngram.tables.trie import layout as trie
 from rescorer.ngram.tables.trie.tables import TrieTables
 from rescorer.ngram.tokenization import choose_tokenizer
-from rescorer.ngram.words.fields import PADDING
 from rescorer.ngram.words.murmur import HashedWords, hash_spans, hash_words
 from rescorer.ngram.words.string_index import StringIndex
 from rescorer.ngram.words.vocabulary import BOS, MARKERS, UNK, new_vocabulary
 from rescorer.runtime.arrays import Array, read_only
+from rescorer.text.joined_lines import PADDING
 
 _WORD_SLOT = np.dtype([("hash", "<u8"), ("number", "<u4")])
 

@@ -7,10 +7,7 @@ import numpy as np
 
 from rescorer.runtime.arrays import Array
 from rescorer.runtime.kernels import helper, kernel, tiered_kernel
-from rescorer.text.joined_lines import JoinedLines
-
-# Kernels read eight bytes at a time, so every buffer has this many spare bytes at its end.
-PADDING = 8
+from rescorer.text.joined_lines import PADDING, JoinedLines
 
 _POWERS_OF_TEN = 10.0 ** np.arange(19)
 _TAB, _LINE_FEED, _RETURN, _SPACE, _MINUS, _POINT, _ZERO, _NINE = b"\t\n\r -.09"
@@ -39,28 +36,16 @@ class Fields(NamedTuple):
 
 def split_text(text: str) -> Fields:
     """Split text in which every line ends in a line feed."""
-    data = np.frombuffer(text.encode(errors="replace") + bytes(PADDING), np.uint8)
-    size = len(data) - PADDING
-    edges = np.empty(size + 1, np.int64)
-    lines = np.zeros(np.count_nonzero(data == _LINE_FEED) + 1, np.int64)
-    _find_edges(data[:size], edges, lines)
-    return Fields(data, edges[: 2 * lines[-1]].reshape(-1, 2), lines)
+    return split_lines(JoinedLines(text))
 
 
 def split_lines(lines: Sequence[str]) -> Fields:
     """Split each string as one line, whatever line feeds it holds."""
-    return split_text(JoinedLines.of(lines).text)
-
-
-def count_bytes(lines: Sequence[str], counted: bytes) -> Array:
-    """Return how many bytes of each string's UTF-8 are among the `counted` ones."""
-    joined, is_counted = JoinedLines.of(lines), np.zeros(256, np.uint8)
-    is_counted[[*counted]] = 1
-    totals = np.zeros(len(lines) + 1, np.int64)
-    _running_counts(
-        np.frombuffer(joined.text.encode(errors="replace"), np.uint8), is_counted, totals
-    )
-    return np.diff(totals)
+    joined = JoinedLines.of(lines)
+    size = len(joined.data) - PADDING
+    edges, starts = np.empty(size + 1, np.int64), np.zeros(len(joined) + 1, np.int64)
+    _find_edges(joined.data[:size], edges, starts)
+    return Fields(joined.data, edges[: 2 * starts[-1]].reshape(-1, 2), starts)
 
 
 @helper
@@ -83,17 +68,6 @@ def _find_edges(data: Array, edges: Array, lines: Array) -> None:
         if byte == _LINE_FEED:
             line += 1
             lines[line] = count >> np.uint64(1)
-
-
-@tiered_kernel
-def _running_counts(data: Array, is_counted: Array, totals: Array) -> None:
-    """Write the number of counted bytes up to the end of each line to `totals`, from index 1."""
-    count, line = np.int64(0), 0
-    for byte in data:
-        count += is_counted[byte]
-        if byte == _LINE_FEED:
-            line += 1
-            totals[line] = count
 
 
 @kernel

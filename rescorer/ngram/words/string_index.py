@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from rescorer.ngram.words.fields import PADDING
 from rescorer.ngram.words.hashing import MAX_PROBES, home_slot, mix, next_slot
 from rescorer.runtime.arrays import Array, read_only, starts_of
 from rescorer.runtime.kernels import LOOKAHEAD, helper, load_uint64, prefetch, tiered_kernel
+from rescorer.text.joined_lines import PADDING
 
 # `head` is the first eight bytes, so that most words are compared without a second cache miss.
 # `number` counts from 1, and 0 marks a free slot.

@@ -54,8 +54,11 @@ class Input(NamedTuple):
         """Return these lists, still unread, and the first of them."""
         if (part := next(self.parts, None)) is None:
             return self, None
-        first = [*islice(items := iter(part()), 1)]
-        again = part if self.divided else partial(chain, first, items)
+        first = [*islice(items := iter(lists := part()), 1)]
+
+        def again() -> Iterable[CandidateList]:
+            return lists if isinstance(lists, Batch) else chain(first, items)
+
         return self._replace(parts=chain([again], self.parts)), next(iter(first), None)
 
     def with_language(self) -> tuple["Input", str]:

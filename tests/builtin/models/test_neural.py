@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rescorer
@@ -66,6 +67,42 @@ def test_both_kinds_keep_the_contract_and_know_grammar(request, kind):
     bad = "he briefed to reporters the main contents of the statement"
     assert rescorer.rank([bad, good], model)[0].text == good
     assert len(model.explain("[MASK] <|endoftext|>", eos=False)) > 6
+
+
+def test_a_rival_is_exact_up_to_four_tokens_after_its_difference(causal):
+    base = "The old man walked slowly down the long road to the little house by the sea."
+    texts = [base, base.replace("man", "woman"), base.replace("house by", "hut near"), "", "The."]
+    exact, estimated = (causal.score_rivals([texts], [""], exact=each) for each in (True, False))
+    assert exact.starts.tolist() == estimated.starts.tolist()
+    wanted, found = (
+        np.split(each.log_probabilities, each.starts[1:-1]) for each in (exact, estimated)
+    )
+    # The first rival differs in its third token, and takes all from the eighth from the base.
+    wanted[1][7:] = wanted[0][7:]
+    assert np.concatenate(found) == pytest.approx(np.concatenate(wanted), abs=1e-3)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_a_causal_model_reads_the_context(causal, exact):
+    lists = [["HE PAID THE BILL", "HE PAID THE PILL"]]
+    scores = causal.score_rivals(lists, ["WE ATE\nIT WAS LATE"], exact=exact)
+    before = "We ate. It was late."
+    joint = causal.score(
+        [before, *(f"{before} He paid the {w}." for w in ("bill", "pill"))], eos=False
+    )
+    assert scores.sums(scores.log_probabilities) == pytest.approx(joint[1:] - joint[0], abs=1e-3)
+
+
+def test_the_document_decides_a_name(causal):
+    earlier = scored(None, ("mister zorvik came in", -1))
+    doubtful = scored(
+        None, ("then mister zorvak sat down", -1), ("then mister zorvik sat down", -1.1)
+    )
+    weights = {"score:first_pass": 1, f"lm:{causal.name}": 0.3}
+    job = rescorer.rescore(
+        [r | {"document": 1} for r in (earlier, doubtful)], causal, weights=weights
+    )
+    assert "zorvik" in [*job][1].candidates[0].text
 
 
 def test_capitals_are_put_into_a_form_that_the_model_knows(causal):
