@@ -22,6 +22,7 @@ SETS = [
 ]
 WRITTEN = "whisper-tiny-en"
 """These lists have case, digits and punctuation, so they are measured by Whisper's normaliser."""
+SEEDS = range(3)
 
 # Each row is the weights of margin, copies, dropped_letters, lm:en and oov:en.
 GRID = np.array(
@@ -112,8 +113,49 @@ def untuned(bench: Setup) -> None:
     table(["WER (errors)", "First pass", "Default weights", "Chosen on the other sets"], rows)
 
 
+def over_seeds(bench: Setup, lists: Path, *options: object) -> str:
+    """The WER with the default seed, and the mean and the range over all of SEEDS."""
+    found = [rescore(bench, lists, *options, "--seed", seed)["rescored"] for seed in SEEDS]
+    return f"{found[0]:.2f} ({np.mean(found):.2f}, {min(found):.2f} to {max(found):.2f})"
+
+
+def context(bench: Setup) -> None:
+    clean, other = (bench.lists(f"asr-{name}") for name in SETS[:2])
+    parts = [], ["--documents-from-ids"], ["--recombine"], ["--documents-from-ids", "--recombine"]
+    rows = [
+        [
+            f"`{' '.join(options)}`" if options else "Neither",
+            f"{rescore(bench, other, *options)['rescored']:.2f}",
+            over_seeds(bench, other, "--tune", clean, *options),
+        ]
+        for options in parts
+    ]
+    table(["dev-other", "Untuned", "Tuned on dev-clean (mean, range)"], rows)
+
+
+def mixtures(bench: Setup) -> None:
+    rows = []
+    for name in (*SETS, WRITTEN):
+        given = [bench.lists(f"asr-{name}"), *(["--normalise", "whisper"] * (name == WRITTEN))]
+        results = [
+            rescore(bench, *given, *tuning, *mixing)
+            for tuning in ([], ["--folds", 5])
+            for mixing in ([], ["--recombine"])
+        ]
+        figures = [each["rescored"] for each in results] + [each["oracle"] for each in results[:2]]
+        rows.append([name, *(f"{figure:.2f}" for figure in figures)])
+    table(["Lists", "Untuned", "Mixed", "Five folds", "Mixed", "Oracle", "Mixed"], rows)
+
+
+def names(bench: Setup) -> None:
+    given = bench.lists(f"asr-{WRITTEN}"), "--normalise", "whisper"
+    listed = "--words", bench.data / "speech/names.txt"
+    before, after = (rescore(bench, *given, *each)["rescored"] for each in ((), listed))
+    print(f"{WRITTEN}, untuned: {before:.2f}, and with the names {after:.2f}")
+
+
 if __name__ == "__main__":
     with setup(__doc__) as bench:
-        for part in (untuned, tuned):
+        for part in (untuned, tuned, context, mixtures, names):
             if bench.wants(part.__name__):
                 part(bench)

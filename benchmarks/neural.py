@@ -4,8 +4,12 @@ import gzip
 import json
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -14,9 +18,10 @@ from minicons.scorer import IncrementalLMScorer
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import rescorer
-from asr import rescore
+from asr import over_seeds, rescore
 from harness import Setup, medians, setup, table
 from rescorer.plugin_api import Array
+from rescorer.text.writing import written_form
 
 MODEL = "HuggingFaceTB/SmolLM2-135M"
 
@@ -27,20 +32,30 @@ def every(bench: Setup, step: int) -> Path:
     return path
 
 
+def minicons(name: str) -> IncrementalLMScorer:
+    network = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    return IncrementalLMScorer(network, "cpu", tokenizer=AutoTokenizer.from_pretrained(name))
+
+
+def by_minicons(peer: IncrementalLMScorer, texts: list[str], size: int) -> None:
+    for start in range(0, len(texts), size):
+        peer.sequence_score(texts[start : start + size], reduction=torch.sum, bos_token=True)
+
+
+@contextmanager
+def without_cache() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, RESCORER_CACHE=empty):
+        yield
+
+
 def speed(bench: Setup, name: str) -> list[str]:
     records = map(json.loads, every(bench, 100).read_text().splitlines())
     texts = [c["text"].lower() + "." for record in records for c in record["candidates"]]
-    network = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    peer = IncrementalLMScorer(network, "cpu", tokenizer=tokenizer)
-    model = rescorer.load(f"hf:{name}")
-
-    def by_minicons(size: int) -> None:
-        for start in range(0, len(texts), size):
-            peer.sequence_score(texts[start : start + size], reduction=torch.sum, bos_token=True)
+    peer, model = minicons(name), rescorer.load(f"hf:{name}")
+    network, tokenizer, by_peer = peer.model, peer.tokenizer, partial(by_minicons, peer, texts)
 
     def by_rescorer() -> Array:
-        with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, RESCORER_CACHE=empty):
+        with without_cache():
             return model.score(texts, eos=False)
 
     def plain(text: str) -> float:
@@ -49,32 +64,74 @@ def speed(bench: Setup, name: str) -> list[str]:
             return float(network(ids).logits[0, :-1].log_softmax(-1).gather(1, ids.T[1:]).sum())
 
     difference = np.abs(np.subtract(by_rescorer(), [*map(plain, texts)])).max()
-    trials = medians({str(size): partial(by_minicons, size) for size in (2, 5, 10, 20, 40)}, 1)
+    trials = medians({str(size): partial(by_peer, size) for size in (2, 5, 10, 20, 40)}, 1)
     best = int(min(trials, key=trials.__getitem__))
-    tasks = {"minicons": partial(by_minicons, best), "rescorer": by_rescorer}
+    tasks = {"minicons": partial(by_peer, best), "rescorer": by_rescorer}
     theirs, ours = medians(tasks, bench.runs).values()  # type: ignore[arg-type]
     figures = [f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.1f}", f"{difference:.0e}"]
     return [name, str(best), *figures]
 
 
+def chapters(bench: Setup) -> Path:
+    """Every fifth chapter of dev-other."""
+    lines = every(bench, 1).read_text().splitlines(True)
+    runs = [[*run] for _, run in groupby(lines, lambda x: json.loads(x)["id"].rsplit("-", 1)[0])]
+    (path := bench.scratch / "chapters.jsonl").write_text("".join(chain(*runs[::5])))
+    return path
+
+
 def accuracy(bench: Setup) -> None:
-    lists, rows = every(bench, 5), []
+    lists, both = chapters(bench), ["-m", "en", "-m", f"hf:{MODEL}"]
     systems = {
-        "`en`": ["-m", "en"],
-        "SmolLM2-135M": ["-m", f"hf:{MODEL}"],
-        "Both, with consensus": ["-m", "en", "-m", f"hf:{MODEL}", "--consensus"],
+        "`en`": [],
+        "`en` and SmolLM2, `--exact`": [*both, "--exact"],
+        "`en` and SmolLM2": both,
+        "with `--documents-from-ids`": [*both, "--documents-from-ids"],
+        "and `--recombine`": [*both, "--documents-from-ids", "--recombine"],
     }
-    for label, options in systems.items():
-        results = [
-            rescore(bench, lists, *options, *o) for o in ([], ["--folds", 5], ["--tune", lists])
+    rows = [[name, over_seeds(bench, lists, "--folds", 5, *each)] for name, each in systems.items()]
+    summary = rescore(bench, lists)
+    heading = f"{summary['lists']} lists (first pass {summary['first_pass']:.2f})"
+    table([heading, "Cross-validated (mean, range)"], rows)
+
+
+def ranking(bench: Setup) -> None:
+    """Rank with and without estimates, by the same weights, which are tuned with exact scores."""
+    lists, model = chapters(bench), rescorer.load(f"hf:{MODEL}")
+    sample = [*map(json.loads, lists.read_text().splitlines()[::6])]
+    texts = [written_form(c["text"]) for record in sample for c in record["candidates"]]
+
+    def rank(**options: Any) -> None:
+        with without_cache():
+            list(rescorer.rescore(sample, **options))
+
+    tasks, errors = {"minicons": partial(by_minicons, minicons(MODEL), texts, 10)}, {}
+    for name, models in {"SmolLM2": [model], "`en` and SmolLM2": ["en", model]}.items():
+        weights = rescorer.tune(lists, models, exact=True)
+        for label, exact in ((f"{name}, `--exact`", True), (name, False)):
+            options: dict[str, Any] = {"models": models, "weights": weights, "exact": exact}
+            errors[label] = f"{rescorer.rescore(lists, **options).summary()['rescored']:.2f}"
+            tasks[label] = partial(rank, **options)
+    seconds = medians(tasks, bench.runs)
+    rows = [
+        [
+            name,
+            f"{len(sample) / each:.1f}",
+            f"{seconds['minicons'] / each:.1f}",
+            errors.get(name, ""),
         ]
-        rows.append([label, *(f"{result['rescored']:.2f}" for result in results)])
-    heading = f"WER (first pass {results[0]['first_pass']:.2f})"
-    table([heading, "Untuned", "Cross-validated", "Tuned on itself"], rows)
+        for name, each in seconds.items()
+    ]
+    table(["Ranking", "Lists a second", "Ratio to minicons", "WER"], rows)
+
+
+def scoring(bench: Setup) -> None:
+    heading = ["Model", "Batch", "minicons, s", "rescorer, s", "Ratio", "Largest difference"]
+    table(heading, [speed(bench, name) for name in ("distilbert/distilgpt2", MODEL)])
 
 
 if __name__ == "__main__":
     with setup(__doc__) as bench:
-        heading = ["Model", "Batch", "minicons, s", "rescorer, s", "Ratio", "Largest difference"]
-        table(heading, [speed(bench, name) for name in ("distilbert/distilgpt2", MODEL)])
-        accuracy(bench)
+        for part in (scoring, accuracy, ranking):
+            if bench.wants(part.__name__):
+                part(bench)
