@@ -121,7 +121,8 @@ def over_seeds(bench: Setup, lists: Path, *options: object) -> str:
 
 def context(bench: Setup) -> None:
     clean, other = (bench.lists(f"asr-{name}") for name in SETS[:2])
-    parts = [], ["--documents-from-ids"], ["--recombine"], ["--documents-from-ids", "--recombine"]
+    both = ["--documents-from-ids", "--recombine"]
+    parts = both[:0], both[:1], both[1:], both
     rows = [
         [
             f"`{' '.join(options)}`" if options else "Neither",
@@ -136,9 +137,9 @@ def context(bench: Setup) -> None:
 def mixtures(bench: Setup) -> None:
     rows = []
     for name in (*SETS, WRITTEN):
-        given = [bench.lists(f"asr-{name}"), *(["--normalise", "whisper"] * (name == WRITTEN))]
+        lists, normalise = bench.lists(f"asr-{name}"), ["--normalise=whisper"] * (name == WRITTEN)
         results = [
-            rescore(bench, *given, *tuning, *mixing)
+            rescore(bench, lists, *normalise, *tuning, *mixing)
             for tuning in ([], ["--folds", 5])
             for mixing in ([], ["--recombine"])
         ]

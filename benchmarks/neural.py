@@ -106,7 +106,8 @@ def ranking(bench: Setup) -> None:
             list(rescorer.rescore(sample, **options))
 
     tasks, errors = {"minicons": partial(by_minicons, minicons(MODEL), texts, 10)}, {}
-    for name, models in {"SmolLM2": [model], "`en` and SmolLM2": ["en", model]}.items():
+    systems = {"SmolLM2": [model], "`en` and SmolLM2": [rescorer.load("en"), model]}
+    for name, models in systems.items():
         weights = rescorer.tune(lists, models, exact=True)
         for label, exact in ((f"{name}, `--exact`", True), (name, False)):
             options: dict[str, Any] = {"models": models, "weights": weights, "exact": exact}
