@@ -16,6 +16,9 @@ from rescorer.testing.common import TEXTS, errors_as_failures, require
 from rescorer.testing.models import check_model, check_tokenizer
 from rescorer.testing.ranking import sample_lists
 
+# These features appear only with an option, or with documents.
+_OPTIONAL = {"consensus", "document", "listed", "recombined"}
+
 
 @errors_as_failures()
 def check_application(
@@ -43,7 +46,7 @@ def _check_ranker(ranker: Ranker, texts: Sequence[str]) -> None:
         totals = [candidate.total for candidate in item.candidates]
         require(np.isfinite(totals).all(), f"the untuned weights give the totals {totals}")
     columns = {*item.candidates[0].features}
-    known = columns | {name.partition(":")[0] for name in columns} | {"consensus"}
+    known = columns | {name.partition(":")[0] for name in columns} | _OPTIONAL
     unused = sorted(n for n in ranker.application.weights if n.partition(":")[0] not in known)
     require(not unused, f"no feature has the weights {unused}")
     ranker.tune(sample_lists(texts))

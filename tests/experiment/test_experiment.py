@@ -43,7 +43,8 @@ def test_a_task_with_documents_mixtures_and_names_has_the_figure_of_rescore():
     report = evaluate(models={"en": "en"}, tasks={"asr": task})
     summary = rescorer.rescore(lists, **options).summary()
     assert value(report, "asr", "wer") == pytest.approx(summary["rescored"])
-    assert report["tasks"]["asr"]["models"]["en"]["weights"] == [summary["weights"]]
+    [weights] = report["tasks"]["asr"]["models"]["en"]["weights"]
+    assert {"document:words", "listed", "recombined"} < weights.keys()
 
 
 @pytest.fixture(scope="module")

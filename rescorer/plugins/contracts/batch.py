@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, repeat
+from itertools import compress, repeat
 from operator import attrgetter
 from typing import Any, Self
 
@@ -155,10 +155,11 @@ class RankedBatch:
     def of(cls, ranked: Sequence[CandidateList]) -> Self:
         """Gather lists that have been sorted already."""
         batch, every = Batch(ranked), [each for item in ranked for each in item.candidates]
-        rows = chain.from_iterable(each.features.values() for each in every)
-        values = np.fromiter(rows, float).reshape(len(every), -1).T
+        names = [*every[0].features]
+        values = np.array([[each.features.get(name, 0.0) for each in every] for name in names])
+        values = values.reshape(len(names), len(every))
         totals, positions = (np.array([*map(attrgetter(n), every)]) for n in ("total", "position"))
-        gathered = cls(batch, [*every[0].features], values, totals, batch.starts[:-1], positions)
+        gathered = cls(batch, names, values, totals, batch.starts[:-1], positions)
         gathered.order = np.arange(len(every))
         return gathered
 
@@ -172,7 +173,8 @@ class RankedBatch:
     @cached_property
     def firsts(self) -> Array:
         """The index of the first pass's choice in each list."""
-        return np.flatnonzero(self.positions == 0)
+        found = np.flatnonzero(self.positions == 0)  # A list may hold that candidate twice.
+        return found[found.searchsorted(self.batch.starts[:-1])]
 
     @cached_property
     def order(self) -> Array:

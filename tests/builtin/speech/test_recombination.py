@@ -25,7 +25,7 @@ def mixtures(record, model="none"):
 
 def test_a_mixture_has_the_sum_of_its_edits_costs_and_can_win(cli):
     assert mixtures(TWO_ERRORS) == {"the cat sat on the mat": {"first_pass": -1.75}}
-    weights = write("w.yaml", ["version: 2", "weights: {margin: 1, lm:en: 2, recombined: -0.1}"])
+    weights = write("w.yaml", ["version: 1", "weights: {margin: 1, lm:en: 2, recombined: -0.1}"])
     # The weight of `recombined` turns the option on.
     result = cli("rescore", write_lists("a.jsonl", [TWO_ERRORS]), "--weights", weights, "--json")
     winner = json.loads(result.out)["candidates"][0]
