@@ -14,7 +14,7 @@ from rescorer.experiment.task_data import TaskData
 from rescorer.plugins.contracts import Scorer
 from rescorer.ranking.features import FeatureBatch
 from rescorer.ranking.mert import first_best
-from rescorer.ranking.model_features import Effort, ModelFeatures
+from rescorer.ranking.model_features import ModelFeatures
 from rescorer.ranking.ranker import Ranker
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import untuned_weights, with_unknown_shares, without_models
@@ -108,8 +108,9 @@ class ListTask(Task):
         weights_for = partial(
             untuned_weights, with_unknown_shares(self.application.weights, models)
         )
-        effort: Effort = "exact" if self._is_exact else "every candidate"
-        features = ModelFeatures(models, self.application, is_tuned, effort, weights_for)
+        features = ModelFeatures(
+            models, self.application, is_tuned, weights_for, exact=self._is_exact
+        )
         parts = [
             features.columns(lists, dict(zip(names, values, strict=True)))
             for lists, names, values in self._batches

@@ -67,7 +67,7 @@ class Source:
         """Split the text into sources of about a megabyte, which can go to another process."""
         return map(self._part, self.chunks())
 
-    def start(self) -> "Source":
+    def first_line(self) -> "Source":
         """Return a source with just the first line of one of the `parts`."""
         text, first_line = self._seen[0]
         return self._part(Chunk(text[: text.index("\n") + 1], first_line))

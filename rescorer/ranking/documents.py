@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rescorer.errors import RescorerError
 from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.ngram.words.fields import split_lines
 from rescorer.ngram.words.string_index import StringIndex
@@ -85,14 +86,28 @@ def contexts(lists: Batch, winners: Array) -> list[str]:
     Each winner is a line of its own.
     """
     found, latest, earlier = [], 0, deque[str](maxlen=_CONTEXT_WORDS)
-    rows = zip(_numbered(lists.documents), lists.field("context"), winners.tolist(), strict=True)
-    for document, given, winner in rows:
+    for document, item, winner in zip(
+        _numbered(lists.documents), lists, winners.tolist(), strict=True
+    ):
         if document != latest:
             earlier.clear()
-        found.append(_last_words(given.splitlines() if isinstance(given, str) else earlier))
+        given = _given_context(item)
+        found.append(_last_words(earlier if given is None else given))
         earlier.append(lists.texts[winner])
         latest = document
     return found
+
+
+def _given_context(item: CandidateList) -> list[str] | None:
+    if (given := item.fields.get("context")) is None:
+        return None
+    texts = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise RescorerError(
+            f'{item.where}: "context" is not text. Give a string or a list of strings, or rename '
+            "the key."
+        )
+    return [line for text in texts for line in text.splitlines()]
 
 
 def _last_words(lines: Sequence[str]) -> str:

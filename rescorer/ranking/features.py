@@ -34,8 +34,15 @@ class RankFeature(Feature):
 class RecombinedFeature(Feature):
     """1 for a mixture of the decoder's candidates, whose scores are only estimates."""
 
+    def __init__(self, is_always_given: bool) -> None:
+        """Otherwise it is given if the first lists have mixtures, as an earlier output may."""
+        self._is_given: bool | None = is_always_given or None
+
     def columns(self, lists: Sequence[CandidateList]) -> dict[str, Array]:
-        return {RECOMBINED: Batch.of(lists).is_recombined}
+        is_recombined = Batch.of(lists).is_recombined
+        if self._is_given is None:
+            self._is_given = bool(is_recombined.any())
+        return {RECOMBINED: is_recombined} if self._is_given else {}
 
 
 class Extractor:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress, pairwise
-from typing import Literal
 
 import numpy as np
 
@@ -23,9 +22,6 @@ from rescorer.runtime.notes import log
 # short input is counted as if it had `_FEW_TOKENS`, so that a few names do not decide.
 _MAX_UNKNOWN_IN_INPUT, _FEW_TOKENS = 0.1, 200
 
-Effort = Literal["exact", "every candidate", "shortlist"]
-"""What a slow model is asked: for exact scores, or for estimates of all or of a shortlist."""
-
 
 class ModelFeatures:
     """The models' columns for one input. The slow models come last, and build on all the rest."""
@@ -35,14 +31,20 @@ class ModelFeatures:
         models: Mapping[str, Scorer],
         application: Application,
         is_tuned: bool,
-        effort: Effort,
         weights_for: Callable[[Sequence[str]], Mapping[str, float]],
+        *,
+        exact: bool,
+        prunes: bool = False,
     ) -> None:
-        """`weights_for` gives the weights of some features, to find the likely winners with."""
+        """`weights_for` gives the weights of some features, to find the likely winners with.
+
+        Unless `exact`, a slow model may give estimates. If the ranker also `prunes`, that model is
+        asked only about the candidates that can win.
+        """
         self._models = {name: _Model(name, m, application, is_tuned) for name, m in models.items()}
         self._slow = [label for label, model in models.items() if model.is_slow]
         self._background = next((m for m in models.values() if isinstance(m, BackoffScorer)), None)
-        self._effort, self._weights_for = effort, weights_for
+        self._is_exact, self._prunes, self._weights_for = exact, prunes and not exact, weights_for
         self._cache: DocumentCache | None = None
         self._is_first, self._may_warn = True, bool(models)
 
@@ -73,10 +75,10 @@ class ModelFeatures:
         before, columns = contexts(lists, shortlist.winners), dict[str, Array]()
         for label in self._slow:
             model = self._models[label]
-            if self._effort == "shortlist":
+            if self._prunes:
                 columns |= _named(label, *model.shortlisted_scores(lists, shortlist, before))
             else:
-                columns |= _named(label, *model.scores(lists, before, self._effort == "exact"))
+                columns |= _named(label, *model.scores(lists, before, self._is_exact))
         return columns
 
 
@@ -120,13 +122,14 @@ class _Model:
     ) -> tuple[Array, Array]:
         """Like `scores`, but ask only about the candidates that can win."""
         found, unknown = np.zeros(0), np.zeros(len(lists.texts))
-        if asked := shortlist.asked():
-            before = [*compress(before, shortlist.is_open)]
-            found, unknown[shortlist.is_asked] = self.scores(asked, before, exact=False)
-        totals = shortlist.completed(found)
-        # Where the model has no say, its scores are 0, and so must the estimates be.
-        has_no_say = (totals[shortlist.winners] == 0) | bool(self._is_foreign_input)
-        return np.where(has_no_say[lists.owners], 0.0, totals), unknown
+        has_say = np.ones(len(lists), bool)
+        if kept := shortlist.kept():
+            before = [*compress(before, shortlist.is_contested)]
+            found, unknown[shortlist.is_kept] = self.scores(kept, before, exact=False)
+            # A model that abstains gives 0 to a whole list, and so must the estimates.
+            has_say[shortlist.is_contested] = np.bincount(kept.owners, found) < 0
+        has_say &= not self._is_foreign_input
+        return np.where(has_say[lists.owners], shortlist.with_estimates(found), 0.0), unknown
 
     def _foreign(self, lists: Batch, totals: Array, unknown: Array, tokens: Array) -> Array:
         """Say for each candidate whether its list is in a language that the model does not know.

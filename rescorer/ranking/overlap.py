@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from rescorer.plugins.contracts.batch import Batch
 from rescorer.plugins.contracts.candidates import CandidateList
+from rescorer.ranking.batching import list_batches
 
 
 class Overlap:
@@ -22,10 +23,10 @@ class Overlap:
     def tuning(self, lists: Iterable[CandidateList]) -> Iterator[CandidateList]:
         """Pass the tuning lists on, recording their hashes, and set `tuned_on` at the end."""
         total = 0
-        for item in lists:
-            self._tuning.add(key := _key((c.text for c in item.candidates), item.references))
-            total += key
-            yield item
+        for batch in list_batches(lists):
+            self._tuning.update(keys := keys_of(batch))
+            total += sum(keys)
+            yield from batch
         self.tuned_on = _digest(total)
 
     def add_measured(self, keys: Sequence[int]) -> None:
@@ -40,8 +41,10 @@ class Overlap:
 
 
 def keys_of(lists: Batch) -> list[int]:
+    """Hash each list, without any mixtures, which an option of the run may have added."""
+    is_own = [mark is not True for mark in lists.candidate_field("recombined")]
     bounds = zip(pairwise(lists.starts.tolist()), lists.references, strict=True)
-    return [_key(lists.texts[start:end], references) for (start, end), references in bounds]
+    return [_key(compress(lists.texts[a:b], is_own[a:b]), wanted) for (a, b), wanted in bounds]
 
 
 def _key(texts: Iterable[str], references: Sequence[str]) -> int:

@@ -22,15 +22,17 @@ from rescorer.ranking.features import (
     RecombinedFeature,
 )
 from rescorer.ranking.mert import first_best
-from rescorer.ranking.model_features import Effort, ModelFeatures, labelled
+from rescorer.ranking.model_features import ModelFeatures, labelled
 from rescorer.ranking.normalised_metric import NormalisedMetric
 from rescorer.ranking.tuning import TuningSet
 from rescorer.ranking.weights import (
+    LISTED,
     matched_weights,
     untuned_weights,
     weighted_sum,
     with_listed,
     with_unknown_shares,
+    without_listed,
     without_models,
 )
 from rescorer.runtime.arrays import Array
@@ -76,8 +78,8 @@ class Ranker:
         if consensus:
             self._features.append(application.consensus)
         self.recombines = RECOMBINED in (weights or ()) if recombine is None else recombine
-        if self.recombines:
-            application.recombined([])  # An application that cannot do it says so now.
+        if self.recombines and type(application).recombined is Application.recombined:
+            raise RescorerError("--recombine is not for this --app. Leave it out.")
         self._listed, self._is_exact = listed, exact
         self.tuning: dict[str, float] = {}
         """The metric on the tuning set before and after rescoring. It is empty until tuning."""
@@ -93,22 +95,24 @@ class Ranker:
     def _weights_for(self, names: Sequence[str]) -> Mapping[str, float]:
         if self.weights is None:
             return untuned_weights(self._defaults, names)
-        return with_listed(self.weights, self._defaults) if self._listed else self.weights
+        return (
+            with_listed(self.weights, self._defaults)
+            if self._listed
+            else without_listed(self.weights)
+        )
 
     def extractor(self, for_tuning: bool = False) -> Extractor:
         """Before tuning, no weights can tell which candidates a slow model may skip."""
         features: list[Feature] = [registry().create("feature", name) for name in self._features]
         features += [self._listed] if self._listed else []
-        features += [RecombinedFeature()] if self.recombines else []
-        features.append(RankFeature())
+        features += [RecombinedFeature(is_always_given=self.recombines), RankFeature()]
         for feature in features:
             feature.language = self._language
-        estimates: Effort = "every candidate" if for_tuning else "shortlist"
-        effort: Effort = "exact" if self._is_exact else estimates
         application, is_tuned = self.application, self._is_tuned
+        options = {"exact": self._is_exact, "prunes": not for_tuning}
         return Extractor(
             features,
-            ModelFeatures(self.models, application, is_tuned, effort, self._weights_for),
+            ModelFeatures(self.models, application, is_tuned, self._weights_for, **options),
             () if is_tuned else application.with_model_only,
             application.recombined if self.recombines else None,
         )
@@ -194,7 +198,10 @@ class Ranker:
         return winners(self.tuned_without_models) if self.tuned_without_models else zeroed, zeroed
 
     def _fit(self, lists: TuningSet, seed: int, regularisation: float) -> dict[str, float]:
-        self.weights = weights = lists.fit(self._defaults, seed, regularisation)
+        weights = lists.fit(self._defaults, seed, regularisation)
+        if self._listed and not lists.objective.values[lists.names.index(LISTED)].any():
+            weights = without_listed(weights)  # These lists say nothing of what a name is worth.
+        self.weights = weights
         self.tuned_without_models = lists.without_models().fit(self._defaults, seed, regularisation)
         self.tuning = {"first_pass": lists.figure({"rank": -1}), "rescored": lists.figure(weights)}
         return weights

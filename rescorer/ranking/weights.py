@@ -14,7 +14,7 @@ from rescorer.runtime.notes import log
 T = TypeVar("T")
 MAX_WEIGHT = 1e150
 FIRST_PASS = "score:first_pass"
-_LISTED = "listed"
+LISTED = "listed"
 _OF_MODELS = "lm:", "oov:", "document:"
 
 
@@ -59,12 +59,16 @@ def untuned_weights(defaults: Mapping[str, float], names: Sequence[str]) -> dict
 
 
 def with_listed(weights: Mapping[str, float], defaults: Mapping[str, float]) -> Mapping[str, float]:
-    """Give listed names a weight if tuning saw none: the default, on the scale of the models'."""
-    if weights.get(_LISTED):
+    """Give listed names a weight if they have none: the default, on the scale of the models'."""
+    if LISTED in weights:
         return weights
     of_models = sum(weight for name, weight in weights.items() if name.startswith("lm:"))
     scale = of_models / defaults["lm"] if of_models > 0 and defaults.get("lm") else 1.0
-    return {**weights, _LISTED: scale * defaults.get(_LISTED, 0.0)}
+    return {**weights, LISTED: scale * defaults.get(LISTED, 0.0)}
+
+
+def without_listed(weights: Mapping[str, float]) -> dict[str, float]:
+    return {name: weight for name, weight in weights.items() if name != LISTED}
 
 
 def matched_weights(
@@ -74,10 +78,16 @@ def matched_weights(
 
     A weight for a feature that is not among `names` is an error.
     """
-    if absent := [name for name in weights if name not in names]:
+    absent = [name for name in weights if name not in names]
+    if absent and all(name.startswith("document:") for name in absent):
+        raise RescorerError(
+            f"{lists[0].where}: the weights were tuned on documents, and this list has none. Give "
+            '--documents-from-ids, or give each list a "document", or tune without documents.'
+        )
+    if absent:
         raise RescorerError(
             f"{lists[0].where}: there is a weight for {', '.join(absent)}, but the features here "
-            f"are {', '.join(names)}. Use the models (-m), scores, documents and options that they "
+            f"are {', '.join(names)}. Use the models (-m), scores and --app that they "
             "were tuned with, or tune again."
         )
     if not all(abs(weight) <= MAX_WEIGHT for weight in weights.values()):

@@ -75,7 +75,7 @@ def test_documents_that_start_late_get_a_note(cli):
 )
 def test_the_document_of_an_id(id, document):
     [item] = read_lists([NAMED | {"id": id}], documents_from_ids=True).lists()
-    assert item.document == document
+    assert item.document == item.fields["document"] == document
 
 
 def test_an_id_that_names_no_document(refused):
@@ -109,5 +109,5 @@ def test_an_endless_document_is_cut_into_pieces():
 
 
 def test_weights_for_documents_need_documents(en):
-    with pytest.raises(rescorer.RescorerError, match=r"weight for document:words.*documents"):
+    with pytest.raises(rescorer.RescorerError, match=r"tuned on documents.*--documents-from-ids"):
         next(rescorer.rescore([NAMED], en, weights=WEIGHTS))

@@ -68,6 +68,13 @@ def test_the_context_is_the_given_one_or_the_earlier_winners(slow):
     assert slow.contexts == ["", "one two", "one two\nthree", long[long.index("10") :], ""]
 
 
+def test_a_context_may_be_several_texts_and_nothing_else(slow):
+    list(rescorer.rescore([CLOSE | {"context": ["one", "two"]}], slow, weights=WEIGHTS))
+    assert slow.contexts == ["one\ntwo"]
+    with pytest.raises(rescorer.RescorerError, match='list 1: "context" is not text'):
+        list(rescorer.rescore([CLOSE | {"context": {"a": 1}}], slow, weights=WEIGHTS))
+
+
 def test_no_estimate_speaks_for_a_model_that_has_no_say(slow):
     foreign = scored(None, *((f"xqzj kwvx zzkq {n}", -1 - 9 * (n == "c")) for n in "abc"))
     [item] = rescorer.rescore([foreign], slow)

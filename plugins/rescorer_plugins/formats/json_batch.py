@@ -60,7 +60,7 @@ class JsonBatch(Batch):
 
     def encoded(self, ranked: RankedBatch) -> bytes:
         """Return the records as `JsonLines.write` would write them. This is their last use."""
-        features = map(_numbers(tuple(ranked.names)), *ranked.values.tolist())
+        features = map(_struct_of_numbers(tuple(ranked.names)), *ranked.values.tolist())
         _set_all(self._candidates, "features", features)
         _set_all(self._candidates, "total", ranked.totals.tolist())
         best_first = [self._candidates[index] for index in ranked.order.tolist()]
@@ -75,7 +75,7 @@ def uniform_batch(
     source: Source, read: Callable[[Source], Iterator[CandidateList]]
 ) -> JsonBatch | None:
     """Decode a part of a file, or return None if anything in it needs the general reader."""
-    if (first := next(read(source.start()), None)) is None:
+    if (first := next(read(source.first_line()), None)) is None:
         return None
     record, candidate = first.fields, first.candidates[0]
     if _SPECIAL_IN_LIST & record.keys() or _SPECIAL_IN_CANDIDATE & candidate.fields.keys():
@@ -91,14 +91,14 @@ def uniform_batch(
 
 @lru_cache
 def _decoder(list_keys: Keys, candidate_keys: Keys, score_names: Keys) -> Decoder[Any]:
-    types: dict[str, Any] = {"text": str, "scores": _numbers(score_names)}
+    types: dict[str, Any] = {"text": str, "scores": _struct_of_numbers(score_names)}
     candidate = _struct(candidate_keys, types, results=("total", "features"))
     types = {"reference": str, "candidates": Annotated[list[candidate], _CANDIDATES]}  # type: ignore[valid-type]
     return Decoder(_struct(list_keys, types, results=("confidence",)))
 
 
 @lru_cache
-def _numbers(names: Keys) -> type:
+def _struct_of_numbers(names: Keys) -> type:
     return _struct(names, {}, other_type=int | float)
 
 
@@ -126,4 +126,5 @@ def _column(structs: list[Any], key: str) -> list[Any]:
 
 
 def _set_all(structs: list[Any], attribute: str, values: Any) -> None:
+    """Set an attribute of each struct. An empty deque drives the loop without any bytecode."""
     deque(map(setattr, structs, repeat(attribute), values), maxlen=0)

@@ -35,22 +35,19 @@ class Dialect(Format, ABC):
 
     def read(self, source: Source) -> Iterator[CandidateList]:
         parser = RecordParser()
-        for place, (where, value) in enumerate(json_values(source)):
+        for where, value in json_values(source):
             try:
                 records = list(self.records(value))
             except ValidationError as error:
                 raise RescorerError(f"{where}: {error}. {_REMEDY}.") from error
             except RescorerError as error:
                 raise RescorerError(f"{where}: {error}") from error
+            # A value with several lists is a whole result, and single ones are parts of a stream.
+            document = where if len(records) > 1 else source.name
             for number, record in enumerate(records, 1):
-                item = parser.parse(
-                    record, f"{where}, list {number}" if len(records) > 1 else where
-                )
-                if self.is_service and item.document is None:
-                    # A value with several lists is a whole result, and single ones are a stream.
-                    part = place if len(records) > 1 else None
-                    item.document = str((source.name, part, record.get("uri")))
-                yield item
+                if self.is_service:
+                    record = {"document": record.get("uri", document)} | record
+                yield parser.parse(record, f"{where}, list {number}" if len(records) > 1 else where)
 
 
 def list_record(

@@ -31,7 +31,8 @@ class WinnersById(Format, ABC):
     def prepare(self, ranked: RankedBatch) -> list[Winner]:
         ids = [*map(as_word, ranked.batch.field("id"))]
         if unfit_characters("".join(ids), self.reserved):
-            ids = [id_of(item, 0, self.reserved) for item in ranked.batch]  # This raises the error.
+            for place, item in enumerate(ranked.batch):
+                id_of(item, place, self.reserved)  # It raises the error, with the list's line.
         return [*zip(ids, _best_texts(ranked), strict=True)]
 
     def write_prepared(self, batches: Iterable[list[Winner]], stream: BinaryIO) -> None:

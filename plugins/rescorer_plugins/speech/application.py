@@ -40,7 +40,7 @@ class SpeechRecognition(Application):
     def recombined(self, lists: Sequence[CandidateList]) -> Sequence[CandidateList]:
         from rescorer_plugins.speech.recombination import recombined
 
-        return recombined(lists) if lists else []
+        return recombined(lists)
 
     def listed_words(
         self, words: FilePath | Iterable[str], language: str, encoding: str

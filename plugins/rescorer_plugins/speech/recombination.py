@@ -6,6 +6,7 @@ edits that the list lacks are the mixtures.
 """
 
 import heapq
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -14,15 +15,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from rescorer.plugin_api import Array, Batch, Candidate, CandidateList
-from rescorer.text.spacing import joined, words_or_characters
+from rescorer.text.spacing import UNIT
 from rescorer_plugins.features.first_pass import decoder_scores
 from rescorer_plugins.speech.revising.network import Network
 from rescorer_plugins.speech.revising.stretches import runs_of
-from rescorer_plugins.speech.revising.units import EMPTY
 
 _MAX_PARENTS = 20  # The first so many distinct candidates are mixed.
 _MIXTURES = 10
 _DECIMALS = 9
+# A word keeps the space before it, so that a mixture of Chinese is spaced as its parents are.
+_WORD = re.compile(f" ?(?:{UNIT.pattern})")
 
 
 class _Edit(NamedTuple):
@@ -34,25 +36,27 @@ class _Edit(NamedTuple):
 
 
 def recombined(lists: Sequence[CandidateList]) -> list[CandidateList]:
-    batch = Batch.of(lists)
-    scores = decoder_scores(batch)
-    return [
-        replace(item, candidates=[*item.candidates, *_mixtures(item.candidates, scores[start:end])])
-        for item, (start, end) in zip(batch, pairwise(batch.starts.tolist()), strict=True)
-    ]
+    """Return the lists with their mixtures. A list that has some already gets no more."""
+    batch, extended = Batch.of(lists), []
+    merits = decoder_scores(batch)
+    for item, (start, end) in zip(batch, pairwise(batch.starts.tolist()), strict=True):
+        is_mixed = any(each.fields.get("recombined") for each in item.candidates)
+        mixtures = () if is_mixed else _mixtures(item.candidates, merits[start:end])
+        extended.append(replace(item, candidates=[*item.candidates, *mixtures]))
+    return extended
 
 
 def _mixtures(candidates: Sequence[Candidate], merits: Array) -> Iterator[Candidate]:
     """Yield new candidates, best first. `merits` has the decoder's scores, where more is better."""
-    places: dict[tuple[str, ...], int] = {}
+    places: dict[str, int] = {}
     for place, candidate in enumerate(candidates):
-        places.setdefault(tuple(words_or_characters(candidate.text)), place)
+        places.setdefault(" ".join(candidate.text.split()), place)
     if len(places) < 2:
         return
     if not np.ptp(merits):
         merits = -np.arange(len(merits))
     parents = [*places.values()][:_MAX_PARENTS]
-    ids, words = _network([*places][:_MAX_PARENTS])
+    ids, words = _network([_WORD.findall(f" {text}") for text in islice(places, _MAX_PARENTS)])
     own_edits = [[*_edits(ids[0], row)] for row in ids]
     edits = sorted({edit for own in own_edits for edit in own})
     has_edit = np.array([[edit in own for edit in edits] for own in map(set, own_edits)], float)
@@ -63,17 +67,17 @@ def _mixtures(candidates: Sequence[Candidate], merits: Array) -> Iterator[Candid
     gains = np.linalg.lstsq(has_edit, known[parents] - known[0], rcond=None)[0]
     worst = known[merits.argmin()]
 
-    new: dict[tuple[str, ...], Array] = {}
+    new: dict[str, Array] = {}
     for chosen in _best_sets(edits, gains[:, 0].tolist(), len(parents) + _MIXTURES):
         path = ids[0].tolist()
         for start, stop, other in map(edits.__getitem__, chosen):
             path[start:stop] = other
-        if (said := tuple(words[id] for id in path if id != EMPTY)) not in places:
+        if (text := "".join(words[id] for id in path).strip()) not in places:
             estimate = known[0] + gains[[*chosen]].sum(axis=0)
             # The decoder would have listed a text that it scored above its last candidate.
-            new.setdefault(said, worst if estimate[0] > worst[0] else estimate.round(_DECIMALS))
-    for said, estimate in islice(new.items(), _MIXTURES):
-        text, scores = joined(said), dict(zip(names, estimate[1:].tolist(), strict=True))
+            new.setdefault(text, worst if estimate[0] > worst[0] else estimate.round(_DECIMALS))
+    for text, estimate in islice(new.items(), _MIXTURES):
+        scores = dict(zip(names, estimate[1:].tolist(), strict=True))
         yield Candidate(text, scores, {"text": text, "scores": scores, "recombined": True})
 
 
@@ -84,6 +88,7 @@ def _edits(first: Array, other: Array) -> Iterator[_Edit]:
 
 def _network(texts: Sequence[Sequence[str]]) -> tuple[Array, list[str]]:
     """Align some texts. Return a row of ids for each, and the word of each id."""
+    # The network reserves the first two ids, of which the first stands for no word.
     words = ["", "", *dict.fromkeys(word for text in texts for word in text)]
     id_of = {word: id for id, word in enumerate(words)}
     rows = [np.array([id_of[word] for word in text], np.int64) for text in texts]

@@ -197,7 +197,7 @@ class Application:
 
         A mixture has the scores that the others have, and `"recombined": True` in its `fields`.
         """
-        raise RescorerError("--recombine is not for this --app. Leave it out.")
+        raise NotImplementedError
 
     def listed_words(
         self, words: FilePath | Iterable[str], language: str, encoding: str

@@ -15,7 +15,9 @@ def with_document(item: CandidateList) -> CandidateList:
     """Set a list's document in place, unless it has one."""
     if item.document is not None:
         return item
-    id = str(item.fields.get("id", ""))
+    if item.fields.get("id") is None:
+        raise RescorerError(f'{item.where}: the list has no id. Give it one, or a "document".')
+    id = str(item.fields["id"])
     timed = _WITH_TIMES.fullmatch(id)
     has_times = timed and len(timed[2]) == len(timed[3]) and timed[2] < timed[3]
     if not (match := timed if has_times else _WITH_NUMBER.fullmatch(id)):
@@ -23,5 +25,5 @@ def with_document(item: CandidateList) -> CandidateList:
             f"{item.where}: the id {quote(id)} names no document. Write it like talk1-0007, or "
             'give the list a "document".'
         )
-    item.document = match[1]
+    item.document, item.fields = match[1], item.fields | {"document": match[1]}
     return item

@@ -93,6 +93,14 @@ def test_a_causal_model_reads_the_context(causal, exact):
     assert scores.sums(scores.log_probabilities) == pytest.approx(joint[1:] - joint[0], abs=1e-3)
 
 
+@pytest.mark.parametrize("exact", [True, False])
+def test_an_empty_rival_has_no_tokens_after_a_context(causal, exact):
+    for texts, tokens in ((["", "yes"], [0, 2]), (["yes", ""], [2, 0])):
+        assert (
+            np.diff(causal.score_rivals([texts], ["well"], exact=exact).starts).tolist() == tokens
+        )
+
+
 def test_the_document_decides_a_name(causal):
     earlier = scored(None, ("mister zorvik came in", -1))
     doubtful = scored(

@@ -10,10 +10,10 @@ import rescorer
 from samples import EXAMPLES, read_lists, scored, write, write_lists
 
 TWO_ERRORS = scored(
-    "the cat sat on the mat",
-    ("the cap sat on the map", -1),
-    ("the cat sat on the map", -1.25),
-    ("the cap sat on the mat", -1.5),
+    "the cat sat on the floor",
+    ("the cap sat on the flaw", -1),
+    ("the cat sat on the flaw", -1.25),
+    ("the cap sat on the floor", -1.5),
 )
 
 
@@ -24,7 +24,7 @@ def mixtures(record, model="none"):
 
 
 def test_a_mixture_has_the_sum_of_its_edits_costs_and_can_win(cli):
-    assert mixtures(TWO_ERRORS) == {"the cat sat on the mat": {"first_pass": -1.75}}
+    assert mixtures(TWO_ERRORS) == {"the cat sat on the floor": {"first_pass": -1.75}}
     weights = write("w.yaml", ["version: 1", "weights: {margin: 1, lm:en: 2, recombined: -0.1}"])
     # The weight of `recombined` turns the option on.
     result = cli("rescore", write_lists("a.jsonl", [TWO_ERRORS]), "--weights", weights, "--json")
@@ -45,9 +45,27 @@ def test_costs_several_scores_and_no_scores():
     assert [*mixtures(record({}, {}, {})).values()] == [{}]
 
 
-def test_chinese_is_mixed_by_character():
-    record = scored(None, ("他在家里做作页", -1), ("她在家里做作页", -2), ("他在家里做作业", -3))
-    assert [*mixtures(record)] == ["她在家里做作业"]
+@pytest.mark.parametrize("pattern", ["{}用Python做作{}", "{} 用 Python 做 作{}"])
+def test_chinese_is_mixed_by_character_and_keeps_its_spacing(pattern):
+    record = scored(
+        None, *((pattern.format(*c), -n) for n, c in enumerate(["他页", "她页", "他业"]))
+    )
+    assert [*mixtures(record)] == [pattern.format(*"她业")]
+
+
+def test_the_output_can_be_rescored_and_keeps_its_mixtures_marked(cli):
+    cli(
+        "rescore",
+        write_lists("a.jsonl", [TWO_ERRORS]),
+        "--recombine",
+        "-m",
+        "none",
+        "-o",
+        "b.jsonl",
+    )
+    for options in ([], ["--recombine"]):
+        candidates = json.loads(cli("rescore", "b.jsonl", "-m", "none", *options).out)["candidates"]
+        assert [each["features"]["recombined"] for each in candidates] == [0, 0, 0, 1]
 
 
 WORDS = st.lists(st.sampled_from(["a", "b", "cd", "ce"]), max_size=7).map(" ".join)
@@ -77,7 +95,8 @@ def test_tuning_and_cross_validation(cli):
     )
     assert mixed["first_pass"] == plain["first_pass"] and mixed["oracle"] < plain["oracle"]
     cli("tune", lists, "--recombine", "-o", "w.yaml")
-    cli("rescore", lists, "--weights", "w.yaml", "-o", "out.jsonl")
+    again = cli("rescore", lists, "--weights", "w.yaml", "-o", "out.jsonl", "--json")
+    assert json.loads(again.out)["lists_tuned_on"] == 30
     assert sum(len(each["candidates"]) for each in read_lists("out.jsonl")) == mixed["candidates"]
 
 
@@ -85,7 +104,9 @@ def test_tuning_and_cross_validation(cli):
 def test_translation_refuses_both(refused, option):
     write("names.txt", ["Ann"])
     lists = write_lists("a.jsonl", [TWO_ERRORS])
-    assert f"{option[0]} is not for" in refused("rescore", lists, "--app", "translation", *option)
+    assert f"{option[0]} is not for" in refused(
+        "rescore", lists, "--app", "translation", *option
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,6 +124,17 @@ def test_a_listed_name_is_favoured_as_it_is_spoken(en, name, said, weights):
     scale = 1 if weights is None else 4
     assert lead(words=[name]) - lead() == pytest.approx(0.2 * scale * (len(name) - 2))
     assert lead(words=["Quilter"]) == lead()
+
+
+def test_the_weight_of_names_is_left_out_if_unknown_and_kept_if_given(en):
+    assert "listed" not in rescorer.tune([TWO_ERRORS], en, words=["Quilter"])
+    assert "listed" in rescorer.tune([TWO_ERRORS], en, words=["floor"])
+
+    def used(**options):
+        job = rescorer.rescore([TWO_ERRORS], en, weights={"margin": 1, "listed": 0}, **options)
+        return job.summary()["weights"].get("listed")
+
+    assert used(words=["floor"]) == 0 and used() is None
 
 
 def test_the_list_of_names_is_never_overwritten(refused):

@@ -36,6 +36,14 @@ class _Piece(NamedTuple):
     start: int
 
 
+class _Span(NamedTuple):
+    """The tokens of a rival that are scored anew, and where they start in the base."""
+
+    source: int
+    start: int
+    stop: int
+
+
 def log_probabilities(rivals: Sequence[Rival], network: Network) -> list[Array]:
     """Return an estimate for each token of each rival, after its context."""
     differences = [[*_differences(rival)] for rival in rivals]
@@ -60,15 +68,13 @@ def _differences(rival: Rival) -> Iterator[tuple[int, _Piece]]:
 
     Edits that are too close for the tokens after one to be the base's make one difference.
     """
-    spans: list[
-        list[int]
-    ] = []  # Each has a start in the base, and a start and a stop in the rival.
+    spans: list[_Span] = []
     for tag, source, _, start, stop in Levenshtein.opcodes(rival.base, rival.ids).as_list():
         if tag == "equal":
             continue
-        if spans and start < spans[-1][2]:
-            spans[-1][2] = stop + FOLLOWING
+        if spans and start < spans[-1].stop:
+            spans[-1] = spans[-1]._replace(stop=stop + FOLLOWING)
         else:
-            spans.append([source, start, stop + FOLLOWING])
+            spans.append(_Span(source, start, stop + FOLLOWING))
     for source, start, stop in spans:
         yield start, _Piece(rival.base[:source] + rival.ids[start:stop], source)

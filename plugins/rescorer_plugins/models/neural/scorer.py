@@ -103,7 +103,7 @@ class NeuralScorer(Scorer):
     def _compute_rivals(self, questions: Sequence[tuple[str, str, str]]) -> list[Array]:
         """Score each text after its context, given as the context, the text's base and the text."""
         wanted = [
-            (before, f"{before} {base}".lstrip(), f"{before} {text}".lstrip())
+            (before, f"{before} {base}".strip(), f"{before} {text}".strip())
             for before, base, text in questions
         ]
         distinct = [*dict.fromkeys(chain(*wanted))]
