@@ -1,7 +1,6 @@
 """Finds the plugin for a language's code."""
 
 import re
-import string
 from collections.abc import Sequence, Set
 
 from rescorer.defaults import DEFAULT_LANGUAGE
@@ -71,14 +70,9 @@ def language_by_script(text: str) -> Language:
     return max(languages, key=lambda language: count_letters(text, language.script))
 
 
-def has_digits(text: str) -> bool:
-    return any(digit in text for digit in string.digits)  # In a long text, a pattern is slower.
-
-
 def spoken_forms(texts: Sequence[str], code: str) -> Sequence[str]:
     """Write the numbers of some texts as words, if the rules of their language are known."""
-    whole = texts.text if isinstance(texts, JoinedLines) else "".join(texts)
-    if not (has_digits(whole) and can_spell_numbers(primary_language(code))):
+    if not (JoinedLines.of(texts).has_digits() and can_spell_numbers(primary_language(code))):
         return texts
     spell = find_language(code).spell_numbers
     return [spell(text) if _DIGIT.search(text) else text for text in texts]

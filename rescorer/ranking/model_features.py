@@ -10,7 +10,7 @@ from rescorer.ngram.backoff_scorer import BackoffScorer
 from rescorer.plugins.contracts import Application, Scorer
 from rescorer.plugins.contracts.batch import Batch
 from rescorer.plugins.contracts.candidates import located
-from rescorer.plugins.languages import has_digits, spoken_forms
+from rescorer.plugins.languages import spoken_forms
 from rescorer.ranking.batching import BATCH_CANDIDATES
 from rescorer.ranking.documents import DocumentCache, contexts
 from rescorer.ranking.foreign_text import ForeignText, floored_sums
@@ -103,7 +103,7 @@ class _Model:
         A slow model gets the text `before` each list.
         """
         texts = lists.texts
-        if self._is_spoken and not self._foreign_text.knows_digits and has_digits(lists.lines.text):
+        if self._is_spoken and not self._foreign_text.knows_digits and lists.lines.has_digits():
             texts = spoken_forms(texts, self._model.language)
         with located(lists):
             if before is None:

@@ -32,6 +32,9 @@ class JoinedLines(Sequence[str]):
             return lines
         return JoinedLines.of([text.replace("\n", " ") for text in texts])
 
+    def has_digits(self) -> bool:
+        return bool((self.data - np.uint8(ord("0")) < 10).any())  # A lower byte wraps around.
+
     @cached_property
     def _lines(self) -> list[str]:
         return self.text.split("\n")[:-1]

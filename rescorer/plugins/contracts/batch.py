@@ -12,6 +12,7 @@ import numpy as np
 from rescorer.errors import RescorerError
 from rescorer.plugins.contracts.candidates import CandidateList
 from rescorer.runtime.arrays import Array, descending_order, starts_of
+from rescorer.runtime.duplicates import first_equals
 from rescorer.text.joined_lines import JoinedLines
 
 
@@ -75,12 +76,7 @@ class Batch(Sequence[CandidateList]):
     @cached_property
     def text_ids(self) -> Array:
         """For each candidate, the place in its list of the first one with the same text."""
-        # Two 64-bit hashes within a batch are equal by chance less than once in a billion batches.
-        keys = np.fromiter(map(hash, self.texts), np.int64, len(self.texts)) + self.owners
-        if np.diff(np.sort(keys)).all():
-            return self.ranks
-        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-        return self.ranks[firsts[which]]
+        return self.ranks[first_equals(self.lines.data, self.lines.ends, self.owners)]
 
     @cached_property
     def scores(self) -> Mapping[str, Array]:

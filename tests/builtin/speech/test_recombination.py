@@ -104,9 +104,7 @@ def test_tuning_and_cross_validation(cli):
 def test_translation_refuses_both(refused, option):
     write("names.txt", ["Ann"])
     lists = write_lists("a.jsonl", [TWO_ERRORS])
-    assert f"{option[0]} is not for" in refused(
-        "rescore", lists, "--app", "translation", *option
-    )
+    assert f"{option[0]} is not for" in refused("rescore", lists, "--app", "translation", *option)
 
 
 @pytest.mark.parametrize(
