@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, product
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -18,9 +18,10 @@ from minicons.scorer import IncrementalLMScorer
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import rescorer
-from asr import over_seeds, rescore
+from asr import SEEDS, over_seeds, rescore
 from harness import Setup, medians, setup, table
 from rescorer.plugin_api import Array
+from rescorer.ranking.tuning import cross_validation
 from rescorer.text.writing import written_form
 
 MODEL = "HuggingFaceTB/SmolLM2-135M"
@@ -95,10 +96,23 @@ def accuracy(bench: Setup) -> None:
     table([heading, "Cross-validated (mean, range)"], rows)
 
 
+def held_out_wer(records: list[Any], **options: Any) -> float:
+    """Rank each third with weights from the rest, as a user would. Unlike --folds, this prunes."""
+    errors = words = 0
+    for seed, (training, testing) in product(SEEDS, cross_validation(len(records), 3)):
+        dev, test = ([records[n] for n in part] for part in (training, testing))
+        size = sum(len(record["reference"].split()) for record in test)
+        errors += (
+            size * rescorer.rescore(test, tune=dev, seed=seed, **options).summary()["rescored"]
+        )
+        words += size
+    return errors / words
+
+
 def ranking(bench: Setup) -> None:
-    """Rank with and without estimates, by the same weights, which are tuned with exact scores."""
-    lists, model = chapters(bench), rescorer.load(f"hf:{MODEL}")
-    sample = [*map(json.loads, lists.read_text().splitlines()[::6])]
+    """Rank with and without estimates. The timed runs start with an empty cache."""
+    records = [*map(json.loads, chapters(bench).read_text().splitlines())]
+    sample, model = records[::8], rescorer.load(f"hf:{MODEL}")
     texts = [written_form(c["text"]) for record in sample for c in record["candidates"]]
 
     def rank(**options: Any) -> None:
@@ -108,11 +122,10 @@ def ranking(bench: Setup) -> None:
     tasks, errors = {"minicons": partial(by_minicons, minicons(MODEL), texts, 10)}, {}
     systems = {"SmolLM2": [model], "`en` and SmolLM2": [rescorer.load("en"), model]}
     for name, models in systems.items():
-        weights = rescorer.tune(lists, models, exact=True)
         for label, exact in ((f"{name}, `--exact`", True), (name, False)):
-            options: dict[str, Any] = {"models": models, "weights": weights, "exact": exact}
-            errors[label] = f"{rescorer.rescore(lists, **options).summary()['rescored']:.2f}"
-            tasks[label] = partial(rank, **options)
+            errors[label] = f"{held_out_wer(records, models=models, exact=exact):.2f}"
+            weights = rescorer.tune(records, models, exact=exact)
+            tasks[label] = partial(rank, models=models, weights=weights, exact=exact)
     seconds = medians(tasks, bench.runs)
     rows = [
         [

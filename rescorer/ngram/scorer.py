@@ -17,7 +17,7 @@ from rescorer.runtime.threads import slices, thread_map
 
 T = TypeVar("T")
 
-_BATCH_TEXTS = 4_000
+_BATCH_TEXTS = 8_000
 
 
 class TokenScorer(Scorer):
