@@ -19,7 +19,7 @@ from rescorer.text.spacing import joined, words_or_characters
 
 _CACHE_ODDS = 0.3  # The weight of the document's words, against 1 for the background's.
 _FLAT_BACKGROUND = np.log(1e-4)  # The log probability of every word, if no model has unigrams.
-_CONTEXT_WORDS = 30
+_CONTEXT_WORDS = 60
 
 
 class DocumentCache(Feature):

@@ -11,7 +11,7 @@ from rescorer.ranking.mert import first_best
 from rescorer.runtime.arrays import Array
 
 # A candidate is kept if it would win with this many more nats than the guide gives it. A margin of
-# 6 skips half of a recogniser's candidates, but costs a fifth of what a neural model gains.
+# 6 skips half of a recogniser's candidates, but costs over a tenth of what a neural model gains.
 _PRUNING_MARGIN = 10.0
 _NATS_PER_BYTE = 0.4  # What one more byte costs a rival, on average, under a neural model.
 

@@ -56,7 +56,7 @@ def test_a_model_that_agrees_with_its_guide_has_the_exact_winners(en, slow):
 
 
 def test_the_context_is_the_given_one_or_the_earlier_winners(slow):
-    long = " ".join(map(str, range(40)))
+    long = " ".join(map(str, range(70)))
     records = [
         scored("never this", ("not this", -50), ("one two", -1)) | {"document": "a"},
         scored("never this", ("three", -1)) | {"document": "a"},
