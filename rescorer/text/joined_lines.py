@@ -39,6 +39,10 @@ class JoinedLines(Sequence[str]):
     def _lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
 
+    def __eq__(self, other: object) -> bool:
+        """Compare as the list that this stands in for."""
+        return isinstance(other, list | JoinedLines) and self._lines == [*other]
+
     def __len__(self) -> int:
         return len(self.ends)
 

@@ -55,6 +55,7 @@ def test_offsets_are_code_points_of_the_original():
 @given(text=st.text(TRICKY, max_size=12) | st.text("aZ19 '.,-", max_size=12) | st.text())
 def test_the_fast_form_has_the_same_tokens(name, text):
     [spaced] = tokenizer(name).spaced([text])
+    assert tokenizer(name).spaced([text]) == [spaced]
     assert spaced.encode().split() == [t.text.encode() for t in tokenizer(name).tokenize(text)]
 
 
