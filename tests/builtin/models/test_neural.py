@@ -94,8 +94,8 @@ def test_a_causal_model_reads_the_context(causal, exact):
 
 
 @pytest.mark.parametrize("exact", [True, False])
-def test_an_empty_rival_has_no_tokens_after_a_context(causal, exact):
-    for texts, tokens in ((["", "yes"], [0, 2]), (["yes", ""], [2, 0])):
+def test_an_empty_rival_is_only_a_full_stop_after_a_context_too(causal, exact):
+    for texts, tokens in ((["", "yes"], [1, 2]), (["yes", ""], [2, 1])):
         assert (
             np.diff(causal.score_rivals([texts], ["well"], exact=exact).starts).tolist() == tokens
         )
